@@ -1,0 +1,29 @@
+// Memory that is released all at once. An arena belongs to one thread at a time.
+#ifndef SPVGEN_BASE_ARENA_H
+#define SPVGEN_BASE_ARENA_H
+
+#include <stddef.h>
+
+// All zeros is an empty arena.
+typedef struct Arena {
+    struct ArenaBlock *blocks;
+    char *next;
+    char *end;
+    size_t reserved; // bytes taken from the heap, for callers that enforce a memory limit
+} Arena;
+
+// No allocator here returns NULL: exhausted memory ends the process with a message and status 1.
+void *arena_alloc(Arena *arena, size_t size); // zeroed
+void *arena_alloc_array(Arena *arena, size_t count, size_t item_size);
+void *arena_alloc_uninitialised(Arena *arena, size_t size);
+void *arena_copy(Arena *arena, const void *bytes, size_t size);
+void arena_reset(Arena *arena); // forgets the contents and keeps a block for reuse
+void arena_free(Arena *arena);
+
+#define ARENA_NEW(arena, Type) ((Type *)arena_alloc((arena), sizeof(Type)))
+#define ARENA_ARRAY(arena, Type, count) ((Type *)arena_alloc_array((arena), (count), sizeof(Type)))
+
+// realloc() with the same policy; release the result with free().
+void *heap_resize(void *memory, size_t size);
+
+#endif

@@ -1,0 +1,26 @@
+// 128-bit content hashes (xxHash). They detect change and damage, not forgery.
+#ifndef SPVGEN_BASE_HASH_H
+#define SPVGEN_BASE_HASH_H
+
+#include "base/str.h"
+
+typedef struct Hash {
+    uint64_t low;
+    uint64_t high;
+} Hash;
+
+enum { HASH_HEX_SIZE = 33 }; // with the NUL
+
+Hash hash_bytes(const void *bytes, size_t size);
+Hash hash_str(Str s);
+bool hash_equal(Hash a, Hash b);
+void hash_to_hex(Hash hash, char hex[HASH_HEX_SIZE]);
+Str hash_as_key(const Hash *hash); // for a Map
+
+// Fold one more field into a key. Fields cannot run into each other: ("ab", "c") != ("a", "bc").
+void hash_add(Hash *key, Hash field);
+void hash_add_str(Hash *key, Str field);
+void hash_add_text(Hash *key, const char *field); // NULL differs from ""
+void hash_add_int(Hash *key, uint64_t field);
+
+#endif

@@ -1,0 +1,46 @@
+// Turning compiled shaders into the files that a build links.
+#ifndef SPVGEN_EMIT_EMIT_H
+#define SPVGEN_EMIT_EMIT_H
+
+#include "base/spirv.h"
+#include "compile/cache.h"
+#include "reflect/reflect.h"
+#include "variants/variants.h"
+
+typedef struct Shader {
+    const Variant *variant;
+    const char *missing_extension; // why an optional variant was left out; the rest is then unset
+    Spirv module;                  // as shipped
+    Hash module_hash;
+    const Reflection *reflection;
+    const Metadata *metadata;
+} Shader;
+
+typedef enum Embedding {
+    EMBED_AUTO,
+    EMBED_FAST,  // needs GCC or Clang
+    EMBED_WORDS, // any C99 compiler
+} Embedding;
+
+// `content` need not outlive the call. Thread-safe; the receiver reports its own failures.
+typedef void EmitWrite(void *context, const char *file_name, Str content);
+
+typedef struct EmitRequest {
+    const Shader *shaders; // in the format's order
+    size_t shader_count;
+    const char *name;
+    Embedding embedding;
+    unsigned parts; // how many data files a build system expects; 0 leaves it to the emitter
+    bool compress;
+    Cache *cache; // for packing; may be NULL
+    unsigned jobs;
+    EmitWrite *write;
+    void *write_context;
+} EmitRequest;
+
+bool emit_c_registry(const EmitRequest *request, Diags *diags); // with its manifest
+bool emit_executorch(const EmitRequest *request, Diags *diags);
+// A Makefile rule. Fails for a path that the syntax cannot hold.
+bool emit_depfile(Buf *out, const char *target, const StringList *inputs, Diags *diags);
+
+#endif

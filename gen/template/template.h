@@ -1,0 +1,26 @@
+// The template language: parse a template once, then expand it for each variant.
+#ifndef SPVGEN_TEMPLATE_TEMPLATE_H
+#define SPVGEN_TEMPLATE_TEMPLATE_H
+
+#include "variants/variants.h"
+
+typedef struct Template Template; // immutable, so threads may share one
+
+typedef struct Expansion {
+    Str text; // NUL-terminated; starts with REQUIRED_SUBGROUP_SIZE if there is one
+    const uint32_t *source_lines; // for each LF-ended line of `text`, the line that printed it
+    size_t line_count;
+    const bool *parameters_read; // for each of the variant's parameters
+    Str printed;                 // what print() wrote
+} Expansion;
+
+// NULL after an error. `source` must outlive the result.
+Template *template_parse(Arena *arena, const SourceFile *source, bool replace_u16vecn,
+                         Diags *diags);
+// Only the result goes into `arena`; all else goes into `scratch`, which the caller resets.
+bool template_expand(const Template *parsed, const Variant *variant, Arena *arena, Arena *scratch,
+                     Expansion *expansion, Diags *diags);
+// Whether the name occurs as a variable anywhere, in untaken branches too.
+bool template_mentions(const Template *parsed, Str name);
+
+#endif

@@ -1,0 +1,38 @@
+// The values that a variant file can hold, and how the format prints them.
+#ifndef SPVGEN_VARIANTS_DATUM_H
+#define SPVGEN_VARIANTS_DATUM_H
+
+#include "base/buf.h"
+
+typedef enum DatumKind {
+    DATUM_NULL,
+    DATUM_BOOL,
+    DATUM_INT,
+    DATUM_FLOAT,
+    DATUM_STRING,
+    DATUM_LIST,
+    DATUM_TUPLE,
+    DATUM_DICT,
+} DatumKind;
+
+// Immutable, and free of cycles.
+typedef struct Datum {
+    DatumKind kind;
+    union {
+        bool boolean;
+        int64_t integer;
+        double real;
+        Str string;
+        struct {
+            const struct Datum *items; // a dict alternates keys and values
+            size_t count;              // of `items`, so twice a dict's length
+        } list;
+    };
+} Datum;
+
+void datum_print(Buf *out, const Datum *datum); // as Python's str()
+void datum_print_json(Buf *out, const Datum *datum);
+void print_float(Buf *out, double value); // as Python's repr()
+void print_quoted(Buf *out, Str text);    // as Python's repr()
+
+#endif

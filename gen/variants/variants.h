@@ -1,0 +1,63 @@
+// From a source tree to the list of files to generate, each with its variables.
+#ifndef SPVGEN_VARIANTS_VARIANTS_H
+#define SPVGEN_VARIANTS_VARIANTS_H
+
+#include "source/tree.h"
+#include "variants/datum.h"
+
+typedef enum Optimization {
+    OPTIMIZE_INHERIT, // a variant that leaves it to the command line
+    OPTIMIZE_NONE,
+    OPTIMIZE_SPEED,
+    OPTIMIZE_SIZE,
+} Optimization;
+
+typedef enum ParameterSource {
+    PARAMETER_BUILT_IN, // PRECISION, NAME, VARIANT_NAME, YAML_SRC_FULLPATH
+    PARAMETER_COMMAND_LINE,
+    PARAMETER_DEFAULT,
+    PARAMETER_ITEM,
+    PARAMETER_AXIS,
+} ParameterSource;
+
+typedef struct Parameter {
+    Str name;
+    Datum value;
+    ParameterSource source;
+    Loc origin; // where the winning value was written
+} Parameter;
+
+// One generated file: a shader or a header.
+typedef struct Variant {
+    const char *name;
+    const char *file_name; // <name>.<extension>
+    const SourceFile *source;
+    Loc origin;                  // its item in a variant file, or else its template
+    const Parameter *parameters; // every variable but B, C and the shader functions; no repeats
+    size_t parameter_count;
+    bool is_shader;
+    bool optional; // may be left out when the compiler lacks an extension
+    Optimization optimization;
+    const char *vulkan_version; // VK_VERSION as printed, or "1.1"
+    uint32_t subgroup_size;     // SUBGROUP_SIZE, or 0
+} Variant;
+typedef VEC(Variant) Variants;
+
+typedef struct Define {
+    Str name;
+    Str value;
+} Define;
+typedef VEC(Define) Defines;
+
+typedef struct VariantOptions {
+    Defines defines; // -D and --env; a later one wins
+    bool auto_mediump;
+    bool plain_glsl; // a .glsl file with no #version and no variants is a header
+} VariantOptions;
+
+// Lists them in the format's order.
+bool variants_load(Arena *arena, const SourceTree *tree, const VariantOptions *options,
+                   Variants *variants, Diags *diags);
+const Parameter *variant_parameter(const Variant *variant, Str name); // NULL when absent
+
+#endif

@@ -43,4 +43,9 @@ bool emit_executorch(const EmitRequest *request, Diags *diags);
 // A Makefile rule. Fails for a path that the syntax cannot hold.
 bool emit_depfile(Buf *out, const char *target, const StringList *inputs, Diags *diags);
 
+// The shader's object in the manifest, on one line.
+void emit_shader_json(Buf *out, const Shader *shader);
+// The shader as a generated registry would hold it. It points into `shader`'s module.
+const spvgen_shader *emit_shader_in_memory(Arena *arena, const Shader *shader);
+
 #endif

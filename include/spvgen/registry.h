@@ -1,0 +1,219 @@
+// A registry of compiled compute shaders: their SPIR-V, what they declare and what they need.
+//
+// A registry is constant data and every function here is inline, so there is nothing to link, and
+// all of it may be used from any thread. Descriptions are returned by value; the strings in them
+// live as long as the registry. An index must be below its count.
+#ifndef SPVGEN_REGISTRY_H
+#define SPVGEN_REGISTRY_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+// Changes with the layout of the generated tables. Generated headers check it.
+#define SPVGEN_REGISTRY_FORMAT 1
+
+// Equal to VK_MAKE_API_VERSION(0, major, minor, 0).
+#define SPVGEN_VULKAN_VERSION(major, minor) (((uint32_t)(major) << 22) | ((uint32_t)(minor) << 12))
+#define SPVGEN_NO_SPEC_ID UINT32_MAX
+
+typedef enum spvgen_scalar {
+    SPVGEN_SCALAR_NONE, // a struct, or no data at all
+    SPVGEN_SCALAR_BOOL,
+    SPVGEN_SCALAR_INT8,
+    SPVGEN_SCALAR_UINT8,
+    SPVGEN_SCALAR_INT16,
+    SPVGEN_SCALAR_UINT16,
+    SPVGEN_SCALAR_INT32,
+    SPVGEN_SCALAR_UINT32,
+    SPVGEN_SCALAR_INT64,
+    SPVGEN_SCALAR_UINT64, // also a buffer reference
+    SPVGEN_SCALAR_FLOAT16,
+    SPVGEN_SCALAR_FLOAT32,
+    SPVGEN_SCALAR_FLOAT64
+} spvgen_scalar;
+
+// The values are those of VkDescriptorType.
+typedef enum spvgen_binding_type {
+    SPVGEN_BINDING_SAMPLER = 0,
+    SPVGEN_BINDING_COMBINED_IMAGE_SAMPLER = 1,
+    SPVGEN_BINDING_SAMPLED_IMAGE = 2,
+    SPVGEN_BINDING_STORAGE_IMAGE = 3,
+    SPVGEN_BINDING_UNIFORM_TEXEL_BUFFER = 4,
+    SPVGEN_BINDING_STORAGE_TEXEL_BUFFER = 5,
+    SPVGEN_BINDING_UNIFORM_BUFFER = 6,
+    SPVGEN_BINDING_STORAGE_BUFFER = 7,
+    SPVGEN_BINDING_ACCELERATION_STRUCTURE = 1000150000
+} spvgen_binding_type;
+
+// As declared with readonly and writeonly.
+typedef enum spvgen_access {
+    SPVGEN_ACCESS_NONE = 0,
+    SPVGEN_ACCESS_READ = 1,
+    SPVGEN_ACCESS_WRITE = 2,
+    SPVGEN_ACCESS_READ_WRITE = 3
+} spvgen_access;
+
+typedef enum spvgen_image_dimension {
+    SPVGEN_IMAGE_NONE = 0,
+    SPVGEN_IMAGE_1D = 1,
+    SPVGEN_IMAGE_2D = 2,
+    SPVGEN_IMAGE_3D = 3,
+    SPVGEN_IMAGE_CUBE = 4,
+    SPVGEN_IMAGE_BUFFER = 5
+} spvgen_image_dimension;
+
+// Bit numbers in spvgen_info.features. Each is the Vulkan feature of the same name.
+typedef enum spvgen_feature {
+    SPVGEN_FEATURE_SHADER_FLOAT64,
+    SPVGEN_FEATURE_SHADER_INT64,
+    SPVGEN_FEATURE_SHADER_INT16,
+    SPVGEN_FEATURE_SHADER_FLOAT16,
+    SPVGEN_FEATURE_SHADER_INT8,
+    SPVGEN_FEATURE_STORAGE_BUFFER_16BIT_ACCESS,
+    SPVGEN_FEATURE_UNIFORM_AND_STORAGE_BUFFER_16BIT_ACCESS,
+    SPVGEN_FEATURE_STORAGE_PUSH_CONSTANT_16,
+    SPVGEN_FEATURE_STORAGE_BUFFER_8BIT_ACCESS,
+    SPVGEN_FEATURE_UNIFORM_AND_STORAGE_BUFFER_8BIT_ACCESS,
+    SPVGEN_FEATURE_STORAGE_PUSH_CONSTANT_8,
+    SPVGEN_FEATURE_SHADER_INTEGER_DOT_PRODUCT,
+    SPVGEN_FEATURE_COOPERATIVE_MATRIX,
+    SPVGEN_FEATURE_VULKAN_MEMORY_MODEL,
+    SPVGEN_FEATURE_VULKAN_MEMORY_MODEL_DEVICE_SCOPE,
+    SPVGEN_FEATURE_SHADER_STORAGE_IMAGE_READ_WITHOUT_FORMAT,
+    SPVGEN_FEATURE_SHADER_STORAGE_IMAGE_WRITE_WITHOUT_FORMAT,
+    SPVGEN_FEATURE_SHADER_SUBGROUP_EXTENDED_TYPES,
+    SPVGEN_FEATURE_MAINTENANCE_4,
+    SPVGEN_FEATURE_COUNT
+} spvgen_feature;
+
+#define SPVGEN_FEATURE_BIT(feature) (UINT64_C(1) << (feature))
+
+// A member of a push-constant or uniform block. Structs are flattened: a member `size` of a struct
+// `t` is named "t.size", and in an array of structs "t[1].size".
+typedef struct spvgen_member {
+    const char *name;
+    spvgen_scalar scalar;
+    uint32_t components;    // of a vector, or of a matrix's column; 1 for a scalar
+    uint32_t columns;       // 1 unless it is a matrix
+    uint32_t matrix_stride; // bytes between columns, or between rows with `row_major`
+    uint32_t row_major;
+    uint32_t array_count; // 0 unless it is an array; the product of all its dimensions
+    uint32_t array_stride;
+    uint32_t offset; // in bytes, from the start of the block
+    uint32_t size;
+} spvgen_member;
+
+// Blocks that alias one binding number are reported once, as the first that was declared, with the
+// access of all of them.
+typedef struct spvgen_binding {
+    // The variable's name. For a block without one, the name of its only member, or else of the
+    // block.
+    const char *name;
+    uint32_t set;
+    uint32_t binding;
+    spvgen_binding_type type;
+    spvgen_access access;
+    uint32_t count; // of descriptors: 1 unless it is an array of them, 0 if that has no size
+    // Of an image's texels, or of the elements of the array that ends a storage buffer.
+    spvgen_scalar scalar;
+    uint32_t components; // 4 for an array of vec4
+    uint32_t stride;     // bytes between that array's elements, or 0
+    uint32_t min_size;   // of a block in bytes, an array with no size counting as empty
+    spvgen_image_dimension image_dimension;
+    uint32_t image_arrayed;
+    uint32_t image_format; // a VkFormat; 0 when the shader names none
+    uint32_t member_count; // of a uniform buffer; see spvgen_binding_member()
+} spvgen_binding;
+
+typedef struct spvgen_spec_constant {
+    const char *name; // "local_size_x" and so on for one that only sets the workgroup size
+    uint32_t id;
+    spvgen_scalar scalar;
+    uint64_t default_bits; // the value's bits, zero-extended
+} spvgen_spec_constant;
+
+typedef struct spvgen_extension {
+    const char *name;      // a Vulkan device extension
+    uint32_t core_version; // from which Vulkan includes it, or 0
+} spvgen_extension;
+
+typedef struct spvgen_info {
+    const char *template_name;
+    // Set for an optional variant that was left out because the compiler lacked this GLSL
+    // extension. Such a shader has no code, and all that follows is zero.
+    const char *missing_extension;
+
+    // What it declares. Sizes are those at the specialisation constants' defaults.
+    uint32_t binding_count; // in order of set and binding
+    uint32_t push_constant_count;
+    uint32_t push_constant_size;
+    uint32_t spec_constant_count; // in order of id
+    uint32_t workgroup_size[3];
+    uint32_t workgroup_spec_ids[3]; // SPVGEN_NO_SPEC_ID where no constant sets it directly
+    uint32_t shared_memory_size;
+
+    // What it needs from a device.
+    uint32_t vulkan_version;
+    uint64_t features;            // SPVGEN_FEATURE_BIT()s
+    uint32_t subgroup_operations; // VkSubgroupFeatureFlags
+    uint32_t extension_count;     // on a device of just `vulkan_version`
+    uint32_t other_need_count;    // SPIR-V capabilities and extensions that are none of the above
+
+    // From its variant and its comments.
+    uint32_t subgroup_size; // SUBGROUP_SIZE, or 0
+    uint32_t tile_size[3];  // TILE_SIZE, or 1, 1, 1
+    const char *operation;  // of REGISTER_FOR, or NULL
+    uint32_t dispatch_key_count;
+} spvgen_info;
+
+typedef struct spvgen_code {
+    const uint32_t *words;
+    size_t size; // in bytes
+} spvgen_code;
+
+typedef struct spvgen_shader {
+    const char *name;
+    // The rest is read through the functions below.
+    const struct spvgen_tables *tables;
+    uint32_t record;
+    uint32_t slot;
+} spvgen_shader;
+
+typedef struct spvgen_registry {
+    const spvgen_shader *shaders; // in strcmp() order, with those that were left out
+    size_t shader_count;
+} spvgen_registry;
+
+// NULL if there is no such shader, or if it was left out.
+static inline const spvgen_shader *spvgen_find(const spvgen_registry *registry, const char *name);
+// The same, but also finds one that was left out: see spvgen_info.missing_extension.
+static inline const spvgen_shader *spvgen_find_declared(const spvgen_registry *registry,
+                                                        const char *name);
+
+// `words` is NULL if the shader was left out, or if the registry is compressed: see unpack.h.
+static inline spvgen_code spvgen_shader_code(const spvgen_shader *shader);
+static inline spvgen_info spvgen_shader_info(const spvgen_shader *shader);
+static inline spvgen_binding spvgen_shader_binding(const spvgen_shader *shader, uint32_t index);
+static inline spvgen_member spvgen_binding_member(const spvgen_shader *shader,
+                                                  uint32_t binding_index, uint32_t index);
+static inline spvgen_member spvgen_shader_push_constant(const spvgen_shader *shader,
+                                                        uint32_t index);
+static inline spvgen_spec_constant spvgen_shader_spec_constant(const spvgen_shader *shader,
+                                                               uint32_t index);
+static inline spvgen_extension spvgen_shader_extension(const spvgen_shader *shader, uint32_t index);
+// "AtomicFloat32AddEXT", "SPV_EXT_shader_atomic_float_add"
+static inline const char *spvgen_shader_other_need(const spvgen_shader *shader, uint32_t index);
+// As written in REGISTER_FOR: "catchall", "adreno"
+static inline const char *spvgen_shader_dispatch_key(const spvgen_shader *shader, uint32_t index);
+
+static inline const char *spvgen_feature_name(spvgen_feature feature); // "shaderFloat16"
+// The extension that brings the feature. Its name is NULL for a feature of Vulkan 1.0.
+static inline spvgen_extension spvgen_feature_extension(spvgen_feature feature);
+static inline const char *spvgen_binding_type_name(spvgen_binding_type type); // "storage_buffer"
+static inline const char *spvgen_scalar_name(spvgen_scalar scalar);           // "float32"
+static inline uint32_t spvgen_scalar_size(spvgen_scalar scalar);              // a bool takes 4
+
+#include "registry_inline.h"
+
+#endif

@@ -51,6 +51,9 @@ typedef struct Options {
     const char *trace_path;
     ProgressCallback *progress; // called from workers, one at a time
     void *progress_context;
+    // Sees the diagnostics before anything is published; returning false fails the run.
+    bool (*review)(void *context, Diags *diags);
+    void *review_context;
 } Options;
 
 #endif

@@ -1,0 +1,49 @@
+#include "base/hash.h"
+
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+Hash hash_bytes(const void *bytes, size_t size) {
+    XXH128_hash_t hash = XXH3_128bits(size > 0 ? bytes : "", size);
+    return (Hash){hash.low64, hash.high64};
+}
+
+Hash hash_str(Str s) {
+    return hash_bytes(s.ptr, s.len);
+}
+
+bool hash_equal(Hash a, Hash b) {
+    return a.low == b.low && a.high == b.high;
+}
+
+void hash_to_hex(Hash hash, char hex[HASH_HEX_SIZE]) {
+    static const char digits[] = "0123456789abcdef";
+    for (unsigned i = 0; i < 16; i++) {
+        hex[i] = digits[hash.high >> (60 - 4 * i) & 15];
+        hex[16 + i] = digits[hash.low >> (60 - 4 * i) & 15];
+    }
+    hex[32] = '\0';
+}
+
+Str hash_as_key(const Hash *hash) {
+    return (Str){(const char *)hash, sizeof *hash};
+}
+
+void hash_add(Hash *key, Hash field) {
+    const Hash pair[2] = {*key, field};
+    *key = hash_bytes(pair, sizeof pair);
+}
+
+void hash_add_str(Hash *key, Str field) {
+    hash_add(key, hash_str(field));
+}
+
+void hash_add_text(Hash *key, const char *field) {
+    hash_add(key, field ? hash_bytes(field, strlen(field)) : (Hash){0});
+}
+
+void hash_add_int(Hash *key, uint64_t field) {
+    hash_add(key, (Hash){field, 0});
+}

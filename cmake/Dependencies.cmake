@@ -1,23 +1,80 @@
 # Each library that we use, as a target named spvgen_dep::NAME.
-function(spvgen_find_dependency name header)
-  find_path(SPVGEN_${name}_INCLUDE_DIR ${header} REQUIRED)
+
+# spvgen_find_dependency(NAME HEADER file PACKAGE debian-name [LIBRARY name...] [OPTION option]
+#                        [SUFFIXES directory...] [STATIC_MACRO macro])
+function(spvgen_find_dependency name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;PACKAGE;OPTION;STATIC_MACRO" "LIBRARY;SUFFIXES")
+  set(include_dir SPVGEN_${name}_INCLUDE_DIR)
+  set(library SPVGEN_${name}_LIBRARY)
+  find_path(${include_dir} ${arg_HEADER} HINTS ENV VULKAN_SDK PATH_SUFFIXES include ${arg_SUFFIXES})
+  if(arg_LIBRARY)
+    find_library(${library} NAMES ${arg_LIBRARY} NAMES_PER_DIR)
+  endif()
+  mark_as_advanced(${include_dir} ${library})
+  if(NOT ${include_dir} OR (arg_LIBRARY AND NOT ${library}))
+    set(advice "Install it (on Debian: ${arg_PACKAGE}) or add its prefix to CMAKE_PREFIX_PATH.")
+    if(arg_OPTION)
+      string(APPEND advice " To build without it, pass -D${arg_OPTION}=OFF.")
+    endif()
+    message(FATAL_ERROR "spvgen needs ${name} (${arg_HEADER}), which was not found. ${advice}")
+  endif()
+
   add_library(spvgen_dep::${name} INTERFACE IMPORTED)
-  target_include_directories(spvgen_dep::${name} INTERFACE "${SPVGEN_${name}_INCLUDE_DIR}")
-  if(ARGN)
-    find_library(SPVGEN_${name}_LIBRARY NAMES ${ARGN} REQUIRED)
-    target_link_libraries(spvgen_dep::${name} INTERFACE "${SPVGEN_${name}_LIBRARY}")
+  target_include_directories(spvgen_dep::${name} INTERFACE "${${include_dir}}")
+  if(arg_LIBRARY)
+    target_link_libraries(spvgen_dep::${name} INTERFACE "${${library}}")
+  endif()
+  # On Windows, these headers assume a DLL unless told otherwise.
+  if(WIN32 AND arg_STATIC_MACRO AND ${library} MATCHES "(static[^/]*|\\.a)$"
+     AND NOT ${library} MATCHES "\\.dll\\.a$")
+    target_compile_definitions(spvgen_dep::${name} INTERFACE ${arg_STATIC_MACRO})
   endif()
 endfunction()
 
 find_package(Threads REQUIRED)
-spvgen_find_dependency(yaml yaml.h yaml)
-spvgen_find_dependency(pcre2 pcre2.h pcre2-8)
-target_compile_definitions(spvgen_dep::pcre2 INTERFACE PCRE2_CODE_UNIT_WIDTH=8)
-spvgen_find_dependency(xxhash xxhash.h)
-spvgen_find_dependency(spirv_headers spirv/unified1/spirv.h)
+
 if(SPVGEN_WITH_ZSTD)
-  spvgen_find_dependency(zstd zstd.h zstd)
+  spvgen_find_dependency(zstd HEADER zstd.h LIBRARY zstd zstd_static
+    PACKAGE libzstd-dev OPTION SPVGEN_WITH_ZSTD)
 endif()
+
 if(SPVGEN_WITH_BACKEND)
-  spvgen_find_dependency(volk volk.h)
+  spvgen_find_dependency(vulkan_headers HEADER vulkan/vulkan_core.h
+    PACKAGE libvulkan-dev OPTION SPVGEN_WITH_BACKEND)
+  spvgen_find_dependency(volk HEADER volk.c SUFFIXES include/volk Include/Volk
+    PACKAGE libvulkan-volk-dev OPTION SPVGEN_WITH_BACKEND)
+  target_link_libraries(spvgen_dep::volk INTERFACE spvgen_dep::vulkan_headers)
+endif()
+
+if(NOT SPVGEN_BUILD_GENERATOR)
+  return()
+endif()
+
+spvgen_find_dependency(yaml HEADER yaml.h LIBRARY yaml yaml_static
+  PACKAGE libyaml-dev STATIC_MACRO YAML_DECLARE_STATIC)
+spvgen_find_dependency(pcre2 HEADER pcre2.h LIBRARY pcre2-8 pcre2-8-static
+  PACKAGE libpcre2-dev STATIC_MACRO PCRE2_STATIC)
+target_compile_definitions(spvgen_dep::pcre2 INTERFACE PCRE2_CODE_UNIT_WIDTH=8)
+spvgen_find_dependency(xxhash HEADER xxhash.h PACKAGE libxxhash-dev)
+spvgen_find_dependency(spirv_headers HEADER spirv/unified1/spirv.h
+  SUFFIXES include/spirv-headers PACKAGE spirv-headers)
+
+if(SPVGEN_WITH_SHADERC)
+  include("${CMAKE_CURRENT_LIST_DIR}/Shaderc.cmake")
+endif()
+
+# The glslc of the same installation as shaderc, where there is one.
+find_program(SPVGEN_GLSLC glslc HINTS "${SPVGEN_SHADERC_PREFIX}" ENV VULKAN_SDK
+  PATH_SUFFIXES bin NO_CMAKE_FIND_ROOT_PATH DOC "The glslc that the tests compare with")
+
+# Sanitizers replace malloc themselves.
+if(SPVGEN_WITH_MIMALLOC AND SPVGEN_WITH_SHADERC AND NOT SPVGEN_SANITIZE
+   AND NOT CMAKE_C_FLAGS MATCHES "fsanitize=")
+  find_path(SPVGEN_mimalloc_INCLUDE_DIR mimalloc.h PATH_SUFFIXES mimalloc)
+  find_library(SPVGEN_mimalloc_LIBRARY mimalloc)
+  if(SPVGEN_mimalloc_INCLUDE_DIR AND SPVGEN_mimalloc_LIBRARY)
+    spvgen_find_dependency(mimalloc HEADER mimalloc.h LIBRARY mimalloc PACKAGE libmimalloc-dev)
+  else()
+    message(STATUS "spvgen: mimalloc was not found, so compiling will be slower")
+  endif()
 endif()

@@ -1,21 +1,46 @@
-find_library(SPVGEN_cmocka_LIBRARY cmocka REQUIRED)
-find_program(SPVGEN_PYTEST NAMES pytest-3 pytest REQUIRED)
+# Labels choose subsets (`ctest -L threads`); docs/development.md lists them.
+spvgen_find_dependency(cmocka HEADER cmocka.h LIBRARY cmocka
+  PACKAGE libcmocka-dev OPTION SPVGEN_BUILD_TESTS)
+find_program(SPVGEN_PYTEST NAMES pytest-3 pytest)
+if(NOT SPVGEN_PYTEST)
+  message(FATAL_ERROR "The tests need pytest (on Debian: python3-pytest). "
+    "To build without them, pass -DSPVGEN_BUILD_TESTS=OFF.")
+endif()
 
-# A cmocka program: spvgen_add_unit_test(NAME SOURCES file... LIBRARIES target...)
-function(spvgen_add_unit_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
-  add_executable(test_${name} ${arg_SOURCES})
-  spvgen_set_compile_options(test_${name})
-  target_link_libraries(test_${name} PRIVATE ${arg_LIBRARIES} "${SPVGEN_cmocka_LIBRARY}")
-  add_test(NAME ${name} COMMAND test_${name})
+# What every test is told about the build. Each option is 0 or 1.
+set(test_environment "SPVGEN_BUILD_DIR=${PROJECT_BINARY_DIR}" "SPVGEN_SANITIZE=${SPVGEN_SANITIZE}"
+  PYTHONDONTWRITEBYTECODE=1)
+foreach(part IN ITEMS SHADERC ZSTD BACKEND)
+  list(APPEND test_environment "SPVGEN_WITH_${part}=$<BOOL:${SPVGEN_WITH_${part}}>")
+endforeach()
+if(SPVGEN_GLSLC)
+  list(APPEND test_environment "SPVGEN_GLSLC=${SPVGEN_GLSLC}")
+endif()
+
+# Gives a test the environment, the given labels, and its directory's name as one more.
+function(spvgen_describe_test name)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME area)
+  set_property(TEST ${name} APPEND PROPERTY LABELS ${area} ${ARGN})
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT ${test_environment})
 endfunction()
 
-# One pytest file, test_NAME.py, which drives the built program: see conftest.py.
+# A cmocka program: spvgen_add_unit_test(NAME SOURCES file... LIBRARIES target... [LABELS label...])
+function(spvgen_add_unit_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;LABELS")
+  add_executable(test_${name} ${arg_SOURCES})
+  spvgen_set_compile_options(test_${name})
+  target_link_libraries(test_${name} PRIVATE ${arg_LIBRARIES} spvgen_dep::cmocka)
+  add_test(NAME ${name} COMMAND test_${name})
+  spvgen_describe_test(${name} unit ${arg_LABELS})
+endfunction()
+
+# One pytest file, test_NAME.py, which drives the built program (see support.py):
+# spvgen_add_script_test(NAME [LABELS label...])
 function(spvgen_add_script_test name)
-  add_test(NAME ${name}
-    COMMAND "${SPVGEN_PYTEST}" -q -rs -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py")
-  set_property(TEST ${name} PROPERTY ENVIRONMENT
-    "SPVGEN_BUILD_DIR=${PROJECT_BINARY_DIR}" PYTHONDONTWRITEBYTECODE=1)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LABELS")
+  add_test(NAME ${name} COMMAND "${SPVGEN_PYTEST}" -q -rs -p no:cacheprovider
+    "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py")
+  spvgen_describe_test(${name} script ${arg_LABELS})
 endfunction()
 
 file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -1,0 +1,91 @@
+# spvgen_dep::shaderc: shaderc, and SPIRV-Tools with its optimiser, all from the installation that
+# holds the first shaderc.h in CMAKE_PREFIX_PATH, VULKAN_SDK and the system's directories.
+# Sets SPVGEN_SHADERC_PREFIX. The target defines SPVGEN_HAVE_GLSLANG_BUILD_INFO as 0 or 1.
+#
+# No packaging has a CMake package for shaderc, and Debian's pkg-config files do not link.
+
+function(spvgen_shaderc_error problem)
+  message(FATAL_ERROR "${problem} Install shaderc and SPIRV-Tools (on Debian: libshaderc-dev "
+    "glslang-dev spirv-tools), or name an installation in CMAKE_PREFIX_PATH or VULKAN_SDK. "
+    "To compile with an external glslc instead, pass -DSPVGEN_WITH_SHADERC=OFF.")
+endfunction()
+
+# Appends to `list` the first of the given libraries that the installation has, if any.
+function(spvgen_append_shaderc_library list)
+  set(directories lib/${CMAKE_LIBRARY_ARCHITECTURE} lib64 lib)
+  list(TRANSFORM directories PREPEND "${SPVGEN_SHADERC_PREFIX}/")
+  set(search PATHS ${directories} NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH NO_CACHE)
+  find_library(spvgen_release_library NAMES ${ARGN} ${search})
+  if(NOT spvgen_release_library)
+    return()
+  endif()
+
+  # MSVC cannot mix its debug and release runtimes, so the Vulkan SDK has both kinds.
+  if(MSVC)
+    list(TRANSFORM ARGN APPEND d OUTPUT_VARIABLE debug_names)
+    find_library(spvgen_debug_library NAMES ${debug_names} ${search})
+  endif()
+  if(spvgen_debug_library)
+    list(APPEND ${list} "$<IF:$<CONFIG:Debug>,${spvgen_debug_library},${spvgen_release_library}>")
+  else()
+    list(APPEND ${list} "${spvgen_release_library}")
+  endif()
+  set(${list} "${${list}}" PARENT_SCOPE)
+endfunction()
+
+# The libraries to link, in order.
+function(spvgen_list_shaderc_libraries result)
+  set(libraries "")
+  # The static library comes first: Debian's shared one lacks glslang, and crashes when given it.
+  spvgen_append_shaderc_library(libraries shaderc_combined)
+  if(libraries)
+    # Upstream's archive contains these. Those of distributions do not.
+    foreach(part IN ITEMS SPIRV glslang MachineIndependent OSDependent OGLCompiler GenericCodeGen)
+      spvgen_append_shaderc_library(libraries ${part})
+    endforeach()
+  else()
+    spvgen_append_shaderc_library(libraries shaderc_shared shaderc)
+  endif()
+  if(NOT libraries)
+    spvgen_shaderc_error("${SPVGEN_SHADERC_PREFIX} has shaderc's headers but not its library.")
+  endif()
+  spvgen_append_shaderc_library(libraries SPIRV-Tools-opt)
+  spvgen_append_shaderc_library(libraries SPIRV-Tools)
+
+  # A conda environment brings the C++ runtime that its libraries need, newer than the compiler's.
+  if(NOT SPVGEN_SHADERC_PREFIX STREQUAL "/usr" AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    spvgen_append_shaderc_library(libraries libstdc++.so.6)
+  endif()
+  set(${result} "${libraries}" PARENT_SCOPE)
+endfunction()
+
+function(spvgen_add_shaderc_target)
+  set(include_dir "${SPVGEN_shaderc_INCLUDE_DIR}")
+  if(NOT EXISTS "${include_dir}/spirv-tools/optimizer.hpp")
+    spvgen_shaderc_error("${SPVGEN_SHADERC_PREFIX} has shaderc but not SPIRV-Tools' headers.")
+  endif()
+  set(have_build_info 0)
+  if(EXISTS "${include_dir}/glslang/build_info.h")
+    set(have_build_info 1)
+  endif()
+  spvgen_list_shaderc_libraries(libraries)
+
+  add_library(spvgen_dep::shaderc INTERFACE IMPORTED)
+  target_include_directories(spvgen_dep::shaderc INTERFACE "${include_dir}")
+  target_compile_definitions(spvgen_dep::shaderc INTERFACE
+    SPVGEN_HAVE_GLSLANG_BUILD_INFO=${have_build_info})
+  target_link_libraries(spvgen_dep::shaderc INTERFACE ${libraries} Threads::Threads)
+  list(GET libraries 0 first)
+  message(STATUS "spvgen: using ${first}")
+endfunction()
+
+find_path(SPVGEN_shaderc_INCLUDE_DIR shaderc/shaderc.h HINTS ENV VULKAN_SDK PATH_SUFFIXES include)
+mark_as_advanced(SPVGEN_shaderc_INCLUDE_DIR)
+if(NOT SPVGEN_shaderc_INCLUDE_DIR)
+  spvgen_shaderc_error("shaderc was not found.")
+endif()
+cmake_path(GET SPVGEN_shaderc_INCLUDE_DIR PARENT_PATH SPVGEN_SHADERC_PREFIX)
+spvgen_add_shaderc_target()
+
+# An installed spvgen goes on finding shared libraries that lie outside the system's directories.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)

@@ -30,7 +30,12 @@ typedef struct Datum {
     };
 } Datum;
 
-void datum_print(Buf *out, const Datum *datum); // as Python's str()
+bool datum_is_true(const Datum *datum); // as Python's bool()
+bool datum_is_string(const Datum *datum, const char *text);
+
+void datum_print(Buf *out, const Datum *datum);   // as Python's str()
+Str datum_text(Arena *arena, const Datum *datum); // the same, NUL-terminated
+// What JSON cannot hold (inf, nan, a key that is no string) becomes a string, as printed.
 void datum_print_json(Buf *out, const Datum *datum);
 void print_float(Buf *out, double value); // as Python's repr()
 void print_quoted(Buf *out, Str text);    // as Python's repr()

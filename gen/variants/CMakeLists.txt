@@ -1,0 +1,1 @@
+target_sources(spvgen_gen PRIVATE datum.c)

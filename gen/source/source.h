@@ -4,8 +4,20 @@
 
 #include "base/diag.h"
 
+enum { SOURCE_MAX_MIB = 16, SOURCE_MAX_BYTES = SOURCE_MAX_MIB << 20 }; // of one file, as stored
+
 // `text` is NUL-terminated if `bytes` is, and may point into it. `path` is for diagnostics.
 bool source_decode(Arena *arena, const char *path, Str bytes, Str *text, Diags *diags);
 bool source_read(Arena *arena, const char *path, Str *text, Diags *diags);
+
+// The place of a byte of decoded text.
+Loc source_locate(const char *path, Str text, size_t offset);
+
+// For decoded GLSL, with or without the template language.
+
+// Whether a #version directive stands outside comments.
+bool source_has_version(Str text);
+// Warns ("backslash-space") of blanks after a backslash that was meant to continue its line.
+void source_check_continuations(const char *path, Str text, Diags *diags);
 
 #endif

@@ -20,12 +20,16 @@ typedef struct SourceFile {
 } SourceFile;
 
 typedef struct SourceTree {
-    VEC(SourceFile) templates; // the winner for each stem, in the format's order
+    // The winner for each stem, in the format's order. A .comp may share its stem with a header.
+    VEC(SourceFile) templates;
     VEC(SourceFile) variant_files;
     StringList directories; // every directory listed, for depfiles and watching
 } SourceTree;
 
 // On failure, `tree` still lists the directories that were reached.
 bool source_tree_load(Arena *arena, const SourceSearch *search, SourceTree *tree, Diags *diags);
+
+// A NUL-terminated copy with ASCII letters in lower case, for comparing file names.
+Str source_fold_case(Arena *arena, Str name);
 
 #endif

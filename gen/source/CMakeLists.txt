@@ -1,0 +1,1 @@
+target_sources(spvgen_gen PRIVATE glsl_text.c source.c tree.c)

@@ -1,0 +1,87 @@
+# `cmake --install` and `cpack`. Every installed file finds the others by a relative path.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/spvgen")
+set(staging "${PROJECT_BINARY_DIR}/package")
+set(origin $ORIGIN)
+if(APPLE)
+  set(origin @loader_path)
+endif()
+
+install(DIRECTORY include/spvgen TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+install(TARGETS ${SPVGEN_LIBRARIES} EXPORT spvgenLibraries
+  INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(EXPORT spvgenLibraries NAMESPACE spvgen:: DESTINATION "${package_dir}")
+if(BUILD_SHARED_LIBS)
+  set_property(TARGET ${SPVGEN_LIBRARIES} APPEND PROPERTY INSTALL_RPATH ${origin})
+endif()
+
+if(TARGET spvgen)
+  install(TARGETS spvgen EXPORT spvgenProgram)
+  install(EXPORT spvgenProgram NAMESPACE spvgen:: DESTINATION "${package_dir}")
+  if(BUILD_SHARED_LIBS)
+    file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+    set_property(TARGET spvgen APPEND PROPERTY INSTALL_RPATH "${origin}/${bin_to_lib}")
+  endif()
+endif()
+
+# The CMake package
+
+configure_package_config_file(cmake/spvgenConfig.cmake.in "${staging}/spvgenConfig.cmake"
+  INSTALL_DESTINATION "${package_dir}" PATH_VARS CMAKE_INSTALL_BINDIR
+  NO_SET_AND_CHECK_MACRO NO_CHECK_REQUIRED_COMPONENTS_MACRO)
+# A cross build for any target may use the program, so the configuration file itself decides
+# whether the libraries fit.
+write_basic_package_version_file("${staging}/spvgenConfigVersion.cmake"
+  COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+install(FILES "${staging}/spvgenConfig.cmake" "${staging}/spvgenConfigVersion.cmake"
+  cmake/spvgenAddRegistry.cmake cmake/spvgenHostTool.cmake DESTINATION "${package_dir}")
+
+# pkg-config
+
+set(pc_libraries -lspvgen_unpack)
+set(pc_dependencies "")
+if(SPVGEN_WITH_BACKEND)
+  list(PREPEND pc_libraries -lspvgen_compute)
+  list(APPEND pc_dependencies ${CMAKE_DL_LIBS} ${CMAKE_THREAD_LIBS_INIT})
+endif()
+if(SPVGEN_WITH_ZSTD)
+  list(APPEND pc_dependencies zstd)
+endif()
+list(TRANSFORM pc_dependencies PREPEND -l REGEX "^[^-]")
+if(NOT BUILD_SHARED_LIBS)
+  list(APPEND pc_libraries ${pc_dependencies})
+  set(pc_dependencies "")
+endif()
+list(JOIN pc_libraries " " pc_libraries)
+list(JOIN pc_dependencies " " pc_dependencies)
+set(pc_dir "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig")
+file(RELATIVE_PATH pc_to_include "${pc_dir}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+file(RELATIVE_PATH pc_to_bin "${pc_dir}" "${CMAKE_INSTALL_FULL_BINDIR}")
+configure_file(cmake/spvgen.pc.in "${staging}/spvgen.pc" @ONLY NEWLINE_STYLE LF)
+install(FILES "${staging}/spvgen.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+
+# cpack
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  if(WIN32)
+    set(CPACK_GENERATOR ZIP)
+  elseif(EXISTS /etc/debian_version AND NOT CMAKE_CROSSCOMPILING)
+    list(APPEND CPACK_GENERATOR DEB)
+  endif()
+  set(CPACK_PACKAGE_FILE_NAME
+    spvgen-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
+  set(CPACK_PACKAGE_CONTACT "The spvgen authors")
+  set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_VERBATIM_VARIABLES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "Expands shader templates over YAML variants, compiles them, and emits a registry to link.")
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libvulkan-dev, libzstd-dev")
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  include(CPack)
+endif()

@@ -1,0 +1,162 @@
+# spvgen_add_registry(NAME DIRECTORIES dir... [keyword...]) makes a static library NAME from the
+# shaders in the directories. What links it can include NAME.h. docs/cmake.md lists the keywords.
+
+# Functions keep the policies under which they were defined, whatever the caller's are.
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.21...3.25)
+
+include("${CMAKE_CURRENT_LIST_DIR}/spvgenHostTool.cmake")
+
+# Appends `flag value` to `flags` for each value.
+macro(_spvgen_append_each flag values)
+  foreach(value IN LISTS ${values})
+    list(APPEND flags ${flag} "${value}")
+  endforeach()
+endmacro()
+
+# Sets `flags` to the options of `spvgen build` for the keywords in the caller's arg_* variables.
+function(_spvgen_registry_flags name)
+  set(flags "")
+  foreach(keyword IN ITEMS DIRECTORIES INCLUDE_DIRECTORIES KEEP CACHE)
+    set(paths "")
+    foreach(path IN LISTS arg_${keyword})
+      cmake_path(ABSOLUTE_PATH path NORMALIZE)
+      list(APPEND paths "${path}")
+    endforeach()
+    set(arg_${keyword} "${paths}")
+  endforeach()
+  list(APPEND flags ${arg_DIRECTORIES})
+
+  if(arg_OPTIMIZE STREQUAL "NONE")
+    list(APPEND flags -O0)
+  elseif(arg_OPTIMIZE STREQUAL "SIZE")
+    list(APPEND flags -Os)
+  elseif(arg_OPTIMIZE STREQUAL "PERFORMANCE")
+    list(APPEND flags -O)
+  elseif(DEFINED arg_OPTIMIZE)
+    message(FATAL_ERROR "spvgen_add_registry(${name}): OPTIMIZE must be NONE, PERFORMANCE or "
+      "SIZE, not '${arg_OPTIMIZE}'")
+  endif()
+  if(arg_DEBUG_INFO)
+    list(APPEND flags -g)
+  endif()
+  if(arg_EMIT)
+    list(JOIN arg_EMIT "," kinds)
+    string(TOLOWER "c,${kinds}" kinds)
+    list(APPEND flags --emit ${kinds})
+  endif()
+  _spvgen_append_each(-D arg_DEFINITIONS)
+  _spvgen_append_each(-I arg_INCLUDE_DIRECTORIES)
+  _spvgen_append_each(-j arg_JOBS)
+
+  # The other keywords are the flags' own names.
+  foreach(keyword IN ITEMS CACHE CACHE_SIZE GLSLC KEEP ONLY OPTIONAL)
+    string(TOLOWER "--${keyword}" flag)
+    string(REPLACE "_" "-" flag "${flag}")
+    _spvgen_append_each(${flag} arg_${keyword})
+  endforeach()
+  foreach(keyword IN ITEMS AUTO_USE_MEDIUMP COMPRESS QUIET REPLACE_U16VECN USE_GLSLC)
+    string(TOLOWER "--${keyword}" flag)
+    string(REPLACE "_" "-" flag "${flag}")
+    if(arg_${keyword})
+      list(APPEND flags ${flag})
+    endif()
+  endforeach()
+  list(APPEND flags ${arg_OPTIONS})
+  set(flags "${flags}" PARENT_SCOPE)
+endfunction()
+
+# Stops at a mistake in the caller's arg_* variables.
+function(_spvgen_check_registry_arguments name)
+  if(NOT name MATCHES "^[A-Za-z_][A-Za-z0-9_]*$")
+    set(problem "the name becomes a C variable, so it must be an identifier")
+  elseif(DEFINED arg_UNPARSED_ARGUMENTS)
+    set(problem "unknown argument '${arg_UNPARSED_ARGUMENTS}'")
+  elseif(NOT arg_DIRECTORIES)
+    set(problem "DIRECTORIES must name at least one directory")
+  elseif(DEFINED arg_PARTS AND NOT arg_PARTS MATCHES "^[1-9][0-9]*$")
+    set(problem "PARTS must be a positive number, not '${arg_PARTS}'")
+  elseif(DEFINED arg_EMBED AND NOT arg_EMBED MATCHES "^(FAST|WORDS)$")
+    set(problem "EMBED must be FAST or WORDS, not '${arg_EMBED}'")
+  elseif(arg_COMPRESS AND NOT (TARGET spvgen::unpack AND spvgen_can_unpack))
+    set(problem "COMPRESS needs spvgen::unpack, built for this target with SPVGEN_WITH_ZSTD=ON")
+  else()
+    return()
+  endif()
+  message(FATAL_ERROR "spvgen_add_registry(${name}): ${problem}")
+endfunction()
+
+function(spvgen_add_registry name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg
+    "AUTO_USE_MEDIUMP;COMPRESS;DEBUG_INFO;QUIET;REPLACE_U16VECN;USE_GLSLC"
+    "CACHE;CACHE_SIZE;EMBED;GLSLC;JOBS;OPTIMIZE;OUTPUT_DIRECTORY;PARTS"
+    "DEFINITIONS;DEPENDS;DIRECTORIES;EMIT;INCLUDE_DIRECTORIES;KEEP;ONLY;OPTIONAL;OPTIONS")
+  get_property(spvgen_can_unpack GLOBAL PROPERTY SPVGEN_WITH_ZSTD)
+  _spvgen_check_registry_arguments("${name}")
+  _spvgen_registry_flags(${name})
+  _spvgen_host_tool(tool tool_dependencies)
+
+  # The generated C is also C++, for a project that has not enabled C.
+  set(language C)
+  if(NOT CMAKE_C_COMPILER_LOADED)
+    set(language CXX)
+  endif()
+  set(embed WORDS)
+  if(DEFINED arg_EMBED)
+    set(embed ${arg_EMBED})
+  elseif(CMAKE_${language}_COMPILER_ID MATCHES "GNU|Clang" AND NOT MSVC)
+    set(embed FAST)
+  endif()
+  string(TOLOWER ${embed} embed)
+
+  # A fixed number of files is what lets shaders come and go with no reconfigure.
+  if(DEFINED arg_PARTS)
+    set(parts ${arg_PARTS})
+  elseif(embed STREQUAL "fast")
+    set(parts 8)
+  else()
+    set(parts 16)
+  endif()
+  set(out "${name}.spvgen")
+  if(DEFINED arg_OUTPUT_DIRECTORY)
+    set(out "${arg_OUTPUT_DIRECTORY}")
+  endif()
+  cmake_path(ABSOLUTE_PATH out BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" NORMALIZE)
+  set(sources "${out}/${name}.c")
+  math(EXPR last "${parts} - 1")
+  foreach(part RANGE ${last})
+    list(APPEND sources "${out}/${name}_${part}.c")
+  endforeach()
+
+  # spvgen leaves unchanged files untouched. Were they the rule's outputs, Make would run it on
+  # every build; as byproducts of a stamp, they settle under every generator.
+  set(stamp "${out}/${name}.stamp")
+  set(depfile "${out}/${name}.d")
+  set(jobserver "")
+  if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.28)
+    set(jobserver JOB_SERVER_AWARE TRUE)
+  endif()
+  add_custom_command(OUTPUT "${stamp}"
+    BYPRODUCTS ${sources} "${out}/${name}.h" "${out}/${name}.json"
+    COMMAND "${tool}" build -o "${out}" --name ${name} --parts ${parts} --embed ${embed}
+      --stamp "${stamp}" --depfile "${depfile}" ${flags}
+    DEPENDS ${tool_dependencies} ${arg_DEPENDS}
+    DEPFILE "${depfile}"
+    COMMENT "Generating shader registry ${name}"
+    ${jobserver}
+    VERBATIM)
+  add_custom_target(${name}_generate DEPENDS "${stamp}")
+
+  add_library(${name} STATIC ${sources})
+  add_dependencies(${name} ${name}_generate)
+  set_source_files_properties(${sources} PROPERTIES LANGUAGE ${language})
+  target_include_directories(${name} PUBLIC "$<BUILD_INTERFACE:${out}>")
+  # A unity build would undo the parts, and their file-local names may repeat.
+  set_target_properties(${name} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF SPVGEN_OUTPUT_DIRECTORY "${out}")
+  if(arg_COMPRESS)
+    target_link_libraries(${name} PUBLIC spvgen::unpack)
+  endif()
+endfunction()
+
+cmake_policy(POP)

@@ -1,0 +1,35 @@
+# All of the command line but main(), which the tests link too.
+add_library(spvgen_cli STATIC
+  arguments.c
+  build_command.c
+  cache_command.c
+  commands.c
+  excerpt.c
+  expand_command.c
+  findings.c
+  flags.c
+  help.c
+  list_command.c
+  page.c
+  progress.c
+  python_flags.c
+  report.c
+  stages.c
+  table.c
+  warnings.c)
+spvgen_set_compile_options(spvgen_cli)
+target_link_libraries(spvgen_cli PUBLIC spvgen_gen)
+
+if(SPVGEN_WITH_BACKEND AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/device/CMakeLists.txt")
+  add_subdirectory(device)
+else()
+  target_sources(spvgen_cli PRIVATE no_backend.c)
+endif()
+
+add_executable(spvgen main.c)
+spvgen_set_compile_options(spvgen)
+target_link_libraries(spvgen PRIVATE spvgen_cli)
+set_target_properties(spvgen PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+if(NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/../pipeline/CMakeLists.txt")
+  set_target_properties(spvgen PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

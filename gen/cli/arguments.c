@@ -1,0 +1,334 @@
+#include "cli/arguments.h"
+
+#include "base/buf.h"
+#include "base/suggest.h"
+#include "cli/flags.h"
+#include "cli/warnings.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+ExitStatus usage_error(Invocation *invocation, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    diag_verror(&invocation->diags, NO_LOC, format, arguments);
+    va_end(arguments);
+    return EXIT_STATUS_USAGE;
+}
+
+// Values
+
+// Takes the leading digits from `text`. False if there are none, or too many.
+static bool take_digits(Str *text, int64_t *number) {
+    size_t length = 0;
+    *number = 0;
+    for (; length < text->len && text->ptr[length] >= '0' && text->ptr[length] <= '9'; length++) {
+        int digit = text->ptr[length] - '0';
+        if (*number > (INT64_MAX - digit) / 10) {
+            return false;
+        }
+        *number = *number * 10 + digit;
+    }
+    *text = str_skip(*text, length);
+    return length > 0;
+}
+
+static bool parse_integer(Invocation *invocation, Argument *argument) {
+    const Flag *flag = argument->flag;
+    Str text = str_from(argument->value);
+    if (take_digits(&text, &argument->number) && text.len == 0 && argument->number >= flag->min &&
+        argument->number <= flag->max) {
+        return true;
+    }
+    usage_error(invocation, "%s needs a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
+                flag->name, flag->min, flag->max, argument->value);
+    return false;
+}
+
+// The power of two that a unit such as "M", "MB" or "MiB" stands for, or -1.
+static int unit_shift(Str unit) {
+    static const char letters[] = "KkMmGgTt";
+    if (unit.len == 0 || str_is(unit, "B")) {
+        return 0;
+    }
+    const char *letter = strchr(letters, unit.ptr[0]);
+    Str rest = str_skip(unit, 1);
+    if (!letter || !(rest.len == 0 || str_is(rest, "B") || str_is(rest, "iB"))) {
+        return -1;
+    }
+    return 10 * ((int)(letter - letters) / 2 + 1);
+}
+
+static bool parse_size(Invocation *invocation, Argument *argument) {
+    Str text = str_from(argument->value);
+    int64_t count = 0;
+    int shift = take_digits(&text, &count) ? unit_shift(text) : -1;
+    if (shift < 0 || count == 0 || count > (INT64_MAX >> shift)) {
+        usage_error(invocation, "%s needs a size above zero, such as 500M or 2G, not '%s'",
+                    argument->flag->name, argument->value);
+        return false;
+    }
+    argument->number = count << shift;
+    return true;
+}
+
+// The index of `word` in `choices`, or -1 after an error about `subject`.
+static int find_choice(Invocation *invocation, const char *subject, const char *const *choices,
+                       Str word) {
+    Suggestion suggestion = {.wanted = word};
+    Buf list = {0};
+    for (int i = 0; choices[i]; i++) {
+        if (str_is(word, choices[i])) {
+            buf_free(&list);
+            return i;
+        }
+        suggest_offer(&suggestion, str_from(choices[i]));
+        buf_printf(&list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    }
+    Diag *diag = diag_error(&invocation->diags, NO_LOC, "%s takes %.*s, not '%.*s'", subject,
+                            STR_ARG(buf_str(&list)), STR_ARG(word));
+    suggest_report(&suggestion, &invocation->diags, diag);
+    buf_free(&list);
+    return -1;
+}
+
+static bool parse_choices(Invocation *invocation, Argument *argument) {
+    const Flag *flag = argument->flag;
+    for (const char *item = argument->value;; item++) {
+        Str word = {item, strcspn(item, ",")};
+        int index = find_choice(invocation, flag->name, flag->choices, word);
+        if (index < 0) {
+            return false;
+        }
+        argument->number |= INT64_C(1) << index;
+        item += word.len;
+        if (*item == '\0') {
+            return true;
+        }
+    }
+}
+
+static bool check_define(Invocation *invocation, const Argument *argument) {
+    const char *text = argument->value;
+    Str name = {text, strcspn(text, "=")};
+    if (text[name.len] == '=' && str_is_identifier(str_trim(name))) {
+        return true;
+    }
+    usage_error(invocation, "%s needs KEY=VALUE, where KEY is an identifier, not '%s'",
+                argument->flag->name, text);
+    return false;
+}
+
+static bool check_value(Invocation *invocation, Argument *argument) {
+    const Flag *flag = argument->flag;
+    if (flag->kind == VALUE_NONE) {
+        if (argument->value) {
+            usage_error(invocation, "%s takes no value", flag->name);
+        }
+        return !argument->value;
+    }
+    if (!argument->value || argument->value[0] == '\0') {
+        usage_error(invocation, "%s needs a value", flag->name);
+        return false;
+    }
+    switch (flag->kind) {
+    case VALUE_INTEGER:
+        return parse_integer(invocation, argument);
+    case VALUE_SIZE:
+        return parse_size(invocation, argument);
+    case VALUE_CHOICE:
+        argument->number =
+            find_choice(invocation, flag->name, flag->choices, str_from(argument->value));
+        return argument->number >= 0;
+    case VALUE_CHOICES:
+        return parse_choices(invocation, argument);
+    case VALUE_DEFINE:
+        return check_define(invocation, argument);
+    case VALUE_WARNING:
+        return warning_check_name(argument->value, &invocation->diags);
+    default:
+        return true;
+    }
+}
+
+bool argument_add(Invocation *invocation, const Flag *flag, const char *value) {
+    Argument argument = {.flag = flag, .value = value};
+    if (!check_value(invocation, &argument)) {
+        return false;
+    }
+    VEC_PUSH(&invocation->arena, &invocation->arguments, argument);
+    return true;
+}
+
+// Flags
+
+static bool spells(const Flag *flag, const char *name, const char *word, const char **value) {
+    if (!name || !str_starts_with(str_from(word), name)) {
+        return false;
+    }
+    const char *rest = word + strlen(name);
+    if (flag->kind == VALUE_WARNING) {
+        *value = rest;
+    } else if (*rest == '\0') {
+        *value = NULL;
+    } else if (name[1] == '-' && *rest == '=') {
+        *value = rest + 1;
+    } else if (name[1] != '-' && flag->kind != VALUE_NONE) {
+        *value = *rest == '=' ? rest + 1 : rest;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+const Flag *flag_match(const FlagGroup *const *groups, const char *word, const char **value) {
+    for (; *groups; groups++) {
+        for (const Flag *const *flag = (*groups)->flags; *flag; flag++) {
+            if (spells(*flag, (*flag)->name, word, value) ||
+                spells(*flag, (*flag)->alias, word, value)) {
+                return *flag;
+            }
+        }
+    }
+    return NULL;
+}
+
+static void note_commands_with_flag(Invocation *invocation, Diag *diag, const char *word) {
+    Buf names = {0};
+    for (const Command *const *command = all_commands; *command; command++) {
+        const char *value = NULL;
+        if (flag_match((*command)->groups, word, &value)) {
+            buf_printf(&names, "%s'%s'", names.len ? ", " : "", (*command)->name);
+        }
+    }
+    if (names.len) {
+        diag_note(&invocation->diags, diag, NO_LOC, "it is a flag of %.*s",
+                  STR_ARG(buf_str(&names)));
+    }
+    buf_free(&names);
+}
+
+void report_unknown_flag(Invocation *invocation, const char *word) {
+    Suggestion suggestion = {.wanted = {word, strcspn(word, "=")}};
+    const char *completed = NULL; // a flag that the word is the start of
+    for (const FlagGroup *const *group = invocation->command->groups; *group; group++) {
+        for (const Flag *const *flag = (*group)->flags; *flag; flag++) {
+            Str name = str_from((*flag)->name);
+            suggest_offer(&suggestion, name);
+            if (!completed && suggestion.wanted.len > 3 && str_find(name, suggestion.wanted) == 0) {
+                completed = name.ptr;
+            }
+        }
+    }
+    Diags *diags = &invocation->diags;
+    Diag *diag = diag_error(diags, NO_LOC, "unknown flag '%.*s'", STR_ARG(suggestion.wanted));
+    note_commands_with_flag(invocation, diag, word);
+    if (completed) {
+        diag_note(diags, diag, NO_LOC, "did you mean '%s'?", completed);
+    } else if (suggestion.wanted.len > 2) { // every letter is near every other
+        suggest_report(&suggestion, diags, diag);
+    }
+}
+
+// Operands
+
+static void take_action(Invocation *invocation) {
+    const Command *command = invocation->command;
+    StringList *operands = &invocation->operands;
+    const char *subject = str_format(&invocation->arena, "'%s'", command->name);
+    if (operands->count == 0) {
+        usage_error(invocation, "%s needs an argument, such as '%s'", subject, command->actions[0]);
+        return;
+    }
+    int action = find_choice(invocation, subject, command->actions, str_from(operands->items[0]));
+    invocation->action = action < 0 ? 0 : (size_t)action;
+    operands->count--;
+    memmove(operands->items, operands->items + 1, operands->count * sizeof *operands->items);
+}
+
+static void check_operands(Invocation *invocation) {
+    const Command *command = invocation->command;
+    const StringList *operands = &invocation->operands;
+    if (command->actions) {
+        take_action(invocation);
+    } else if (command->operand_kind == VALUE_DIRECTORY && operands->count == 0) {
+        usage_error(invocation, "'%s' needs a directory of shaders", command->name);
+    }
+    if (command->operand_kind == VALUE_NONE && operands->count > 0) {
+        usage_error(invocation, "unexpected argument '%s'", operands->items[0]);
+    }
+    for (size_t i = 0; i < operands->count; i++) {
+        if (operands->items[i][0] == '\0') {
+            usage_error(invocation, "an argument is empty");
+        }
+    }
+}
+
+// Goes on after an error, so that a later --diagnostics or --color still shapes its report.
+bool arguments_parse(Invocation *invocation, const char *const *words, size_t count) {
+    bool flags_ended = false;
+    for (size_t i = 0; i < count; i++) {
+        const char *word = words[i];
+        if (flags_ended || word[0] != '-' || word[1] == '\0') {
+            VEC_PUSH(&invocation->arena, &invocation->operands, word);
+            continue;
+        }
+        if (strcmp(word, "--") == 0) {
+            flags_ended = true;
+            continue;
+        }
+        const FlagGroup *const *groups = invocation->command->groups;
+        const char *value = NULL;
+        const Flag *flag = flag_match(groups, word, &value);
+        if (!flag) {
+            report_unknown_flag(invocation, word);
+            continue;
+        }
+        // In "-o --compress" the value was forgotten; "-o=--compress" says otherwise.
+        const char *ignored = NULL;
+        if (flag->kind != VALUE_NONE && !value && i + 1 < count &&
+            !flag_match(groups, words[i + 1], &ignored)) {
+            value = words[++i];
+        }
+        argument_add(invocation, flag, value);
+    }
+    if (invocation->diags.error_count == 0 && !argument_given(invocation, &flag_help)) {
+        check_operands(invocation);
+    }
+    return invocation->diags.error_count == 0;
+}
+
+// Queries
+
+const Argument *argument_last(const Invocation *invocation, const Flag *flag) {
+    for (size_t i = invocation->arguments.count; i-- > 0;) {
+        if (invocation->arguments.items[i].flag == flag) {
+            return &invocation->arguments.items[i];
+        }
+    }
+    return NULL;
+}
+
+bool argument_given(const Invocation *invocation, const Flag *flag) {
+    return argument_last(invocation, flag) != NULL;
+}
+
+const char *argument_text(const Invocation *invocation, const Flag *flag) {
+    const Argument *argument = argument_last(invocation, flag);
+    return argument ? argument->value : NULL;
+}
+
+int64_t argument_number(const Invocation *invocation, const Flag *flag, int64_t otherwise) {
+    const Argument *argument = argument_last(invocation, flag);
+    return argument ? argument->number : otherwise;
+}
+
+StringList argument_list(Invocation *invocation, const Flag *flag) {
+    StringList values = {0};
+    for (size_t i = 0; i < invocation->arguments.count; i++) {
+        if (invocation->arguments.items[i].flag == flag) {
+            VEC_PUSH(&invocation->arena, &values, invocation->arguments.items[i].value);
+        }
+    }
+    return values;
+}

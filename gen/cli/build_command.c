@@ -1,0 +1,30 @@
+#include "cli/flags.h"
+#include "cli/stages.h"
+
+static ExitStatus run_build(Invocation *invocation) {
+    Options options;
+    if (!registry_options(invocation, &options)) {
+        return EXIT_STATUS_USAGE;
+    }
+    return stages_build_and_print(invocation, &options);
+}
+
+const Command build_command = {
+    .name = "build",
+    .summary = "compile shaders into a registry that a C program links",
+    .usages = WORDS("DIR... -o OUT [FLAGS]"),
+    .description =
+        "Expands every template under the directories for each of its variants, compiles "
+        "them and writes the result to OUT. Only what changed is compiled, a file "
+        "whose bytes are unchanged is not touched, and a failed run leaves OUT as it "
+        "was.",
+    .operand_kind = VALUE_DIRECTORY,
+    .groups = GROUPS(&registry_flags, &source_flags, &selection_flags, &optimization_flags,
+                     &compiler_flags, &build_system_flags, &telling_flags, &diagnostic_flags),
+    .examples =
+        EXAMPLES({"build shaders -o out", "write out/shaders.h, its C files and a manifest"},
+                 {"build shaders -o out --emit spv -O0 -g", "one .spv each, for a debugger"},
+                 {"build shaders -o out --keep used.txt --compress",
+                  "ship only what the application uses, packed"}),
+    .run = run_build,
+};

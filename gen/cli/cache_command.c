@@ -1,0 +1,78 @@
+#include "base/os.h"
+#include "cli/arguments.h"
+#include "cli/flags.h"
+#include "cli/page.h"
+#include "compile/cache.h"
+
+#include <inttypes.h>
+
+enum { ACTION_STATS, ACTION_CLEAN };
+
+static const Flag flag_keep_size = {
+    .name = "--cache-size",
+    .kind = VALUE_SIZE,
+    .value_name = "SIZE",
+    .help = "with clean, keep the most recently used entries up to SIZE, such as 500M",
+};
+
+static void print_totals(Invocation *invocation, const char *directory, CacheStats totals) {
+    bool removed = invocation->action == ACTION_CLEAN;
+    Page page = page_open(invocation, STANDARD_OUTPUT);
+    if (argument_given(invocation, &flag_json)) {
+        const char *prefix = removed ? "removed_" : "";
+        Buf json = {0};
+        buf_add_text(&json, "{\"format\": 1, \"directory\": ");
+        buf_add_json_string(&json, str_from(directory));
+        buf_printf(&json, ", \"%sentries\": %" PRIu64 ", \"%sbytes\": %" PRIu64 "}\n", prefix,
+                   totals.entries, prefix, totals.bytes);
+        page_add_json(&page, buf_str(&json));
+        buf_free(&json);
+    } else {
+        page_printf(&page, "%s: %s%" PRIu64 " %s, %s\n", directory, removed ? "removed " : "",
+                    totals.entries, totals.entries == 1 ? "entry" : "entries",
+                    format_bytes(&invocation->arena, totals.bytes));
+    }
+    page_print(&page);
+}
+
+static ExitStatus run_cache(Invocation *invocation) {
+    const StringList *operands = &invocation->operands;
+    if (operands->count + argument_given(invocation, &flag_cache) > 1) {
+        return usage_error(invocation, "'cache' works on one directory at a time");
+    }
+    const char *directory =
+        operands->count ? operands->items[0] : named_cache_directory(invocation);
+    if (!directory) {
+        return usage_error(invocation,
+                           "name the cache, such as OUT/.cache, or set SPVGEN_CACHE_DIR");
+    }
+    if (invocation->action == ACTION_STATS && argument_given(invocation, &flag_keep_size)) {
+        return usage_error(invocation, "--cache-size goes with 'cache clean'");
+    }
+    CacheStats totals = {0};
+    uint64_t kept_bytes = (uint64_t)argument_number(invocation, &flag_keep_size, 0);
+    bool done = invocation->action == ACTION_STATS
+                    ? cache_stats(directory, &totals, &invocation->diags)
+                    : cache_clean(directory, kept_bytes, &totals, &invocation->diags);
+    if (!done) {
+        return EXIT_STATUS_FAILED;
+    }
+    print_totals(invocation, directory, totals);
+    return EXIT_STATUS_OK;
+}
+
+static const FlagGroup cache_flags = {"Cache", FLAGS(&flag_cache, &flag_keep_size, &flag_json)};
+
+const Command cache_command = {
+    .name = "cache",
+    .summary = "show the size of a cache, or empty it",
+    .usages = WORDS("stats [DIR] [--json]", "clean [DIR] [--cache-size SIZE]"),
+    .description = "The cache is DIR or --cache, or else $SPVGEN_CACHE_DIR. Cleaning removes cache "
+                   "entries and nothing else, and is safe while builds are running.",
+    .actions = WORDS("stats", "clean"),
+    .operand_kind = VALUE_DIRECTORY,
+    .groups = GROUPS(&cache_flags, &diagnostic_flags),
+    .examples = EXAMPLES({"cache stats out/.cache", "count its entries and bytes"},
+                         {"cache clean out/.cache --cache-size 100M", "shrink it"}),
+    .run = run_cache,
+};

@@ -1,0 +1,105 @@
+// Commands and their flags as data. Parsing, --help, suggestions, the man page and the shell
+// completions are all made from these tables.
+#ifndef SPVGEN_CLI_COMMAND_H
+#define SPVGEN_CLI_COMMAND_H
+
+#include "base/diag.h"
+
+typedef enum ExitStatus { EXIT_STATUS_OK, EXIT_STATUS_FAILED, EXIT_STATUS_USAGE } ExitStatus;
+
+// Decides how a value is checked and how a shell completes it.
+typedef enum ValueKind {
+    VALUE_NONE, // a switch
+    VALUE_TEXT,
+    VALUE_FILE,
+    VALUE_DIRECTORY,
+    VALUE_VARIANT,
+    VALUE_DEFINE,  // KEY=VALUE
+    VALUE_INTEGER, // from `min` to `max`
+    VALUE_SIZE,    // bytes, or with K, M, G or T
+    VALUE_CHOICE,  // the number is its index in `choices`
+    VALUE_CHOICES, // separated by commas; the number has a bit for each
+    VALUE_WARNING, // a warning's name, joined to the flag's: -Wno-NAME
+} ValueKind;
+
+typedef struct Flag {
+    const char *name;  // with its dashes
+    const char *alias; // a one-letter form such as "-o", or NULL
+    ValueKind kind;
+    const char *value_name; // "FILE"; made from `choices` when NULL
+    const char *help;       // no capital and no full stop
+    const char *const *choices;
+    int64_t min;
+    int64_t max;
+} Flag;
+
+typedef struct FlagGroup {
+    const char *title;
+    const Flag *const *flags;
+} FlagGroup;
+
+typedef struct Example {
+    const char *arguments; // what follows "spvgen"
+    const char *purpose;
+} Example;
+
+// The lists in these tables end with an empty item, which these macros add.
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define FLAGS(...) ((const Flag *const[]){__VA_ARGS__, NULL})
+#define GROUPS(...) ((const FlagGroup *const[]){__VA_ARGS__, NULL})
+#define EXAMPLES(...) ((const Example[]){__VA_ARGS__, {NULL, NULL}})
+
+typedef struct Invocation Invocation;
+
+typedef struct Command {
+    const char *name;
+    const char *summary;
+    const char *const *usages; // each form, after "spvgen NAME"
+    const char *description;
+    const char *const *actions; // the choices for the first operand, or NULL
+    ValueKind operand_kind;     // of the other operands; a VALUE_DIRECTORY needs at least one
+    const FlagGroup *const *groups;
+    const Example *examples;
+    bool is_left_out; // of this build: `run` says so, whatever the arguments
+    ExitStatus (*run)(Invocation *invocation);
+} Command;
+
+// One use of a flag.
+typedef struct Argument {
+    const Flag *flag;
+    const char *value; // NULL for a switch
+    int64_t number;    // see ValueKind
+} Argument;
+
+// A parsed command line.
+struct Invocation {
+    const Command *command;
+    size_t action; // an index into the command's `actions`
+    StringList operands;
+    VEC(Argument) arguments; // in the order given
+    Arena arena;
+    Diags diags; // printed when the command returns
+};
+
+extern const Command *const all_commands[]; // ends with NULL
+extern const Command python_command;        // the Python generator's flags, which have no name
+
+extern const Command build_command;
+extern const Command cache_command;
+extern const Command check_command;
+extern const Command completion_command;
+extern const Command diff_command;
+extern const Command expand_command;
+extern const Command help_command;
+extern const Command inspect_command;
+extern const Command list_command;
+extern const Command man_command;
+extern const Command watch_command;
+// From device/ where the backend is built, and otherwise from no_backend.c.
+extern const Command bench_command;
+extern const Command run_command;
+
+// NULL, with an error that suggests its neighbours, if there is none of that name.
+const Command *command_find(const char *name, Diags *diags);
+
+#endif

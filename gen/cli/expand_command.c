@@ -1,0 +1,48 @@
+#include "cli/arguments.h"
+#include "cli/flags.h"
+#include "cli/stages.h"
+
+// Standard output holds the text alone, so what the template print()s goes beside the diagnostics.
+static ExitStatus print_variant(Invocation *invocation, Options *options) {
+    Project project;
+    bool expanded = stages_run(invocation, options, &project, STAGE_EXPANDED);
+    if (expanded) {
+        const Unit *unit = stages_unit(&project, options->selection.names.items[0]);
+        Page page = page_open(invocation, STANDARD_ERROR);
+        page_add(&page, unit->expansion.printed);
+        page_print(&page);
+        page = page_open(invocation, STANDARD_OUTPUT);
+        page_add(&page, unit->expansion.text);
+        page_print(&page);
+    }
+    return stages_finish(invocation, &project, expanded);
+}
+
+static ExitStatus run_expand(Invocation *invocation) {
+    Options options = options_from_arguments(invocation);
+    options.outputs = OUTPUT_GLSL;
+    options.cache_directory = NULL;
+    if (options.output_directory) {
+        return stages_build_and_print(invocation, &options);
+    }
+    if (options.selection.names.count != 1) {
+        return usage_error(invocation, "'expand' needs -o OUT, or one --variant NAME to print");
+    }
+    return print_variant(invocation, &options);
+}
+
+static const FlagGroup expand_flags = {"Output",
+                                       FLAGS(&flag_output, &flag_variant, &flag_jobs, &flag_quiet)};
+
+const Command expand_command = {
+    .name = "expand",
+    .summary = "write or print the GLSL that the templates produce",
+    .usages = WORDS("DIR... -o OUT [FLAGS]", "DIR... --variant NAME [FLAGS]"),
+    .description = "Runs the template language and stops before the compiler. With -o, every "
+                   "shader and header is written to OUT; without it, one variant is printed.",
+    .operand_kind = VALUE_DIRECTORY,
+    .groups = GROUPS(&expand_flags, &source_flags, &selection_flags, &diagnostic_flags),
+    .examples = EXAMPLES({"expand shaders --variant add_float", "print one variant"},
+                         {"expand shaders -o glsl", "write them all"}),
+    .run = run_expand,
+};

@@ -1,0 +1,32 @@
+// Diagnostics made ready to show: the -W flags applied, and one fault of many variants merged.
+#ifndef SPVGEN_CLI_FINDINGS_H
+#define SPVGEN_CLI_FINDINGS_H
+
+#include "cli/command.h"
+#include "variants/variants.h"
+
+typedef struct Finding {
+    const Diag *diag;    // the first of its kind
+    Severity severity;   // after -Werror
+    StringList variants; // each that has it, in order
+    // How many shaders the templates of `variants` have in all; 0 if unknown.
+    size_t sibling_count;
+    // The values that all of `variants` share, if there are several. The first `telling_count`
+    // differ in some sibling that is spared.
+    VEC(const Parameter *) common;
+    size_t telling_count;
+} Finding;
+
+typedef struct Findings {
+    Arena arena;
+    VEC(Finding *) list;
+    size_t errors;
+    size_t warnings;
+} Findings;
+
+// The result points into `diags` and `variants`, which may be NULL.
+Findings findings_collect(const Invocation *invocation, const Diags *diags,
+                          const Variants *variants);
+void findings_free(Findings *findings);
+
+#endif

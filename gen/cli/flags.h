@@ -1,0 +1,44 @@
+// The flags that several commands share, and what they mean to the pipeline.
+#ifndef SPVGEN_CLI_FLAGS_H
+#define SPVGEN_CLI_FLAGS_H
+
+#include "cli/command.h"
+#include "pipeline/options.h"
+
+extern const FlagGroup source_flags;       // -D, --replace-u16vecn, --auto-use-mediump
+extern const FlagGroup selection_flags;    // --only, --keep, --optional
+extern const FlagGroup optimization_flags; // -O0, -O, -Os, -g
+extern const FlagGroup compiler_flags;     // -I, -j, glslc and the cache
+extern const FlagGroup registry_flags;     // -o and the shape of what is written there
+extern const FlagGroup build_system_flags; // --depfile, --stamp, --force, --trace
+extern const FlagGroup telling_flags;      // --explain, --stats, --quiet
+extern const FlagGroup diagnostic_flags;   // every command that reads shaders has these
+extern const FlagGroup help_flags;         // for the commands that do not
+extern const FlagGroup python_extra_flags; // ours, beside the Python generator's
+
+extern const Flag flag_cache;
+extern const Flag flag_color;
+extern const Flag flag_diagnostics;
+extern const Flag flag_expand_only;
+extern const Flag flag_help;
+extern const Flag flag_jobs;
+extern const Flag flag_json;
+extern const Flag flag_max_errors;
+extern const Flag flag_output;
+extern const Flag flag_quiet;
+extern const Flag flag_variant; // fills Options.selection.names
+extern const Flag flag_warning_error;
+extern const Flag flag_warning_no_error;
+extern const Flag flag_warning_off;
+extern const Flag flag_warnings_are_errors;
+
+enum { MAX_JOBS = 4096 };
+
+// The operands are the search directories. A flag that the command lacks keeps its default.
+Options options_from_arguments(Invocation *invocation);
+// Splits KEY=VALUE at the first '=', which must be there.
+Define define_from_text(const char *text);
+// --cache, or else $SPVGEN_CACHE_DIR, or else NULL.
+const char *named_cache_directory(const Invocation *invocation);
+
+#endif

@@ -1,0 +1,254 @@
+#include "base/map.h"
+#include "cli/arguments.h"
+#include "cli/flags.h"
+#include "cli/stages.h"
+#include "cli/table.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const Flag flag_sizes = {
+    .name = "--sizes",
+    .help = "compile, and show bytes and compile time by template and the identical variants",
+};
+
+// Where the bytes and the time go
+
+typedef struct Cost {
+    const char *path;
+    size_t shaders;
+    uint64_t bytes;
+    uint64_t stored_bytes; // without the modules that an earlier shader has too
+    uint64_t compile_ns;
+} Cost;
+
+typedef struct Sizes {
+    Arena arena;
+    VEC(Cost *) templates; // the largest first
+    Cost total;
+    VEC(StringList *) modules; // for each distinct one, the variants that have it
+} Sizes;
+
+static uint64_t module_bytes(const Unit *unit) {
+    return (uint64_t)unit->shader.module.count * sizeof(uint32_t);
+}
+
+static bool has_module(const Unit *unit) {
+    return unit->shader.variant && !unit->shader.missing_extension;
+}
+
+static void add_cost(Cost *cost, const Unit *unit, bool is_first_copy) {
+    cost->shaders++;
+    cost->bytes += module_bytes(unit);
+    cost->stored_bytes += is_first_copy ? module_bytes(unit) : 0;
+    cost->compile_ns += unit->compile_ns;
+}
+
+static int by_falling_size(const void *left, const void *right) {
+    const Cost *a = *(const Cost *const *)left;
+    const Cost *b = *(const Cost *const *)right;
+    if (a->bytes != b->bytes) {
+        return a->bytes > b->bytes ? -1 : 1;
+    }
+    return strcmp(a->path, b->path);
+}
+
+static Sizes measure(const Project *project) {
+    Sizes sizes = {.total.path = "total"};
+    Arena *arena = &sizes.arena;
+    Map costs = {0};
+    Map modules = {0};
+    for (size_t i = 0; i < project->variants.count; i++) {
+        const Unit *unit = &project->units[i];
+        if (!has_module(unit)) {
+            continue;
+        }
+        StringList *twins = map_get(&modules, hash_as_key(&unit->shader.module_hash));
+        if (!twins) {
+            twins = ARENA_NEW(arena, StringList);
+            map_put(arena, &modules, hash_as_key(&unit->shader.module_hash), twins);
+            VEC_PUSH(arena, &sizes.modules, twins);
+        }
+        VEC_PUSH(arena, twins, unit->variant->name);
+
+        const char *path = unit->variant->source->path;
+        Cost *cost = map_get(&costs, str_from(path));
+        if (!cost) {
+            cost = ARENA_NEW(arena, Cost);
+            cost->path = path;
+            map_put(arena, &costs, str_from(path), cost);
+            VEC_PUSH(arena, &sizes.templates, cost);
+        }
+        add_cost(cost, unit, twins->count == 1);
+        add_cost(&sizes.total, unit, twins->count == 1);
+    }
+    if (sizes.templates.count) {
+        qsort(sizes.templates.items, sizes.templates.count, sizeof(Cost *), by_falling_size);
+    }
+    return sizes;
+}
+
+// Text
+
+static void add_cost_row(Table *table, const Cost *cost, const Cost *total) {
+    uint64_t permille = total->bytes ? (cost->bytes * 1000 + total->bytes / 2) / total->bytes : 0;
+    table_cell(table, "%" PRIu64, cost->bytes);
+    table_cell(table, "%" PRIu64 ".%" PRIu64 "%%", permille / 10, permille % 10);
+    table_cell(table, "%" PRIu64, cost->stored_bytes);
+    table_cell(table, "%s", format_duration(&table->arena, cost->compile_ns));
+    table_cell(table, "%zu", cost->shaders);
+    table_cell(table, "%s", cost->path);
+}
+
+static void add_sizes(Page *page, const Sizes *sizes) {
+    static const char *const headings[] = {"bytes",   "share",    "stored",
+                                           "compile", "variants", "template"};
+    Table table = {.alignment = "rrrrrl", .has_heading = true};
+    for (size_t i = 0; i < COUNT_OF(headings); i++) {
+        table_cell(&table, "%s", headings[i]);
+    }
+    for (size_t i = 0; i < sizes->templates.count; i++) {
+        add_cost_row(&table, sizes->templates.items[i], &sizes->total);
+    }
+    add_cost_row(&table, &sizes->total, &sizes->total);
+    table_finish(&table, page);
+
+    if (sizes->modules.count < sizes->total.shaders) {
+        page_styled(page, STYLE_BOLD, "\nIdentical variants, stored once:");
+        page_add(page, STR("\n"));
+    }
+    for (size_t i = 0; i < sizes->modules.count; i++) {
+        const StringList *twins = sizes->modules.items[i];
+        for (size_t k = 0; twins->count > 1 && k < twins->count; k++) {
+            page_printf(page, "%s%s%s", k ? " = " : "  ", twins->items[k],
+                        k + 1 == twins->count ? "\n" : "");
+        }
+    }
+}
+
+static void add_names(Page *page, const Project *project) {
+    for (size_t i = 0; i < project->variants.count; i++) {
+        if (project->variants.items[i].is_shader) {
+            page_printf(page, "%s\n", project->variants.items[i].name);
+        }
+    }
+}
+
+// JSON
+
+static void add_variant_json(Buf *out, const Variant *variant) {
+    buf_add_text(out, "\"name\": ");
+    buf_add_json_string(out, str_from(variant->name));
+    buf_add_text(out, ", \"template\": ");
+    buf_add_json_string(out, str_from(variant->source->stem));
+    buf_add_text(out, ", \"path\": ");
+    buf_add_json_string(out, str_from(variant->source->path));
+    buf_printf(out, ", \"optional\": %s, \"parameters\": {", variant->optional ? "true" : "false");
+    const char *separator = "";
+    for (size_t i = 0; i < variant->parameter_count; i++) {
+        const Parameter *parameter = &variant->parameters[i];
+        if (parameter->source != PARAMETER_BUILT_IN) {
+            buf_add_text(out, separator);
+            buf_add_json_string(out, parameter->name);
+            buf_add_text(out, ": ");
+            datum_print_json(out, &parameter->value);
+            separator = ", ";
+        }
+    }
+    buf_add_char(out, '}');
+}
+
+static void add_sizes_json(Buf *out, const Sizes *sizes) {
+    buf_add_text(out, ",\n\"templates\": [");
+    for (size_t i = 0; i < sizes->templates.count; i++) {
+        const Cost *cost = sizes->templates.items[i];
+        buf_printf(out, "%s\n  {\"path\": ", i ? "," : "");
+        buf_add_json_string(out, str_from(cost->path));
+        buf_printf(out,
+                   ", \"variants\": %zu, \"bytes\": %" PRIu64 ", \"stored_bytes\": %" PRIu64
+                   ", \"compile_ns\": %" PRIu64 "}",
+                   cost->shaders, cost->bytes, cost->stored_bytes, cost->compile_ns);
+    }
+    buf_add_text(out, "\n],\n\"identical\": [");
+    const char *separator = "";
+    for (size_t i = 0; i < sizes->modules.count; i++) {
+        const StringList *twins = sizes->modules.items[i];
+        if (twins->count < 2) {
+            continue;
+        }
+        buf_printf(out, "%s\n  [", separator);
+        for (size_t k = 0; k < twins->count; k++) {
+            buf_add_text(out, k ? ", " : "");
+            buf_add_json_string(out, str_from(twins->items[k]));
+        }
+        buf_add_char(out, ']');
+        separator = ",";
+    }
+    buf_add_text(out, "\n]");
+}
+
+// `sizes` is NULL when nothing was compiled.
+static void add_json(Page *page, const Project *project, const Sizes *sizes) {
+    Buf out = {0};
+    buf_add_text(&out, "{\"format\": 1,\n\"shaders\": [");
+    const char *separator = "";
+    for (size_t i = 0; i < project->variants.count; i++) {
+        if (!project->variants.items[i].is_shader) {
+            continue;
+        }
+        buf_printf(&out, "%s\n  {", separator);
+        add_variant_json(&out, &project->variants.items[i]);
+        if (sizes && has_module(&project->units[i])) {
+            buf_printf(&out, ", \"bytes\": %" PRIu64 ", \"compile_ns\": %" PRIu64,
+                       module_bytes(&project->units[i]), project->units[i].compile_ns);
+        }
+        buf_add_char(&out, '}');
+        separator = ",";
+    }
+    buf_add_text(&out, "\n]");
+    if (sizes) {
+        add_sizes_json(&out, sizes);
+    }
+    buf_add_text(&out, "}\n");
+    page_add_json(page, buf_str(&out));
+    buf_free(&out);
+}
+
+static ExitStatus run_list(Invocation *invocation) {
+    Options options = options_from_arguments(invocation);
+    bool with_sizes = argument_given(invocation, &flag_sizes);
+    Project project;
+    if (!stages_run(invocation, &options, &project, with_sizes ? STAGE_COMPILED : STAGE_LISTED)) {
+        return stages_finish(invocation, &project, false);
+    }
+    Sizes sizes = with_sizes ? measure(&project) : (Sizes){0};
+    Page page = page_open(invocation, STANDARD_OUTPUT);
+    if (argument_given(invocation, &flag_json)) {
+        add_json(&page, &project, with_sizes ? &sizes : NULL);
+    } else if (with_sizes) {
+        add_sizes(&page, &sizes);
+    } else {
+        add_names(&page, &project);
+    }
+    page_print(&page);
+    arena_free(&sizes.arena);
+    return stages_finish(invocation, &project, true);
+}
+
+static const FlagGroup list_flags = {"Output", FLAGS(&flag_sizes, &flag_json)};
+
+const Command list_command = {
+    .name = "list",
+    .summary = "name the shaders, or show where their bytes and compile time go",
+    .usages = WORDS("DIR... [--sizes] [--json] [FLAGS]"),
+    .description = "Prints the name of each shader on a line of its own, which also suits --keep. "
+                   "Nothing is compiled without --sizes.",
+    .operand_kind = VALUE_DIRECTORY,
+    .groups = GROUPS(&list_flags, &source_flags, &selection_flags, &optimization_flags,
+                     &compiler_flags, &diagnostic_flags),
+    .examples = EXAMPLES({"list shaders --only half", "the shaders with 'half' in their names"},
+                         {"list shaders --sizes --cache out/.cache",
+                          "the largest templates first, reusing a build's work"}),
+    .run = run_list,
+};

@@ -1,0 +1,33 @@
+// `run` and `bench` in a build without the Vulkan backend.
+#include "cli/flags.h"
+
+static const char missing[] = "This spvgen was built without the Vulkan backend. Configure it with "
+                              "-DSPVGEN_WITH_BACKEND=ON to get this command.";
+
+static ExitStatus refuse(Invocation *invocation) {
+    diag_error(&invocation->diags, NO_LOC,
+               "'%s' needs the Vulkan backend, and this spvgen was built with "
+               "SPVGEN_WITH_BACKEND=OFF",
+               invocation->command->name);
+    return EXIT_STATUS_FAILED;
+}
+
+const Command run_command = {
+    .name = "run",
+    .summary = "dispatch one variant on a Vulkan device (not in this build)",
+    .usages = WORDS("..."),
+    .description = missing,
+    .groups = GROUPS(&help_flags),
+    .is_left_out = true,
+    .run = refuse,
+};
+
+const Command bench_command = {
+    .name = "bench",
+    .summary = "time variants on a Vulkan device (not in this build)",
+    .usages = WORDS("..."),
+    .description = missing,
+    .groups = GROUPS(&help_flags),
+    .is_left_out = true,
+    .run = refuse,
+};

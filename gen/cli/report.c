@@ -1,0 +1,261 @@
+#include "cli/report.h"
+
+#include "cli/arguments.h"
+#include "cli/excerpt.h"
+#include "cli/flags.h"
+
+#include <string.h>
+
+enum {
+    DEFAULT_MAX_ERRORS = 20,
+    MAX_SHOWN_VALUES = 8,
+    MAX_SHOWN_VALUE_BYTES = 60,
+    MAX_SHOWN_NOTES = 12, // an include chain can be a hundred deep
+};
+
+static const char *const severity_names[] = {
+    [SEVERITY_ERROR] = "error", [SEVERITY_WARNING] = "warning", [SEVERITY_NOTE] = "note"};
+static const Style severity_styles[] = {[SEVERITY_ERROR] = STYLE_ERROR,
+                                        [SEVERITY_WARNING] = STYLE_WARNING,
+                                        [SEVERITY_NOTE] = STYLE_NOTE};
+
+// Text, for people and for the editors that read GCC's or MSVC's form
+
+typedef struct Printer {
+    Page *page;
+    ReportForm form;
+    QuotedFiles files;
+} Printer;
+
+// A name or a value, with even its line ends spelt out.
+static const char *on_one_line(Arena *arena, Str text) {
+    Buf visible = {0};
+    while (text.len) {
+        take_visible_character(&text, &visible);
+    }
+    return buf_finish(&visible, arena).ptr;
+}
+
+static void add_location(Printer *printer, Loc loc) {
+    Page *page = printer->page;
+    const char *path = loc.path ? on_one_line(&printer->files.arena, str_from(loc.path)) : "spvgen";
+    unsigned line = loc.path ? loc.line : 0;
+    unsigned column = loc.column;
+    bool msvc = printer->form == REPORT_MSVC;
+    if (line && column) {
+        page_styled(page, STYLE_BOLD, msvc ? "%s(%u,%u): " : "%s:%u:%u: ", path, line, column);
+    } else if (line) {
+        page_styled(page, STYLE_BOLD, msvc ? "%s(%u): " : "%s:%u: ", path, line);
+    } else {
+        page_styled(page, STYLE_BOLD, "%s: ", path);
+    }
+}
+
+// Later lines are indented, so that none can pass for a diagnostic of its own.
+static void add_message(Page *page, Style style, const char *message) {
+    Str rest = str_from(message);
+    const char *separator = "";
+    for (Str line; str_next_line(&rest, &line); separator = "\n    ") {
+        page_printf(page, "%s", separator);
+        page_styled(page, style, "%.*s", STR_ARG(line));
+    }
+}
+
+static void add_excerpt(Printer *printer, Loc loc, const char *expanded_line) {
+    Str line = {0};
+    if (quoted_line(&printer->files, loc, &line)) {
+        const char *number = str_format(&printer->files.arena, "%u", (unsigned)loc.line);
+        excerpt_add(printer->page, number, line, loc.column);
+    }
+    if (expanded_line && !str_equal(str_trim(line), str_trim(str_from(expanded_line)))) {
+        excerpt_add(printer->page, "expanded", str_from(expanded_line), 0);
+    }
+}
+
+static void add_note(Printer *printer, Loc loc, const char *message) {
+    if (loc.path) {
+        add_location(printer, loc);
+    } else {
+        page_add(printer->page, STR("  "));
+    }
+    page_styled(printer->page, STYLE_NOTE, "note: ");
+    add_message(printer->page, STYLE_PLAIN, message);
+    page_add(printer->page, STR("\n"));
+    add_excerpt(printer, loc, NULL);
+}
+
+// The start and the end of a long list say the most.
+static void add_notes(Printer *printer, const Diag *diag) {
+    size_t count = diag->notes.count;
+    for (size_t i = 0; i < count; i++) {
+        if (count > MAX_SHOWN_NOTES + 1 && i == MAX_SHOWN_NOTES / 2) {
+            size_t skipped = count - MAX_SHOWN_NOTES;
+            add_note(printer, NO_LOC,
+                     str_format(&printer->files.arena, "%zu more notes are not shown", skipped));
+            i += skipped;
+        }
+        add_note(printer, diag->notes.items[i].loc, diag->notes.items[i].message);
+    }
+}
+
+static void add_shared_values(Arena *arena, Buf *out, const Finding *finding) {
+    size_t count = finding->telling_count ? finding->telling_count : finding->common.count;
+    for (size_t i = 0; i < count && i < MAX_SHOWN_VALUES; i++) {
+        const Parameter *parameter = finding->common.items[i];
+        Buf value = {0};
+        datum_print(&value, &parameter->value);
+        bool fits = value.len <= MAX_SHOWN_VALUE_BYTES;
+        buf_printf(out, "%s%s=%s", i ? ", " : "; all have ", on_one_line(arena, parameter->name),
+                   fits ? on_one_line(arena, buf_str(&value)) : "...");
+        buf_free(&value);
+    }
+    buf_add_text(out, count > MAX_SHOWN_VALUES ? ", ..." : "");
+}
+
+static void add_variants_note(Printer *printer, const Finding *finding) {
+    Arena *arena = &printer->files.arena;
+    size_t count = finding->variants.count;
+    const char *first = on_one_line(arena, str_from(finding->variants.items[0]));
+    Buf text = {0};
+    if (count == 1) {
+        buf_printf(&text, "in variant '%s'", first);
+    } else if (finding->sibling_count == count) {
+        buf_printf(&text, "in all %zu variants, first '%s'", count, first);
+    } else if (finding->sibling_count) {
+        buf_printf(&text, "in %zu of %zu variants, first '%s'", count, finding->sibling_count,
+                   first);
+    } else {
+        buf_printf(&text, "in %zu variants, first '%s'", count, first);
+    }
+    add_shared_values(arena, &text, finding);
+    add_note(printer, NO_LOC, buf_finish(&text, arena).ptr);
+}
+
+static void add_finding(Printer *printer, const Finding *finding) {
+    Page *page = printer->page;
+    const Diag *diag = finding->diag;
+    add_location(printer, diag->loc);
+    page_styled(page, severity_styles[finding->severity],
+                "%s: ", severity_names[finding->severity]);
+    add_message(page, finding->severity == SEVERITY_NOTE ? STYLE_PLAIN : STYLE_BOLD, diag->message);
+    if (diag->warning_name) {
+        page_printf(page, " [-W%s%s]", finding->severity == SEVERITY_ERROR ? "error=" : "",
+                    diag->warning_name);
+    }
+    page_add(page, STR("\n"));
+    add_excerpt(printer, diag->loc, diag->expanded_line);
+    add_notes(printer, diag);
+    if (finding->variants.count) {
+        add_variants_note(printer, finding);
+    }
+}
+
+static void add_text_report(Page *page, const Invocation *invocation, const Findings *findings) {
+    Printer printer = {.page = page, .form = report_form(invocation)};
+    size_t limit = (size_t)argument_number(invocation, &flag_max_errors, DEFAULT_MAX_ERRORS);
+    size_t errors = 0;
+    for (size_t i = 0; i < findings->list.count; i++) {
+        const Finding *finding = findings->list.items[i];
+        if (finding->severity != SEVERITY_ERROR || ++errors <= limit || limit == 0) {
+            add_finding(&printer, finding);
+        }
+    }
+    if (limit && errors > limit) {
+        add_location(&printer, NO_LOC);
+        page_styled(page, STYLE_NOTE, "note: ");
+        page_printf(page, "%zu more error%s not shown; --max-errors 0 shows all\n", errors - limit,
+                    plural(errors - limit));
+    }
+    arena_free(&printer.files.arena);
+}
+
+// JSON
+
+static void add_json_text(Buf *out, const char *key, const char *text) {
+    buf_printf(out, "\"%s\": ", key);
+    if (text) {
+        buf_add_json_string(out, str_from(text));
+    } else {
+        buf_add_text(out, "null");
+    }
+}
+
+static void add_json_position(Buf *out, const char *key, uint32_t position) {
+    if (position) {
+        buf_printf(out, ", \"%s\": %u", key, (unsigned)position);
+    } else {
+        buf_printf(out, ", \"%s\": null", key);
+    }
+}
+
+static void add_json_message(Buf *out, Loc loc, const char *message) {
+    add_json_text(out, "path", loc.path);
+    add_json_position(out, "line", loc.line);
+    add_json_position(out, "column", loc.column);
+    buf_add_text(out, ", ");
+    add_json_text(out, "message", message);
+}
+
+static void add_json_values(Buf *out, const char *key, const Finding *finding, size_t count) {
+    buf_printf(out, ", \"%s\": {", key);
+    for (size_t i = 0; i < count; i++) {
+        buf_add_text(out, i ? ", " : "");
+        buf_add_json_string(out, finding->common.items[i]->name);
+        buf_add_text(out, ": ");
+        datum_print_json(out, &finding->common.items[i]->value);
+    }
+    buf_add_char(out, '}');
+}
+
+void finding_print_json(Buf *out, const Finding *finding) {
+    const Diag *diag = finding->diag;
+    buf_printf(out, "{\"format\": 1, \"severity\": \"%s\", ", severity_names[finding->severity]);
+    add_json_message(out, diag->loc, diag->message);
+    buf_add_text(out, ", ");
+    add_json_text(out, "warning", diag->warning_name);
+    buf_add_text(out, ", ");
+    add_json_text(out, "expanded_line", diag->expanded_line);
+    buf_add_text(out, ", \"notes\": [");
+    for (size_t i = 0; i < diag->notes.count; i++) {
+        buf_add_text(out, i ? ", {" : "{");
+        add_json_message(out, diag->notes.items[i].loc, diag->notes.items[i].message);
+        buf_add_char(out, '}');
+    }
+    buf_add_text(out, "], \"variants\": [");
+    for (size_t i = 0; i < finding->variants.count; i++) {
+        buf_add_text(out, i ? ", " : "");
+        buf_add_json_string(out, str_from(finding->variants.items[i]));
+    }
+    buf_add_char(out, ']');
+    add_json_values(out, "common_parameters", finding, finding->common.count);
+    add_json_values(out, "telling_parameters", finding, finding->telling_count);
+    buf_add_char(out, '}');
+}
+
+ReportForm report_form(const Invocation *invocation) {
+    return (ReportForm)argument_number(invocation, &flag_diagnostics, REPORT_GCC);
+}
+
+void report_add(Page *page, const Invocation *invocation, const Findings *findings) {
+    if (report_form(invocation) != REPORT_JSON) {
+        add_text_report(page, invocation, findings);
+        return;
+    }
+    Buf lines = {0};
+    for (size_t i = 0; i < findings->list.count; i++) {
+        finding_print_json(&lines, findings->list.items[i]);
+        buf_add_char(&lines, '\n');
+    }
+    page_add_json(page, buf_str(&lines));
+    buf_free(&lines);
+}
+
+bool report_diags(const Invocation *invocation, const Diags *diags, const Variants *variants) {
+    Findings findings = findings_collect(invocation, diags, variants);
+    Page page = page_open(invocation, STANDARD_ERROR);
+    report_add(&page, invocation, &findings);
+    page_print(&page);
+    bool clean = findings.errors == 0;
+    findings_free(&findings);
+    return clean;
+}

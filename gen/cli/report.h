@@ -1,0 +1,18 @@
+// Printing diagnostics, in the form that --diagnostics asks for.
+#ifndef SPVGEN_CLI_REPORT_H
+#define SPVGEN_CLI_REPORT_H
+
+#include "cli/findings.h"
+#include "cli/page.h"
+
+typedef enum ReportForm { REPORT_GCC, REPORT_MSVC, REPORT_JSON } ReportForm;
+
+ReportForm report_form(const Invocation *invocation);
+void report_add(Page *page, const Invocation *invocation, const Findings *findings);
+void finding_print_json(Buf *out, const Finding *finding);
+
+// Prints to standard error. False if there was an error, or a warning that is made one.
+// `variants` may be NULL.
+bool report_diags(const Invocation *invocation, const Diags *diags, const Variants *variants);
+
+#endif

@@ -1,0 +1,115 @@
+#include "cli/stages.h"
+
+#include "base/os.h"
+#include "cli/arguments.h"
+#include "cli/flags.h"
+#include "cli/progress.h"
+#include "cli/report.h"
+#include "cli/warnings.h"
+
+#include <string.h>
+
+bool stages_run(Invocation *invocation, Options *options, Project *project, Stage stage) {
+    Progress progress;
+    progress_attach(&progress, invocation, options);
+    *project = (Project){0};
+    bool succeeded = project_open(project, options) &&
+                     (stage < STAGE_EXPANDED || project_expand(project)) &&
+                     (stage < STAGE_COMPILED || project_compile(project));
+    progress_erase(&progress);
+    options->progress = NULL;
+    options->progress_context = NULL;
+    return succeeded;
+}
+
+ExitStatus stages_finish(Invocation *invocation, Project *project, bool succeeded) {
+    bool clean = report_diags(invocation, &project->diags, &project->variants);
+    project_close(project);
+    return succeeded && clean ? EXIT_STATUS_OK : EXIT_STATUS_FAILED;
+}
+
+const Unit *stages_unit(const Project *project, const char *name) {
+    for (size_t i = 0; i < project->variants.count; i++) {
+        if (strcmp(project->variants.items[i].name, name) == 0) {
+            return &project->units[i];
+        }
+    }
+    return NULL;
+}
+
+static bool review_warnings(void *invocation, Diags *diags) {
+    return warnings_are_accepted(invocation, diags);
+}
+
+static void add_summary(Page *page, const Build *build, const Options *options, uint64_t ns) {
+    Arena arena = {0};
+    page_printf(page, "spvgen: %zu shader%s", build->shaders, plural(build->shaders));
+    if (build->up_to_date) {
+        page_printf(page, ", up to date");
+    } else {
+        if (options->outputs != OUTPUT_GLSL) {
+            page_printf(page, ", %zu compiled", build->compiled);
+        }
+        page_printf(page, ", %zu file%s written", build->files_written,
+                    plural(build->files_written));
+    }
+    if (build->files_removed) {
+        page_printf(page, ", %zu removed", build->files_removed);
+    }
+    page_printf(page, " (%s)\n", format_duration(&arena, ns));
+    arena_free(&arena);
+}
+
+BuildOutcome stages_build(Invocation *invocation, Options *options, Arena *arena,
+                          StringList *watched) {
+    uint64_t start = os_clock_ns();
+    Progress progress;
+    progress_attach(&progress, invocation, options);
+    options->review = review_warnings;
+    options->review_context = invocation;
+    Build build = {0};
+    bool built = build_run(&build, options);
+    progress_erase(&progress);
+    options->progress = NULL;
+    options->progress_context = NULL;
+
+    Findings findings = findings_collect(invocation, &build.project.diags, &build.project.variants);
+    BuildOutcome outcome = {
+        .succeeded = built && findings.errors == 0,
+        .changed_output = build.files_written + build.files_removed > 0,
+        .diagnostics = page_open(invocation, STANDARD_ERROR),
+        .results = page_open(invocation, STANDARD_OUTPUT),
+    };
+    report_add(&outcome.diagnostics, invocation, &findings);
+    page_add(&outcome.results, buf_str(&build.report));
+    if (outcome.succeeded && !argument_given(invocation, &flag_quiet)) {
+        add_summary(&outcome.results, &build, options, os_clock_ns() - start);
+    }
+    for (size_t i = 0; watched && i < build.watched_directories.count; i++) {
+        VEC_PUSH(arena, watched, str_copy(arena, str_from(build.watched_directories.items[i])));
+    }
+    findings_free(&findings);
+    build_free(&build);
+    return outcome;
+}
+
+ExitStatus stages_build_and_print(Invocation *invocation, Options *options) {
+    BuildOutcome outcome = stages_build(invocation, options, NULL, NULL);
+    page_print(&outcome.diagnostics);
+    page_print(&outcome.results);
+    return outcome.succeeded ? EXIT_STATUS_OK : EXIT_STATUS_FAILED;
+}
+
+bool registry_options(Invocation *invocation, Options *options) {
+    *options = options_from_arguments(invocation);
+    if (!options->output_directory) {
+        usage_error(invocation, "'%s' needs an output directory: -o OUT",
+                    invocation->command->name);
+        return false;
+    }
+    if (options->name && !str_is_identifier(str_from(options->name))) {
+        usage_error(invocation, "--name needs a C identifier, not '%s'", options->name);
+        return false;
+    }
+    return true;
+}

@@ -1,0 +1,58 @@
+#include "cli/warnings.h"
+
+#include "base/suggest.h"
+#include "cli/flags.h"
+
+#include <string.h>
+
+const Warning all_warnings[] = {
+    {"unused-parameter", "a variant file sets a parameter that its template never reads"},
+    {"binding-clash", "two resources of a shader have the same set and binding"},
+    {"push-constant-size", "the push constants pass the 128 bytes that Vulkan guarantees"},
+    {"shared-memory-size", "the shared variables pass the 16 KiB that Vulkan guarantees"},
+    {"executorch-flags", "spv.cpp would not flag a feature that the SPIR-V needs"},
+    {NULL, NULL},
+};
+
+bool warning_check_name(const char *name, Diags *diags) {
+    Suggestion suggestion = {.wanted = str_from(name)};
+    for (const Warning *warning = all_warnings; warning->name; warning++) {
+        if (strcmp(warning->name, name) == 0) {
+            return true;
+        }
+        suggest_offer(&suggestion, str_from(warning->name));
+    }
+    Diag *diag = diag_error(diags, NO_LOC, "there is no warning named '%s'", name);
+    suggest_report(&suggestion, diags, diag);
+    diag_note(diags, diag, NO_LOC, "'spvgen help warnings' lists them");
+    return false;
+}
+
+// The last flag that names the warning wins, wherever -Werror stands.
+WarningLevel warning_level(const Invocation *invocation, const char *name) {
+    WarningLevel level = WARNING_SHOWN;
+    for (size_t i = invocation->arguments.count; i-- > 0;) {
+        const Argument *argument = &invocation->arguments.items[i];
+        const Flag *flag = argument->flag;
+        if (flag == &flag_warnings_are_errors) {
+            level = WARNING_IS_ERROR;
+        } else if (flag->kind == VALUE_WARNING && name && strcmp(argument->value, name) == 0) {
+            if (flag == &flag_warning_off) {
+                return WARNING_OFF;
+            }
+            return flag == &flag_warning_error ? WARNING_IS_ERROR : WARNING_SHOWN;
+        }
+    }
+    return level;
+}
+
+bool warnings_are_accepted(const Invocation *invocation, const Diags *diags) {
+    for (size_t i = 0; i < diags->list.count; i++) {
+        const Diag *diag = diags->list.items[i];
+        if (diag->severity == SEVERITY_WARNING &&
+            warning_level(invocation, diag->warning_name) == WARNING_IS_ERROR) {
+            return false;
+        }
+    }
+    return true;
+}

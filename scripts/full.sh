@@ -1,0 +1,120 @@
+# ./dev full: the slow tests, and every configuration besides the default one.
+# shellcheck shell=bash disable=SC2154 # ./dev shares variables with the files it sources
+
+source "$root/scripts/windows.sh"
+
+full_steps=(
+    slow address thread current-shaderc shared
+    no-shaderc no-mimalloc no-zstd no-backend autocrlf windows
+)
+matrix=$root/build-full
+
+# Unoptimised and without debug information, so that most objects are equal in every
+# configuration and come from ccache.
+quick_settings=(-DSPVGEN_WERROR=ON -DCMAKE_BUILD_TYPE=Debug
+    -DCMAKE_C_FLAGS_DEBUG=-O0 -DCMAKE_CXX_FLAGS_DEBUG=-O0)
+
+# build_variant NAME [SETTING...]
+build_variant() {
+    local name=$1
+    shift
+    configure "$matrix/$name" "${quick_settings[@]}" "$@"
+    cmake --build "$matrix/$name" | { grep -v '^\[[0-9/]*\] ' || true; }
+}
+
+build_default() {
+    configure "$build" -DSPVGEN_BUILD_TESTS=ON "${settings[@]}"
+    cmake --build "$build"
+}
+
+step_slow() {
+    need "${slow_packages[@]}"
+    build_default
+    run_tests "$build" -L slow
+}
+
+step_address() {
+    build_variant address -DSPVGEN_SANITIZE=address,undefined "-DCMAKE_C_FLAGS_DEBUG=-O1 -g1"
+    run_tests "$matrix/address" -LE slow
+}
+
+step_thread() {
+    build_variant thread -DSPVGEN_SANITIZE=thread "-DCMAKE_C_FLAGS_DEBUG=-O0 -g1"
+    run_tests "$matrix/thread" -L threads -LE slow
+}
+
+step_current_shaderc() {
+    has_micromamba || skip_step "the current shaderc comes through micromamba, which is not here"
+    install_current_shaderc
+    build_variant current-shaderc "-DCMAKE_PREFIX_PATH=$current_shaderc"
+    grep -q "SPVGEN_shaderc_INCLUDE_DIR:PATH=$current_shaderc" \
+        "$matrix/current-shaderc/CMakeCache.txt" || die "the build chose another shaderc"
+    run_tests "$matrix/current-shaderc" -LE slow
+}
+
+step_shared() {
+    need "${slow_packages[@]}"
+    build_variant shared -DBUILD_SHARED_LIBS=ON
+    run_tests "$matrix/shared" -L 'configuration|package'
+}
+
+# build_without PART HEADER...: builds with the part off, where using its headers is an error.
+build_without() {
+    local part=$1 header
+    local hidden=$matrix/hidden/$part
+    shift
+    for header in "$@"; do
+        mkdir -p "$(dirname "$hidden/$header")"
+        if [[ ! -f $hidden/$header ]]; then
+            echo "#error SPVGEN_WITH_${part^^} is off" >"$hidden/$header"
+        fi
+    done
+    build_variant "no-$part" "-DSPVGEN_WITH_${part^^}=OFF" \
+        "-DCMAKE_C_FLAGS=-I\"$hidden\"" "-DCMAKE_CXX_FLAGS=-I\"$hidden\""
+    run_tests "$matrix/no-$part" -L configuration
+}
+
+step_no_shaderc() {
+    build_without shaderc shaderc/{shaderc.h,shaderc.hpp,env.h,status.h} glslang/build_info.h \
+        spirv-tools/{libspirv.h,libspirv.hpp,optimizer.hpp}
+}
+
+step_no_mimalloc() {
+    build_without mimalloc mimalloc.h mimalloc-new-delete.h mimalloc-override.h
+}
+
+step_no_zstd() {
+    build_without zstd zstd.h zstd_errors.h zdict.h
+}
+
+step_no_backend() {
+    build_without backend volk.h volk.c vulkan/{vulkan.h,vulkan_core.h,vk_platform.h}
+}
+
+# The last commit as git checks it out on Windows.
+step_autocrlf() {
+    local clone=$matrix/autocrlf
+    rm -rf "$clone"
+    git clone -q -c core.autocrlf=true "$root" "$clone"
+    grep -q $'\r$' "$clone/templates/binary.glsl" || die "the clone has no CRLF"
+    "$clone/dev" --help >/dev/null
+    root=$clone matrix=$clone/build-full CCACHE_BASEDIR=$clone build_variant default
+    run_tests "$clone/build-full/default" -L 'configuration|windows'
+}
+
+# full BUILD [STEP...]
+full() {
+    local build=$1 step
+    shift
+    if [[ ${1:-} == --list ]]; then
+        printf '%s\n' "${full_steps[@]}"
+        return
+    fi
+    for step in "$@"; do
+        [[ " ${full_steps[*]} " == *" $step "* ]] || die "the steps are: ${full_steps[*]}"
+    done
+    need "${build_packages[@]}" "${driver_packages[@]}" "${test_packages[@]}" "${full_packages[@]}"
+    export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache
+    export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+    run_steps step "${@:-${full_steps[@]}}"
+}

@@ -1,0 +1,83 @@
+# What each command of ./dev needs on Debian 12, and how it gets there.
+# shellcheck shell=bash disable=SC2034,SC2154 # ./dev shares variables with the files it sources
+
+build_packages=(
+    gcc g++ cmake ninja-build
+    libshaderc-dev glslang-dev spirv-tools spirv-headers libmimalloc-dev
+    libyaml-dev libpcre2-dev libxxhash-dev libzstd-dev libvulkan-dev libvulkan-volk-dev
+)
+driver_packages=(mesa-vulkan-drivers)
+test_packages=(
+    libcmocka-dev glslc spirv-cross vulkan-validationlayers make
+    python3-pytest python3-jsonschema python3-numpy python3-yaml
+)
+bench_packages=(glslc python3)
+lint_packages=(
+    git clang-format clang-tidy mingw-w64-x86-64-dev flake8 mypy shellcheck cmake-format
+)
+full_packages=(ccache git)
+slow_packages=(
+    clang libclang-rt-dev dpkg-dev file pkgconf
+    gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+)
+windows_packages=(gcc-mingw-w64-x86-64-win32 wine wine64)
+
+downloads=$root/build-downloads
+current_shaderc=$downloads/shaderc-2026.3
+
+say() {
+    printf 'dev: %s\n' "$*" >&2
+}
+
+die() {
+    say "$@"
+    exit 1
+}
+
+# Installs those of the given packages that are missing.
+need() {
+    if ! command -v apt-get >/dev/null; then
+        say "without apt-get, you need your system's equivalents of: $*"
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        if [[ $(dpkg-query -W -f '${db:Status-Status} ' "$package" 2>&1) != installed* ]]; then
+            missing+=("$package")
+        fi
+    done
+    if [[ ${#missing[@]} -eq 0 ]]; then
+        return
+    fi
+
+    if [[ $EUID -ne 0 ]]; then
+        as_root=(sudo)
+        command -v sudo >/dev/null || die "there is no sudo; as root, install: ${missing[*]}"
+    fi
+    say "installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+    # One unreachable source among several must not stop the installation.
+    "${as_root[@]}" apt-get update -qq || say "apt-get update failed; trying with the old lists"
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+has_micromamba() {
+    command -v micromamba >/dev/null
+}
+
+# need_conda PREFIX ARGUMENT...: creates the environment, unless an earlier run finished it.
+need_conda() {
+    local prefix=$1
+    shift
+    if [[ ! -f $prefix/.complete ]]; then
+        has_micromamba || die "micromamba is needed to install: $*"
+        say "installing from conda-forge into $prefix: $*"
+        rm -rf "$prefix"
+        micromamba create -y -q -p "$prefix" -c conda-forge "$@" >&2
+        touch "$prefix/.complete"
+    fi
+}
+
+install_current_shaderc() {
+    need_conda "$current_shaderc" shaderc=2026.3
+}

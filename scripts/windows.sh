@@ -1,0 +1,41 @@
+# ./dev full windows: cross-builds with MinGW-w64 and tests under wine.
+# shellcheck shell=bash disable=SC2154 # ./dev shares variables with the files it sources
+
+windows_libraries=$downloads/windows
+
+# The libraries come as DLLs. The header-only dependencies are Debian's, copied so that the
+# cross compiler sees nothing else of /usr/include.
+install_windows_libraries() {
+    need_conda "$windows_libraries" --platform win-64 --no-deps yaml pcre2 zstd
+    cp -rpu /usr/include/{xxhash.h,volk.h,volk.c,spirv,vulkan,vk_video} \
+        "$windows_libraries/Library/include/"
+}
+
+# A server that stays up saves seconds on every run. It serves only this prefix.
+start_wine() {
+    export WINEPREFIX=$matrix/wine WINEDEBUG=-all LC_ALL=C.UTF-8
+    export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
+    unset DISPLAY
+    mkdir -p "$WINEPREFIX"
+    wineserver -p
+    trap 'wineserver -k' EXIT
+    wineboot --init >"$matrix/wine.log" 2>&1
+}
+
+step_windows() {
+    has_micromamba || skip_step "the Windows libraries come through micromamba, which is not here"
+    need "${windows_packages[@]}"
+    install_windows_libraries
+    build_default
+    build_variant windows --toolchain "$root/cmake/toolchains/mingw-w64.cmake" \
+        "-DCMAKE_FIND_ROOT_PATH=$windows_libraries/Library" -DCMAKE_C_FLAGS_DEBUG=-O1 \
+        -DSPVGEN_WITH_SHADERC=OFF -DBUILD_SHARED_LIBS=ON
+    local bin=$matrix/windows/bin
+    cp "$windows_libraries"/Library/bin/{yaml,pcre2-8,zstd}.dll "$bin/"
+    start_wine
+
+    export SPVGEN_BUILD_DIR=$build SPVGEN_WINDOWS_BUILD_DIR=$matrix/windows
+    export WINEPATH=Z:$bin
+    PYTHONDONTWRITEBYTECODE=1 pytest-3 -q -rs -p no:cacheprovider "$root/tests/windows"
+    SPVGEN_COMMAND="wine '$bin/spvgen.exe'" run_tests "$build" -L windows
+}

@@ -12,7 +12,8 @@ typedef struct Selection {
 } Selection;
 
 // `keep_lists` holds the text of each file in `selection->keep`. A shader stays if any pattern or
-// name picks it, or if there is none. One that picks nothing is an error.
+// name picks it, or if there is none. One that picks nothing is an error, and so are keep-lists
+// that hold only comments. An exact name may be a header's.
 bool variants_select(Variants *variants, const Selection *selection, const Str *keep_lists,
                      Diags *diags);
 

@@ -1,0 +1,25 @@
+// A variant's variables: layering them, and acting on those that mean something to spvgen.
+#ifndef SPVGEN_VARIANTS_VARIABLES_H
+#define SPVGEN_VARIANTS_VARIABLES_H
+
+#include "variants/entry.h"
+
+// Parameters in the order of their first setting. Start with {.arena = ...}.
+typedef struct Variables {
+    Arena *arena;
+    Parameters list;
+    Map slots;
+} Variables;
+
+// The index of `name` in the list. A new one is null until it is set.
+size_t variables_slot(Variables *variables, Str name);
+void variables_set(Variables *variables, Parameter parameter);
+void variables_set_all(Variables *variables, const Parameters *parameters);
+void variables_set_base(Variables *variables, const VariantOptions *options);
+
+// Gives `variant` its final `parameters`, and what follows from PRECISION, SUBGROUP_SIZE and
+// VK_VERSION.
+bool variables_apply(Arena *arena, const VariantOptions *options, Parameter *parameters,
+                     size_t count, Variant *variant, Diags *diags);
+
+#endif

@@ -1,5 +1,6 @@
 target_sources(spvgen_gen PRIVATE
-  arena.c buf.c diag.c hash.c map.c os_common.c parallel.c path.c record.c str.c suggest.c)
+  arena.c buf.c diag.c hash.c map.c os_common.c parallel.c path.c record.c str.c suggest.c
+  trace.c)
 
 if(WIN32)
   target_sources(spvgen_gen PRIVATE os_windows_convert.c os_windows_crash.c os_windows_files.c

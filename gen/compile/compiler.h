@@ -3,11 +3,40 @@
 #ifndef SPVGEN_COMPILE_COMPILER_H
 #define SPVGEN_COMPILE_COMPILER_H
 
-#include "base/buf.h"
 #include "base/spirv.h"
+#include "compile/includes.h"
+
+// What, besides the text, decides the SPIR-V.
+typedef struct CompileSettings {
+    unsigned vulkan_minor; // the target is Vulkan 1.<minor>
+    Optimization optimization;
+    bool debug_info;
+    bool warnings_as_errors;
+    Defines macros;
+} CompileSettings;
+
+// The outcome of a step. The front end fills `unoptimised`, the optimiser `shipped`, and an
+// external glslc both. An empty module means that the step refused.
+typedef struct StepResult {
+    Spirv unoptimised;
+    Spirv shipped;
+    Str messages;
+    Str optimiser_refusal;
+    uint64_t cpu_ns;
+} StepResult;
 
 bool compiler_is_built_in(void);
 void compiler_describe(Buf *out); // a line for each part, for --version
+void compiler_start(void);        // call it before any thread compiles
+bool compiler_knows_target(unsigned vulkan_minor);
+
+// Compiles the first file of `includes`, without optimising, and logs what it includes.
+bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
+                        Spirv *module, Buf *messages);
+// The two steps together give the bytes of `glslc -O` or `-Os`.
+bool compiler_optimise(const CompileSettings *settings, Spirv input, Arena *arena, Spirv *output,
+                       Buf *messages);
+bool compiler_validate(const CompileSettings *settings, Spirv module, Buf *messages);
 bool compiler_disassemble(Spirv module, Buf *text, Buf *messages);
 
 #endif

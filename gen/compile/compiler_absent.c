@@ -1,0 +1,45 @@
+// compiler.h for a build without shaderc.
+#include "compile/compiler.h"
+
+static bool refuse(Buf *messages) {
+    buf_add_text(messages, "this spvgen was built without shaderc (SPVGEN_WITH_SHADERC=OFF)");
+    return false;
+}
+
+bool compiler_is_built_in(void) {
+    return false;
+}
+
+void compiler_describe(Buf *out) {
+    buf_add_text(out, "no built-in compiler (SPVGEN_WITH_SHADERC=OFF); uses glslc\n");
+}
+
+void compiler_start(void) {
+}
+
+bool compiler_knows_target(unsigned vulkan_minor) {
+    (void)vulkan_minor;
+    return false;
+}
+
+bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
+                        Spirv *module, Buf *messages) {
+    (void)settings, (void)includes, (void)arena, (void)module;
+    return refuse(messages);
+}
+
+bool compiler_optimise(const CompileSettings *settings, Spirv input, Arena *arena, Spirv *output,
+                       Buf *messages) {
+    (void)settings, (void)input, (void)arena, (void)output;
+    return refuse(messages);
+}
+
+bool compiler_validate(const CompileSettings *settings, Spirv module, Buf *messages) {
+    (void)settings, (void)module;
+    return refuse(messages);
+}
+
+bool compiler_disassemble(Spirv module, Buf *text, Buf *messages) {
+    (void)module, (void)text;
+    return refuse(messages);
+}

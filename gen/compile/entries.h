@@ -1,0 +1,24 @@
+// What each compile step keeps in the cache, and under which key.
+#ifndef SPVGEN_COMPILE_ENTRIES_H
+#define SPVGEN_COMPILE_ENTRIES_H
+
+#include "compile/cache.h"
+#include "compile/compiler.h"
+
+// `includes` is the log of the compilation that gave the result, or NULL for other steps.
+void entry_store(Cache *cache, Hash key, const IncludeLog *includes, const StepResult *result);
+bool entry_load(Cache *cache, Arena *arena, Hash key, StepResult *result);
+
+// What a shader includes is known only after compiling it, so it cannot be in the key at once.
+// An entry lists its #includes, and is a hit if each still resolves to the same text, or still to
+// nothing. If not, today's answers lead to the next key to try.
+//
+// On a hit `includes` holds the log; on a miss `key` is where the new result belongs.
+bool entry_load_checking_includes(Cache *cache, Arena *arena, Hash *key, IncludeLog *includes,
+                                  StepResult *result);
+
+Hash entry_include_answer(const Inclusion *inclusion);
+// Leaves out what the optimiser strips first, so that renaming a variable does not rerun it.
+Hash entry_optimiser_input(const CompileSettings *settings, Spirv module, Arena *scratch);
+
+#endif

@@ -1,0 +1,195 @@
+// A template's includes are looked for among the generated files, then in each -I directory.
+// A file on disk looks beside itself first, as with glslc; a plain shader then tries -I before
+// the generated files.
+#include "compile/includes.h"
+
+#include "base/path.h"
+#include "source/source.h"
+
+#include <errno.h>
+#include <string.h>
+
+GlslFile glsl_file_make(const char *path, Str authored, const Expansion *expansion) {
+    Str text = expansion ? expansion->text : authored;
+    return (GlslFile){.path = path,
+                      .authored = authored,
+                      .expansion = expansion,
+                      .text = text,
+                      .hash = hash_str(text)};
+}
+
+void include_search_init(IncludeSearch *search, StringList directories) {
+    *search = (IncludeSearch){.directories = directories, .mutex = os_mutex_create()};
+}
+
+void include_search_add(IncludeSearch *search, const GlslFile *generated, bool has_variants) {
+    map_put(&search->arena, &search->generated, str_from(generated->generated_name), generated);
+    if (!has_variants && !generated->unusable && str_contains(generated->authored, "$")) {
+        Hash *source = ARENA_NEW(&search->arena, Hash);
+        *source = hash_str(generated->authored);
+        map_put(&search->arena, &search->templated, hash_as_key(source), generated);
+    }
+}
+
+static const GlslFile *read_from_disk(Arena *arena, const char *path) {
+    OsFileInfo info;
+    bool absent =
+        os_file_info(path, &info) ? info.kind == OS_DIRECTORY : errno == ENOENT || errno == ENOTDIR;
+    if (absent) {
+        return NULL;
+    }
+    Diags *diags = ARENA_NEW(arena, Diags);
+    Str text = STR("");
+    bool readable = source_read(arena, path, &text, diags);
+    GlslFile *file = ARENA_NEW(arena, GlslFile);
+    *file = glsl_file_make(path, readable ? text : STR(""), NULL);
+    if (readable) {
+        diags_free(diags);
+    } else {
+        file->unusable = diags;
+    }
+    return file;
+}
+
+const GlslFile *include_search_probe(IncludeSearch *search, const char *path) {
+    os_mutex_lock(search->mutex);
+    Probe *probe = map_get(&search->probed, str_from(path));
+    if (!probe) {
+        probe = ARENA_NEW(&search->arena, Probe);
+        probe->path = str_copy(&search->arena, str_from(path));
+        probe->file = read_from_disk(&search->arena, probe->path);
+        map_put(&search->arena, &search->probed, str_from(probe->path), probe);
+        VEC_PUSH(&search->arena, &search->probes, probe);
+    }
+    os_mutex_unlock(search->mutex);
+    return probe->file;
+}
+
+void include_search_free(IncludeSearch *search) {
+    for (size_t i = 0; i < search->probes.count; i++) {
+        const GlslFile *file = search->probes.items[i]->file;
+        if (file && file->unusable) {
+            diags_free((Diags *)file->unusable);
+        }
+    }
+    os_mutex_destroy(search->mutex);
+    arena_free(&search->arena);
+}
+
+static const GlslFile *look_in(const IncludeLog *log, const char *directory, const char *name) {
+    const char *path = path_tidy(log->arena, path_join(log->arena, directory, name));
+    const GlslFile *file = include_search_probe(log->search, path);
+    const GlslFile *expanded =
+        file ? map_get(&log->search->templated, hash_as_key(&file->hash)) : NULL;
+    return expanded ? expanded : file;
+}
+
+static const GlslFile *find_file(const IncludeLog *log, const GlslFile *includer, const char *name,
+                                 bool quoted) {
+    if (path_is_absolute(name)) {
+        return look_in(log, "", name);
+    }
+    const GlslFile *generated = map_get(&log->search->generated, str_from(name));
+    bool is_plain = !log->list.items[0].file->generated_name;
+    const GlslFile *file = NULL;
+    if (quoted && (is_plain || !includer->generated_name)) {
+        file = look_in(log, path_directory(log->arena, includer->path), name);
+    }
+    if (!file && !is_plain) {
+        file = generated;
+    }
+    for (size_t i = 0; !file && i < log->search->directories.count; i++) {
+        file = look_in(log, log->search->directories.items[i], name);
+    }
+    return file ? file : generated;
+}
+
+size_t include_log_find(const IncludeLog *log, Str name) {
+    for (size_t i = 0; i < log->list.count; i++) {
+        if (log->list.items[i].file && str_is(name, log->list.items[i].name)) {
+            return i;
+        }
+    }
+    return 0;
+}
+
+// The compiler tells us who is including only by this name, so each file needs its own.
+static const char *choose_name(const IncludeLog *log, const GlslFile *file, const char *requested) {
+    for (size_t i = 0; i < log->list.count; i++) {
+        if (log->list.items[i].file == file) {
+            return log->list.items[i].name;
+        }
+    }
+    const char *name = file->generated_name
+                           ? path_join(log->arena, log->generated_prefix, file->generated_name)
+                           : requested;
+    while (include_log_find(log, str_from(name)) > 0 ||
+           strcmp(name, log->list.items[0].name) == 0) {
+        name = str_format(log->arena, "%s~%zu", name, log->list.count);
+    }
+    return name;
+}
+
+void include_log_start(IncludeLog *log, const GlslFile *shader, const char *name) {
+    log->list.count = 0;
+    log->requests = 0;
+    log->refusal = NULL;
+    VEC_PUSH(log->arena, &log->list, (Inclusion){.requested = "", .file = shader, .name = name});
+}
+
+size_t include_log_resolve(IncludeLog *log, size_t includer, const char *requested, bool quoted) {
+    for (size_t i = 1; i < log->list.count; i++) {
+        const Inclusion *earlier = &log->list.items[i];
+        if (earlier->includer == includer && earlier->quoted == quoted &&
+            strcmp(earlier->requested, requested) == 0) {
+            return i;
+        }
+    }
+    const char *tidy = path_tidy(log->arena, requested);
+    Inclusion inclusion = {.includer = includer,
+                           .requested = str_copy(log->arena, str_from(requested)),
+                           .quoted = quoted,
+                           .file = find_file(log, log->list.items[includer].file, tidy, quoted)};
+    inclusion.name = inclusion.file ? choose_name(log, inclusion.file, tidy) : "";
+    VEC_PUSH(log->arena, &log->list, inclusion);
+    return log->list.count - 1;
+}
+
+const char *include_log_admit(IncludeLog *log, size_t index, size_t depth) {
+    // One refusal ends all including, or headers that include each other twice would never stop.
+    if (!log->refusal && depth > INCLUDE_DEPTH_LIMIT) {
+        log->refusal = str_format(log->arena,
+                                  "includes nest past the include depth limit of %d; "
+                                  "does a header lack its guard?",
+                                  INCLUDE_DEPTH_LIMIT);
+    }
+    if (!log->refusal && ++log->requests > INCLUDE_COUNT_LIMIT) {
+        log->refusal = str_format(log->arena, "past the limit of %d includes in one shader",
+                                  INCLUDE_COUNT_LIMIT);
+    }
+    const GlslFile *file = log->list.items[index].file;
+    return log->refusal     ? log->refusal
+           : !file          ? "Cannot find or open include file." // as glslc words it
+           : file->unusable ? "the file has errors of its own"
+                            : NULL;
+}
+
+bool include_parse_line(Str line, Str *requested, bool *quoted) {
+    line = str_trim(line);
+    if (!str_starts_with(line, "#")) {
+        return false;
+    }
+    line = str_trim(str_skip(line, 1));
+    if (!str_starts_with(line, "include")) {
+        return false;
+    }
+    line = str_trim(str_skip(line, strlen("include")));
+    *quoted = str_starts_with(line, "\"");
+    if (!*quoted && !str_starts_with(line, "<")) {
+        return false;
+    }
+    line = str_skip(line, 1);
+    size_t end = str_find(line, *quoted ? STR("\"") : STR(">"));
+    *requested = str_slice(line, 0, end != STR_NOT_FOUND ? end : 0);
+    return requested->len > 0;
+}

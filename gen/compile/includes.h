@@ -1,0 +1,79 @@
+// Resolving #include from memory, and remembering what was asked, so that a cache can ask again.
+#ifndef SPVGEN_COMPILE_INCLUDES_H
+#define SPVGEN_COMPILE_INCLUDES_H
+
+#include "base/map.h"
+#include "base/os.h"
+#include "template/template.h"
+
+enum {
+    INCLUDE_DEPTH_LIMIT = 64,
+    INCLUDE_COUNT_LIMIT = 20000, // #include lines carried out for one shader
+};
+
+// A file as the compiler sees it.
+typedef struct GlslFile {
+    const char *path;           // of what the author wrote
+    const char *generated_name; // NULL for a file that is used as it lies on disk
+    Str authored;
+    const Expansion *expansion; // NULL when `text` is `authored`
+    Str text;
+    Hash hash;             // of `text`
+    const Diags *unusable; // why it could not be read or expanded, or NULL
+} GlslFile;
+
+GlslFile glsl_file_make(const char *path, Str authored, const Expansion *expansion);
+
+// A place on disk where a header was looked for.
+typedef struct Probe {
+    const char *path;
+    const GlslFile *file; // NULL when there was none
+} Probe;
+
+// One run's headers. Set up on one thread, then shared. Each path is read once.
+typedef struct IncludeSearch {
+    StringList directories; // -I
+    Map generated;          // by name
+    Map templated;          // by the hash of their source: headers that use the template language
+    OsMutex *mutex;
+    Arena arena;
+    Map probed;
+    VEC(const Probe *) probes;
+} IncludeSearch;
+
+void include_search_init(IncludeSearch *search, StringList directories);
+void include_search_add(IncludeSearch *search, const GlslFile *generated, bool has_variants);
+const GlslFile *include_search_probe(IncludeSearch *search, const char *path);
+void include_search_free(IncludeSearch *search);
+
+// One distinct #include of one compilation, and its answer.
+typedef struct Inclusion {
+    size_t includer; // an index in the log
+    const char *requested;
+    bool quoted;
+    const GlslFile *file; // NULL when not found
+    const char *name;     // what the compiler calls it; independent of where the tree lies
+} Inclusion;
+
+// Item 0 is the shader itself.
+typedef struct IncludeLog {
+    IncludeSearch *search;
+    Arena *arena;
+    const char *generated_prefix; // put before the names of generated files
+    VEC(Inclusion) list;
+    size_t requests;
+    const char *refusal; // set once a limit is passed
+} IncludeLog;
+
+void include_log_start(IncludeLog *log, const GlslFile *shader, const char *name);
+// Returns the index of the answer.
+size_t include_log_resolve(IncludeLog *log, size_t includer, const char *requested, bool quoted);
+// The first item with that name, or 0.
+size_t include_log_find(const IncludeLog *log, Str name);
+// NULL if the compiler may have the file, or else why not.
+const char *include_log_admit(IncludeLog *log, size_t index, size_t depth);
+
+// If the line is an #include, finds the name between its quotes or angle brackets.
+bool include_parse_line(Str line, Str *requested, bool *quoted);
+
+#endif

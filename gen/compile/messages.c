@@ -1,0 +1,210 @@
+#include "compile/messages.h"
+
+#include <string.h>
+
+static const char unsupported[] = "extension not supported: ";
+
+// "name:line: error: text" or "name: error: text"
+typedef struct Message {
+    Str file;
+    uint32_t line;
+    bool is_error;
+    Str text;
+} Message;
+
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+static bool parse_message(Str line, Message *message) {
+    size_t error = str_find(line, STR(": error: "));
+    size_t warning = str_find(line, STR(": warning: "));
+    if (error == warning) {
+        return false;
+    }
+    *message = (Message){.is_error = error < warning};
+    size_t end = message->is_error ? error : warning;
+    message->text =
+        str_trim(str_skip(line, end + strlen(message->is_error ? ": error:" : ": warning:")));
+    size_t digits = end;
+    while (digits > 0 && is_digit(line.ptr[digits - 1])) {
+        digits--;
+    }
+    bool has_line = digits > 0 && digits < end && line.ptr[digits - 1] == ':';
+    message->file = str_slice(line, 0, has_line ? digits - 1 : end);
+    for (size_t i = digits; has_line && i < end; i++) {
+        message->line = message->line * 10 + (uint32_t)(line.ptr[i] - '0');
+    }
+    return true;
+}
+
+static Str nth_line(Str text, uint32_t number) {
+    Str line = STR("");
+    for (uint32_t i = 0; i < number; i++) {
+        if (!str_next_line(&text, &line)) {
+            return STR("");
+        }
+    }
+    return line;
+}
+
+// After a #line, the compiler's numbers are the ones that the author asked for.
+static bool is_renumbered(const GlslFile *file) {
+    return str_contains(file->text, "\n#line");
+}
+
+static Loc authored_loc(const GlslFile *file, uint32_t line) {
+    const Expansion *expansion = file->expansion;
+    if (expansion && expansion->line_count > 0 && line > 0 && !is_renumbered(file)) {
+        // An error at the end of the input is numbered past the last line.
+        line =
+            expansion
+                ->source_lines[(line < expansion->line_count ? line : expansion->line_count) - 1];
+    }
+    return (Loc){file->path, line, 0};
+}
+
+static bool is_word_at(Str line, size_t offset) {
+    return offset < line.len &&
+           (is_digit(line.ptr[offset]) || str_is_identifier(str_slice(line, offset, offset + 1)));
+}
+
+// glslang gives no column, but starts with the token: "'x' : undeclared identifier".
+static uint32_t find_column(Str text, Str line) {
+    size_t end = str_find(text, STR("' : "));
+    if (!str_starts_with(text, "'") || end == STR_NOT_FOUND || end < 2) {
+        return 0;
+    }
+    Str token = str_slice(text, 1, end);
+    size_t column = 0;
+    for (size_t at = 0; at + token.len <= line.len; at++) {
+        bool in_longer_word = is_word_at(token, 0) && ((at > 0 && is_word_at(line, at - 1)) ||
+                                                       is_word_at(line, at + token.len));
+        if (!in_longer_word && str_equal(str_slice(line, at, at + token.len), token)) {
+            if (column > 0) {
+                return 0;
+            }
+            column = at + 1;
+        }
+    }
+    return (uint32_t)column;
+}
+
+static uint32_t line_of_include(const GlslFile *includer, const Inclusion *inclusion) {
+    Str rest = includer->text;
+    Str line;
+    Str requested;
+    bool quoted;
+    for (uint32_t number = 1; str_next_line(&rest, &line); number++) {
+        if (include_parse_line(line, &requested, &quoted) &&
+            str_is(requested, inclusion->requested)) {
+            return number;
+        }
+    }
+    return 0;
+}
+
+static void note_include_chain(const IncludeLog *log, size_t index, Diags *diags, Diag *diag) {
+    while (index > 0) {
+        const Inclusion *inclusion = &log->list.items[index];
+        const GlslFile *includer = log->list.items[inclusion->includer].file;
+        diag_note(diags, diag, authored_loc(includer, line_of_include(includer, inclusion)),
+                  "included from here");
+        index = inclusion->includer;
+    }
+}
+
+// The lines that continue a message start with spaces.
+static Str take_whole_text(Arena *arena, Str first, Str *rest, Str file) {
+    Buf text = {0};
+    buf_add(&text, str_skip(first, str_starts_with(first, "'' : ") ? strlen("'' :") : 0));
+    const char *indented = str_format(arena, "%.*s:  ", STR_ARG(file));
+    for (Str line; str_starts_with(*rest, indented) && str_next_line(rest, &line);) {
+        buf_add_char(&text, ' ');
+        buf_add(&text, str_trim(str_skip(line, strlen(indented))));
+    }
+    return str_trim(buf_finish(&text, arena));
+}
+
+static void report_one(const Message *message, Str text, const IncludeLog *log, Diags *diags) {
+    size_t index = include_log_find(log, message->file);
+    const GlslFile *file = log->list.items[index].file;
+    Loc loc = authored_loc(file, message->line);
+    Str authored = nth_line(file->authored, loc.line);
+    if (is_renumbered(file) && !str_is(message->file, log->list.items[index].name)) {
+        loc.path = str_copy(log->arena, message->file);
+    } else {
+        loc.column = find_column(text, authored);
+    }
+    Diag *diag = message->is_error ? diag_error(diags, loc, "%.*s", STR_ARG(text))
+                                   : diag_warning(diags, "glsl", loc, "%.*s", STR_ARG(text));
+    Str expanded = nth_line(file->text, message->line);
+    if (!is_renumbered(file) && expanded.len > 0 &&
+        !str_equal(str_trim(expanded), str_trim(authored))) {
+        diag->expanded_line = str_copy(&diags->arena, expanded);
+    }
+    note_include_chain(log, index, diags, diag);
+    if (message->is_error && str_contains(text, unsupported)) {
+        diag_note(diags, diag, NO_LOC,
+                  "a newer compiler may have it: build spvgen against the Vulkan SDK's or "
+                  "conda-forge's shaderc, or name a newer glslc with --glslc");
+        diag_note(diags, diag, NO_LOC,
+                  "to leave the variant out instead, mark it 'optional: true' or pass --optional");
+    }
+}
+
+static void report_unusable_includes(const IncludeLog *log, Diags *diags) {
+    for (size_t i = 1; i < log->list.count; i++) {
+        const Inclusion *inclusion = &log->list.items[i];
+        if (inclusion->file && inclusion->file->unusable &&
+            include_log_find(log, str_from(inclusion->name)) == i) {
+            diags_append(diags, inclusion->file->unusable);
+        }
+    }
+}
+
+void messages_report(Str messages, bool failed, const IncludeLog *includes, Diags *diags) {
+    size_t errors_before = diags->error_count;
+    if (failed) {
+        report_unusable_includes(includes, diags);
+    }
+    Str rest = messages;
+    Message message;
+    for (Str line; str_next_line(&rest, &line);) {
+        if (!parse_message(line, &message)) {
+            continue;
+        }
+        Str text = take_whole_text(includes->arena, message.text, &rest, message.file);
+        bool is_echo = str_contains(text, "compilation terminated") ||
+                       (includes->refusal && diags->error_count > errors_before);
+        if (!is_echo) {
+            report_one(&message, text, includes, diags);
+        }
+    }
+    if (failed && diags->error_count == errors_before) {
+        Str text = str_trim(messages);
+        diag_error(diags, FILE_LOC(includes->list.items[0].file->path), "%.*s",
+                   STR_ARG(text.len > 0 ? text : STR("the compiler failed and gave no reason")));
+    }
+}
+
+const char *messages_missing_extension(Arena *arena, Str messages) {
+    if (str_contains(messages, "error: '#include'")) {
+        return NULL;
+    }
+    const char *enabled = NULL; // `: enable` only warns, and the error comes at the first use
+    Message message;
+    for (Str line; str_next_line(&messages, &line);) {
+        if (!parse_message(line, &message)) {
+            continue;
+        }
+        size_t at = str_find(message.text, str_from(unsupported));
+        if (at != STR_NOT_FOUND && (message.is_error || !enabled)) {
+            enabled = str_copy(arena, str_skip(message.text, at + strlen(unsupported)));
+        }
+        if (message.is_error) {
+            return enabled;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,14 @@
+// Turning what the compiler printed into diagnostics at the lines that the author wrote.
+#ifndef SPVGEN_COMPILE_MESSAGES_H
+#define SPVGEN_COMPILE_MESSAGES_H
+
+#include "compile/includes.h"
+
+// If `failed`, this adds at least one error.
+void messages_report(Str messages, bool failed, const IncludeLog *includes, Diags *diags);
+
+// For a failed compilation: the extension that the compiler lacks, if that is the first thing to
+// go wrong and every include was found. Otherwise NULL. Errors after it may be its consequences.
+const char *messages_missing_extension(Arena *arena, Str messages);
+
+#endif

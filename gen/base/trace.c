@@ -41,7 +41,11 @@ void trace_destroy(Trace *trace) {
 }
 
 Span span_begin(Trace *trace) {
-    return trace ? (Span){trace, os_clock_ns(), os_thread_cpu_ns()} : (Span){0};
+    return trace ? (Span){trace, os_clock_ns(), os_thread_cpu_ns(), os_thread_cpu_ns} : (Span){0};
+}
+
+Span span_begin_for_all_threads(Trace *trace) {
+    return trace ? (Span){trace, os_clock_ns(), os_process_cpu_ns(), os_process_cpu_ns} : (Span){0};
 }
 
 void span_end(Span span, Stage stage, int worker, const char *subject) {
@@ -53,7 +57,7 @@ void span_end(Span span, Stage stage, int worker, const char *subject) {
                    .worker = worker,
                    .start_ns = span.start_ns - trace->start_ns,
                    .duration_ns = os_clock_ns() - span.start_ns,
-                   .cpu_ns = os_thread_cpu_ns() - span.start_cpu_ns};
+                   .cpu_ns = span.cpu_clock() - span.start_cpu_ns};
     os_mutex_lock(trace->mutex);
     event.subject = subject ? str_copy(&trace->arena, str_from(subject)) : NULL;
     VEC_PUSH(&trace->arena, &trace->events, event);

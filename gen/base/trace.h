@@ -27,6 +27,7 @@ typedef struct Span {
     Trace *trace;
     uint64_t start_ns;
     uint64_t start_cpu_ns;
+    uint64_t (*cpu_clock)(void);
 } Span;
 
 enum { TRACE_MAIN_THREAD = -1 };
@@ -36,6 +37,8 @@ void trace_destroy(Trace *trace);
 
 // Thread-safe, and free when `trace` is NULL. `subject` may be NULL.
 Span span_begin(Trace *trace);
+// For a step of the main thread that starts workers which have no spans of their own.
+Span span_begin_for_all_threads(Trace *trace);
 void span_end(Span span, Stage stage, int worker, const char *subject);
 
 // Call these on the main thread.

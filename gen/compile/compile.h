@@ -45,6 +45,7 @@ typedef struct CompileJob {
     const char *lacking; // the extension or target that the built-in compiler, or both, lack
     bool by_glslc;
     bool ran_front_end;
+    bool ran_optimiser;
 } CompileJob;
 
 typedef enum CompileState {

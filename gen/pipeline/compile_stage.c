@@ -1,0 +1,201 @@
+// project_compile(): every front end first, then the optimiser.
+//
+// The break between them costs little, since front ends are short. In return errors come early,
+// equal modules are optimised once, and the largest can start first so that no core ends late.
+#include "pipeline/state.h"
+
+#include "base/parallel.h"
+#include "pipeline/remarks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BATCH_SIZE = 2048, // bounds the unoptimised modules held at once
+    // For the progress bar: the optimiser takes about three times as long as the front end.
+    FRONT_END_STEPS = 1,
+    OPTIMISER_STEPS = 3,
+};
+
+// A shader that waits for the optimiser.
+typedef struct Waiting {
+    size_t unit;
+    uint32_t *words; // its unoptimised module, on the heap; NULL if it is not waiting
+    size_t word_count;
+    struct Waiting *next_equal;
+} Waiting;
+
+typedef struct Compiler {
+    Project *project;
+    Waiting *batch;
+    Waiting **distinct;
+    size_t shader_count;
+    OsMutex *mutex;
+    size_t steps_done;
+} Compiler;
+
+static void advance(Compiler *compiler, size_t steps, const Variant *variant) {
+    const Options *options = compiler->project->options;
+    if (options->progress) {
+        os_mutex_lock(compiler->mutex);
+        compiler->steps_done += steps;
+        options->progress(options->progress_context,
+                          compiler->steps_done / (FRONT_END_STEPS + OPTIMISER_STEPS),
+                          compiler->shader_count, variant->name);
+        os_mutex_unlock(compiler->mutex);
+    }
+}
+
+static void list_includes(Unit *unit, const IncludeLog *log, Arena *arena) {
+    for (size_t i = 1; i < log->list.count; i++) {
+        const Inclusion *inclusion = &log->list.items[i];
+        if (inclusion->file && include_log_find(log, str_from(inclusion->name)) == i) {
+            VEC_PUSH(arena, &unit->includes, inclusion->file->path);
+        }
+    }
+}
+
+static void finish_shader(const Project *project, size_t index, CompileWorker worker) {
+    Unit *unit = &project->units[index];
+    const CompileJob *job = &project->state->jobs[index];
+    Span span = span_begin(project->state->trace);
+    Spirv shipped = job->result.shipped;
+    size_t size = shipped.count * sizeof *shipped.words;
+    Shader shader = {.variant = unit->variant,
+                     .module = {arena_copy(worker.lasting, shipped.words, size), shipped.count},
+                     .module_hash = hash_bytes(shipped.words, size)};
+    if (project->state->toolchain.want_unoptimised) {
+        shader.reflection = reflect_module(worker.lasting, worker.scratch, job->result.unoptimised,
+                                           shipped, FILE_LOC(job->file->path), &unit->diags);
+    }
+    shader.metadata = metadata_scan(worker.lasting, unit->variant, &unit->expansion,
+                                    project->options->outputs & OUTPUT_EXECUTORCH, &unit->diags);
+    if (unit->diags.error_count == 0) {
+        unit->shader = shader;
+    }
+    unit->compile_ns = job->result.cpu_ns;
+    list_includes(unit, &job->includes, worker.lasting);
+    span_end(span, STAGE_REFLECT, worker.number, unit->variant->name);
+}
+
+static CompileWorker make_worker(const Project *project, unsigned number, Arena *scratch) {
+    return (CompileWorker){(int)number, &project->state->worker_arenas[number], scratch};
+}
+
+static void start_shader(void *context, size_t position, unsigned number, Arena *scratch) {
+    Compiler *compiler = context;
+    const Project *project = compiler->project;
+    Waiting *waiting = &compiler->batch[position];
+    Unit *unit = &project->units[waiting->unit];
+    CompileJob *job = &project->state->jobs[waiting->unit];
+    CompileWorker worker = make_worker(project, number, scratch);
+    unit->diags.variant = unit->variant->name;
+    *job = (CompileJob){.variant = unit->variant,
+                        .file = &project->state->files[waiting->unit],
+                        .diags = &unit->diags};
+
+    CompileState state = compile_start(&project->state->toolchain, job, worker);
+    if (state == COMPILE_DONE) {
+        finish_shader(project, waiting->unit, worker);
+    } else if (state == COMPILE_LEFT_OUT) {
+        unit->shader = (Shader){.variant = unit->variant, .missing_extension = job->lacking};
+    } else if (state == COMPILE_NEEDS_OPTIMISER) {
+        Spirv *module = &job->result.unoptimised;
+        size_t size = module->count * sizeof *module->words;
+        module->words = waiting->words = memcpy(heap_resize(NULL, size), module->words, size);
+        waiting->word_count = module->count;
+    }
+    advance(compiler, FRONT_END_STEPS + (waiting->words ? 0 : OPTIMISER_STEPS), unit->variant);
+}
+
+static void optimise_module(void *context, size_t position, unsigned number, Arena *scratch) {
+    Compiler *compiler = context;
+    const Project *project = compiler->project;
+    CompileJob *jobs = project->state->jobs;
+    CompileWorker worker = make_worker(project, number, scratch);
+    Waiting *waiting = compiler->distinct[position];
+    StepResult optimised =
+        compile_optimise(&project->state->toolchain, &jobs[waiting->unit], worker);
+    for (; waiting; waiting = waiting->next_equal) {
+        jobs[waiting->unit].ran_optimiser = true;
+        compile_finish(&jobs[waiting->unit], &optimised);
+        finish_shader(project, waiting->unit, worker);
+        free(waiting->words);
+        waiting->words = NULL;
+        advance(compiler, OPTIMISER_STEPS, jobs[waiting->unit].variant);
+    }
+}
+
+static int largest_first(const void *left, const void *right) {
+    const Waiting *a = *(Waiting *const *)left;
+    const Waiting *b = *(Waiting *const *)right;
+    return (a->word_count < b->word_count) - (a->word_count > b->word_count);
+}
+
+static void optimise_batch(Compiler *compiler, size_t count) {
+    ProjectState *state = compiler->project->state;
+    Arena arena = {0};
+    Map by_key = {0};
+    size_t distinct_count = 0;
+    compiler->distinct = ARENA_ARRAY(&arena, Waiting *, count);
+    for (Waiting *waiting = compiler->batch; waiting < compiler->batch + count; waiting++) {
+        Str key = hash_as_key(&state->jobs[waiting->unit].optimiser_key);
+        Waiting *first = waiting->words ? map_get(&by_key, key) : NULL;
+        if (first) {
+            waiting->next_equal = first->next_equal;
+            first->next_equal = waiting;
+        } else if (waiting->words) {
+            map_put(&arena, &by_key, key, waiting);
+            compiler->distinct[distinct_count++] = waiting;
+        }
+    }
+    qsort(compiler->distinct, distinct_count, sizeof *compiler->distinct, largest_first);
+    parallel_for(compiler->project->options->jobs, distinct_count, optimise_module, compiler);
+    state->optimiser_runs += distinct_count;
+    arena_free(&arena);
+}
+
+// After a failure only the front ends go on, to find the other errors.
+static bool compile_batch(Compiler *compiler, size_t count, bool failed) {
+    const Project *project = compiler->project;
+    parallel_for(project->options->jobs, count, start_shader, compiler);
+    for (size_t i = 0; i < count; i++) {
+        failed |= project->units[compiler->batch[i].unit].diags.error_count > 0;
+    }
+    if (!failed) {
+        optimise_batch(compiler, count);
+    }
+    for (size_t i = 0; i < count; i++) {
+        free(compiler->batch[i].words);
+    }
+    return !failed;
+}
+
+bool project_compile(Project *project) {
+    size_t count = project->variants.count;
+    project->state->jobs = ARENA_ARRAY(&project->arena, CompileJob, count);
+    Waiting *shaders = ARENA_ARRAY(&project->arena, Waiting, count);
+    Compiler compiler = {.project = project, .mutex = os_mutex_create()};
+    for (size_t i = 0; i < count; i++) {
+        if (project->variants.items[i].is_shader) {
+            shaders[compiler.shader_count++].unit = i;
+        }
+    }
+    bool succeeded = true;
+    for (size_t first = 0; first < compiler.shader_count; first += BATCH_SIZE) {
+        size_t left = compiler.shader_count - first;
+        compiler.batch = shaders + first;
+        succeeded = compile_batch(&compiler, left < BATCH_SIZE ? left : BATCH_SIZE, !succeeded);
+    }
+    os_mutex_destroy(compiler.mutex);
+
+    for (size_t i = 0; i < compiler.shader_count; i++) {
+        Diags *diags = &project->units[shaders[i].unit].diags;
+        diags_append(&project->diags, diags);
+        diags_free(diags);
+    }
+    if (project->diags.error_count == 0) {
+        remark_on_compilers(project);
+    }
+    return project->diags.error_count == 0;
+}

@@ -1,0 +1,134 @@
+#include "pipeline/dependencies.h"
+
+#include "base/path.h"
+#include "pipeline/output.h"
+#include "pipeline/state.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void add_path(Arena *arena, StringList *paths, const char *path) {
+    const char *absolute = os_absolute_path(arena, path);
+    VEC_PUSH(arena, paths, absolute ? absolute : path);
+}
+
+// A header that was missed would appear in the nearest directory above it that exists.
+static void add_directory_above(Arena *arena, StringList *paths, const char *path) {
+    OsFileInfo info;
+    const char *parent = path_directory(arena, path);
+    while (parent[0] && strcmp(parent, path) != 0 &&
+           !(os_file_info(parent, &info) && info.kind == OS_DIRECTORY)) {
+        path = parent;
+        parent = path_directory(arena, path);
+    }
+    add_path(arena, paths, parent[0] ? parent : ".");
+}
+
+static int compare_paths(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static StringList sorted_distinct(StringList paths) {
+    size_t count = paths.count;
+    if (count > 0) {
+        qsort(paths.items, count, sizeof *paths.items, compare_paths);
+    }
+    paths.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || strcmp(paths.items[i], paths.items[paths.count - 1]) != 0) {
+            paths.items[paths.count++] = paths.items[i];
+        }
+    }
+    return paths;
+}
+
+// With `files`, a file that exists is listed itself. Without, its directory stands for it.
+static StringList list_inputs(Project *project, bool files) {
+    Arena *arena = &project->arena;
+    const IncludeSearch *includes = &project->state->includes;
+    const StringList *keep_lists = &project->options->selection.keep;
+    StringList paths = {0};
+    for (size_t i = 0; i < project->tree.directories.count; i++) {
+        add_path(arena, &paths, project->tree.directories.items[i]);
+    }
+    for (size_t i = 0; i < includes->probes.count; i++) {
+        const Probe *probe = includes->probes.items[i];
+        (files && probe->file ? add_path : add_directory_above)(arena, &paths, probe->path);
+    }
+    for (size_t i = 0; i < keep_lists->count; i++) {
+        (files ? add_path : add_directory_above)(arena, &paths, keep_lists->items[i]);
+    }
+    for (size_t i = 0; files && i < project->tree.templates.count; i++) {
+        add_path(arena, &paths, project->tree.templates.items[i].path);
+    }
+    for (size_t i = 0; files && i < project->tree.variant_files.count; i++) {
+        add_path(arena, &paths, project->tree.variant_files.items[i].path);
+    }
+    if (files && project->state->toolchain.glslc.path) {
+        add_path(arena, &paths, project->state->toolchain.glslc.path);
+    }
+    return sorted_distinct(paths);
+}
+
+StringList dependencies_directories(Project *project) {
+    return list_inputs(project, false);
+}
+
+static const char *depfile_target(Arena *arena, const Options *options) {
+    if (options->stamp) {
+        return options->stamp;
+    }
+    const char *file = options->outputs & OUTPUT_C
+                           ? str_format(arena, "%s.h", registry_name(options))
+                       : options->outputs & OUTPUT_EXECUTORCH ? "spv.cpp"
+                                                              : ".";
+    return path_join(arena, options->output_directory, file);
+}
+
+bool dependencies_write_depfile(Project *project) {
+    const char *path = project->options->depfile;
+    if (!path) {
+        return true;
+    }
+    StringList target = {0};
+    add_path(&project->arena, &target, depfile_target(&project->arena, project->options));
+    StringList inputs = list_inputs(project, true);
+    Buf rule = {0};
+    bool written = emit_depfile(&rule, target.items[0], &inputs, &project->diags) &&
+                   (file_has_hash(&project->arena, path, hash_str(buf_str(&rule))) ||
+                    write_side_file(path, buf_str(&rule), &project->diags));
+    buf_free(&rule);
+    return written;
+}
+
+static const char *pending_stamp(Arena *arena, const Options *options) {
+    return str_format(arena, "%s.pending", options->stamp);
+}
+
+bool stamp_prepare(const Options *options, Diags *diags) {
+    Arena arena = {0};
+    bool prepared =
+        !options->stamp || write_side_file(pending_stamp(&arena, options), STR(""), diags);
+    arena_free(&arena);
+    return prepared;
+}
+
+bool stamp_settle(const Options *options, bool succeeded, Diags *diags) {
+    if (!options->stamp) {
+        return succeeded;
+    }
+    Arena arena = {0};
+    const char *pending = pending_stamp(&arena, options);
+    if (succeeded && !os_rename(pending, options->stamp)) {
+        diag_error(diags, FILE_LOC(options->stamp), "cannot write it: %s", os_error_text());
+        succeeded = false;
+    }
+    if (!succeeded) {
+        // Or taking the faulty edit back with its old time, or deleting a file, would rerun
+        // nothing.
+        (void)os_remove_file(options->stamp);
+        (void)os_remove_file(pending);
+    }
+    arena_free(&arena);
+    return succeeded;
+}

@@ -1,0 +1,186 @@
+// project_expand(): parse each template once, then expand every variant.
+#include "pipeline/state.h"
+
+#include "base/parallel.h"
+
+#include <string.h>
+
+enum {
+    TOTAL_TEXT_LIMIT_MIB = 512,
+    // Variants that run into a limit fail slowly, and there may be thousands with the same fault.
+    PATIENCE_WITH_FAILURES_MS = 250,
+};
+
+typedef struct Parsed {
+    const SourceFile *source;
+    const Template *template;
+    Expansion plain;
+    Diags diags;
+} Parsed;
+
+typedef struct Expander {
+    Project *project;
+    VEC(Parsed *) sources;
+    Parsed **parsed_for_unit;
+    // Then a header may be plain GLSL too, and its faults as a template count only if used as one.
+    bool has_plain_shaders;
+
+    OsMutex *mutex;
+    uint64_t total_size;
+    uint64_t failing_ns;
+    bool stopped;
+} Expander;
+
+static Expansion unexpanded(Arena *arena, Str text) {
+    Expansion expansion = {.text = text};
+    Str line;
+    for (Str rest = text; str_next_line(&rest, &line);) {
+        expansion.line_count++;
+    }
+    uint32_t *lines = ARENA_ARRAY(arena, uint32_t, expansion.line_count);
+    for (size_t i = 0; i < expansion.line_count; i++) {
+        lines[i] = (uint32_t)i + 1;
+    }
+    expansion.source_lines = lines;
+    return expansion;
+}
+
+static void parse_source(void *context, size_t index, unsigned worker, Arena *scratch) {
+    (void)scratch;
+    const Expander *expander = context;
+    const Project *project = expander->project;
+    Parsed *parsed = expander->sources.items[index];
+    Arena *arena = &project->state->worker_arenas[worker];
+    Span span = span_begin(project->state->trace);
+    if (parsed->source->is_plain) {
+        parsed->plain = unexpanded(arena, parsed->source->text);
+    } else {
+        parsed->template = template_parse(arena, parsed->source, project->options->replace_u16vecn,
+                                          &parsed->diags);
+    }
+    span_end(span, STAGE_EXPAND, (int)worker, parsed->source->path);
+}
+
+static bool has_variants(const Variant *variant) {
+    return strcmp(variant->origin.path, variant->source->path) != 0;
+}
+
+static bool faults_can_wait(const Expander *expander, const Variant *variant) {
+    return expander->has_plain_shaders && !variant->is_shader && !has_variants(variant);
+}
+
+static bool is_stopped(Expander *expander) {
+    os_mutex_lock(expander->mutex);
+    bool stopped = expander->stopped;
+    os_mutex_unlock(expander->mutex);
+    return stopped;
+}
+
+static void account(Expander *expander, Unit *unit, bool expanded, uint64_t elapsed_ns) {
+    const Expansion *expansion = &unit->expansion;
+    os_mutex_lock(expander->mutex);
+    if (expanded) {
+        expander->total_size += expansion->text.len + expansion->printed.len +
+                                expansion->line_count * sizeof *expansion->source_lines;
+    } else if (!faults_can_wait(expander, unit->variant)) {
+        expander->failing_ns += elapsed_ns;
+    }
+    if (!expander->stopped && expander->total_size >> 20 >= TOTAL_TEXT_LIMIT_MIB) {
+        diag_error(&expander->project->diags, unit->variant->origin,
+                   "the expanded files pass the total output size limit of %d MiB",
+                   TOTAL_TEXT_LIMIT_MIB);
+        expander->stopped = true;
+    }
+    expander->stopped |= expander->failing_ns / 1000000 >= PATIENCE_WITH_FAILURES_MS;
+    os_mutex_unlock(expander->mutex);
+}
+
+static void expand_template(Expander *expander, Unit *unit, Arena *arena, Arena *scratch) {
+    uint64_t start = os_clock_ns();
+    unit->diags.variant = unit->variant->name;
+    bool expanded = template_expand(unit->parsed, unit->variant, arena, scratch, &unit->expansion,
+                                    &unit->diags);
+    if (!expanded) {
+        unit->expansion = (Expansion){.text = STR("")};
+    }
+    account(expander, unit, expanded, os_clock_ns() - start);
+}
+
+static void expand_unit(void *context, size_t index, unsigned worker, Arena *scratch) {
+    Expander *expander = context;
+    const ProjectState *state = expander->project->state;
+    Unit *unit = &expander->project->units[index];
+    const Variant *variant = unit->variant;
+    const SourceFile *source = variant->source;
+    Arena *arena = &state->worker_arenas[worker];
+    Span span = span_begin(state->trace);
+
+    unit->parsed = expander->parsed_for_unit[index]->template;
+    unit->expansion = (Expansion){.text = STR("")};
+    if (source->is_plain) {
+        unit->expansion = expander->parsed_for_unit[index]->plain;
+        // Which macros the compiler reads is not known here.
+        bool *read = ARENA_ARRAY(arena, bool, variant->parameter_count);
+        unit->expansion.parameters_read = memset(read, true, variant->parameter_count);
+    } else if (unit->parsed && !is_stopped(expander)) {
+        expand_template(expander, unit, arena, scratch);
+    }
+    GlslFile *file = &state->files[index];
+    *file = glsl_file_make(source->path, source->text, source->is_plain ? NULL : &unit->expansion);
+    file->generated_name = source->is_plain ? NULL : variant->file_name;
+    span_end(span, STAGE_EXPAND, (int)worker, variant->name);
+}
+
+static void list_sources(Expander *expander) {
+    Project *project = expander->project;
+    Arena *arena = &project->arena;
+    for (size_t i = 0; i < project->tree.templates.count; i++) {
+        expander->has_plain_shaders |= project->tree.templates.items[i].is_plain;
+    }
+    Map by_path = {0};
+    expander->parsed_for_unit = ARENA_ARRAY(arena, Parsed *, project->variants.count);
+    for (size_t i = 0; i < project->variants.count; i++) {
+        const SourceFile *source = project->variants.items[i].source;
+        Parsed *parsed = map_get(&by_path, str_from(source->path));
+        if (!parsed) {
+            parsed = ARENA_NEW(arena, Parsed);
+            parsed->source = source;
+            map_put(arena, &by_path, str_from(source->path), parsed);
+            VEC_PUSH(arena, &expander->sources, parsed);
+        }
+        expander->parsed_for_unit[i] = parsed;
+    }
+}
+
+static void collect_unit(Expander *expander, size_t index) {
+    Project *project = expander->project;
+    Unit *unit = &project->units[index];
+    GlslFile *file = &project->state->files[index];
+    Diags *syntax = &expander->parsed_for_unit[index]->diags;
+    if (faults_can_wait(expander, unit->variant)) {
+        diags_append(&unit->diags, syntax);
+        file->unusable = unit->diags.error_count > 0 ? &unit->diags : NULL;
+    } else {
+        diags_append(&project->diags, syntax);
+        diags_append(&project->diags, &unit->diags);
+        diags_free(&unit->diags);
+    }
+    diags_free(syntax); // so that only a template's first variant reports them
+    if (file->generated_name) {
+        include_search_add(&project->state->includes, file, has_variants(unit->variant));
+    }
+}
+
+bool project_expand(Project *project) {
+    size_t count = project->variants.count;
+    project->state->files = ARENA_ARRAY(&project->arena, GlslFile, count);
+    Expander expander = {.project = project, .mutex = os_mutex_create()};
+    list_sources(&expander);
+    parallel_for(project->options->jobs, expander.sources.count, parse_source, &expander);
+    parallel_for(project->options->jobs, count, expand_unit, &expander);
+    for (size_t i = 0; i < count; i++) {
+        collect_unit(&expander, i);
+    }
+    os_mutex_destroy(expander.mutex);
+    return project->diags.error_count == 0;
+}

@@ -1,0 +1,211 @@
+#include "pipeline/last_run.h"
+
+#include "base/parallel.h"
+#include "base/path.h"
+#include "base/record.h"
+#include "pipeline/state.h"
+
+Hash last_run_key(Project *project, const char *kind) {
+    Hash key = {0};
+    hash_add_text(&key, kind);
+    hash_add_text(&key, os_absolute_path(&project->arena, project->options->output_directory));
+    hash_add_text(&key, registry_name(project->options));
+    return key;
+}
+
+static void add_strings(Hash *hash, StringList list) {
+    hash_add_int(hash, list.count);
+    for (size_t i = 0; i < list.count; i++) {
+        hash_add_text(hash, list.items[i]);
+    }
+}
+
+static void add_sources(Hash *hash, const SourceFile *files, size_t count) {
+    hash_add_int(hash, count);
+    for (size_t i = 0; i < count; i++) {
+        hash_add_text(hash, files[i].path);
+        hash_add_str(hash, files[i].text);
+    }
+}
+
+// Every option that can change an output or a diagnostic belongs here.
+static void add_options(Hash *hash, const Options *options) {
+    const StringList lists[] = {options->directories,     options->include_directories,
+                                options->selection.only,  options->selection.keep,
+                                options->selection.names, options->selection.optional};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        add_strings(hash, lists[i]);
+    }
+    const uint64_t numbers[] = {
+        options->python_flags, options->replace_u16vecn, options->auto_mediump,
+        options->optimization, options->debug_info,      options->check_only,
+        options->prefer_glslc, options->outputs,         options->embedding,
+        options->parts,        options->compress,        options->defines.count};
+    hash_add(hash, hash_bytes(numbers, sizeof numbers));
+    for (size_t i = 0; i < options->defines.count; i++) {
+        hash_add_str(hash, options->defines.items[i].name);
+        hash_add_str(hash, options->defines.items[i].value);
+    }
+    hash_add_text(hash, options->glslc);
+}
+
+static Hash hash_request(const Project *project) {
+    Hash hash = project->state->toolchain.identity;
+    add_options(&hash, project->options);
+    add_sources(&hash, project->tree.templates.items, project->tree.templates.count);
+    add_sources(&hash, project->tree.variant_files.items, project->tree.variant_files.count);
+    for (size_t i = 0; i < project->options->selection.keep.count; i++) {
+        hash_add_str(&hash, project->state->keep_lists[i]);
+    }
+    return hash;
+}
+
+static Hash hash_probe(const GlslFile *file) {
+    return entry_include_answer(&(Inclusion){.file = file});
+}
+
+static Hash hash_glslc(const Glslc *glslc) {
+    Hash hash = glslc ? glslc->identity : (Hash){0};
+    hash_add_text(&hash, glslc ? glslc->path : NULL);
+    return hash;
+}
+
+static void write_loc(Buf *record, Loc loc) {
+    record_add_text(record, loc.path);
+    record_add_int(record, loc.line);
+    record_add_int(record, loc.column);
+}
+
+static Loc read_loc(RecordReader *reader) {
+    Loc loc = {.path = record_read_text(reader)};
+    loc.line = (uint32_t)record_read_int(reader);
+    loc.column = (uint32_t)record_read_int(reader);
+    return loc;
+}
+
+static void write_diag(Buf *record, const Diag *diag) {
+    record_add_text(record, diag->severity == SEVERITY_WARNING ? diag->warning_name : NULL);
+    write_loc(record, diag->loc);
+    record_add_str(record, str_from(diag->message));
+    record_add_text(record, diag->variant);
+    record_add_text(record, diag->expanded_line);
+    record_add_int(record, diag->notes.count);
+    for (size_t i = 0; i < diag->notes.count; i++) {
+        write_loc(record, diag->notes.items[i].loc);
+        record_add_str(record, str_from(diag->notes.items[i].message));
+    }
+}
+
+static void read_diag(RecordReader *reader, Arena *arena, Diags *diags) {
+    Diag diag = {.warning_name = record_read_text(reader)};
+    diag.severity = diag.warning_name ? SEVERITY_WARNING : SEVERITY_NOTE;
+    diag.loc = read_loc(reader);
+    diag.message = record_read_str(reader).ptr;
+    diag.variant = record_read_text(reader);
+    diag.expanded_line = record_read_text(reader);
+    for (size_t left = record_read_count(reader); left > 0; left--) {
+        DiagNote note = {.loc = read_loc(reader)};
+        note.message = record_read_str(reader).ptr;
+        VEC_PUSH(arena, &diag.notes, note);
+    }
+    diags_add_copy(diags, &diag);
+}
+
+void last_run_record(Build *build, const Output *output, const Diags *diags) {
+    Project *project = &build->project;
+    const ProjectState *state = project->state;
+    Buf record = {0};
+    record_add_hash(&record, hash_request(project));
+    record_add_int(&record, state->toolchain.glslc_sought);
+    record_add_hash(&record, hash_glslc(&state->toolchain.glslc));
+    record_add_int(&record, state->includes.probes.count);
+    for (size_t i = 0; i < state->includes.probes.count; i++) {
+        const Probe *probe = state->includes.probes.items[i];
+        record_add_str(&record, str_from(probe->path));
+        record_add_hash(&record, hash_probe(probe->file));
+    }
+    record_add_int(&record, output->files.count);
+    for (size_t i = 0; i < output->files.count; i++) {
+        record_add_str(&record, str_from(output->files.items[i].name));
+        record_add_hash(&record, output->files.items[i].hash);
+    }
+    record_add_int(&record, build->shaders);
+    record_add_str(&record, buf_str(&build->report));
+    record_add_int(&record, diags->list.count);
+    for (size_t i = 0; i < diags->list.count; i++) {
+        write_diag(&record, diags->list.items[i]);
+    }
+    cache_put(state->cache, last_run_key(project, "last run"), buf_str(&record));
+    buf_free(&record);
+}
+
+static bool inputs_match(Project *project, RecordReader *reader) {
+    ProjectState *state = project->state;
+    if (!hash_equal(record_read_hash(reader), hash_request(project))) {
+        return false;
+    }
+    bool used_glslc = record_read_int(reader) != 0;
+    Hash glslc = record_read_hash(reader);
+    if (used_glslc && !hash_equal(glslc, hash_glslc(toolchain_glslc(&state->toolchain)))) {
+        return false;
+    }
+    for (size_t left = record_read_count(reader); left > 0; left--) {
+        const GlslFile *file = include_search_probe(&state->includes, record_read_str(reader).ptr);
+        if (!hash_equal(record_read_hash(reader), hash_probe(file))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+typedef struct Expected {
+    const char *name;
+    Hash hash;
+    bool intact;
+} Expected;
+
+typedef struct OutputCheck {
+    const char *directory;
+    Expected *files;
+} OutputCheck;
+
+static void check_output(void *context, size_t index, unsigned worker, Arena *scratch) {
+    (void)worker;
+    const OutputCheck *check = context;
+    Expected *file = &check->files[index];
+    file->intact =
+        file_has_hash(scratch, path_join(scratch, check->directory, file->name), file->hash);
+}
+
+static bool outputs_match(Project *project, RecordReader *reader) {
+    size_t count = record_read_count(reader);
+    OutputCheck check = {project->options->output_directory,
+                         ARENA_ARRAY(&project->arena, Expected, count)};
+    for (size_t i = 0; i < count; i++) {
+        check.files[i].name = record_read_str(reader).ptr;
+        check.files[i].hash = record_read_hash(reader);
+    }
+    parallel_for(project->options->jobs, count, check_output, &check);
+    for (size_t i = 0; i < count; i++) {
+        if (!check.files[i].intact) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool last_run_still_holds(Build *build) {
+    Project *project = &build->project;
+    RecordReader reader = {0};
+    if (!cache_get(project->state->cache, &project->arena, last_run_key(project, "last run"),
+                   &reader.rest) ||
+        !inputs_match(project, &reader) || !outputs_match(project, &reader) || reader.damaged) {
+        return false;
+    }
+    build->shaders = (size_t)record_read_int(&reader);
+    buf_add(&build->report, record_read_str(&reader));
+    for (size_t left = record_read_count(&reader); left > 0; left--) {
+        read_diag(&reader, &project->arena, &project->diags);
+    }
+    return true;
+}

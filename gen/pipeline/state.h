@@ -1,0 +1,28 @@
+// What the files of the pipeline share, and the command line does not see.
+#ifndef SPVGEN_PIPELINE_STATE_H
+#define SPVGEN_PIPELINE_STATE_H
+
+#include "compile/compile.h"
+#include "pipeline/project.h"
+
+typedef struct ProjectState {
+    Trace *trace; // NULL unless asked for
+    Cache *cache;
+    IncludeSearch includes;
+    Toolchain toolchain;
+    Str *keep_lists;
+    Arena *worker_arenas; // one for each worker; they last as long as the project
+    GlslFile *files;      // one for each unit
+    CompileJob *jobs;     // likewise
+    size_t optimiser_runs;
+} ProjectState;
+
+const char *registry_name(const Options *options);
+
+// The two halves of project_open(). Between them, a build can find that nothing has changed.
+bool project_read(Project *project, const Options *options);
+bool project_list_variants(Project *project);
+// Evicts, and reports trouble with the cache. Nothing may use it afterwards.
+void project_close_cache(Project *project);
+
+#endif

@@ -11,6 +11,10 @@ const Warning all_warnings[] = {
     {"push-constant-size", "the push constants pass the 128 bytes that Vulkan guarantees"},
     {"shared-memory-size", "the shared variables pass the 16 KiB that Vulkan guarantees"},
     {"executorch-flags", "spv.cpp would not flag a feature that the SPIR-V needs"},
+    {"ignored-file", "a file is not read because of its extension, such as .yml or .GLSL"},
+    {"backslash-space", "whitespace follows a backslash that would continue the line"},
+    {"empty-range", "a RANGE ends before it starts, beside other choices"},
+    {"unportable-name", "a variant's file would clash with another on Windows or macOS"},
     {NULL, NULL},
 };
 

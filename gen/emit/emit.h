@@ -38,6 +38,7 @@ typedef struct EmitRequest {
     void *write_context;
 } EmitRequest;
 
+bool emit_check_name(const char *name, Diags *diags);           // whether a C registry can have it
 bool emit_c_registry(const EmitRequest *request, Diags *diags); // with its manifest
 bool emit_executorch(const EmitRequest *request, Diags *diags);
 // A Makefile rule. Fails for a path that the syntax cannot hold.

@@ -48,7 +48,7 @@ typedef struct Metadata {
     uint32_t subgroup_size;
     const char *operation; // of REGISTER_FOR, or NULL
     StringList dispatch_keys;
-    VEC(spvgen_binding_type) descriptors; // for spv.cpp: one per `layout(set` line
+    VEC(spvgen_binding_type) descriptors; // with `for_executorch`: one per `layout(set` line
     unsigned flags;                       // for spv.cpp: bit n is ExecutorchFlag n
 } Metadata;
 

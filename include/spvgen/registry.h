@@ -185,6 +185,10 @@ typedef struct spvgen_registry {
     size_t shader_count;
 } spvgen_registry;
 
+// The shader of that name, written without quotes; a wrong name does not compile. A '_' stands for
+// each run of characters that an identifier cannot hold. It may be one that was left out.
+#define SPVGEN_SHADER(registry, name) (&(registry).shaders[registry##_index_##name])
+
 // NULL if there is no such shader, or if it was left out.
 static inline const spvgen_shader *spvgen_find(const spvgen_registry *registry, const char *name);
 // The same, but also finds one that was left out: see spvgen_info.missing_extension.

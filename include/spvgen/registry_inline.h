@@ -8,28 +8,33 @@
 #ifndef SPVGEN_REGISTRY_INLINE_H
 #define SPVGEN_REGISTRY_INLINE_H
 
-// Where a shader's code is. `spvgen_shader.slot` indexes these, across the parts in order.
-typedef struct spvgen_slot {
-    uint32_t offset; // bytes into the part's data; for a duplicate, the part that holds the code
-    uint32_t size;   // of the module, or of the pack that holds it; 0 for a duplicate
-    uint32_t index;  // within the pack; for a duplicate, the slot in that part
-} spvgen_slot;
+// A slot says where a shader's code is. `spvgen_shader.slot` counts across the parts, in order.
+enum spvgen_slot_word {
+    SPVGEN_SLOT_OFFSET, // bytes into the part's code; with a size of 0, another part's number
+    SPVGEN_SLOT_SIZE,   // of the module, or of the pack that holds it
+    SPVGEN_SLOT_INDEX,  // within the pack; with a size of 0, the slot in that other part
+    SPVGEN_SLOT_WORDS
+};
 
 // One generated data file.
 typedef struct spvgen_part {
-    const void *data;
-    const spvgen_slot *slots;
+    const uint32_t *code;
+    const uint32_t *slots;
     uint32_t slot_count;
 } spvgen_part;
 
 typedef struct spvgen_tables {
     const unsigned char *records;
     const char *strings;
-    const spvgen_part *const *parts;
+    const spvgen_part *parts;
     uint32_t compressed;
 } spvgen_tables;
 
 #define SPVGEN_NO_SLOT UINT32_MAX
+
+// Generated headers check their push-constant structs with this. C99 has no static_assert.
+#define SPVGEN_ASSERT_OFFSET(type, member, offset) \
+    typedef char type##_has_##member##_at_##offset[offsetof(type, member) == (offset) ? 1 : -1]
 
 // A shader's record is a list of these.
 enum spvgen_field {
@@ -106,18 +111,20 @@ static inline spvgen_reader spvgen_field_item(const spvgen_shader *shader, enum 
 }
 
 // Returns the module or pack of a shader that has a slot.
-static inline const void *spvgen_shader_data(const spvgen_shader *shader, spvgen_slot *slot) {
-    const spvgen_part *const *part = shader->tables->parts;
-    uint32_t index = shader->slot;
-    for (; index >= (*part)->slot_count; part++) {
-        index -= (*part)->slot_count;
+static inline const uint32_t *spvgen_shader_data(const spvgen_shader *shader,
+                                                 const uint32_t **slot) {
+    const spvgen_part *part = shader->tables->parts;
+    size_t index = shader->slot;
+    for (; index >= part->slot_count; part++) {
+        index -= part->slot_count;
     }
-    *slot = (*part)->slots[index];
-    if (slot->size == 0) {
-        part = shader->tables->parts + slot->offset;
-        *slot = (*part)->slots[slot->index];
+    *slot = part->slots + index * SPVGEN_SLOT_WORDS;
+    if ((*slot)[SPVGEN_SLOT_SIZE] == 0) {
+        part = shader->tables->parts + (*slot)[SPVGEN_SLOT_OFFSET];
+        index = (*slot)[SPVGEN_SLOT_INDEX];
+        *slot = part->slots + index * SPVGEN_SLOT_WORDS;
     }
-    return (const unsigned char *)(*part)->data + slot->offset;
+    return part->code + (*slot)[SPVGEN_SLOT_OFFSET] / sizeof(uint32_t);
 }
 
 static inline const spvgen_shader *spvgen_find_declared(const spvgen_registry *registry,
@@ -147,9 +154,9 @@ static inline const spvgen_shader *spvgen_find(const spvgen_registry *registry, 
 static inline spvgen_code spvgen_shader_code(const spvgen_shader *shader) {
     spvgen_code code = {NULL, 0};
     if (shader->slot != SPVGEN_NO_SLOT && !shader->tables->compressed) {
-        spvgen_slot slot;
-        code.words = (const uint32_t *)spvgen_shader_data(shader, &slot);
-        code.size = slot.size;
+        const uint32_t *slot;
+        code.words = spvgen_shader_data(shader, &slot);
+        code.size = slot[SPVGEN_SLOT_SIZE];
     }
     return code;
 }

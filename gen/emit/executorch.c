@@ -1,0 +1,272 @@
+// ExecuTorch's spv.cpp: tables and one loop, since a call for each shader takes a C++ compiler
+// many seconds.
+#include "base/map.h"
+#include "emit/c_text.h"
+#include "emit/code_store.h"
+
+#include <string.h>
+
+static const char includes[] =
+    GENERATED_NOTICE "#include <executorch/backends/vulkan/runtime/api/ShaderRegistry.h>\n"
+                     "\n"
+                     "#include <stdint.h>\n"
+                     "#include <vector>\n";
+
+static const char unpack_includes[] = "\n"
+                                      "#include <spvgen/unpack.h>\n"
+                                      "#include <stdio.h>\n"
+                                      "#include <stdlib.h>\n";
+
+static const char row_types[] = "\n"
+                                "namespace {\n"
+                                "\n"
+                                "using namespace vkcompute;\n"
+                                "\n"
+                                "struct ShaderRow {\n"
+                                "  const char* name;\n"
+                                "  uint32_t place; // of its code: a word offset, or a module\n"
+                                "  uint32_t size;\n"
+                                "  uint32_t first_descriptor;\n"
+                                "  uint32_t descriptor_count;\n"
+                                "  uint32_t tile[3];\n"
+                                "  uint32_t flags;\n"
+                                "  uint32_t subgroup_size;\n"
+                                "};\n"
+                                "\n";
+
+static const char plain_code[] = "const uint32_t* code_at(uint32_t place) {\n"
+                                 "  return @ + place;\n"
+                                 "}\n"
+                                 "\n"
+                                 "void register_all() {\n";
+
+static const char unpacked_code[] =
+    "const uint32_t* code_at(uint32_t place) {\n"
+    "  return modules[place].words;\n"
+    "}\n"
+    "\n"
+    "void register_all() {\n"
+    "  spvgen_unpacked* next = modules;\n"
+    "  for (const PackRow* pack = packs; pack->count != 0; next += pack++->count) {\n"
+    "    spvgen_unpack_result result =\n"
+    "        spvgen_unpack_modules(@ + pack->offset, pack->size, 0, pack->count, next);\n"
+    "    if (result != SPVGEN_UNPACK_OK) {\n"
+    "      fprintf(stderr, \"spv.cpp: %s\\n\", spvgen_unpack_message(result));\n"
+    "      abort();\n"
+    "    }\n"
+    "  }\n";
+
+static const char shader_loop[] =
+    "  for (const ShaderRow* row = shaders; row->name != nullptr; row++) {\n"
+    "    const VkDescriptorType* first = descriptors + row->first_descriptor;\n"
+    "    api::shader_registry().register_shader(vkapi::ShaderInfo(\n"
+    "        row->name, code_at(row->place), row->size,\n"
+    "        std::vector<VkDescriptorType>(first, first + row->descriptor_count),\n"
+    "        {row->tile[0], row->tile[1], row->tile[2]},\n"
+    "        (row->flags & 1) != 0, (row->flags & 2) != 0, (row->flags & 4) != 0,\n"
+    "        (row->flags & 8) != 0, (row->flags & 16) != 0, (row->flags & 32) != 0,\n"
+    "        row->subgroup_size));\n"
+    "  }\n";
+
+static const char dispatch_loop[] =
+    "  };\n"
+    "  for (const auto& row : dispatches) {\n"
+    "    api::shader_registry().register_op_dispatch(row.operation, row.key, row.shader);\n"
+    "  }\n";
+
+static const char ending[] = "}\n"
+                             "\n"
+                             "const api::ShaderRegisterInit register_shaders(&register_all);\n"
+                             "\n"
+                             "} // namespace\n";
+
+typedef struct Writer {
+    const EmitRequest *request;
+    CodeStore store;
+    const char **ids; // NULL for a shader that was left out
+    Buf out;
+} Writer;
+
+static bool choose_ids(Writer *writer, Diags *diags) {
+    Arena *arena = &writer->store.arena;
+    writer->ids = ARENA_ARRAY(arena, const char *, writer->request->shader_count);
+    size_t errors_before = diags->error_count;
+    Map owners = {0};
+    for (size_t i = 0; i < writer->request->shader_count; i++) {
+        const Shader *shader = &writer->request->shaders[i];
+        const Variant *variant = shader->variant;
+        char *id = str_copy(arena, str_from(variant->name));
+        for (char *dot = strchr(id, '.'); dot != NULL; dot = strchr(dot, '.')) {
+            *dot = '_';
+        }
+        const Variant *owner = map_get(&owners, str_from(id));
+        if (!str_is_identifier(str_from(id))) {
+            diag_error(diags, variant->origin,
+                       "spv.cpp cannot register '%s': its name must be a C identifier",
+                       variant->name);
+        } else if (owner != NULL) {
+            Diag *diag = diag_error(diags, variant->origin,
+                                    "spv.cpp would register both '%s' and '%s' as '%s'",
+                                    owner->name, variant->name, id);
+            diag_note(diags, diag, owner->origin, "'%s' is defined here", owner->name);
+        }
+        map_put(arena, &owners, str_from(id), variant);
+        writer->ids[i] = shader->missing_extension == NULL ? id : NULL;
+    }
+    return diags->error_count == errors_before;
+}
+
+// Several of these files may be linked together, and the assembler's symbol is not local.
+static const char *unique_symbol(Writer *writer) {
+    Hash hash = {0};
+    hash_add_int(&hash, writer->request->compress);
+    for (size_t i = 0; i < writer->request->shader_count; i++) {
+        if (writer->ids[i] != NULL) {
+            hash_add_text(&hash, writer->ids[i]);
+            hash_add(&hash, writer->request->shaders[i].module_hash);
+        }
+    }
+    char hex[HASH_HEX_SIZE];
+    hash_to_hex(hash, hex);
+    return str_format(&writer->store.arena, "spvgen_code_%s", hex);
+}
+
+static void add_code(Writer *writer, const char *symbol) {
+    const Part *part = &writer->store.parts[0];
+    WordArray array = {embedding_resolve(writer->request->embedding), symbol, true};
+    buf_add_char(&writer->out, '\n');
+    buf_add_text(&writer->out, c_internal_macro);
+    buf_add_text(&writer->out, "\nextern \"C\" {\n");
+    words_begin(&writer->out, &array);
+    for (size_t i = 0; i < part->blobs.count; i++) {
+        words_add(&writer->out, &array, part->blobs.items[i]->data);
+    }
+    words_end(&writer->out, &array);
+    buf_add_text(&writer->out, "}\n");
+}
+
+static void add_packs(Writer *writer) {
+    const Part *part = &writer->store.parts[0];
+    buf_add_text(&writer->out, "const struct PackRow {\n  uint32_t offset, size, count;\n"
+                               "} packs[] = {\n");
+    size_t modules = 0;
+    for (size_t i = 0; i < part->blobs.count; i++) {
+        const Blob *blob = part->blobs.items[i];
+        buf_printf(&writer->out, "  {%lu, %lu, %zu},\n", (unsigned long)blob->offset / 4,
+                   (unsigned long)blob->size, blob->shaders.count);
+        modules += blob->shaders.count;
+    }
+    buf_printf(&writer->out, "  {0, 0, 0}};\n\nspvgen_unpacked modules[%zu];\n\n", modules + 1);
+}
+
+static const char *descriptor_name(spvgen_binding_type type) {
+    switch (type) {
+    case SPVGEN_BINDING_STORAGE_IMAGE:
+        return "  VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,\n";
+    case SPVGEN_BINDING_COMBINED_IMAGE_SAMPLER:
+        return "  VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,\n";
+    case SPVGEN_BINDING_STORAGE_BUFFER:
+        return "  VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,\n";
+    default:
+        return "  VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,\n";
+    }
+}
+
+// Lists each distinct layout once, and returns where each shader's begins.
+static const size_t *add_descriptors(Writer *writer) {
+    Arena *arena = &writer->store.arena;
+    size_t *firsts = ARENA_ARRAY(arena, size_t, writer->request->shader_count);
+    Map layouts = {0};
+    size_t listed = 0;
+    buf_add_text(&writer->out, "const VkDescriptorType descriptors[] = {\n");
+    for (size_t i = 0; i < writer->request->shader_count; i++) {
+        const Metadata *metadata = writer->request->shaders[i].metadata;
+        if (writer->ids[i] == NULL || metadata->descriptors.count == 0) {
+            continue;
+        }
+        Str layout = {(const char *)metadata->descriptors.items,
+                      metadata->descriptors.count * sizeof *metadata->descriptors.items};
+        const size_t *known = map_get(&layouts, layout);
+        firsts[i] = known != NULL ? *known : listed;
+        if (known == NULL) {
+            map_put(arena, &layouts, layout, &firsts[i]);
+            for (size_t k = 0; k < metadata->descriptors.count; k++, listed++) {
+                buf_add_text(&writer->out, descriptor_name(metadata->descriptors.items[k]));
+            }
+        }
+    }
+    buf_add_text(&writer->out, "  VkDescriptorType()};\n\n");
+    return firsts;
+}
+
+static void add_shader_rows(Writer *writer, const size_t *first_descriptors) {
+    buf_add_text(&writer->out, "const ShaderRow shaders[] = {\n");
+    for (size_t i = 0; i < writer->request->shader_count; i++) {
+        if (writer->ids[i] == NULL) {
+            continue;
+        }
+        const Shader *shader = &writer->request->shaders[i];
+        const Metadata *metadata = shader->metadata;
+        const Placement *original = writer->store.placements[i].original;
+        size_t place = writer->request->compress ? original->blob->first_module + original->index
+                                                 : original->blob->offset / 4;
+        buf_printf(&writer->out, "  {\"%s\", %zu, %zu, %zu, %zu, {%lu, %lu, %lu}, %u, %lu},\n",
+                   writer->ids[i], place, shader->module.count * sizeof(uint32_t),
+                   first_descriptors[i], metadata->descriptors.count,
+                   (unsigned long)metadata->tile_size[0], (unsigned long)metadata->tile_size[1],
+                   (unsigned long)metadata->tile_size[2], metadata->flags,
+                   (unsigned long)metadata->subgroup_size);
+    }
+    buf_add_text(&writer->out, "  {nullptr, 0, 0, 0, 0, {0, 0, 0}, 0, 0}};\n\n");
+}
+
+static void add_dispatches(Writer *writer) {
+    Buf *out = &writer->out;
+    bool any = false;
+    for (size_t i = 0; i < writer->request->shader_count; i++) {
+        const Metadata *metadata = writer->request->shaders[i].metadata;
+        for (size_t k = 0; writer->ids[i] != NULL && k < metadata->dispatch_keys.count; k++) {
+            if (!any) {
+                buf_add_text(out, "  static const struct {\n    const char* operation;\n"
+                                  "    api::DispatchKey key;\n    const char* shader;\n"
+                                  "  } dispatches[] = {\n");
+                any = true;
+            }
+            buf_printf(out, "    {\"%s\", api::DispatchKey::", metadata->operation);
+            for (const char *c = metadata->dispatch_keys.items[k]; *c != 0; c++) {
+                buf_add_char(out, (char)(*c >= 'a' && *c <= 'z' ? *c - 'a' + 'A' : *c));
+            }
+            buf_printf(out, ", \"%s\"},\n", writer->ids[i]);
+        }
+    }
+    buf_add_text(out, any ? dispatch_loop : "");
+}
+
+static void render(Writer *writer) {
+    bool compress = writer->request->compress;
+    const char *symbol = unique_symbol(writer);
+    buf_add_text(&writer->out, includes);
+    buf_add_text(&writer->out, compress ? unpack_includes : "");
+    add_code(writer, symbol);
+    buf_add_text(&writer->out, row_types);
+    add_shader_rows(writer, add_descriptors(writer));
+    if (compress) {
+        add_packs(writer);
+    }
+    c_add_template(&writer->out, compress ? unpacked_code : plain_code, symbol);
+    buf_add_text(&writer->out, shader_loop);
+    add_dispatches(writer);
+    buf_add_text(&writer->out, ending);
+}
+
+bool emit_executorch(const EmitRequest *request, Diags *diags) {
+    Writer writer = {.request = request};
+    bool built = code_store_build(&writer.store, request, 1, diags) && choose_ids(&writer, diags);
+    if (built) {
+        render(&writer);
+        request->write(request->write_context, "spv.cpp", buf_str(&writer.out));
+    }
+    buf_free(&writer.out);
+    code_store_free(&writer.store);
+    return built;
+}

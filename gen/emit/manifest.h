@@ -1,0 +1,9 @@
+// NAME.json: all that the registry knows, for other tools.
+#ifndef SPVGEN_EMIT_MANIFEST_H
+#define SPVGEN_EMIT_MANIFEST_H
+
+#include "emit/emit.h"
+
+void manifest_render(Buf *out, const char *name, const EmitRequest *request);
+
+#endif

@@ -1,0 +1,209 @@
+#include "emit/tables.h"
+
+#include <string.h>
+
+static uint32_t pool_intern(Arena *arena, Pool *pool, Str bytes) {
+    const uint32_t *known = map_get(&pool->offsets, bytes);
+    if (known != NULL) {
+        return *known;
+    }
+    uint32_t offset = (uint32_t)pool->bytes.len;
+    Str key = {arena_copy(arena, bytes.ptr, bytes.len), bytes.len};
+    map_put(arena, &pool->offsets, key, arena_copy(arena, &offset, sizeof offset));
+    buf_add(&pool->bytes, bytes);
+    return offset;
+}
+
+static void add_number(Tables *tables, uint64_t number) {
+    enum { LONGEST = 10 };
+    char *at = buf_reserve(&tables->pending, LONGEST);
+    for (; number >= 0x80; number >>= 7) {
+        *at++ = (char)(number | 0x80);
+    }
+    *at++ = (char)number;
+    tables->pending.len = (size_t)(at - tables->pending.data);
+}
+
+static void add_string(Tables *tables, const char *text) {
+    if (tables->strings.bytes.len == 0) {
+        buf_add_char(&tables->strings.bytes, 0); // offset 0 means NULL
+    }
+    add_number(tables, text == NULL ? 0
+                                    : pool_intern(&tables->arena, &tables->strings,
+                                                  (Str){text, strlen(text) + 1}));
+}
+
+static size_t begin_record(const Tables *tables) {
+    return tables->pending.len;
+}
+
+static size_t begin_list(Tables *tables, size_t count) {
+    size_t start = begin_record(tables);
+    add_number(tables, count);
+    return start;
+}
+
+static uint32_t take_record(Tables *tables, size_t start) {
+    Str record = str_skip(buf_str(&tables->pending), start);
+    tables->pending.len = start;
+    return pool_intern(&tables->arena, &tables->records, record);
+}
+
+// Replaces the record with a reference to it, in the one that was begun before it.
+static void end_record(Tables *tables, size_t start) {
+    add_number(tables, take_record(tables, start));
+}
+
+static void add_record(Tables *tables, const uint32_t *numbers, size_t count) {
+    size_t start = begin_record(tables);
+    for (size_t i = 0; i < count; i++) {
+        add_number(tables, numbers[i]);
+    }
+    end_record(tables, start);
+}
+
+static void add_members(Tables *tables, const spvgen_member *members, size_t count) {
+    size_t list = begin_list(tables, count);
+    for (size_t i = 0; i < count; i++) {
+        const spvgen_member *member = &members[i];
+        size_t record = begin_record(tables);
+        add_string(tables, member->name);
+        add_number(tables, member->offset);
+        const uint32_t type[] = {(uint32_t)member->scalar, member->components, member->columns,
+                                 member->matrix_stride,    member->row_major,  member->array_count,
+                                 member->array_stride,     member->size};
+        add_record(tables, type, COUNT_OF(type));
+        end_record(tables, record);
+    }
+    end_record(tables, list);
+}
+
+static void add_bindings(Tables *tables, const Reflection *reflection) {
+    size_t list = begin_list(tables, reflection->bindings.count);
+    for (size_t i = 0; i < reflection->bindings.count; i++) {
+        const spvgen_binding *binding = &reflection->bindings.items[i].info;
+        size_t record = begin_record(tables);
+        add_members(tables, reflection->bindings.items[i].members, binding->member_count);
+        add_string(tables, binding->name);
+        add_number(tables, binding->set);
+        add_number(tables, binding->binding);
+        const uint32_t type[] = {(uint32_t)binding->type, (uint32_t)binding->access,
+                                 binding->count,          (uint32_t)binding->scalar,
+                                 binding->components,     binding->stride,
+                                 binding->min_size,       (uint32_t)binding->image_dimension,
+                                 binding->image_arrayed,  binding->image_format};
+        add_record(tables, type, COUNT_OF(type));
+        end_record(tables, record);
+    }
+    end_record(tables, list);
+}
+
+static void add_spec_constants(Tables *tables, const Reflection *reflection) {
+    size_t list = begin_list(tables, reflection->spec_constants.count);
+    for (size_t i = 0; i < reflection->spec_constants.count; i++) {
+        const spvgen_spec_constant *constant = &reflection->spec_constants.items[i];
+        size_t record = begin_record(tables);
+        add_string(tables, constant->name);
+        add_number(tables, constant->id);
+        add_number(tables, (uint32_t)constant->scalar);
+        add_number(tables, constant->default_bits);
+        end_record(tables, record);
+    }
+    end_record(tables, list);
+}
+
+static void add_extensions(Tables *tables, const Reflection *reflection) {
+    size_t list = begin_list(tables, reflection->extensions.count);
+    for (size_t i = 0; i < reflection->extensions.count; i++) {
+        size_t record = begin_record(tables);
+        add_string(tables, reflection->extensions.items[i].name);
+        add_number(tables, reflection->extensions.items[i].core_version);
+        end_record(tables, record);
+    }
+    end_record(tables, list);
+}
+
+static void add_strings(Tables *tables, const StringList *strings) {
+    size_t list = begin_list(tables, strings->count);
+    for (size_t i = 0; i < strings->count; i++) {
+        add_string(tables, strings->items[i]);
+    }
+    end_record(tables, list);
+}
+
+static void add_sizes(Tables *tables, const Reflection *reflection, const Metadata *metadata) {
+    size_t record = begin_record(tables);
+    for (size_t axis = 0; axis < 3; axis++) {
+        add_number(tables, reflection->workgroup_size[axis]);
+        add_number(tables, (uint32_t)(reflection->workgroup_spec_ids[axis] + 1));
+        add_number(tables, metadata->tile_size[axis]);
+    }
+    add_number(tables, reflection->push_constant_size);
+    add_number(tables, reflection->shared_memory_size);
+    add_number(tables, metadata->subgroup_size);
+    add_string(tables, metadata->operation);
+    end_record(tables, record);
+}
+
+static void add_needs(Tables *tables, const Reflection *reflection) {
+    size_t record = begin_record(tables);
+    add_number(tables, reflection->vulkan_version);
+    add_number(tables, reflection->features);
+    add_number(tables, reflection->subgroup_operations);
+    end_record(tables, record);
+}
+
+uint32_t tables_add_shader(Tables *tables, const Shader *shader) {
+    static const Reflection no_reflection;
+    static const Metadata no_metadata;
+    bool is_left_out = shader->missing_extension != NULL;
+    const Reflection *reflection = is_left_out ? &no_reflection : shader->reflection;
+    const Metadata *metadata = is_left_out ? &no_metadata : shader->metadata;
+
+    // In the order of enum spvgen_field.
+    size_t record = begin_list(tables, SPVGEN_FIELD_COUNT);
+    add_string(tables, shader->variant->source->stem);
+    add_string(tables, shader->missing_extension);
+    add_bindings(tables, reflection);
+    add_members(tables, reflection->push_constants.items, reflection->push_constants.count);
+    add_spec_constants(tables, reflection);
+    add_extensions(tables, reflection);
+    add_strings(tables, &reflection->other_needs);
+    add_strings(tables, &metadata->dispatch_keys);
+    add_sizes(tables, reflection, metadata);
+    add_needs(tables, reflection);
+    return take_record(tables, record);
+}
+
+void tables_free(Tables *tables) {
+    buf_free(&tables->records.bytes);
+    buf_free(&tables->strings.bytes);
+    buf_free(&tables->pending);
+    arena_free(&tables->arena);
+}
+
+const spvgen_shader *emit_shader_in_memory(Arena *arena, const Shader *shader) {
+    struct Single {
+        spvgen_shader shader;
+        spvgen_tables tables;
+        spvgen_part part;
+        uint32_t slot[SPVGEN_SLOT_WORDS];
+    } *single = ARENA_NEW(arena, struct Single);
+    Tables tables = {0};
+    uint32_t record = tables_add_shader(&tables, shader);
+    single->slot[SPVGEN_SLOT_SIZE] = (uint32_t)(shader->module.count * sizeof(uint32_t));
+    single->part = (spvgen_part){shader->module.words, single->slot, 1};
+    single->tables = (spvgen_tables){
+        .records = arena_copy(arena, tables.records.bytes.data, tables.records.bytes.len),
+        .strings = arena_copy(arena, tables.strings.bytes.data, tables.strings.bytes.len),
+        .parts = &single->part,
+    };
+    single->shader = (spvgen_shader){
+        .name = str_copy(arena, str_from(shader->variant->name)),
+        .tables = &single->tables,
+        .record = record,
+        .slot = shader->missing_extension != NULL ? SPVGEN_NO_SLOT : 0,
+    };
+    tables_free(&tables);
+    return &single->shader;
+}

@@ -1,0 +1,133 @@
+// How the manifest and the command line spell what reflection finds.
+#include "reflect/module.h"
+
+#include <math.h>
+
+// Indexed by SPIR-V's ImageFormat.
+static const struct {
+    const char *name;
+    uint32_t vk_format;
+} image_formats[] = {
+    {NULL, 0},         {"rgba32f", 109},     {"rgba16f", 97},
+    {"r32f", 100},     {"rgba8", 37},        {"rgba8_snorm", 38},
+    {"rg32f", 103},    {"rg16f", 83},        {"r11f_g11f_b10f", 122},
+    {"r16f", 76},      {"rgba16", 91},       {"rgb10_a2", 64},
+    {"rg16", 77},      {"rg8", 16},          {"r16", 70},
+    {"r8", 9},         {"rgba16_snorm", 92}, {"rg16_snorm", 78},
+    {"rg8_snorm", 17}, {"r16_snorm", 71},    {"r8_snorm", 10},
+    {"rgba32i", 108},  {"rgba16i", 96},      {"rgba8i", 42},
+    {"r32i", 99},      {"rg32i", 102},       {"rg16i", 82},
+    {"rg8i", 21},      {"r16i", 75},         {"r8i", 14},
+    {"rgba32ui", 107}, {"rgba16ui", 95},     {"rgba8ui", 41},
+    {"r32ui", 98},     {"rgb10_a2ui", 68},   {"rg32ui", 101},
+    {"rg16ui", 81},    {"rg8ui", 20},        {"r16ui", 74},
+    {"r8ui", 13},      {"r64ui", 110},       {"r64i", 111},
+};
+
+uint32_t image_format_from_spirv(uint32_t format) {
+    return format < COUNT_OF(image_formats) ? image_formats[format].vk_format : 0;
+}
+
+const char *image_format_name(uint32_t vk_format) {
+    for (size_t i = 0; i < COUNT_OF(image_formats); i++) {
+        if (image_formats[i].vk_format == vk_format) {
+            return image_formats[i].name;
+        }
+    }
+    return NULL;
+}
+
+const char *access_name(spvgen_access access) {
+    static const char *const names[] = {"none", "read", "write", "read_write"};
+    return names[access];
+}
+
+const char *image_dimension_name(spvgen_image_dimension dimension) {
+    static const char *const names[] = {"none", "1d", "2d", "3d", "cube", "buffer"};
+    return names[dimension];
+}
+
+const char *subgroup_operation_name(unsigned bit) {
+    static const char *const names[] = {"basic",     "vote",    "arithmetic",
+                                        "ballot",    "shuffle", "shuffle_relative",
+                                        "clustered", "quad"};
+    return bit < COUNT_OF(names) ? names[bit] : NULL;
+}
+
+void print_member_type(Buf *out, const spvgen_member *member) {
+    static const struct {
+        const char *scalar;
+        const char *prefix;
+    } spellings[] = {
+        {"struct", ""},     {"bool", "b"},       {"int8_t", "i8"},     {"uint8_t", "u8"},
+        {"int16_t", "i16"}, {"uint16_t", "u16"}, {"int", "i"},         {"uint", "u"},
+        {"int64_t", "i64"}, {"uint64_t", "u64"}, {"float16_t", "f16"}, {"float", ""},
+        {"double", "d"},
+    };
+    if (member->components <= 1) {
+        buf_add_text(out, spellings[member->scalar].scalar);
+    } else {
+        buf_add_text(out, spellings[member->scalar].prefix);
+        buf_add_text(out, member->columns > 1 ? "mat" : "vec");
+        if (member->columns > 1 && member->columns != member->components) {
+            buf_add_int(out, member->columns);
+            buf_add_char(out, 'x');
+        }
+        buf_add_int(out, member->components);
+    }
+    if (member->array_count != 0) {
+        buf_add_char(out, '[');
+        buf_add_int(out, member->array_count);
+        buf_add_char(out, ']');
+    }
+}
+
+static double half_value(uint64_t bits) {
+    int exponent = (int)(bits >> 10 & 0x1F);
+    double fraction = (double)(bits & 0x3FF);
+    double magnitude = exponent == 0x1F ? (fraction != 0 ? (double)NAN : (double)INFINITY)
+                       : exponent == 0  ? ldexp(fraction, -24)
+                                        : ldexp(fraction + 1024, exponent - 25);
+    return (bits & 0x8000) != 0 ? -magnitude : magnitude;
+}
+
+static double float_value(const spvgen_spec_constant *constant) {
+    if (constant->scalar == SPVGEN_SCALAR_FLOAT16) {
+        return half_value(constant->default_bits);
+    }
+    uint32_t low = (uint32_t)constant->default_bits;
+    float narrow;
+    double wide;
+    memcpy(&narrow, &low, sizeof narrow);
+    memcpy(&wide, &constant->default_bits, sizeof wide);
+    return constant->scalar == SPVGEN_SCALAR_FLOAT32 ? (double)narrow : wide;
+}
+
+void print_spec_default(Buf *out, const spvgen_spec_constant *constant) {
+    uint64_t bits = constant->default_bits;
+    switch (constant->scalar) {
+    case SPVGEN_SCALAR_BOOL:
+        buf_add_text(out, bits != 0 ? "true" : "false");
+        break;
+    case SPVGEN_SCALAR_INT8:
+    case SPVGEN_SCALAR_INT16:
+    case SPVGEN_SCALAR_INT32:
+    case SPVGEN_SCALAR_INT64: {
+        uint64_t sign = UINT64_C(1) << (spvgen_scalar_size(constant->scalar) * 8 - 1);
+        buf_add_int(out, (int64_t)((bits ^ sign) - sign));
+        break;
+    }
+    case SPVGEN_SCALAR_FLOAT16:
+    case SPVGEN_SCALAR_FLOAT32:
+    case SPVGEN_SCALAR_FLOAT64:
+        datum_print_json(out, &(Datum){.kind = DATUM_FLOAT, .real = float_value(constant)});
+        break;
+    default:
+        if (bits <= INT64_MAX) {
+            buf_add_int(out, (int64_t)bits);
+        } else {
+            buf_printf(out, "%llu", (unsigned long long)bits);
+        }
+        break;
+    }
+}

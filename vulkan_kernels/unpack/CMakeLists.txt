@@ -1,6 +1,3 @@
 add_library(spvgen_unpack unpack.c decode_disabled.c)
 spvgen_set_compile_options(spvgen_unpack)
 target_link_libraries(spvgen_unpack PUBLIC spvgen_registry)
-if(BUILD_SHARED_LIBS)
-  target_compile_definitions(spvgen_unpack PRIVATE SPVGEN_BUILDING_SHARED)
-endif()

@@ -1,0 +1,17 @@
+// NumPy's .npy files, versions 1 to 3, holding one array of booleans, integers or floats.
+#ifndef SPVGEN_CLI_DEVICE_NPY_H
+#define SPVGEN_CLI_DEVICE_NPY_H
+
+#include "base/diag.h"
+#include "cli/device/array.h"
+
+// Either byte order and either layout give the same array, and booleans become uint8.
+// `path` is for the diagnostics. The array is a copy, no larger than `bytes`.
+bool npy_parse(Arena *arena, Str bytes, const char *path, Array *array, Diags *diags);
+bool npy_read(Arena *arena, const char *path, Array *array, Diags *diags);
+
+// All of a version 1 file but the array's data, which follows as it is.
+void npy_print_header(Buf *out, const Array *array);
+bool npy_write(const char *path, const Array *array, Diags *diags); // atomically
+
+#endif

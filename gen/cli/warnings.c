@@ -15,6 +15,9 @@ const Warning all_warnings[] = {
     {"backslash-space", "whitespace follows a backslash that would continue the line"},
     {"empty-range", "a RANGE ends before it starts, beside other choices"},
     {"unportable-name", "a variant's file would clash with another on Windows or macOS"},
+    {"glsl", "the compiler warns of something in a plain GLSL shader"},
+    {"unoptimised", "the optimiser refused a shader, which ships unoptimised"},
+    {"cache", "the cache cannot be written"},
     {NULL, NULL},
 };
 

@@ -37,6 +37,12 @@ const Glslc *toolchain_glslc(Toolchain *toolchain) {
     return toolchain->glslc.path ? &toolchain->glslc : NULL;
 }
 
+void toolchain_forget_glslc(Toolchain *toolchain) {
+    toolchain->glslc_sought = false;
+    toolchain->glslc = (Glslc){0};
+    diags_free(&toolchain->glslc_failure);
+}
+
 static void guard_against_crash(const CompileJob *job, const char *part, Arena *scratch) {
     os_crash_guard_begin(str_format(
         scratch,

@@ -30,6 +30,7 @@ void toolchain_open(Toolchain *toolchain);
 void toolchain_close(Toolchain *toolchain);
 // Finds and identifies it on the first call. NULL if that failed.
 const Glslc *toolchain_glslc(Toolchain *toolchain);
+void toolchain_forget_glslc(Toolchain *toolchain);
 
 typedef struct CompileJob {
     const Variant *variant;

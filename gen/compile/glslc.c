@@ -82,14 +82,9 @@ bool glslc_find(Arena *arena, const char *name, Glslc *glslc, Diags *diags) {
     return found;
 }
 
-static bool is_first_of_its_file(const IncludeLog *log, size_t index) {
-    const Inclusion *inclusion = &log->list.items[index];
-    return inclusion->file && include_log_find(log, str_from(inclusion->name)) == index;
-}
-
 void glslc_scan_includes(IncludeLog *includes) {
     for (size_t i = 0; i < includes->list.count && i < INCLUDE_COUNT_LIMIT; i++) {
-        if (!is_first_of_its_file(includes, i)) {
+        if (!include_log_is_first_use(includes, i)) {
             continue;
         }
         Str rest = includes->list.items[i].file->text;
@@ -134,7 +129,7 @@ static void add_copy_text(Buf *out, IncludeLog *log, size_t index) {
 static bool write_copies(const char *directory, IncludeLog *log) {
     bool written = true;
     for (size_t i = 0; written && i < log->list.count; i++) {
-        if (is_first_of_its_file(log, i)) {
+        if (include_log_is_first_use(log, i)) {
             Buf copy = {0};
             add_copy_text(&copy, log, i);
             Str text = buf_str(&copy);

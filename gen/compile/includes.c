@@ -113,6 +113,11 @@ size_t include_log_find(const IncludeLog *log, Str name) {
     return 0;
 }
 
+bool include_log_is_first_use(const IncludeLog *log, size_t index) {
+    const Inclusion *inclusion = &log->list.items[index];
+    return inclusion->file && include_log_find(log, str_from(inclusion->name)) == index;
+}
+
 // The compiler tells us who is including only by this name, so each file needs its own.
 static const char *choose_name(const IncludeLog *log, const GlslFile *file, const char *requested) {
     for (size_t i = 0; i < log->list.count; i++) {

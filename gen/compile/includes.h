@@ -70,6 +70,8 @@ void include_log_start(IncludeLog *log, const GlslFile *shader, const char *name
 size_t include_log_resolve(IncludeLog *log, size_t includer, const char *requested, bool quoted);
 // The first item with that name, or 0.
 size_t include_log_find(const IncludeLog *log, Str name);
+// Whether the item found a file, and no earlier item found the same.
+bool include_log_is_first_use(const IncludeLog *log, size_t index);
 // NULL if the compiler may have the file, or else why not.
 const char *include_log_admit(IncludeLog *log, size_t index, size_t depth);
 

@@ -1,5 +1,7 @@
 #include "compile/messages.h"
 
+#include "source/source.h"
+
 #include <string.h>
 
 static const char unsupported[] = "extension not supported: ";
@@ -153,12 +155,17 @@ static void report_one(const Message *message, Str text, const IncludeLog *log, 
     }
 }
 
-static void report_unusable_includes(const IncludeLog *log, Diags *diags) {
+// Faults of the included files themselves, which may be why the compiler failed.
+static void report_faulty_includes(const IncludeLog *log, Diags *diags) {
     for (size_t i = 1; i < log->list.count; i++) {
-        const Inclusion *inclusion = &log->list.items[i];
-        if (inclusion->file && inclusion->file->unusable &&
-            include_log_find(log, str_from(inclusion->name)) == i) {
-            diags_append(diags, inclusion->file->unusable);
+        const GlslFile *file = log->list.items[i].file;
+        if (!include_log_is_first_use(log, i)) {
+            continue;
+        }
+        if (file->unusable) {
+            diags_append(diags, file->unusable);
+        } else if (!file->generated_name) {
+            source_check_continuations(file->path, file->text, diags);
         }
     }
 }
@@ -166,7 +173,7 @@ static void report_unusable_includes(const IncludeLog *log, Diags *diags) {
 void messages_report(Str messages, bool failed, const IncludeLog *includes, Diags *diags) {
     size_t errors_before = diags->error_count;
     if (failed) {
-        report_unusable_includes(includes, diags);
+        report_faulty_includes(includes, diags);
     }
     Str rest = messages;
     Message message;

@@ -48,9 +48,8 @@ static void advance(Compiler *compiler, size_t steps, const Variant *variant) {
 
 static void list_includes(Unit *unit, const IncludeLog *log, Arena *arena) {
     for (size_t i = 1; i < log->list.count; i++) {
-        const Inclusion *inclusion = &log->list.items[i];
-        if (inclusion->file && include_log_find(log, str_from(inclusion->name)) == i) {
-            VEC_PUSH(arena, &unit->includes, inclusion->file->path);
+        if (include_log_is_first_use(log, i)) {
+            VEC_PUSH(arena, &unit->includes, log->list.items[i].file->path);
         }
     }
 }

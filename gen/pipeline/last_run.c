@@ -200,6 +200,10 @@ bool last_run_still_holds(Build *build) {
     if (!cache_get(project->state->cache, &project->arena, last_run_key(project, "last run"),
                    &reader.rest) ||
         !inputs_match(project, &reader) || !outputs_match(project, &reader) || reader.damaged) {
+        // What the last run looked at need not matter to this one.
+        include_search_free(&project->state->includes);
+        include_search_init(&project->state->includes, project->options->include_directories);
+        toolchain_forget_glslc(&project->state->toolchain);
         return false;
     }
     build->shaders = (size_t)record_read_int(&reader);

@@ -11,7 +11,7 @@ typedef struct Expansion {
     const uint32_t *source_lines; // for each LF-ended line of `text`, the line that printed it
     size_t line_count;
     const bool *parameters_read; // for each of the variant's parameters
-    Str printed;                 // what print() wrote
+    Str printed;                 // what print() wrote, before an error too
 } Expansion;
 
 // NULL after an error. `source` must outlive the result.

@@ -1,0 +1,139 @@
+// Splitting a template into lines, and telling their kinds apart.
+#include "template/parser.h"
+
+#include <string.h>
+
+// Besides LF, the format ends a line wherever Python's splitlines() does.
+static size_t separator_length(Str text, size_t i) {
+    unsigned char c = (unsigned char)text.ptr[i];
+    if (c < ' ') {
+        return (c >= '\n' && c <= '\f') || (c >= 0x1C && c <= 0x1E);
+    }
+    if (c != 0xC2 && c != 0xE2) {
+        return 0;
+    }
+    uint32_t code_point = 0;
+    size_t length = utf8_decode(str_skip(text, i), &code_point);
+    return code_point == 0x85 || code_point == 0x2028 || code_point == 0x2029 ? length : 0;
+}
+
+static size_t find_separator(Str text, size_t i) {
+    for (; i < text.len; i++) {
+        unsigned char c = (unsigned char)text.ptr[i];
+        if ((c < ' ' || c > '~') && separator_length(text, i) > 0) {
+            break;
+        }
+    }
+    return i;
+}
+
+static bool is_marker(Parser *p, const Line *line, Str content) {
+    size_t lint = str_find(line->text, STR("LINT"));
+    if (lint == STR_NOT_FOUND) {
+        return false;
+    }
+    if (!str_starts_with(content, "//") && !str_starts_with(content, "/*") &&
+        !str_starts_with(content, "*") && !str_starts_with(content, "$#")) {
+        parser_fail(p, line->at + (uint32_t)lint,
+                    "'LINT' marks a line for removal, but this line is not a comment; "
+                    "move the marker to a line of its own, or write ${\"LI\" + \"NT\"}");
+    }
+    return true;
+}
+
+static Code without_dollars(Parser *p, Str text, uint32_t at) {
+    if (memchr(text.ptr, '$', text.len) == NULL) {
+        return (Code){.text = text, .at = at};
+    }
+    char *kept = arena_alloc(&p->temporary, text.len);
+    uint32_t *offsets = ARENA_ARRAY(&p->temporary, uint32_t, text.len + 1);
+    size_t count = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        if (text.ptr[i] != '$') {
+            offsets[count] = at + (uint32_t)i;
+            kept[count++] = text.ptr[i];
+        }
+    }
+    offsets[count] = at + (uint32_t)text.len;
+    return (Code){.text = {kept, count}, .offsets = offsets};
+}
+
+static void read_statement(Parser *p, Line *line, Str content) {
+    uint32_t after_dollar = line->at + (uint32_t)line->indent.len + 1;
+    Code code = without_dollars(p, str_skip(chars_trim_end(content), 1), after_dollar);
+    size_t start = 0;
+    while (char_is_one_of(char_at(code.text, start), " \t")) {
+        start++;
+    }
+    line->code_indent = str_slice(code.text, 0, start);
+    line->code = code_slice(&code, start, code.text.len);
+    bool is_comment = start == code.text.len || code.text.ptr[start] == '#';
+    line->kind = is_comment ? LINE_COMMENT : LINE_STATEMENT;
+}
+
+// False for a marker.
+static bool classify(Parser *p, Line *line) {
+    Str content = chars_trim_start(line->text);
+    line->indent = (Str){line->text.ptr, line->text.len - content.len};
+    if (content.len == 0) {
+        line->kind = line->text.len == 0 ? LINE_EMPTY : LINE_SPACE;
+    } else if (is_marker(p, line, content)) {
+        return false;
+    } else if (content.ptr[0] == '$' && char_at(content, 1) != '{') {
+        read_statement(p, line, content);
+    } else {
+        line->kind = LINE_TEXT;
+    }
+    return true;
+}
+
+static Str common_prefix(Str a, Str b) {
+    size_t length = 0;
+    while (length < a.len && length < b.len && a.ptr[length] == b.ptr[length]) {
+        length++;
+    }
+    return (Str){a.ptr, length};
+}
+
+static void link_to_next(Line *lines, size_t count) {
+    const Line *next = NULL;
+    Str next_indent = STR("");
+    for (size_t i = count; i-- > 0;) {
+        Line *line = &lines[i];
+        line->next = next;
+        line->next_indent = next_indent;
+        if (line->kind == LINE_TEXT || line->kind == LINE_STATEMENT) {
+            next = line;
+            next_indent = line->indent;
+        } else if (line->kind == LINE_COMMENT) {
+            next_indent = common_prefix(next_indent, line->indent);
+        }
+    }
+}
+
+Line *lines_split(Parser *p, size_t *count) {
+    Str text = p->result->source.text;
+    VEC(Line) lines = {0};
+    uint32_t number = 1;
+    for (size_t start = 0; start < text.len;) {
+        if (lines.count == TEMPLATE_MAX_LINES) {
+            parser_fail(p, (uint32_t)start, "the template exceeds the line limit of %d",
+                        TEMPLATE_MAX_LINES);
+        }
+        size_t end = find_separator(text, start);
+        Line line = {
+            .number = number,
+            .at = (uint32_t)start,
+            .ends_in_lf = end == text.len || text.ptr[end] == '\n',
+            .text = str_slice(text, start, end),
+        };
+        if (classify(p, &line)) {
+            VEC_PUSH(&p->temporary, &lines, line);
+        }
+        number += line.ends_in_lf;
+        start = end < text.len ? end + separator_length(text, end) : end;
+    }
+    link_to_next(lines.items, lines.count);
+    *count = lines.count;
+    return lines.items;
+}

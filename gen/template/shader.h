@@ -1,0 +1,36 @@
+// The functions and tables that map dtypes to GLSL and declare resources.
+#ifndef SPVGEN_TEMPLATE_SHADER_H
+#define SPVGEN_TEMPLATE_SHADER_H
+
+#include "template/builtins.h"
+
+typedef struct Dtype {
+    const char *name;
+    const char *image_format;
+    const char *prefix;     // of vec4, image3D and sampler3D
+    const char *scalar;     // in a buffer
+    const char *vector;     // in a buffer, without its size
+    const char *bits;       // of the storage extension that it needs, or NULL
+    const char *arithmetic; // of the arithmetic extension that it needs, or NULL
+    int rank;
+} Dtype;
+
+typedef enum Storage { STORAGE_BUFFER, STORAGE_TEXTURE3D, STORAGE_TEXTURE2D } Storage;
+
+extern const Builtin shader_type_functions[];
+extern const Builtin shader_layout_functions[];
+
+// shader_types.c
+Value shader_variable(Machine *m, Str name); // B, C or a table; unset for any other name
+void shader_offer_variables(Suggestion *near);
+const Dtype *argument_dtype(Machine *m, const Call *call, size_t index);
+Storage argument_storage(Machine *m, const Call *call, size_t index);
+void shader_add_buffer_type(Machine *m, const Call *call, size_t dtype_index, Value size);
+// Appends `pattern` to the machine's text, with the next of `values` printed for each '@'.
+void shader_add(Machine *m, const char *pattern, const Value *values);
+
+static inline Value value_word(const char *text) {
+    return value_string(str_from(text));
+}
+
+#endif

@@ -1,0 +1,3 @@
+spvgen_add_script_test(rebuilds)
+spvgen_add_script_test(cache_store LABELS threads)
+spvgen_add_script_test(edit_sequences)

@@ -38,6 +38,7 @@ typedef struct Parser {
     yaml_parser_t yaml;
     yaml_event_t event;
     Cursor cursor;
+    Loc collection; // the innermost one that is open
     Map anchors;
     Extent total;   // so far; `depth` is the deepest level within the node being read
     VEC(Node) open; // the children of the collections being read
@@ -108,6 +109,9 @@ static void report_syntax_error(Parser *parser) {
     }
     parser->cursor = (Cursor){0};
     Loc context = locate(parser, yaml->context_mark);
+    if (parser->cursor.offset == parser->text.len && parser->collection.path) {
+        context = parser->collection;
+    }
     Loc loc = locate(parser, yaml->problem_mark);
     // These are noticed only later, at the next token or the end of the file.
     bool noticed_late = yaml->context && (parser->cursor.offset == parser->text.len ||
@@ -234,7 +238,7 @@ static bool read_collection(Parser *parser, size_t level, Node *node) {
         return false;
     }
     size_t first = parser->open.count;
-    while (next_event(parser)) {
+    for (parser->collection = node->loc; next_event(parser); parser->collection = node->loc) {
         node->count = parser->open.count - first;
         if (event->type == YAML_MAPPING_END_EVENT || event->type == YAML_SEQUENCE_END_EVENT) {
             if (node->count > 0) {

@@ -59,8 +59,10 @@ static void lower_precision_if_all_half(Parameter *parameters, size_t count) {
     }
     if (any_dtype && precision && datum_is_string(&precision->value, "highp")) {
         precision->value.string = STR("mediump");
-        precision->source = PARAMETER_COMMAND_LINE;
         precision->origin = NO_LOC;
+        if (precision->source != PARAMETER_BUILT_IN) { // which plain GLSL does not get as a macro
+            precision->source = PARAMETER_COMMAND_LINE;
+        }
     }
 }
 

@@ -1,0 +1,2 @@
+spvgen_add_script_test(conformance LABELS windows)
+spvgen_add_script_test(line_endings LABELS windows)

@@ -12,5 +12,5 @@ if(WIN32)
 else()
   target_sources(spvgen_gen PRIVATE
     os_posix_cpus.c os_posix_crash.c os_posix_files.c os_posix_identity.c os_posix_jobserver.c
-    os_posix_process.c os_posix_threads.c os_posix_watch.c)
+    os_posix_memory.c os_posix_process.c os_posix_threads.c os_posix_watch.c)
 endif()

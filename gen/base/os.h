@@ -20,6 +20,9 @@ uint64_t os_thread_cpu_ns(void);        // CPU time of the calling thread
 uint64_t os_process_cpu_ns(void);       // CPU time of all threads
 int64_t os_unix_time(void);             // seconds
 unsigned os_terminal_width(int stream); // 1 or 2; 0 when it is no terminal
+// Addresses that cost memory only once touched, on huge pages if possible. Never given back.
+// POSIX only.
+void *os_reserve_memory(size_t size);
 // Identifies the executable and each loaded library whose file name contains one of `names`.
 bool os_hash_program(const char *const *names, size_t name_count, Hash *hash);
 

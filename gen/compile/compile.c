@@ -1,10 +1,12 @@
 #include "compile/compile.h"
 
 #include "base/path.h"
+#include "compile/job_heap.h"
 #include "compile/messages.h"
 #include "compile/settings.h"
 
 void toolchain_open(Toolchain *toolchain) {
+    job_heap_start(toolchain->workers);
     compiler_start();
     toolchain->mutex = os_mutex_create();
     toolchain->prefer_glslc |= !compiler_is_built_in();
@@ -43,12 +45,18 @@ void toolchain_forget_glslc(Toolchain *toolchain) {
     diags_free(&toolchain->glslc_failure);
 }
 
-static void guard_against_crash(const CompileJob *job, const char *part, Arena *scratch) {
+static void enter_library(const CompileJob *job, const char *part, Arena *scratch) {
     os_crash_guard_begin(str_format(
         scratch,
         "\n%s: error: %s crashed or overflowed its stack on variant '%s'\n"
         "note: the shaders finished so far are in the cache; --use-glslc tries another compiler\n",
         job->file->path, part, job->variant->name));
+    job_heap_begin();
+}
+
+static void leave_library(void) {
+    job_heap_end();
+    os_crash_guard_end();
 }
 
 // Only -g puts names into the SPIR-V. Without it, equal sources share a cache entry.
@@ -99,10 +107,10 @@ static bool run_front_end(Toolchain *toolchain, CompileJob *job, CompileWorker w
     Buf messages = {0};
     span = span_begin(toolchain->trace);
     uint64_t start = os_thread_cpu_ns();
-    guard_against_crash(job, "glslang", worker.scratch);
+    enter_library(job, "glslang", worker.scratch);
     bool compiled = compiler_front_end(&job->settings, &job->includes, worker.scratch,
                                        &job->result.unoptimised, &messages);
-    os_crash_guard_end();
+    leave_library();
     job->result.cpu_ns = os_thread_cpu_ns() - start;
     job->result.messages = buf_finish(&messages, worker.scratch);
     span_end(span, STAGE_FRONT_END, worker.number, job->variant->name);
@@ -180,9 +188,9 @@ static CompileState refuse_target(const CompileJob *job) {
 static CompileState validate(Toolchain *toolchain, CompileJob *job, CompileWorker worker) {
     Span span = span_begin(toolchain->trace);
     Buf messages = {0};
-    guard_against_crash(job, "the validator", worker.scratch);
+    enter_library(job, "the validator", worker.scratch);
     bool valid = compiler_validate(&job->settings, job->result.unoptimised, &messages);
-    os_crash_guard_end();
+    leave_library();
     if (!valid) {
         diag_error(job->diags, FILE_LOC(job->file->path), "the SPIR-V is not valid: %.*s",
                    STR_ARG(str_trim(buf_str(&messages))));
@@ -243,10 +251,10 @@ StepResult compile_optimise(Toolchain *toolchain, const CompileJob *job, Compile
     Buf messages = {0};
     Span span = span_begin(toolchain->trace);
     uint64_t start = os_thread_cpu_ns();
-    guard_against_crash(job, "the optimiser", worker.scratch);
+    enter_library(job, "the optimiser", worker.scratch);
     bool accepted = compiler_optimise(&job->settings, job->result.unoptimised, worker.scratch,
                                       &optimised.shipped, &messages);
-    os_crash_guard_end();
+    leave_library();
     optimised.cpu_ns = os_thread_cpu_ns() - start;
     span_end(span, STAGE_OPTIMISE, worker.number, job->variant->name);
     if (!accepted) {

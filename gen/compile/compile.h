@@ -14,6 +14,7 @@ typedef struct Toolchain {
     const char *debug_directory; // where -g says that the generated files are
     const char *glslc_name;      // or NULL
     bool prefer_glslc;
+    unsigned workers;
     IncludeSearch *includes;
     Cache *cache;
     Trace *trace;

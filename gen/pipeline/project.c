@@ -20,6 +20,7 @@ static void start_toolchain(Project *project) {
             absolute_names ? os_absolute_path(&project->arena, options->output_directory) : NULL,
         .glslc_name = options->glslc,
         .prefer_glslc = options->prefer_glslc,
+        .workers = parallel_worker_count(options->jobs),
         .includes = &state->includes,
         .cache = state->cache,
         .trace = state->trace,

@@ -36,7 +36,7 @@ def test_a_plain_header_need_not_be_a_valid_template(tmp_path, compiler):
     write_tree(tmp_path / "src", files)
     build(tmp_path, *compiler)
     assert (tmp_path / "out/a.spv").read_bytes() == glslc(tmp_path, shader(3), "-O")
-    write_tree(tmp_path / "src", {"b.glsl": shader("GLINT", '#include "g.glsl"')})
+    write_tree(tmp_path / "src", {"b.glsl": shader(1, '#include "g.glsl"')})
     assert "src/g.glsl:1" in build(tmp_path, *compiler, status=1).stderr
 
 

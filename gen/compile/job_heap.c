@@ -1,0 +1,147 @@
+#include "compile/job_heap.h"
+
+#include "base/os.h"
+
+#include <stdlib.h>
+
+enum {
+    REGION_SIZE = 64 << 20, // for one job; what does not fit comes from malloc()
+    PAGE_SIZE = 4096,       // a page holds objects of one size class
+    STEP = 16,              // classes go up by this, which is also the alignment of `new`,
+    LARGEST_STEPPED = 1024, // and from here on by doubling
+    LARGEST_OBJECT = 256 << 10,
+    CLASS_COUNT = LARGEST_STEPPED / STEP + 9,
+};
+
+typedef struct FreeObject {
+    struct FreeObject *next;
+} FreeObject;
+
+typedef struct Region {
+    char *start; // rises past the objects that outlive a job
+    char *end;
+    struct Region *next_idle;
+} Region;
+
+// One thread's job. All zeros between jobs.
+typedef struct Job {
+    uintptr_t start;
+    size_t size;
+    size_t used;
+    size_t alive;
+    FreeObject *free_objects[CLASS_COUNT];
+    Region *region;
+} Job;
+
+static _Thread_local Job job;
+
+static uintptr_t reserved_start;
+static size_t reserved_size;
+static uint8_t *page_classes;
+static OsMutex *mutex;
+static Region *idle_regions;
+
+void job_heap_start(unsigned workers) {
+    size_t size = (size_t)workers * REGION_SIZE;
+    char *memory = SPVGEN_JOB_HEAP && !mutex ? os_reserve_memory(size) : NULL;
+    if (!memory) {
+        return;
+    }
+    static Arena arena;
+    reserved_start = (uintptr_t)memory;
+    reserved_size = size;
+    page_classes = arena_alloc_uninitialised(&arena, size / PAGE_SIZE);
+    mutex = os_mutex_create();
+    for (char *start = memory; start < memory + size; start += REGION_SIZE) {
+        Region *region = ARENA_NEW(&arena, Region);
+        *region = (Region){start, start + REGION_SIZE, idle_regions};
+        idle_regions = region;
+    }
+}
+
+void job_heap_begin(void) {
+    if (!mutex) {
+        return;
+    }
+    os_mutex_lock(mutex);
+    Region *region = idle_regions;
+    if (region) {
+        idle_regions = region->next_idle;
+        job.region = region;
+        job.start = (uintptr_t)region->start;
+        job.size = (size_t)(region->end - region->start);
+    }
+    os_mutex_unlock(mutex);
+}
+
+void job_heap_end(void) {
+    Region *region = job.region;
+    if (region) {
+        region->start += job.alive > 0 ? job.used : 0;
+        job = (Job){0};
+        os_mutex_lock(mutex);
+        region->next_idle = idle_regions;
+        idle_regions = region;
+        os_mutex_unlock(mutex);
+    }
+}
+
+static uint8_t *class_of_page(const void *memory) {
+    return &page_classes[((uintptr_t)memory - reserved_start) / PAGE_SIZE];
+}
+
+static void *take_free_object(size_t size_class) {
+    FreeObject *object = job.free_objects[size_class];
+    job.free_objects[size_class] = object->next;
+    job.alive++;
+    return object;
+}
+
+static bool add_page(size_t size_class, size_t object_size) {
+    size_t length = object_size > PAGE_SIZE ? object_size : PAGE_SIZE;
+    if (length > job.size - job.used) {
+        return false;
+    }
+    char *page = job.region->start + job.used;
+    job.used += length;
+    *class_of_page(page) = (uint8_t)size_class;
+    for (size_t i = length / object_size; i-- > 0;) {
+        FreeObject *object = (FreeObject *)(void *)(page + i * object_size);
+        object->next = job.free_objects[size_class];
+        job.free_objects[size_class] = object;
+    }
+    return true;
+}
+
+static void *allocate_slowly(size_t size) {
+    if (size == 0 || size > LARGEST_OBJECT || !job.region) {
+        return heap_resize(NULL, size);
+    }
+    size_t size_class = ((size < LARGEST_STEPPED ? size : LARGEST_STEPPED) + STEP - 1) / STEP;
+    size_t object_size = size_class * STEP;
+    for (; object_size < size; object_size *= 2) {
+        size_class++;
+    }
+    return job.free_objects[size_class] || add_page(size_class, object_size)
+               ? take_free_object(size_class)
+               : heap_resize(NULL, size);
+}
+
+void *job_heap_allocate(size_t size) {
+    size_t size_class = (size + STEP - 1) / STEP;
+    return size <= LARGEST_STEPPED && job.free_objects[size_class] ? take_free_object(size_class)
+                                                                   : allocate_slowly(size);
+}
+
+// An object of another job is left where it is: that job counted it as alive, and kept its memory.
+void job_heap_release(void *memory) {
+    if ((uintptr_t)memory - job.start < job.size) {
+        FreeObject *object = memory;
+        FreeObject **list = &job.free_objects[*class_of_page(memory)];
+        object->next = *list;
+        *list = object;
+        job.alive--;
+    } else if ((uintptr_t)memory - reserved_start >= reserved_size) {
+        free(memory);
+    }
+}

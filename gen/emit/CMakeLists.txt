@@ -13,4 +13,12 @@ file(CONFIGURE OUTPUT public_header.inc CONTENT "${header}")
 
 target_include_directories(spvgen_gen PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_sources(spvgen_gen PRIVATE c_header.c c_registry.c c_text.c code_store.c depfile.c
-  executorch.c manifest.c push_struct.c tables.c pack_disabled.c)
+  executorch.c manifest.c push_struct.c tables.c)
+
+if(SPVGEN_WITH_ZSTD)
+  target_sources(spvgen_gen PRIVATE pack.c)
+  target_include_directories(spvgen_gen PRIVATE "${PROJECT_SOURCE_DIR}/vulkan_kernels")
+  target_link_libraries(spvgen_gen PRIVATE spvgen_dep::zstd)
+else()
+  target_sources(spvgen_gen PRIVATE pack_disabled.c)
+endif()

@@ -12,10 +12,11 @@ enum {
     // Bytes of SPIR-V that a C compiler takes in a fraction of a second.
     FAST_PART_BYTES = 2 << 20,
     WORDS_PART_BYTES = 256 << 10,
-    USUAL_COMPRESSION = 8,
+    USUAL_COMPRESSION = 16,
     MAX_CHOSEN_PARTS = 256,
     // Larger packs compress better, but all of one is decompressed to get at any module in it.
     PACK_WORDS = 64 << 10,
+    PACKED_RUNS = 8,
 };
 
 // A power of two, so that it seldom changes as shaders are edited.
@@ -36,14 +37,14 @@ static unsigned choose_part_count(const EmitRequest *request) {
     return count;
 }
 
+// Shaders that go into one part, one after another.
 typedef struct Run {
     uint32_t part;
     size_t variants;
     Blob *open_pack;
 } Run;
 
-static Run *run_for(CodeStore *store, Map *runs, const Shader *shader) {
-    Str stem = str_from(shader->variant->source->stem);
+static Run *template_run(CodeStore *store, Map *runs, Str stem) {
     Run *run = map_get(runs, stem);
     if (run == NULL) {
         run = ARENA_NEW(&store->arena, Run);
@@ -54,6 +55,16 @@ static Run *run_for(CodeStore *store, Map *runs, const Shader *shader) {
     }
     run->variants++;
     return run;
+}
+
+// Templates whose names begin with the same word tend to share code, so they share packs. Having
+// several runs limits how many packs change when an edit moves a module from one to the next.
+static Run *packed_run(const CodeStore *store, Run runs[PACKED_RUNS], Str stem) {
+    size_t end = str_find(stem, STR("_"));
+    Str first_word = end != STR_NOT_FOUND ? str_slice(stem, 0, end) : stem;
+    uint32_t number = (uint32_t)(hash_str(first_word).low % PACKED_RUNS);
+    runs[number].part = number % store->part_count;
+    return &runs[number];
 }
 
 static void add_to_blob(CodeStore *store, Run *run, const Shader *shader, Placement *placement,
@@ -73,7 +84,8 @@ static void add_to_blob(CodeStore *store, Run *run, const Shader *shader, Placem
 }
 
 static void place_shaders(CodeStore *store, const EmitRequest *request) {
-    Map runs = {0};
+    Map template_runs = {0};
+    Run packed_runs[PACKED_RUNS] = {{0}};
     Map originals = {0};
     for (size_t i = 0; i < request->shader_count; i++) {
         const Shader *shader = &request->shaders[i];
@@ -82,7 +94,9 @@ static void place_shaders(CodeStore *store, const EmitRequest *request) {
             placement->slot = SPVGEN_NO_SLOT;
             continue;
         }
-        Run *run = run_for(store, &runs, shader);
+        Str stem = str_from(shader->variant->source->stem);
+        Run *run = request->compress ? packed_run(store, packed_runs, stem)
+                                     : template_run(store, &template_runs, stem);
         Part *part = &store->parts[run->part];
         placement->part = run->part;
         placement->slot = (uint32_t)part->slots.count;

@@ -4,7 +4,7 @@
 
 #include "emit/emit.h"
 
-// What is stored in one piece: a module, or a pack of modules from one template.
+// What is stored in one piece: a module, or a pack of similar modules.
 typedef struct Blob {
     VEC(const Shader *) shaders;
     size_t module_words; // of all of them, unpacked

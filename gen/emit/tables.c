@@ -1,5 +1,7 @@
 #include "emit/tables.h"
 
+#include "emit/leb128.h"
+
 #include <string.h>
 
 static uint32_t pool_intern(Arena *arena, Pool *pool, Str bytes) {
@@ -15,13 +17,7 @@ static uint32_t pool_intern(Arena *arena, Pool *pool, Str bytes) {
 }
 
 static void add_number(Tables *tables, uint64_t number) {
-    enum { LONGEST = 10 };
-    char *at = buf_reserve(&tables->pending, LONGEST);
-    for (; number >= 0x80; number >>= 7) {
-        *at++ = (char)(number | 0x80);
-    }
-    *at++ = (char)number;
-    tables->pending.len = (size_t)(at - tables->pending.data);
+    add_leb128(&tables->pending, number);
 }
 
 static void add_string(Tables *tables, const char *text) {

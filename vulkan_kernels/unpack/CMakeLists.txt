@@ -1,3 +1,10 @@
-add_library(spvgen_unpack unpack.c decode_disabled.c)
+add_library(spvgen_unpack unpack.c)
 spvgen_set_compile_options(spvgen_unpack)
 target_link_libraries(spvgen_unpack PUBLIC spvgen_registry)
+
+if(SPVGEN_WITH_ZSTD)
+  target_sources(spvgen_unpack PRIVATE decode.c)
+  target_link_libraries(spvgen_unpack PRIVATE spvgen_dep::zstd)
+else()
+  target_sources(spvgen_unpack PRIVATE decode_disabled.c)
+endif()

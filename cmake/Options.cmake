@@ -30,9 +30,11 @@ option(SPVGEN_WITH_MIMALLOC "Use mimalloc inside the compiler, when found" ON)
 option(SPVGEN_WITH_ZSTD "Support compressed registries" ${zstd_default})
 option(SPVGEN_WITH_BACKEND "Build the Vulkan compute backend" ${backend_default})
 cmake_dependent_option(SPVGEN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL}
-  SPVGEN_BUILD_GENERATOR OFF)
+  "SPVGEN_BUILD_GENERATOR;NOT CMAKE_CROSSCOMPILING" OFF)
 cmake_dependent_option(SPVGEN_BUILD_EXAMPLES "Build the demo and the GPU benchmarks"
   ${PROJECT_IS_TOP_LEVEL} "SPVGEN_BUILD_GENERATOR;SPVGEN_WITH_BACKEND;NOT CMAKE_CROSSCOMPILING" OFF)
+cmake_dependent_option(SPVGEN_BUILD_WINE_TESTS "Build the programs of tests/windows" OFF
+  "SPVGEN_BUILD_GENERATOR;MINGW" OFF)
 option(SPVGEN_INSTALL "Add spvgen's install rules" ${PROJECT_IS_TOP_LEVEL})
 option(SPVGEN_WERROR "Treat warnings as errors" OFF)
 set(SPVGEN_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")

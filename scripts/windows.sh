@@ -29,13 +29,14 @@ step_windows() {
     build_default
     build_variant windows --toolchain "$root/cmake/toolchains/mingw-w64.cmake" \
         "-DCMAKE_FIND_ROOT_PATH=$windows_libraries/Library" -DCMAKE_C_FLAGS_DEBUG=-O1 \
-        -DSPVGEN_WITH_SHADERC=OFF -DBUILD_SHARED_LIBS=ON
+        -DSPVGEN_WITH_SHADERC=OFF -DBUILD_SHARED_LIBS=ON -DSPVGEN_BUILD_WINE_TESTS=ON
     local bin=$matrix/windows/bin
     cp "$windows_libraries"/Library/bin/{yaml,pcre2-8,zstd}.dll "$bin/"
     start_wine
 
     export SPVGEN_BUILD_DIR=$build SPVGEN_WINDOWS_BUILD_DIR=$matrix/windows
-    export WINEPATH=Z:$bin
+    SPVGEN_RELAY_TO=$(command -v glslc)
+    export WINEPATH=Z:$bin SPVGEN_RELAY_TO
     PYTHONDONTWRITEBYTECODE=1 pytest-3 -q -rs -p no:cacheprovider "$root/tests/windows"
     SPVGEN_COMMAND="wine '$bin/spvgen.exe'" run_tests "$build" -L windows
 }

@@ -105,17 +105,10 @@ static HANDLE spawn(Arena *arena, const char *const *arguments, const char *dire
     return child.hProcess;
 }
 
-// Programs write CRLF here. Without the CRs, their messages read the same on every system.
-static void read_text(HANDLE pipe, Buf *output) {
-    size_t start = output->len;
-    char chunk[4096];
-    for (DWORD count = 0; ReadFile(pipe, chunk, sizeof chunk, &count, NULL);) {
-        for (DWORD i = 0; i < count; i++) {
-            if (chunk[i] == '\n' && output->len > start && output->data[output->len - 1] == '\r') {
-                output->len--;
-            }
-            buf_add_char(output, chunk[i]);
-        }
+static void read_all(HANDLE pipe, Buf *output) {
+    enum { CHUNK = 4096 };
+    for (DWORD count = 0; ReadFile(pipe, buf_reserve(output, CHUNK), CHUNK, &count, NULL);) {
+        output->len += count;
     }
 }
 
@@ -131,7 +124,7 @@ bool os_run(const char *const *arguments, const char *directory, Buf *output, in
     arena_free(&scratch);
     (void)CloseHandle(sink);
     if (child) {
-        read_text(source, output);
+        read_all(source, output);
         // A crash ends a process with an exception code, whose top bit is set.
         DWORD code = MAXDWORD;
         (void)WaitForSingleObject(child, INFINITE);

@@ -19,6 +19,7 @@ if(BUILD_SHARED_LIBS)
 endif()
 
 if(TARGET spvgen)
+  install(FILES schema/variants.schema.json DESTINATION "${CMAKE_INSTALL_DATADIR}/spvgen")
   install(TARGETS spvgen EXPORT spvgenProgram)
   install(EXPORT spvgenProgram NAMESPACE spvgen:: DESTINATION "${package_dir}")
   if(BUILD_SHARED_LIBS)
@@ -37,7 +38,8 @@ configure_package_config_file(cmake/spvgenConfig.cmake.in "${staging}/spvgenConf
 write_basic_package_version_file("${staging}/spvgenConfigVersion.cmake"
   COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
 install(FILES "${staging}/spvgenConfig.cmake" "${staging}/spvgenConfigVersion.cmake"
-  cmake/spvgenAddRegistry.cmake cmake/spvgenHostTool.cmake DESTINATION "${package_dir}")
+  cmake/spvgenAddRegistry.cmake cmake/spvgenDepfileForMake.cmake cmake/spvgenHostTool.cmake
+  DESTINATION "${package_dir}")
 
 # pkg-config
 

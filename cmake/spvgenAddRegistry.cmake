@@ -68,10 +68,23 @@ endfunction()
 
 # Stops at a mistake in the caller's arg_* variables.
 function(_spvgen_check_registry_arguments name)
+  # With DEPENDS, another rule may be about to make the directories.
+  foreach(directory IN LISTS arg_DIRECTORIES)
+    cmake_path(ABSOLUTE_PATH directory)
+    if(NOT IS_DIRECTORY "${directory}" AND NOT arg_DEPENDS)
+      message(FATAL_ERROR "spvgen_add_registry(${name}): ${directory} is not a directory")
+    endif()
+  endforeach()
+  # An empty list is no mistake for these, but an empty filter would select every shader.
+  list(REMOVE_ITEM arg_KEYWORDS_MISSING_VALUES
+    DEFINITIONS DEPENDS EMIT INCLUDE_DIRECTORIES OPTIONAL OPTIONS)
+
   if(NOT name MATCHES "^[A-Za-z_][A-Za-z0-9_]*$")
     set(problem "the name becomes a C variable, so it must be an identifier")
   elseif(DEFINED arg_UNPARSED_ARGUMENTS)
     set(problem "unknown argument '${arg_UNPARSED_ARGUMENTS}'")
+  elseif(arg_KEYWORDS_MISSING_VALUES)
+    set(problem "${arg_KEYWORDS_MISSING_VALUES} needs a value")
   elseif(NOT arg_DIRECTORIES)
     set(problem "DIRECTORIES must name at least one directory")
   elseif(DEFINED arg_PARTS AND NOT arg_PARTS MATCHES "^[1-9][0-9]*$")
@@ -132,18 +145,22 @@ function(spvgen_add_registry name)
   # every build; as byproducts of a stamp, they settle under every generator.
   set(stamp "${out}/${name}.stamp")
   set(depfile "${out}/${name}.d")
-  set(jobserver "")
-  if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.28)
-    set(jobserver JOB_SERVER_AWARE TRUE)
+  set(for_make "")
+  if(CMAKE_GENERATOR MATCHES "Makefiles")
+    set(for_make COMMAND "${CMAKE_COMMAND}" "-DDEPFILE=${depfile}"
+      -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/spvgenDepfileForMake.cmake")
+    if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.28)
+      list(APPEND for_make JOB_SERVER_AWARE TRUE)
+    endif()
   endif()
   add_custom_command(OUTPUT "${stamp}"
     BYPRODUCTS ${sources} "${out}/${name}.h" "${out}/${name}.json"
     COMMAND "${tool}" build -o "${out}" --name ${name} --parts ${parts} --embed ${embed}
       --stamp "${stamp}" --depfile "${depfile}" ${flags}
+    ${for_make}
     DEPENDS ${tool_dependencies} ${arg_DEPENDS}
     DEPFILE "${depfile}"
     COMMENT "Generating shader registry ${name}"
-    ${jobserver}
     VERBATIM)
   add_custom_target(${name}_generate DEPENDS "${stamp}")
 

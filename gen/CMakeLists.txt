@@ -8,7 +8,5 @@ target_link_libraries(spvgen_gen PUBLIC
   $<$<BOOL:${UNIX}>:m> ${CMAKE_DL_LIBS})
 
 foreach(stage IN ITEMS base source variants template compile reflect emit pipeline cli)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${stage}/CMakeLists.txt")
-    add_subdirectory(${stage})
-  endif()
+  add_subdirectory(${stage})
 endforeach()

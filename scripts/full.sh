@@ -5,7 +5,7 @@ source "$root/scripts/windows.sh"
 
 full_steps=(
     slow address thread current-shaderc shared
-    no-shaderc no-mimalloc no-zstd no-backend autocrlf windows
+    no-shaderc no-mimalloc no-zstd no-backend no-profiling autocrlf windows
 )
 matrix=$root/build-full
 
@@ -89,6 +89,10 @@ step_no_zstd() {
 
 step_no_backend() {
     build_without backend volk.h volk.c vulkan/{vulkan.h,vulkan_core.h,vk_platform.h}
+}
+
+step_no_profiling() {
+    build_without profiling
 }
 
 # The last commit as git checks it out on Windows.

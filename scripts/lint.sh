@@ -38,7 +38,7 @@ lint_shell() {
 }
 
 lint_cmake() {
-    for_files '(CMakeLists\.txt|\.cmake|\.cmake\.in)$' cmake-lint --suppress-decorations
+    for_files '(CMakeLists\.txt|\.cmake)$' cmake-lint --suppress-decorations
 }
 
 # lint BUILD [FILE...]

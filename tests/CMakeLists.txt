@@ -10,7 +10,7 @@ endif()
 # What every test is told about the build. Each option is 0 or 1.
 set(test_environment "SPVGEN_BUILD_DIR=${PROJECT_BINARY_DIR}" "SPVGEN_SANITIZE=${SPVGEN_SANITIZE}"
   PYTHONDONTWRITEBYTECODE=1)
-foreach(part IN ITEMS SHADERC ZSTD BACKEND)
+foreach(part IN ITEMS SHADERC ZSTD BACKEND PROFILING)
   list(APPEND test_environment "SPVGEN_WITH_${part}=$<BOOL:${SPVGEN_WITH_${part}}>")
 endforeach()
 if(SPVGEN_GLSLC)
@@ -44,6 +44,7 @@ function(spvgen_add_script_test name)
 endfunction()
 
 file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)
+list(FILTER areas EXCLUDE REGEX "/windows/CMakeLists.txt$")
 foreach(area IN LISTS areas)
   cmake_path(GET area PARENT_PATH directory)
   add_subdirectory("${directory}")

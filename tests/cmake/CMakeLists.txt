@@ -1,0 +1,15 @@
+# The consumers' sources are built here too, under our warnings and for the linter.
+add_subdirectory(app)
+spvgen_set_compile_options(app)
+if(TARGET spvgen_compute AND SPVGEN_WITH_ZSTD)
+  spvgen_add_registry(packed DIRECTORIES app/second COMPRESS PARTS 1)
+  add_executable(runtime runtime/main.c)
+  spvgen_set_compile_options(runtime)
+  target_link_libraries(runtime PRIVATE packed spvgen::compute)
+endif()
+
+spvgen_add_script_test(configuration LABELS configuration)
+spvgen_add_script_test(package LABELS slow package)
+foreach(name IN ITEMS keywords rebuild subproject cross)
+  spvgen_add_script_test(${name} LABELS slow)
+endforeach()

@@ -1,0 +1,110 @@
+"""The installed package, through CMake, pkg-config and cpack."""
+
+import os
+import shlex
+
+import pytest
+from consumers import (
+    HERE,
+    RUNTIME_OUTPUT,
+    WIDTHS,
+    Consumer,
+    exported_functions,
+    has,
+    install,
+    needs,
+    run,
+)
+from support import BUILD_DIR, ROOT
+
+needs_runtime = pytest.mark.skipif(
+    not (has("BACKEND") and has("ZSTD")), reason="needs the backend and zstd"
+)
+
+
+def test_installed_files(prefix):
+    headers = [f"include/spvgen/{path.name}" for path in (ROOT / "include/spvgen").iterdir()]
+    for name in [
+        "bin/spvgen",
+        "share/man/man1/spvgen.1",
+        "share/bash-completion/completions/spvgen",
+        "share/zsh/site-functions/_spvgen",
+        "share/spvgen/variants.schema.json",
+        "share/doc/spvgen/LICENSE",
+        *headers,
+    ]:
+        assert (prefix / name).stat().st_size > 0
+    for path in [*prefix.rglob("*.cmake"), *prefix.rglob("*.pc")]:
+        assert str(ROOT) + "/" not in path.read_text(), path
+
+
+@needs_runtime
+def test_runtime_libraries_through_cmake(tmp_path, prefix):
+    consumer = Consumer(tmp_path, "runtime")
+    consumer.configure(CMAKE_PREFIX_PATH=prefix)
+    consumer.build()
+    assert run(consumer.binary / "runtime").splitlines()[-2:] == RUNTIME_OUTPUT
+
+
+@needs_runtime
+@needs("pkg-config")
+def test_runtime_libraries_through_pkg_config(tmp_path):
+    prefix = install(tmp_path / "prefix")
+    [package] = prefix.rglob("spvgen.pc")
+    env = {**os.environ, "PKG_CONFIG_PATH": str(package.parent)}
+    program = run("pkg-config", "--variable=spvgen", "spvgen", env=env).strip()
+    flags = shlex.split(run("pkg-config", "--cflags", "--libs", "spvgen", env=env))
+
+    out = tmp_path / "out"
+    run(program, "build", HERE / "app/second", "-o", out, "--name", "packed", "--compress")
+    run("cc", HERE / "runtime/main.c", *out.glob("*.c"), "-I", out, *flags, "-o", out / "main")
+    output = run(out / "main", env={"LD_LIBRARY_PATH": str(package.parent.parent)})
+    assert output.splitlines()[-2:] == RUNTIME_OUTPUT
+
+
+@pytest.mark.parametrize("name", ["unpack", "compute"])
+def test_shared_library_exports_its_header_and_no_more(prefix, name):
+    libraries = list(prefix.rglob(f"libspvgen_{name}.so"))
+    if not libraries:
+        pytest.skip("not built as a shared library")
+    symbols = run("nm", "--dynamic", "--defined-only", "--just-symbols", *libraries).split()
+    assert set(symbols) == exported_functions(prefix / f"include/spvgen/{name}.h")
+
+
+@pytest.mark.parametrize(
+    "request_text, message",
+    [("9.0", "compatible with requested version"), ("COMPONENTS paint", "has no 'paint'")],
+)
+def test_request_that_cannot_be_met(tmp_path, prefix, request_text, message):
+    consumer = Consumer(tmp_path, "installed")
+    script = consumer.source / "CMakeLists.txt"
+    script.write_text(script.read_text().replace("spvgen 0.1", f"spvgen {request_text}"))
+    assert message in consumer.configure(CMAKE_PREFIX_PATH=prefix, fails=True)
+
+
+def cpack(generator, directory, pattern):
+    run("cpack", "-G", generator, "--config", BUILD_DIR / "CPackConfig.cmake", "-B", directory)
+    [package] = directory.glob(pattern)
+    return package
+
+
+def check_unpacked(directory, prefix):
+    assert str(BUILD_DIR) + "/" not in run("ldd", prefix / "bin/spvgen")
+    consumer = Consumer(directory, "installed")
+    consumer.configure(CMAKE_PREFIX_PATH=prefix)
+    consumer.build()
+    assert consumer.widths() == WIDTHS
+
+
+def test_tarball(tmp_path):
+    tarball = cpack("TGZ", tmp_path, "spvgen-*.tar.gz")
+    run("tar", "-xf", tarball, "-C", tmp_path)
+    check_unpacked(tmp_path, tmp_path / tarball.name.removesuffix(".tar.gz"))
+
+
+@needs("dpkg-deb", "dpkg-shlibdeps", "file")
+def test_debian_package(tmp_path):
+    package = cpack("DEB", tmp_path, "spvgen_*.deb")
+    assert "libyaml" in run("dpkg-deb", "--field", package, "Depends")
+    run("dpkg-deb", "--extract", package, tmp_path / "root")
+    check_unpacked(tmp_path, tmp_path / "root/usr")

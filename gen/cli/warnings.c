@@ -13,6 +13,7 @@ const Warning all_warnings[] = {
     {"executorch-flags", "spv.cpp would not flag a feature that the SPIR-V needs"},
     {"ignored-file", "a file is not read because of its extension, such as .yml or .GLSL"},
     {"backslash-space", "whitespace follows a backslash that would continue the line"},
+    {"no-break-space", "a variant file has a U+00A0 outside quotes, where it looks like a space"},
     {"empty-range", "a RANGE ends before it starts, beside other choices"},
     {"unportable-name", "a variant's file would clash with another on Windows or macOS"},
     {"glsl", "the compiler warns of something in a plain GLSL shader"},

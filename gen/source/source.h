@@ -6,6 +6,8 @@
 
 enum { SOURCE_MAX_MIB = 16, SOURCE_MAX_BYTES = SOURCE_MAX_MIB << 20 }; // of one file, as stored
 
+#define NO_BREAK_SPACE "\xC2\xA0" // comes with text that was copied from a web page
+
 // `text` is NUL-terminated if `bytes` is, and may point into it. `path` is for diagnostics.
 bool source_decode(Arena *arena, const char *path, Str bytes, Str *text, Diags *diags);
 bool source_read(Arena *arena, const char *path, Str *text, Diags *diags);

@@ -7,7 +7,6 @@
 #include <yaml.h>
 
 #define TAG_PREFIX "tag:yaml.org,2002:"
-#define NO_BREAK_SPACE "\xC2\xA0"
 
 // libyaml counts characters, and breaks lines at U+0085, U+2028 and U+2029 too. This follows its
 // marks through the text, to give bytes and LF-ended lines.
@@ -39,6 +38,7 @@ typedef struct Parser {
     yaml_event_t event;
     Cursor cursor;
     Loc collection; // the innermost one that is open
+    bool warned_of_spaces;
     Map anchors;
     Extent total;   // so far; `depth` is the deepest level within the node being read
     VEC(Node) open; // the children of the collections being read
@@ -201,11 +201,12 @@ static bool read_scalar(Parser *parser, size_t level, Node *node) {
     Str text = {(const char *)event->data.scalar.value, event->data.scalar.length};
     node->kind = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE ? NODE_PLAIN : NODE_STRING;
     node->text = (Str){str_copy(parser->reader->arena, text), text.len};
-    if (node->kind == NODE_PLAIN && str_starts_with(text, NO_BREAK_SPACE) &&
-        indentation(parser).len + 1 == node->loc.column) {
-        diag_error(parser->reader->diags, node->loc,
-                   "a no-break space (U+00A0) in the indentation; replace it with a plain space");
-        return false;
+    if (node->kind == NODE_PLAIN && !parser->warned_of_spaces &&
+        str_contains(text, NO_BREAK_SPACE)) {
+        parser->warned_of_spaces = true;
+        diag_warning(parser->reader->diags, "no-break-space", node->loc,
+                     "a no-break space (U+00A0), which YAML takes for text; replace each with a "
+                     "plain space, or quote the value");
     }
     return count_extent(parser, node->loc, (Extent){1, text.len, 0}, level) &&
            apply_tag(parser, event->data.scalar.tag, node);

@@ -40,7 +40,7 @@ static void offer_partial_matches(Str pattern, const Variants *variants, Suggest
         }
     }
     size_t nearest = wanted.len / 2;
-    for (size_t i = 0; i < variants->count; i++) {
+    for (size_t i = 0; i < variants->count && wanted.len > 0; i++) {
         const Variant *variant = &variants->items[i];
         size_t distance = variant->is_shader ? distance_to_part(wanted, variant->name) : SIZE_MAX;
         if (distance < nearest) {

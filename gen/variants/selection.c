@@ -3,8 +3,11 @@
 #include "variants/selection.h"
 
 #include "base/map.h"
+#include "source/source.h"
 #include "variants/bounds.h"
 #include "variants/name_pattern.h"
+
+#include <string.h>
 
 #define VERSION_PREFIX "# spvgen keep-list "
 #define VERSION "1"
@@ -57,6 +60,15 @@ static void pick_by_regexes(Selector *selector, const StringList *regexes, const
 
 // Keep-lists
 
+// Keeps the length, and so the columns.
+static Str with_plain_spaces(Arena *arena, Str text) {
+    char *copy = str_copy(arena, text);
+    for (char *at = strstr(copy, NO_BREAK_SPACE); at; at = strstr(at, NO_BREAK_SPACE)) {
+        memset(at, ' ', sizeof NO_BREAK_SPACE - 1);
+    }
+    return (Str){copy, text.len};
+}
+
 static Str without_comment(Str line) {
     for (size_t i = 0; i < line.len; i++) {
         if (line.ptr[i] == '#' && (i == 0 || line.ptr[i - 1] == ' ' || line.ptr[i - 1] == '\t')) {
@@ -103,6 +115,7 @@ static size_t pick_by_keep_list(Selector *selector, const char *path, Str text) 
         if (number == 1 && !check_version(selector, str_trim(line), (Loc){path, number, 0})) {
             break;
         }
+        line = with_plain_spaces(&selector->arena, line);
         Str word = str_trim(without_comment(line));
         if (word.len > 0) {
             pick_by_line(selector, word, (Loc){path, number, (uint32_t)(word.ptr - line.ptr) + 1});

@@ -42,6 +42,7 @@ def test_only_searches_names(tmp_path, patterns, expected):
         ("softmax\nadd_half\nsoftmax\n", ["add_half", "softmax"]),
         ("# spvgen keep-list 1\n\n  add_half\t# hot\n#softmax\n", ["add_half"]),
         ("# spvgen keep-list for the demo\nsoftmax", ["softmax"]),
+        ("\u00a0softmax\u00a0# pasted\n", ["softmax"]),
         ("add_*", ["add_float", "add_half"]),
         ("?add_[!f]*", ["madd_half"]),
         ("[a-m]*_float", ["add_float", "madd_float"]),

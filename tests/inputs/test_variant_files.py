@@ -1,6 +1,7 @@
 """The corners of variant files, and what is said about each mistake."""
 
 import json
+import re
 
 import pytest
 from trees import SHADER, assert_error, entry, expand, names, run_list
@@ -80,7 +81,6 @@ MISTAKES = {
     "tab": ("t:\n\tshader_variants: []\n", 2, "tab in the indentation"),
     "tab after a value": (HEAD + "    A: 1\n  \tB: 2\n", 4, "tab in the indentation"),
     "tab after a dash": (entry(items="\n    -\tNAME: t"), 5, "tab in the indentation"),
-    "no-break space": ("t:\n\u00a0 shader_variants: []\n", 2, "no-break space"),
     "unquoted colon": (HEAD + "    A: x ? y : z\n", 3, "quote a value"),
     "unclosed quote": (HEAD + "    A: 'x\n    B: 1\n", 3, "quoted scalar"),
     "unclosed list": (HEAD + "    A: [1,\n\n", 3, "invalid YAML"),
@@ -97,6 +97,15 @@ def test_mistake(tmp_path, mistake):
     text, line, *fragments = MISTAKES[mistake]
     files = {"t.glsl": SHADER, "other.glsl": SHADER, "t.yaml": text}
     assert_error(run_list(tmp_path, files, status=1), f"in/t.yaml:{line}", *fragments)
+
+
+@pytest.mark.parametrize(
+    "line", ["\u00a0   A: 1", "    A:\u00a01", "    A: 1\u00a0# c", "    A: 1\u00a0"]
+)
+def test_a_no_break_space_is_named(tmp_path, line):
+    files = {"t.yaml": f"{HEAD}{line}\n  shader_variants: []\n"}
+    messages = run_list(tmp_path, files, status=None).stderr
+    assert re.search(r"t.yaml:3:\d+: warning: a no-break space", messages), messages
 
 
 def test_an_entry_in_two_files(tmp_path):

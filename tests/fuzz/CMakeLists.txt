@@ -1,0 +1,47 @@
+# Each fuzz_NAME.c is a libFuzzer target. Every build replays its inputs through replay.c, and
+# SPVGEN_BUILD_FUZZERS adds the fuzzers themselves: see README.md.
+option(SPVGEN_BUILD_FUZZERS "Build the libFuzzer programs (needs Clang and SPVGEN_SANITIZE)" OFF)
+
+if(SPVGEN_BUILD_FUZZERS)
+  if(NOT CMAKE_C_COMPILER_ID MATCHES "Clang" OR NOT SPVGEN_SANITIZE MATCHES "address")
+    message(FATAL_ERROR "SPVGEN_BUILD_FUZZERS needs Clang and -DSPVGEN_SANITIZE=address,undefined")
+  endif()
+  foreach(library IN ITEMS spvgen_gen spvgen_unpack)
+    if(TARGET ${library})
+      target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
+    endif()
+  endforeach()
+  add_custom_target(fuzzers)
+endif()
+
+# SEEDS are directories beside fixtures/fuzz/NAME, from the project's root.
+function(spvgen_add_fuzz_target name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SEEDS;SOURCES;LIBRARIES")
+  if(EXISTS "${PROJECT_SOURCE_DIR}/fixtures/fuzz/${name}")
+    list(APPEND arg_SEEDS fixtures/fuzz/${name})
+  endif()
+  list(TRANSFORM arg_SEEDS PREPEND "${PROJECT_SOURCE_DIR}/")
+
+  add_executable(replay_${name} fuzz_${name}.c replay.c ${arg_SOURCES})
+  spvgen_set_compile_options(replay_${name})
+  target_link_libraries(replay_${name} PRIVATE ${arg_LIBRARIES} spvgen_gen)
+  add_test(NAME replay_${name} COMMAND replay_${name} ${arg_SEEDS})
+  spvgen_describe_test(replay_${name})
+
+  if(SPVGEN_BUILD_FUZZERS)
+    add_executable(fuzz_${name} fuzz_${name}.c ${arg_SOURCES})
+    spvgen_set_compile_options(fuzz_${name})
+    target_compile_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    target_link_libraries(fuzz_${name} PRIVATE ${arg_LIBRARIES} spvgen_gen)
+    add_dependencies(fuzzers fuzz_${name})
+  endif()
+endfunction()
+
+spvgen_add_fuzz_target(variants SEEDS fixtures/conformance templates)
+spvgen_add_fuzz_target(keep_list)
+spvgen_add_fuzz_target(template SEEDS fixtures/conformance templates)
+spvgen_add_fuzz_target(reflect)
+spvgen_add_fuzz_target(cache)
+set(device "${PROJECT_SOURCE_DIR}/gen/cli/device")
+spvgen_add_fuzz_target(npy SOURCES "${device}/npy.c" "${device}/array.c")

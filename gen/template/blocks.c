@@ -25,6 +25,11 @@ typedef struct Layout {
     Level levels[TEMPLATE_MAX_NESTING + 1];
     size_t top_level;
     const Line *header; // the previous line, if it ended in a colon
+    struct {
+        Str indent;
+        const char *margin;
+        size_t cut;
+    } ahead; // see next_cut()
 
     const Line *first_empty; // empty lines wait for the line whose block they join
     size_t empty_count;
@@ -223,18 +228,30 @@ static bool is_later_branch(const Line *line) {
            (starts_with_word(line->code.text, "else") || starts_with_word(line->code.text, "elif"));
 }
 
-// How many characters deep the statement after `line` is.
-static size_t next_depth(const Layout *layout, const Line *line) {
-    size_t block = block_holding(layout, line->next_indent);
-    return layout->blocks[block].cut.len + line->next->code_indent.len;
+// The length of the cut of the text or statement after `line`. It is remembered, since a run of
+// blank lines would compare the same indent again and again.
+static size_t next_cut(Layout *layout, const Line *line) {
+    Str indent = line->next_indent;
+    const char *margin = layout->blocks[layout->top].margin.ptr;
+    if (indent.ptr != layout->ahead.indent.ptr || indent.len != layout->ahead.indent.len ||
+        margin != layout->ahead.margin) {
+        layout->ahead.indent = indent;
+        layout->ahead.margin = margin;
+        layout->ahead.cut = layout->blocks[block_holding(layout, indent)].cut.len;
+    }
+    return layout->ahead.cut;
 }
 
-static bool parts_branches(const Layout *layout, const Line *line, Str cut) {
+static size_t next_depth(Layout *layout, const Line *line) {
+    return next_cut(layout, line) + line->next->code_indent.len;
+}
+
+static bool parts_branches(Layout *layout, const Line *line, Str cut) {
     return is_later_branch(line->next) && cut.len <= next_depth(layout, line);
 }
 
 // Whether a line of whitespace has no place as text, and so counts as empty.
-static bool counts_as_empty(const Layout *layout, const Line *line) {
+static bool counts_as_empty(Layout *layout, const Line *line) {
     Parser *p = layout->parser;
     const Line *header = layout->header;
     if (p->open_brackets.count > 0) {
@@ -250,7 +267,7 @@ static bool counts_as_empty(const Layout *layout, const Line *line) {
         return true;
     }
     Str next = line->next_indent;
-    bool pushes_out = layout->blocks[block_holding(layout, next)].cut.len > block.cut.len;
+    bool pushes_out = next_cut(layout, line) > block.cut.len;
     if (header != NULL && next.len > header->indent.len && begins_with(next, header->indent)) {
         pushes_out = !begins_with(next, block.margin);
     }
@@ -264,7 +281,7 @@ static bool counts_as_empty(const Layout *layout, const Line *line) {
 }
 
 // Empty lines are dropped where printing them would end a statement too early.
-static bool drops_empty_lines(const Layout *layout, const Line *line) {
+static bool drops_empty_lines(Layout *layout, const Line *line) {
     Str cut = layout->blocks[layout->top].cut;
     if (layout->parser->open_brackets.count > 0) {
         return true;

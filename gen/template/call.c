@@ -211,8 +211,7 @@ static Value call_function(Machine *m, Value callee, const Argument *arguments, 
 Value value_call(Machine *m, Value callee, const Argument *arguments, size_t count) {
     if (callee.kind != VALUE_FUNCTION && callee.kind != VALUE_BUILTIN &&
         callee.kind != VALUE_METHOD) {
-        machine_fail(m, "%s (%s) cannot be called", value_describe(m, callee),
-                     value_type_name(callee));
+        machine_fail(m, "%s cannot be called", value_describe_typed(m, callee));
     }
     machine_spend(m, 2 + count);
     machine_enter(m);

@@ -155,9 +155,8 @@ static Order order_values(Machine *m, Operator operation, Value a, Value b) {
         return order_integers(str_compare(a.string, b.string), 0);
     }
     if (a.kind != b.kind || !value_has_list(a)) {
-        machine_fail(m, "'%s' cannot order %s (%s) and %s (%s)", operator_symbol(operation),
-                     value_describe(m, a), value_type_name(a), value_describe(m, b),
-                     value_type_name(b));
+        machine_fail(m, "'%s' cannot order %s and %s", operator_symbol(operation),
+                     value_describe_typed(m, a), value_describe_typed(m, b));
     }
     machine_enter_value(m);
     size_t i = common_items(m, a.list, b.list);

@@ -125,6 +125,14 @@ static void add_general(Machine *m, const Format *format, double real, int preci
     }
 }
 
+static void add_shortest(Machine *m, double real, bool keeps_point) {
+    Str text = value_to_string(m, value_float(real), 'r').string;
+    bool lacks_point = char_at(text, 1) == 'e';
+    text_add(m, str_slice(text, 0, 1));
+    text_add_c(m, keeps_point && lacks_point ? "." : "");
+    text_add(m, str_skip(text, 1));
+}
+
 static void add_magnitude(Machine *m, const Format *format, double real) {
     if (format->precision > TEMPLATE_MAX_PRECISION) {
         machine_fail_limit(m, "precision", TEMPLATE_MAX_PRECISION, "digits");
@@ -132,7 +140,7 @@ static void add_magnitude(Machine *m, const Format *format, double real) {
     int precision = format->precision >= 0 ? (int)format->precision : DEFAULT_PRECISION;
     char type = char_lower(format->type);
     if (!isfinite(real) || (type == '\0' && format->precision < 0)) {
-        value_print(m, value_float(real));
+        add_shortest(m, real, format->alternate);
     } else if (type == 'g' || type == '\0') {
         add_general(m, format, real, precision > 0 ? precision : 1);
     } else {
@@ -212,7 +220,7 @@ static bool apply(Machine *m, const Format *format, Value value) {
                 (char_is_one_of(type, "bxXo") && format->grouping != ','))) {
         format_integer(m, format, value.integer);
     } else if ((value_is_number(value) && char_is_one_of(type, "eEfFgG%")) ||
-               (value.kind == VALUE_FLOAT && type == '\0' && !format->alternate)) {
+               (value.kind == VALUE_FLOAT && type == '\0')) {
         format_float(m, format, number_as_float(value));
     } else {
         return false;
@@ -227,8 +235,8 @@ void format_value(Machine *m, Value value, Str specification) {
         value_print(m, value);
     } else if (!parse_specification(m, specification, value_is_number(value), &format) ||
                !apply(m, &format, value)) {
-        machine_fail(m, "the format %s is not supported for %s (%s)",
-                     value_describe(m, value_string(specification)), value_describe(m, value),
-                     value_type_name(value));
+        machine_fail(m, "the format %s is not supported for %s",
+                     value_describe(m, value_string(specification)),
+                     value_describe_typed(m, value));
     }
 }

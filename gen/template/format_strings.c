@@ -107,8 +107,7 @@ static void convert(Machine *m, Percent *percent) {
     } else if (char_is_one_of(type, "eEfFgG") && value_is_number(value)) {
         format_float(m, &format, number_as_float(value));
     } else {
-        machine_fail(m, "'%%%c' cannot format %s (%s)", type, value_describe(m, value),
-                     value_type_name(value));
+        machine_fail(m, "'%%%c' cannot format %s", type, value_describe_typed(m, value));
     }
 }
 

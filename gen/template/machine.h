@@ -34,7 +34,6 @@ struct Machine {
 
     Value *globals;      // unset until first read or assigned
     Map unnamed_globals; // those reached only through globals() or macro_define()
-    Map copied_data;     // lists and dicts, so that YAML aliases stay one object
     bool *parameters_read;
     Frame *frame; // NULL at the top level
     const CallSite *call_site;

@@ -100,8 +100,8 @@ Value value_attribute(Machine *m, Value object, Str name) {
     const Builtin *builtin = find(tables, name);
     if (builtin == NULL) {
         offer(tables, &near);
-        machine_fail_near(m, &near, "%s (%s) has no method '%.*s' in templates",
-                          value_describe(m, object), value_type_name(object), STR_ARG(name));
+        machine_fail_near(m, &near, "%s has no method '%.*s' in templates",
+                          value_describe_typed(m, object), STR_ARG(name));
     }
     Method *method = machine_alloc(m, 1, sizeof *method);
     *method = (Method){builtin, is_str_type ? (Value){0} : object};

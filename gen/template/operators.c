@@ -37,8 +37,8 @@ Value value_unary(Machine *m, Operator operation, Value operand) {
                                       : integer_binary(m, operation, 0, operand.integer);
     }
     if (operand.kind != VALUE_FLOAT || operation == OP_INVERT) {
-        machine_fail(m, "unary '%s' does not apply to %s (%s)", symbols[operation],
-                     value_describe(m, operand), value_type_name(operand));
+        machine_fail(m, "unary '%s' does not apply to %s", symbols[operation],
+                     value_describe_typed(m, operand));
     }
     return value_float(operation == OP_SUBTRACT ? -operand.real : operand.real);
 }
@@ -110,9 +110,8 @@ Value value_binary(Machine *m, Operator operation, Value a, Value b) {
     if (operation == OP_MODULO && a.kind == VALUE_STRING) {
         return format_percent(m, a.string, b);
     }
-    machine_fail(m, "'%s' does not apply to %s (%s) and %s (%s)", symbols[operation],
-                 value_describe(m, a), value_type_name(a), value_describe(m, b),
-                 value_type_name(b));
+    machine_fail(m, "'%s' does not apply to %s and %s", symbols[operation],
+                 value_describe_typed(m, a), value_describe_typed(m, b));
 }
 
 Value value_update(Machine *m, Operator operation, Value a, Value b) {

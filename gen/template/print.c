@@ -86,6 +86,12 @@ const char *value_describe(Machine *m, Value value) {
     return buf_finish(&out, m->scratch).ptr;
 }
 
+const char *value_describe_typed(Machine *m, Value value) {
+    const char *text = value_describe(m, value);
+    bool names_type = value.kind == VALUE_NONE || (!is_scalar(value) && !value_has_list(value));
+    return names_type ? text : str_format(m->scratch, "%s (%s)", text, value_type_name(value));
+}
+
 static void print_sequence(Machine *m, Value value) {
     text_add_c(m, value.kind == VALUE_LIST ? "[" : "(");
     for (size_t i = 0; i < value.list->count; i++) {

@@ -177,9 +177,9 @@ static Value extensions(Machine *m, const Call *call, size_t index, bool storage
     bool is_list = given.kind == VALUE_LIST;
     if (!is_list && given.kind != VALUE_STRING && given.kind != VALUE_NONE &&
         !value_is_number(given)) {
-        argument_fail(m, call, index,
-                      str_format(m->scratch, "one dtype or a list (this is of type %s)",
-                                 value_type_name(given)));
+        m->at = call->places[index];
+        machine_fail(m, "%s() takes one dtype or a list of them, not %s", call->builtin->name,
+                     value_describe_typed(m, given));
     }
     size_t start = m->text.len;
     text_add_c(m, "\n");

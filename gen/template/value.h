@@ -217,8 +217,9 @@ double number_as_float(Value number);
 
 // print.c. The printers append to the machine's text.
 const char *value_type_name(Value value);
-const char *value_describe(Machine *m, Value value); // short, for a message; never fails
-void value_print(Machine *m, Value value);           // as str()
+const char *value_describe(Machine *m, Value value);       // short, for a message; never fails
+const char *value_describe_typed(Machine *m, Value value); // as in "3 (int)"
+void value_print(Machine *m, Value value);                 // as str()
 void value_print_repr(Machine *m, Value value);
 Value value_to_string(Machine *m, Value value, char conversion); // 's' or 'r'
 

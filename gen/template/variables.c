@@ -38,16 +38,10 @@ static Value copy_datum(Machine *m, const Datum *datum) {
     default:
         break;
     }
-    Str identity = {(const char *)&datum->list.items, sizeof datum->list.items};
-    Value *copy = datum->list.count > 0 ? map_get(&m->copied_data, identity) : NULL;
-    if (copy == NULL) {
-        copy = machine_alloc(m, 1, sizeof *copy);
-        machine_enter_value(m);
-        *copy = copy_collection(m, datum);
-        machine_leave_value(m);
-        map_put(m->scratch, &m->copied_data, identity, copy);
-    }
-    return *copy;
+    machine_enter_value(m);
+    Value copy = copy_collection(m, datum);
+    machine_leave_value(m);
+    return copy;
 }
 
 // Unset if neither the variant nor the format defines the name.

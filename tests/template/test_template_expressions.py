@@ -1,0 +1,105 @@
+"""Seeded random expressions against Python's own answers."""
+
+import random
+import re
+import sys
+
+import pytest
+from template_grammar import BRANCHES, LEAVES, Grammar
+from template_oracle import oracle
+from template_probe import SCALE, SEED, assert_agreement, probe_all
+
+PRELUDE = "$import math\n$from itertools import chain\n"
+
+# Where the language refuses rather than follow Python. docs/templates.md lists them.
+REFUSALS = (
+    "64 signed bits",
+    "only ASCII",
+    "nan with nan",
+    "cannot order nan",
+    "nan cannot be a dict key",
+    "a range cannot be a dict key",
+    "is not a real number",
+    "negative number of digits",
+    "only a set of integers or of strings",
+)
+
+
+def as_template(expression):
+    return f"{PRELUDE}$x = {expression}\n${{[x]}}\n"
+
+
+def expressions(kind, count):
+    generator = random.Random(f"{kind} {SEED}")
+    grammar = Grammar(generator, LEAVES, BRANCHES)
+    return [grammar.generate(kind, generator.choice([1, 1, 2, 3])) for _ in range(count * SCALE)]
+
+
+@pytest.mark.parametrize(
+    "kind, count",
+    [("int", 1500), ("float", 700), ("bool", 700), ("str", 3000), ("list", 500), ("words", 300),
+     ("tuple", 300), ("dict", 200), ("range", 100)],
+)
+def test_expressions_give_pythons_result(kind, count):
+    assert_agreement(list(map(as_template, expressions(kind, count))), oracle, REFUSALS)
+
+
+def test_mixed_types_fail_where_python_fails():
+    templates = list(map(as_template, expressions("mixed", 2500)))
+    unsupported = ("'|' does not apply to a dict", "a range has no method", "a dict has no method")
+    assert_agreement(templates, oracle, REFUSALS + unsupported, least_compared=0.1)
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the grammar is Python 3.11's")
+def test_damaged_syntax_is_never_accepted():
+    generator = random.Random(SEED)
+    templates = []
+    for expression in expressions("any", 2000):
+        tokens = re.findall(r"\w+|\s+|.", expression)
+        damage = generator.choice(["", "", ",", "(", "]", "*", "=", ":", " if ", " not ", "'", "{"])
+        at = generator.randrange(len(tokens))
+        tokens[at:at + generator.randrange(2)] = [damage]
+        templates.append(f"$if False: x = {''.join(tokens)}\nparsed\n")
+    unsupported = ("only plain parameters", "found ','", "found '**'", "':='",
+                   "can spread only into", "string prefix", "64 signed bits", "can be assigned",
+                   "not a valid number", "must be '!r' or '!s'")
+    assert_agreement(templates, oracle, unsupported, least_compared=0.1)
+
+
+def test_what_cannot_be_exact_is_refused():
+    cases = {
+        "9223372036854775807 + 1": "64 signed bits",
+        "-(-9223372036854775807 - 1)": "64 signed bits",
+        "(-9223372036854775807 - 1) // -1": "64 signed bits",
+        "3037000500 * 3037000500": "64 signed bits",
+        "2 ** 63": "64 signed bits",
+        "1 << 63": "64 signed bits",
+        "int(1e19)": "64 signed bits",
+        "int('9223372036854775808')": "64 signed bits",
+        "9223372036854775808": "64 signed bits",
+        "'é'.upper()": "only ASCII",
+        "'²'.isdigit()": "only ASCII",
+        "(-8) ** 0.5": "not a real number",
+        "list({1, 2})": "no fixed order",
+        "{1, 2}": "cannot be printed",
+        "len": "cannot be printed",
+        "zip()": "cannot be printed",
+        "globals()": "cannot be printed",
+        "1000 is 1000": "no fixed result",
+        "chr(0xD800)": "not the code point",
+        "[locals() for i in [1]]": "use globals()",
+    }
+    for (expression, reason), result in zip(cases.items(), probe_all(list(map(as_template, cases)))):
+        assert reason in result.get("error", ""), expression
+
+
+def test_the_edges_of_64_bits_are_exact():
+    edges = [
+        "(-2) ** 63", "-1 << 63", "3037000499 * 3037000499", "(-9223372036854775807 - 1) % -1",
+        "int('-9223372036854775808')", "9223372036854775807 / 3", "1 / 9007199254740993",
+        "9007199254740993 > 9007199254740992.0", "9223372036854775807 < 2.0 ** 63",
+        "{9007199254740993: 1}.get(9007199254740992.0)", "len(range(-2 ** 62, 2 ** 62 - 1))",
+        "2 ** 62 in range(0, 9223372036854775807, 4)", "range(9223372036854775807)[-1]",
+        "pow(9223372036854775806, 9223372036854775805, 9223372036854775783)",
+    ]
+    assert_agreement(list(map(as_template, edges)), oracle, least_compared=1)

@@ -113,10 +113,10 @@ static void link_to_next(Line *lines, size_t count) {
 
 Line *lines_split(Parser *p, size_t *count) {
     Str text = p->result->source.text;
-    VEC(Line) lines = {0};
+    *count = 0;
     uint32_t number = 1;
     for (size_t start = 0; start < text.len;) {
-        if (lines.count == TEMPLATE_MAX_LINES) {
+        if (*count == TEMPLATE_MAX_LINES) {
             parser_fail(p, (uint32_t)start, "the template exceeds the line limit of %d",
                         TEMPLATE_MAX_LINES);
         }
@@ -128,12 +128,13 @@ Line *lines_split(Parser *p, size_t *count) {
             .text = str_slice(text, start, end),
         };
         if (classify(p, &line)) {
-            VEC_PUSH(&p->temporary, &lines, line);
+            buf_add_bytes(&p->lines, &line, sizeof line);
+            ++*count;
         }
         number += line.ends_in_lf;
         start = end < text.len ? end + separator_length(text, end) : end;
     }
-    link_to_next(lines.items, lines.count);
-    *count = lines.count;
-    return lines.items;
+    Line *lines = (Line *)(void *)p->lines.data;
+    link_to_next(lines, *count);
+    return lines;
 }

@@ -38,6 +38,7 @@ typedef struct Parser {
     Template *result;
     Arena *arena;
     Arena temporary;
+    Buf lines;   // of Line; on the heap, where growing leaves no copies behind
     Buf literal; // the string being unescaped
     Buf run;     // text lines not yet made into a token
     Diags *diags;

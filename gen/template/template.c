@@ -24,6 +24,7 @@ Template *template_parse(Arena *arena, const SourceFile *source, bool replace_u1
     parser.result->source = rewrite_source(arena, source, replace_u16vecn);
     bool succeeded = try_parse(&parser);
     arena_free(&parser.temporary);
+    buf_free(&parser.lines);
     buf_free(&parser.literal);
     buf_free(&parser.run);
     return succeeded ? parser.result : NULL;

@@ -12,9 +12,10 @@ LEAVES = {
     "float": """0.0 ¦ -0.0 ¦ 0.5 ¦ 2.5 ¦ -1.5 ¦ 0.1 ¦ 3. ¦ .125 ¦ 2.675 ¦ 1e-5 ¦ 1e-4 ¦ 1e16 ¦ 1E300
         ¦ 5e-324 ¦ 999999.5 ¦ 123456.789 ¦ 100.0 ¦ 9007199254740992.0 ¦ 1e999 ¦ float("nan")""",
     "bool": "True ¦ False",
-    "str": r"""DTYPE ¦ "" ¦ "a" ¦ "ab" ¦ 'a,b,,c' ¦ " a  b\t" ¦ "Hello World" ¦ "-12" ¦ "007" ¦ "aaa"
-        ¦ "it's" ¦ 'say "a"' ¦ "\\\"'\n" ¦ r"\n\"" ¦ "é→𝄞a" ¦ "\xa0x\u2003" ¦ "\x1f\101\x7f\q"
-        ¦ "a" 'b' ¦ '''q'r''' ¦ " 1_0 " ¦ "1.5e3" ¦ "0x1f" ¦ "+.5" ¦ "1__0" ¦ "-inf" """,
+    "str": r"""DTYPE ¦ "" ¦ "a" ¦ "ab" ¦ 'a,b,,c' ¦ " a  b\t" ¦ "Hello World" ¦ "-12" ¦ "007"
+        ¦ "aaa" ¦ "it's" ¦ 'say "a"' ¦ "\\\"'\n" ¦ r"\n\"" ¦ "é→𝄞a" ¦ "\xa0x\u2003"
+        ¦ "\x1f\101\x7f\q" ¦ "a" 'b' ¦ '''q'r''' ¦ " 1_0 " ¦ "1.5e3" ¦ "0x1f" ¦ "+.5"
+        ¦ "1__0" ¦ "-inf" """,
     "list": "[] ¦ SIZES ¦ [3, 1, 2, 1] ¦ [0] ¦ [5, -5, True, 4, 0, 9]",
     "words": """["b", "a", "C"] ¦ ["", "xy", "x"] ¦ []""",
     "tuple": "() ¦ (1,) ¦ (1, 2) ¦ (2, 'a', None)",
@@ -45,8 +46,9 @@ LEAVES = {
     "flags": "«sign»«hash»«width»«precision»",
     "percent": "%«flags»d ¦ %«flags»x ¦ %«flags»X ¦ %«flags»o ¦ %«flags»i",
     "percent_float": "%«flags»f ¦ %«flags»e ¦ %«flags»g ¦ %«flags»G ¦ %«flags»d",
-    "function": """abs ¦ all ¦ any ¦ bin ¦ bool ¦ dict ¦ divmod ¦ float ¦ hex ¦ int ¦ len ¦ list ¦ max
-        ¦ min ¦ ord ¦ repr ¦ sorted ¦ sum ¦ tuple ¦ math.ceil ¦ math.gcd ¦ math.log2 ¦ math.sqrt""",
+    "function": """abs ¦ all ¦ any ¦ bin ¦ bool ¦ dict ¦ divmod ¦ float ¦ hex ¦ int ¦ len
+        ¦ list ¦ max ¦ min ¦ ord ¦ repr ¦ sorted ¦ sum ¦ tuple ¦ math.ceil ¦ math.gcd ¦ math.log2
+        ¦ math.sqrt""",
     "method": """split ¦ join ¦ strip ¦ find ¦ count ¦ index ¦ replace ¦ startswith ¦ get ¦ pop
         ¦ insert ¦ extend ¦ lower ¦ format ¦ bit_length""",
     "type": "int ¦ float ¦ str ¦ bool ¦ list ¦ tuple ¦ dict ¦ range ¦ (int, (str, list))",

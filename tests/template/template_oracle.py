@@ -89,7 +89,7 @@ def counts_as_empty(line, frames, header, rest):
     if following and header is None and len(level) - len(following.code_indent) > len(cut):
         raise Refused
     if following and header is not None:
-        upcoming = [other.indent for other in rest[: rest.index(following) + 1] if not other.is_blank]
+        upcoming = [one.indent for one in rest[: rest.index(following) + 1] if not one.is_blank]
         in_body = all(i.startswith(header + " ") or i.startswith(header + "\t") for i in upcoming)
         if in_body and not all(indent.startswith(line.indent) for indent in upcoming):
             raise Refused

@@ -89,7 +89,8 @@ def test_what_cannot_be_exact_is_refused():
         "chr(0xD800)": "not the code point",
         "[locals() for i in [1]]": "use globals()",
     }
-    for (expression, reason), result in zip(cases.items(), probe_all(list(map(as_template, cases)))):
+    results = probe_all(list(map(as_template, cases)))
+    for (expression, reason), result in zip(cases.items(), results):
         assert reason in result.get("error", ""), expression
 
 

@@ -64,7 +64,7 @@ def test_random_templates_match_the_oracle():
     pytest.param("$if N:\n  a\n  \n  b\n", "a\n\nb\n", id="whitespace equal to the cut"),
     pytest.param("{\n  $if N:\n \n    a\n", "{\n\n  a\n", id="shallow whitespace after a header"),
     pytest.param("$if N:\n  a\n \n$else:\n  b\n", "a\n", id="whitespace before else"),
-    pytest.param("$if N:\n  a\n\n$elif 1:\n  b\n\n$# c\n$else:\n  c\n", "a\n", id="gap before else"),
+    pytest.param("$if N:\n  a\n\n$elif 1:\n  b\n\n$# c\n$else:\n  c", "a\n", id="gap in a chain"),
     pytest.param("$x = [\n\n$1]\n${x}\n", "[1]\n", id="empty line in brackets"),
     pytest.param("$if N:\n\n$  x = 1\n${x}\n", "1\n", id="empty line before an indented statement"),
     pytest.param("$if N: # why\n  a\n", "a\n", id="comment after a colon"),

@@ -35,7 +35,8 @@ RUNAWAYS = {
     "deep calls": ("evaluation depth", "$f = lambda: " + "abs(" * 90 + "f()" + ")" * 90 + "; f()"),
     "deep generators": ("evaluation depth", "$g = [1]\n$for i in range(5000): g = (x for x in g)\n"
                         "${list(g)}"),
-    "deep maps": ("evaluation depth", "$g = [1]\n$for i in range(5000): g = map(abs, g)\n${list(g)}"),
+    "deep maps": ("evaluation depth", "$g = [1]\n$for i in range(5000): g = map(abs, g)\n"
+                  "${list(g)}"),
     "printing a cycle": ("value nesting", SELF_CONTAINING + "${a}"),
     "comparing cycles": ("value nesting", SELF_CONTAINING + "${a == b}"),
     "ordering cycles": ("value nesting", SELF_CONTAINING + "${a < b}"),
@@ -66,7 +67,7 @@ def test_runaway_is_refused(case):
 def test_generous_templates_pass():
     assert expand("${" + "(" * 90 + "1" + ")" * 90 + " + 1" * 400 + "}") == "401\n"
     assert expand("$if 0: pass\n" + "$elif 0: pass\n" * 5000 + "$else:\n  last") == "last\n"
-    assert expand("$def f(n):\n  $if n:\n    $return f(n - 1) + 1\n  $return 0\n${f(190)}") == "190\n"
+    assert expand("$def f(n):\n  $if n: return f(n - 1) + 1\n  $return 0\n${f(190)}") == "190\n"
     assert expand("$s = ''\n$for i in range(50000): s += str(i % 10)\n${len(s)}") == "50000\n"
-    assert expand("${len(dict(zip(sorted(range(50000), reverse=True), range(50000))))}") == "50000\n"
+    assert expand("${len(dict(zip(sorted(range(50000), key=str), range(50000))))}") == "50000\n"
     assert expand("$for i in range(100000):\n  x[${i}] = 0;").count("\n") == 100000

@@ -31,7 +31,8 @@ def test_less_common_statements():
         "$x = [\n$  1,  # one\n$# nothing\n$  2]\n${x}\n",
         "$d = {'k':\n$  1}\n${d}\n",
         "$x = 2\n$x **= 3; x <<= 2; x >>= 1; x /= 4;\n${x}\n",
-        "$import math as m, itertools\n$from math import (ceil as up, pi,)\n${up(pi) + m.floor(1.5)}\n",
+        "$import math as m, itertools\n$from math import (ceil as up, pi,)\n"
+        "${up(pi) + m.floor(1.5)}\n",
         "$s = 'ab'\n$t = s + 'c'\n$u = t + 'd'\n$v = t + 'e'\n${[s, t, u, v]}\n",
         "$p = [1, 2]\n$p += p\n$p.extend(p)\n${p}\n",
         "$p = [1]\n$for v in p:\n  $if v < 4: p.append(v + 1)\n${p}\n",

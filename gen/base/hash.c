@@ -10,6 +10,23 @@ Hash hash_bytes(const void *bytes, size_t size) {
     return (Hash){hash.low64, hash.high64};
 }
 
+Hash hash_stream(HashSource *source, void *context) {
+    char buffer[64 << 10];
+    size_t count = source(context, buffer, sizeof buffer);
+    if (count < sizeof buffer) {
+        return hash_bytes(buffer, count);
+    }
+    XXH3_state_t state;
+    XXH3_INITSTATE(&state);
+    (void)XXH3_128bits_reset(&state);
+    while (count > 0) {
+        (void)XXH3_128bits_update(&state, buffer, count);
+        count = count == sizeof buffer ? source(context, buffer, sizeof buffer) : 0;
+    }
+    XXH128_hash_t hash = XXH3_128bits_digest(&state);
+    return (Hash){hash.low64, hash.high64};
+}
+
 Hash hash_str(Str s) {
     return hash_bytes(s.ptr, s.len);
 }

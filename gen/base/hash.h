@@ -17,6 +17,11 @@ bool hash_equal(Hash a, Hash b);
 void hash_to_hex(Hash hash, char hex[HASH_HEX_SIZE]);
 Str hash_as_key(const Hash *hash); // for a Map
 
+// Fills `buffer`, and returns less than `size` only at the end.
+typedef size_t HashSource(void *context, char *buffer, size_t size);
+// The same hash as hash_bytes() gives, without holding all the bytes.
+Hash hash_stream(HashSource *source, void *context);
+
 // Fold one more field into a key. Fields cannot run into each other: ("ab", "c") != ("a", "bc").
 void hash_add(Hash *key, Hash field);
 void hash_add_str(Hash *key, Str field);

@@ -48,6 +48,7 @@ bool os_file_info(const char *path, OsFileInfo *info);
 // Reads a regular file into 8-aligned memory and adds a NUL. Past `max_size`, fails with EFBIG.
 // `info` may be NULL.
 bool os_read_file(Arena *arena, const char *path, size_t max_size, Str *bytes, OsFileInfo *info);
+bool os_hash_file(const char *path, Hash *hash);
 // Creates or truncates. Not atomic: see os_replace_file().
 bool os_write_file(const char *path, const Str *parts, size_t part_count);
 bool os_rename(const char *from, const char *to); // atomically replaces `to`

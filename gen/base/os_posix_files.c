@@ -87,6 +87,30 @@ bool os_read_file(Arena *arena, const char *path, size_t max_size, Str *bytes, O
                        read_open_file(arena, descriptor, max_size, bytes, info ? info : &unwanted));
 }
 
+typedef struct Reading {
+    int descriptor;
+    bool failed;
+} Reading;
+
+static size_t read_piece(void *context, char *buffer, size_t size) {
+    Reading *reading = context;
+    ssize_t count;
+    do {
+        count = read(reading->descriptor, buffer, size);
+    } while (count < 0 && errno == EINTR);
+    reading->failed = count < 0;
+    return count > 0 ? (size_t)count : 0;
+}
+
+bool os_hash_file(const char *path, Hash *hash) {
+    Reading reading = {.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+    if (reading.descriptor < 0) {
+        return false;
+    }
+    *hash = hash_stream(read_piece, &reading);
+    return close_after(reading.descriptor, !reading.failed);
+}
+
 static bool write_all(int descriptor, Str bytes) {
     while (bytes.len > 0) {
         ssize_t count = write(descriptor, bytes.ptr, bytes.len);

@@ -130,6 +130,17 @@ static bool write_all(HANDLE file, Str bytes) {
     return true;
 }
 
+bool os_hash_file(const char *path, Hash *hash) {
+    Arena arena = {0};
+    Str bytes = STR("");
+    bool found = os_read_file(&arena, path, SIZE_MAX / 4, &bytes, NULL);
+    int reason = errno;
+    *hash = hash_str(bytes);
+    arena_free(&arena);
+    errno = reason;
+    return found;
+}
+
 bool os_write_file(const char *path, const Str *parts, size_t part_count) {
     HANDLE file = open_file(path, GENERIC_WRITE, CREATE_ALWAYS);
     bool written = file != NULL;

@@ -9,13 +9,11 @@ enum { LARGEST_FILE = 1 << 30 };
 const char *const compiler_library_names[3] = {"shaderc", "glslang", "SPIRV"};
 
 static bool add_file(Hash *identity, const char *path) {
-    Arena arena = {0};
-    Str bytes;
-    bool found = os_read_file(&arena, path, LARGEST_FILE, &bytes, NULL);
+    Hash content;
+    bool found = os_hash_file(path, &content);
     if (found) {
-        hash_add_str(identity, bytes);
+        hash_add(identity, content);
     }
-    arena_free(&arena);
     return found;
 }
 

@@ -153,6 +153,9 @@ static bool report_times(Build *build) {
 bool build_run(Build *build, const Options *options) {
     *build = (Build){.project.options = options};
     Project *project = &build->project;
+    if (options->name && !emit_check_name(options->name, &project->diags)) {
+        return false;
+    }
     Output output;
     // Locking before reading keeps a run that waited from publishing older sources than the last.
     bool succeeded = output_open(&output, options->output_directory, &project->diags) &&

@@ -95,7 +95,7 @@ bool dependencies_write_depfile(Project *project) {
     StringList inputs = list_inputs(project, true);
     Buf rule = {0};
     bool written = emit_depfile(&rule, target.items[0], &inputs, &project->diags) &&
-                   (file_has_hash(&project->arena, path, hash_str(buf_str(&rule))) ||
+                   (file_has_hash(path, hash_str(buf_str(&rule))) ||
                     write_side_file(path, buf_str(&rule), &project->diags));
     buf_free(&rule);
     return written;

@@ -29,6 +29,7 @@ typedef struct Expander {
     uint64_t total_size;
     uint64_t failing_ns;
     bool stopped;
+    size_t skipped;
 } Expander;
 
 static Expansion unexpanded(Arena *arena, Str text) {
@@ -69,9 +70,10 @@ static bool faults_can_wait(const Expander *expander, const Variant *variant) {
     return expander->has_plain_shaders && !variant->is_shader && !has_variants(variant);
 }
 
-static bool is_stopped(Expander *expander) {
+static bool skips_the_rest(Expander *expander) {
     os_mutex_lock(expander->mutex);
     bool stopped = expander->stopped;
+    expander->skipped += stopped;
     os_mutex_unlock(expander->mutex);
     return stopped;
 }
@@ -122,7 +124,7 @@ static void expand_unit(void *context, size_t index, unsigned worker, Arena *scr
         // Which macros the compiler reads is not known here.
         bool *read = ARENA_ARRAY(arena, bool, variant->parameter_count);
         unit->expansion.parameters_read = memset(read, true, variant->parameter_count);
-    } else if (unit->parsed && !is_stopped(expander)) {
+    } else if (unit->parsed && !skips_the_rest(expander)) {
         expand_template(expander, unit, arena, scratch);
     }
     GlslFile *file = &state->files[index];
@@ -180,6 +182,10 @@ bool project_expand(Project *project) {
     parallel_for(project->options->jobs, count, expand_unit, &expander);
     for (size_t i = 0; i < count; i++) {
         collect_unit(&expander, i);
+    }
+    if (expander.skipped > 0) {
+        diag_remark(&project->diags, NO_LOC, "stopped early; %zu more files were not expanded",
+                    expander.skipped);
     }
     os_mutex_destroy(expander.mutex);
     return project->diags.error_count == 0;

@@ -173,15 +173,15 @@ static void check_output(void *context, size_t index, unsigned worker, Arena *sc
     (void)worker;
     const OutputCheck *check = context;
     Expected *file = &check->files[index];
-    file->intact =
-        file_has_hash(scratch, path_join(scratch, check->directory, file->name), file->hash);
+    file->intact = file_has_hash(path_join(scratch, check->directory, file->name), file->hash);
 }
 
 static bool outputs_match(Project *project, RecordReader *reader) {
     size_t count = record_read_count(reader);
     OutputCheck check = {project->options->output_directory,
                          ARENA_ARRAY(&project->arena, Expected, count)};
-    for (size_t i = 0; i < count; i++) {
+    // Backwards, since the large registry files sort late and should start first.
+    for (size_t i = count; i-- > 0;) {
         check.files[i].name = record_read_str(reader).ptr;
         check.files[i].hash = record_read_hash(reader);
     }

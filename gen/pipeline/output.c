@@ -9,10 +9,10 @@
 // Then one file name a line.
 #define LIST_HEADER "spvgen outputs 1\n"
 
-bool file_has_hash(Arena *scratch, const char *path, Hash hash) {
-    Str bytes;
-    return os_read_file(scratch, path, SIZE_MAX / 4, &bytes, NULL) &&
-           hash_equal(hash_str(bytes), hash);
+bool file_has_hash(const char *path, Hash hash) {
+    Hash found;
+    errno = 0;
+    return os_hash_file(path, &found) && hash_equal(found, hash);
 }
 
 bool write_side_file(const char *path, Str text, Diags *diags) {
@@ -56,14 +56,12 @@ static bool write_staged(const Output *output, const char *path, Str content) {
 }
 
 // Returns whether there is now a staged file to move into place.
-static bool stage_if_changed(Output *output, const char *name, Str content) {
+static bool stage_if_changed(Output *output, const char *name, Str content, Hash hash) {
     Arena arena = {0};
     const char *path = path_join(&arena, output->directory, name);
-    Str existing;
-    bool readable = os_read_file(&arena, path, content.len, &existing, NULL);
     bool staged = false;
-    if (!readable || !str_equal(existing, content)) {
-        bool blocked = !readable && errno == EISDIR;
+    if (!file_has_hash(path, hash)) {
+        bool blocked = errno == EISDIR;
         staged =
             !blocked && write_staged(output, path_join(&arena, output->staging, name), content);
         if (!staged) {
@@ -76,8 +74,8 @@ static bool stage_if_changed(Output *output, const char *name, Str content) {
 
 void output_add(void *context, const char *name, Str content) {
     Output *output = context;
-    OutputFile file = {.hash = hash_str(content),
-                       .staged = stage_if_changed(output, name, content)};
+    OutputFile file = {.hash = hash_str(content)};
+    file.staged = stage_if_changed(output, name, content, file.hash);
     os_mutex_lock(output->mutex);
     file.name = str_copy(&output->arena, str_from(name));
     if (map_get(&output->names, str_from(name))) {

@@ -37,7 +37,7 @@ void output_close(Output *output);
 
 // Atomically writes a file that is not an output, such as the depfile, and creates its directory.
 bool write_side_file(const char *path, Str text, Diags *diags);
-// Whether the file exists with that content.
-bool file_has_hash(Arena *scratch, const char *path, Hash hash);
+// Whether the file exists with that content. If it cannot be read, errno says why.
+bool file_has_hash(const char *path, Hash hash);
 
 #endif

@@ -187,7 +187,7 @@ def test_200_endless_variants_do_not_each_run_to_the_limit(tmp_path):
     files = {"a.glsl": "$while True:\n  $pass\n", "a.yaml": variants("a", range(200))}
     write_tree(tmp_path / "src", files)
     errors = spvgen("expand", "src", "-o", "out", cwd=tmp_path, status=1).stderr
-    assert "src/a.glsl:" in errors and "limit" in errors and "200 variants" not in errors
+    assert "src/a.glsl:" in errors and "limit" in errors and "stopped early" in errors
 
 
 def test_a_stack_overflow_in_the_compiler_names_the_variant_and_keeps_finished_work(tmp_path):

@@ -288,15 +288,3 @@ void npy_print_header(Buf *out, const Array *array) {
     buf_add(out, buf_str(&text));
     buf_free(&text);
 }
-
-bool npy_write(const char *path, const Array *array, Diags *diags) {
-    Buf header = {0};
-    npy_print_header(&header, array);
-    const Str parts[] = {buf_str(&header), {(const char *)array->data, array_bytes(array)}};
-    bool written = os_replace_file(path, parts, COUNT_OF(parts));
-    if (!written) {
-        diag_error(diags, FILE_LOC(path), "cannot write the file: %s", os_error_text());
-    }
-    buf_free(&header);
-    return written;
-}

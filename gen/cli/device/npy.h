@@ -12,6 +12,5 @@ bool npy_read(Arena *arena, const char *path, Array *array, Diags *diags);
 
 // All of a version 1 file but the array's data, which follows as it is.
 void npy_print_header(Buf *out, const Array *array);
-bool npy_write(const char *path, const Array *array, Diags *diags); // atomically
 
 #endif

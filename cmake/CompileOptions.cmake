@@ -30,9 +30,9 @@ function(spvgen_set_compile_options target)
     $<$<BOOL:${SPVGEN_WERROR}>:-Werror>)
   if(MINGW)
     # msvcrt's printf lacks %zu and rounds differently. Separate data sections would move
-    # zeroed data into the file.
+    # zeroed data into the file. MinGW's isnan() and its kin warn of a branch they do not take.
     target_compile_definitions(${target} PRIVATE __USE_MINGW_ANSI_STDIO=1)
-    target_compile_options(${target} PRIVATE -ffunction-sections)
+    target_compile_options(${target} PRIVATE -ffunction-sections -Wno-float-conversion)
   else()
     target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
   endif()

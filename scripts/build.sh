@@ -10,8 +10,15 @@ configure() {
     if [[ ! -f $directory/CMakeCache.txt ]]; then
         first_time=(-G Ninja)
     fi
-    cmake -S "$root" -B "$directory" --log-level=WARNING --no-warn-unused-cli \
-        "${first_time[@]}" "$@"
+    cmake -S "$root" -B "$directory" --no-warn-unused-cli "${first_time[@]}" "$@" |
+        sed -n 's/^-- spvgen: /dev: /p'
+}
+
+# build_quietly DIRECTORY [TARGET...]: shows only what the build's commands print.
+build_quietly() {
+    local directory=$1
+    shift
+    cmake --build "$directory" --target "${@:-all}" | sed '/^\[[0-9/]*\] /d'
 }
 
 # run_tests DIRECTORY [CTEST_ARGUMENT...]

@@ -19,12 +19,12 @@ build_variant() {
     local name=$1
     shift
     configure "$matrix/$name" "${quick_settings[@]}" "$@"
-    cmake --build "$matrix/$name" | { grep -v '^\[[0-9/]*\] ' || true; }
+    build_quietly "$matrix/$name"
 }
 
 build_default() {
     configure "$build" -DSPVGEN_BUILD_TESTS=ON "${settings[@]}"
-    cmake --build "$build"
+    build_quietly "$build"
 }
 
 step_slow() {

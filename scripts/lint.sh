@@ -15,7 +15,7 @@ lint_format() {
 lint_tidy() {
     # The build gives each file's flags, and the generated headers that some include.
     configure "$build" -DSPVGEN_BUILD_TESTS=ON "${settings[@]}"
-    cmake --build "$build"
+    build_quietly "$build"
     local tidy=(-P "$cores" -n 1 clang-tidy --quiet --extra-arg=-fno-caret-diagnostics) status=0
     for_files '^(?!.*windows).*\.(c|cpp)$' "${tidy[@]}" -p "$build" || status=1
     # shellcheck disable=SC2016 # expanded by the inner shell

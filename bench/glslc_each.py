@@ -32,8 +32,8 @@ def main() -> None:
     def compile_one(shader: dict[str, Any]) -> None:
         parameters = shader["parameters"]
         target = f"--target-env=vulkan{parameters.get('VK_VERSION', '1.1')}"
-        if shader["template"].endswith(".comp"):
-            source = [shader["template"], *macro_flags(parameters)]
+        if shader["path"].endswith(".comp"):
+            source = [shader["path"], *macro_flags(parameters)]
         else:
             source = [options.out / f"{shader['name']}.glsl", "-I", options.out]
         output = options.out / f"{shader['name']}.spv"

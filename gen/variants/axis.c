@@ -19,7 +19,7 @@ static bool read_suffix(const Reader *reader, Field field, Str *suffix) {
                    field.key->text.ptr);
         return false;
     }
-    *suffix = datum_text(reader->scratch, &value);
+    *suffix = datum_brief(reader->scratch, &value);
     return true;
 }
 
@@ -32,7 +32,7 @@ static bool read_value_item(const Reader *reader, Field value, Field suffix, Axi
         return false;
     }
     if (!suffix.key) {
-        choice.suffix = datum_text(reader->scratch, datum);
+        choice.suffix = datum_brief(reader->scratch, datum);
     } else if (!read_suffix(reader, suffix, &choice.suffix)) {
         return false;
     }
@@ -55,7 +55,7 @@ static bool read_range_item(const Reader *reader, Field range, Field suffix, Axi
         ends.list.items[1].kind != DATUM_INT) {
         diag_error(reader->diags, range.key->loc,
                    "RANGE must be a list of two integers, [first, last], but is %.60s",
-                   datum_text(reader->scratch, &ends).ptr);
+                   datum_brief(reader->scratch, &ends).ptr);
         return false;
     }
     int64_t first = ends.list.items[0].integer;
@@ -70,7 +70,7 @@ static bool read_range_item(const Reader *reader, Field range, Field suffix, Axi
         .is_range = true,
         .first = first,
         .count = (size_t)(span < VARIANTS_MAX_COUNT ? span : VARIANTS_MAX_COUNT) + 1,
-        .suffix = datum_is_true(&label) ? datum_text(reader->scratch, &label) : STR(""),
+        .suffix = datum_is_true(&label) ? datum_brief(reader->scratch, &label) : STR(""),
     };
     VEC_PUSH(reader->scratch, &axis->choices, choice);
     return true;
@@ -131,11 +131,11 @@ static bool is_combination_key(Str key) {
 
 static Str join_values(const Reader *reader, const Datum *values) {
     Buf joined = {0};
-    for (size_t i = 0; i < values->list.count; i++) {
+    for (size_t i = 0; i < values->list.count && joined.len < DATUM_BRIEF_BYTES; i++) {
         const Datum *value = &values->list.items[i];
         if (!datum_is_string(value, "")) {
             buf_add_text(&joined, joined.len > 0 ? "_" : "");
-            datum_print(&joined, value);
+            buf_add(&joined, datum_brief(reader->scratch, value));
         }
     }
     return buf_finish(&joined, reader->scratch);

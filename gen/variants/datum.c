@@ -166,9 +166,13 @@ void print_quoted(Buf *out, Str text) {
 
 // Any value
 
-static void print_items(Buf *out, const Datum *datum, const char *open, const char *close) {
+// These give up once `out` holds `enough` bytes.
+static void print_value(Buf *out, const Datum *datum, size_t enough);
+
+static void print_items(Buf *out, const Datum *datum, const char *open, const char *close,
+                        size_t enough) {
     buf_add_text(out, open);
-    for (size_t i = 0; i < datum->list.count; i++) {
+    for (size_t i = 0; i < datum->list.count && out->len < enough; i++) {
         const Datum *item = &datum->list.items[i];
         if (i > 0) {
             buf_add_text(out, datum->kind == DATUM_DICT && i % 2 == 1 ? ": " : ", ");
@@ -176,13 +180,13 @@ static void print_items(Buf *out, const Datum *datum, const char *open, const ch
         if (item->kind == DATUM_STRING) {
             print_quoted(out, item->string);
         } else {
-            datum_print(out, item);
+            print_value(out, item, enough);
         }
     }
     buf_add_text(out, close);
 }
 
-void datum_print(Buf *out, const Datum *datum) {
+static void print_value(Buf *out, const Datum *datum, size_t enough) {
     switch (datum->kind) {
     case DATUM_NULL:
         buf_add_text(out, "None");
@@ -200,21 +204,41 @@ void datum_print(Buf *out, const Datum *datum) {
         buf_add(out, datum->string);
         break;
     case DATUM_LIST:
-        print_items(out, datum, "[", "]");
+        print_items(out, datum, "[", "]", enough);
         break;
     case DATUM_TUPLE:
-        print_items(out, datum, "(", datum->list.count == 1 ? ",)" : ")");
+        print_items(out, datum, "(", datum->list.count == 1 ? ",)" : ")", enough);
         break;
     case DATUM_DICT:
-        print_items(out, datum, "{", "}");
+        print_items(out, datum, "{", "}", enough);
         break;
     }
+}
+
+void datum_print(Buf *out, const Datum *datum) {
+    print_value(out, datum, SIZE_MAX);
 }
 
 Str datum_text(Arena *arena, const Datum *datum) {
     Buf text = {0};
     datum_print(&text, datum);
     return buf_finish(&text, arena);
+}
+
+Str datum_brief(Arena *arena, const Datum *datum) {
+    Buf text = {0};
+    print_value(&text, datum, DATUM_BRIEF_BYTES);
+    text.len = text.len < DATUM_BRIEF_BYTES ? text.len : DATUM_BRIEF_BYTES;
+    return buf_finish(&text, arena);
+}
+
+size_t datum_size(const Datum *datum) {
+    enum { PER_VALUE = 4 };
+    size_t size = PER_VALUE + (datum->kind == DATUM_STRING ? datum->string.len : 0);
+    for (size_t i = 0; datum->kind >= DATUM_LIST && i < datum->list.count; i++) {
+        size += datum_size(&datum->list.items[i]);
+    }
+    return size;
 }
 
 static void print_as_json_string(Buf *out, const Datum *datum) {

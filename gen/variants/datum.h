@@ -30,11 +30,16 @@ typedef struct Datum {
     };
 } Datum;
 
+enum { DATUM_BRIEF_BYTES = 256 };
+
+size_t datum_size(const Datum *datum);  // roughly, in bytes when printed
 bool datum_is_true(const Datum *datum); // as Python's bool()
 bool datum_is_string(const Datum *datum, const char *text);
 
 void datum_print(Buf *out, const Datum *datum);   // as Python's str()
 Str datum_text(Arena *arena, const Datum *datum); // the same, NUL-terminated
+// Likewise, but cut off after DATUM_BRIEF_BYTES: for names and messages.
+Str datum_brief(Arena *arena, const Datum *datum);
 // What JSON cannot hold (inf, nan, a key that is no string) becomes a string, as printed.
 void datum_print_json(Buf *out, const Datum *datum);
 void print_float(Buf *out, double value); // as Python's repr()

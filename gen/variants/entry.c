@@ -24,7 +24,7 @@ static bool read_optional(const Reader *reader, const Node *key, CompileSettings
     }
     if (value.kind != DATUM_BOOL) {
         diag_error(reader->diags, key->loc, OPTIONAL_KEY " must be true or false, but is '%.60s'",
-                   datum_text(reader->scratch, &value).ptr);
+                   datum_brief(reader->scratch, &value).ptr);
         return false;
     }
     settings->optional = value.boolean;

@@ -15,6 +15,9 @@ enum { HOST_IGNORES_CASE = 1, HOST_HAS_DEVICE_NAMES = 0 };
 enum { HOST_IGNORES_CASE = 0, HOST_HAS_DEVICE_NAMES = 0 };
 #endif
 
+_Static_assert((int)DATUM_BRIEF_BYTES > (int)VARIANT_MAX_NAME_BYTES,
+               "a cut-off name must not pass");
+
 typedef struct Claim {
     const char *name;
     Loc origin;

@@ -42,7 +42,9 @@ static bool spell_key(Buf *out, const Datum *key) {
     } else if (key->kind == DATUM_FLOAT && key->real == floor(key->real) &&
                key->real >= (double)INT64_MIN && key->real < -(double)INT64_MIN) {
         buf_add_int(out, (int64_t)key->real);
-    } else {
+    } else if (key->kind == DATUM_FLOAT) {
+        buf_printf(out, "%a", key->real);
+    } else if (key->kind < DATUM_LIST) {
         datum_print(out, key);
     }
     buf_add_char(out, ',');

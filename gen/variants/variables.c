@@ -113,7 +113,7 @@ static bool refuse_value(Arena *arena, const Variant *variant, const Parameter *
     diags->variant = variant->name;
     diag_error(diags, parameter->origin.path ? parameter->origin : variant->origin,
                "%.*s must be %s, but is '%.60s'", STR_ARG(parameter->name), expected,
-               datum_text(arena, &parameter->value).ptr);
+               datum_brief(arena, &parameter->value).ptr);
     diags->variant = outer;
     return false;
 }
@@ -131,7 +131,7 @@ bool variables_apply(Arena *arena, const VariantOptions *options, Parameter *par
         return refuse_value(arena, variant, size, "a 32-bit integer", diags);
     }
     const Parameter *version = variant_parameter(variant, STR("VK_VERSION"));
-    Str printed = version ? datum_text(arena, &version->value) : STR("1.1");
+    Str printed = version ? datum_brief(arena, &version->value) : STR("1.1");
     if (version && printed.len > LONGEST_NUMBER) {
         return refuse_value(arena, variant, version, "a version such as 1.1", diags);
     }

@@ -16,6 +16,12 @@ typedef struct Stem {
     Loc entry;                // `path` is NULL while it has none
 } Stem;
 
+// Towards VARIANTS_MAX_SETTINGS and VARIANTS_MAX_VALUES_MIB.
+typedef struct Cost {
+    uint64_t settings;
+    uint64_t bytes;
+} Cost;
+
 typedef struct Loader {
     Arena *arena;
     const SourceTree *tree;
@@ -27,7 +33,7 @@ typedef struct Loader {
     Arena item_scratch;
     Map stems;
     NameTable names;
-    size_t settings; // towards VARIANTS_MAX_SETTINGS
+    Cost spent;
     size_t error_ceiling;
     bool past_limit;
 } Loader;
@@ -55,16 +61,43 @@ static bool should_go_on(const Loader *loader) {
     return !loader->past_limit && loader->diags->error_count < loader->error_ceiling;
 }
 
-static bool reserve(Loader *loader, Loc loc, uint64_t variants, uint64_t settings_each) {
+static Cost cost_of_variables(const Variables *variables) {
+    Cost cost = {.settings = variables->list.count};
+    for (size_t i = 0; i < variables->list.count; i++) {
+        const Parameter *parameter = &variables->list.items[i];
+        cost.bytes += parameter->name.len + datum_size(&parameter->value);
+    }
+    return cost;
+}
+
+// Counts each variant as if it took the axis's largest choice.
+static void add_axis_cost(Cost *cost, const Axis *axis) {
+    size_t largest = 0;
+    for (size_t i = 0; i < axis->choices.count; i++) {
+        const Choice *choice = &axis->choices.items[i];
+        Datum values = {.kind = DATUM_LIST, .list = {choice->values, axis->name_count}};
+        size_t size = choice->is_range ? 0 : datum_size(&values);
+        largest = size > largest ? size : largest;
+    }
+    cost->settings += axis->name_count + 1;
+    cost->bytes += largest;
+}
+
+static bool reserve(Loader *loader, Loc loc, uint64_t variants, Cost each) {
+    loader->spent.settings += variants * each.settings;
+    loader->spent.bytes += variants * each.bytes;
     if (loader->variants->count + variants > VARIANTS_MAX_COUNT) {
         diag_error(loader->diags, loc, "too many variants: this exceeds the limit of %d",
                    VARIANTS_MAX_COUNT);
-    } else if (loader->settings + variants * settings_each > VARIANTS_MAX_SETTINGS) {
+    } else if (loader->spent.settings > VARIANTS_MAX_SETTINGS) {
         diag_error(loader->diags, loc,
                    "too many parameters: summed over all variants, they exceed the limit of %d",
                    VARIANTS_MAX_SETTINGS);
+    } else if (loader->spent.bytes >> 20 >= VARIANTS_MAX_VALUES_MIB) {
+        diag_error(loader->diags, loc,
+                   "summed over all variants, the parameters exceed the size limit of %d MiB",
+                   VARIANTS_MAX_VALUES_MIB);
     } else {
-        loader->settings += (size_t)(variants * settings_each);
         return true;
     }
     loader->past_limit = true;
@@ -185,7 +218,7 @@ static bool layer_variables(Loader *loader, const Entry *entry, Product *product
         return false;
     }
     name->source = PARAMETER_BUILT_IN;
-    product->base_name = datum_text(variables->arena, &name->value);
+    product->base_name = datum_brief(variables->arena, &name->value);
     Parameter variant_name = {STR("VARIANT_NAME"), name->value, PARAMETER_BUILT_IN, name->origin};
     if (product->item->has_forall || !map_get(&variables->slots, variant_name.name)) {
         variables_set(variables, variant_name);
@@ -194,10 +227,8 @@ static bool layer_variables(Loader *loader, const Entry *entry, Product *product
     return true;
 }
 
-// Returns how many parameters and suffixes the wheels set in each variant.
-static size_t set_up_wheels(Product *product) {
+static void set_up_wheels(Product *product) {
     Variables *variables = &product->variables;
-    size_t settings = 0;
     product->wheels = ARENA_ARRAY(variables->arena, Wheel, product->item->axes.count);
     for (size_t i = 0; i < product->item->axes.count; i++) {
         const Axis *axis = product->item->axes.items[i];
@@ -206,9 +237,7 @@ static size_t set_up_wheels(Product *product) {
             slots[j] = variables_slot(variables, axis->names[j].text);
         }
         product->wheels[i] = (Wheel){.axis = axis, .slots = slots};
-        settings += axis->name_count + 1;
     }
-    return settings;
 }
 
 static bool expand_item(Loader *loader, const Entry *entry, const SourceFile *source,
@@ -221,8 +250,12 @@ static bool expand_item(Loader *loader, const Entry *entry, const SourceFile *so
         !layer_variables(loader, entry, &product)) {
         return false;
     }
-    size_t settings = set_up_wheels(&product);
-    if (!reserve(loader, item.loc, count_product(&item), settings + product.variables.list.count)) {
+    set_up_wheels(&product);
+    Cost each = cost_of_variables(&product.variables);
+    for (size_t i = 0; i < item.axes.count; i++) {
+        add_axis_cost(&each, item.axes.items[i]);
+    }
+    if (!reserve(loader, item.loc, count_product(&item), each)) {
         return false;
     }
     do {
@@ -311,7 +344,7 @@ static bool add_template_without_entry(Loader *loader, const SourceFile *source)
     Variant variant = {.source = source, .origin = FILE_LOC(source->path)};
     variant.is_shader = is_compiled(source) && (source->is_plain || !loader->options->plain_glsl ||
                                                 source_has_version(source->text));
-    return reserve(loader, variant.origin, 1, variables.list.count) &&
+    return reserve(loader, variant.origin, 1, cost_of_variables(&variables)) &&
            add_variant(loader, variant, str_from(source->stem), copy_parameters(loader, &variables),
                        variables.list.count);
 }

@@ -40,6 +40,8 @@ PAST = {
     "widest range": (entry(forall=WIDEST_RANGE), 4, "limit of 100000"),
     "product past 64 bits": (entry(forall=ranges(*[65536] * 4)), 4, "limit of 100000"),
     "parameters": (entry(MANY_DEFAULTS, ranges(5000)), 4, "limit of 5000000"),
+    "values": (entry(laughs("x", 5), ranges(5000)), 4, "size limit of 256 MiB"),
+    "suffix": (entry(laughs("x", 5), "{A: [{VALUE: *l4}]}"), 4, "limit of 200 bytes"),
     "name": (entry(items=f"[{{NAME: {'n' * 201}}}]"), 4, "limit of 200 bytes"),
 }
 

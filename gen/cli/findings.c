@@ -47,7 +47,9 @@ static VariantIndex index_variants(Arena *arena, const Variants *variants) {
     VariantIndex index = {0};
     for (size_t i = 0; i < variants->count; i++) {
         const Variant *variant = &variants->items[i];
-        map_put(arena, &index.by_name, str_from(variant->name), variant);
+        if (variant->is_shader || !map_get(&index.by_name, str_from(variant->name))) {
+            map_put(arena, &index.by_name, str_from(variant->name), variant);
+        }
         Str path = str_from(variant->source->path);
         VariantList *siblings = map_get(&index.by_template, path);
         if (!siblings) {

@@ -100,7 +100,7 @@ static const Flag flag_cache_size = {
     .value_name = "SIZE",
     .help = "evict old cache entries beyond SIZE, such as 500M (default: 1G)",
 };
-static const Flag flag_no_cache = {.name = "--no-cache", .help = "neither read nor write a cache"};
+const Flag flag_no_cache = {.name = "--no-cache", .help = "neither read nor write a cache"};
 const FlagGroup compiler_flags = {"Compiler",
                                   FLAGS(&flag_include, &flag_jobs, &flag_glslc, &flag_use_glslc,
                                         &flag_cache, &flag_cache_size, &flag_no_cache)};

@@ -102,12 +102,8 @@ static void add_cost_row(Table *table, const Cost *cost, const Cost *total) {
 }
 
 static void add_sizes(Page *page, const Sizes *sizes) {
-    static const char *const headings[] = {"bytes",   "share",    "stored",
-                                           "compile", "variants", "template"};
     Table table = {.alignment = "rrrrrl", .has_heading = true};
-    for (size_t i = 0; i < COUNT_OF(headings); i++) {
-        table_cell(&table, "%s", headings[i]);
-    }
+    table_row(&table, WORDS("bytes", "share", "stored", "compile", "variants", "template"));
     for (size_t i = 0; i < sizes->templates.count; i++) {
         add_cost_row(&table, sizes->templates.items[i], &sizes->total);
     }
@@ -247,7 +243,7 @@ const Command list_command = {
     .operand_kind = VALUE_DIRECTORY,
     .groups = GROUPS(&list_flags, &source_flags, &selection_flags, &optimization_flags,
                      &compiler_flags, &diagnostic_flags),
-    .examples = EXAMPLES({"list shaders --only half", "the shaders with 'half' in their names"},
+    .examples = EXAMPLES({"list shaders --only float", "the shaders with 'float' in their names"},
                          {"list shaders --sizes --cache out/.cache",
                           "the largest templates first, reusing a build's work"}),
     .run = run_list,

@@ -28,13 +28,16 @@ ExitStatus stages_finish(Invocation *invocation, Project *project, bool succeede
     return succeeded && clean ? EXIT_STATUS_OK : EXIT_STATUS_FAILED;
 }
 
+// A plain shader may share its name with a header, and is then the one meant.
 const Unit *stages_unit(const Project *project, const char *name) {
+    const Unit *found = NULL;
     for (size_t i = 0; i < project->variants.count; i++) {
-        if (strcmp(project->variants.items[i].name, name) == 0) {
-            return &project->units[i];
+        const Variant *variant = &project->variants.items[i];
+        if (strcmp(variant->name, name) == 0 && (!found || variant->is_shader)) {
+            found = &project->units[i];
         }
     }
-    return NULL;
+    return found;
 }
 
 static bool review_warnings(void *invocation, Diags *diags) {
@@ -77,6 +80,7 @@ BuildOutcome stages_build(Invocation *invocation, Options *options, Arena *arena
     BuildOutcome outcome = {
         .succeeded = built && findings.errors == 0,
         .changed_output = build.files_written + build.files_removed > 0,
+        .compiled_any = built && build.compiled > 0,
         .diagnostics = page_open(invocation, STANDARD_ERROR),
         .results = page_open(invocation, STANDARD_OUTPUT),
     };
@@ -107,9 +111,5 @@ bool registry_options(Invocation *invocation, Options *options) {
                     invocation->command->name);
         return false;
     }
-    if (options->name && !str_is_identifier(str_from(options->name))) {
-        usage_error(invocation, "--name needs a C identifier, not '%s'", options->name);
-        return false;
-    }
-    return true;
+    return !options->name || emit_check_name(options->name, &invocation->diags);
 }

@@ -18,6 +18,7 @@ const Unit *stages_unit(const Project *project, const char *name);
 typedef struct BuildOutcome {
     bool succeeded;
     bool changed_output;
+    bool compiled_any; // and succeeded
     Page diagnostics;
     Page results;
 } BuildOutcome;

@@ -12,6 +12,12 @@ void table_cell(Table *table, const char *format, ...) {
     VEC_PUSH(&table->arena, &table->cells, text);
 }
 
+void table_row(Table *table, const char *const *cells) {
+    for (; *cells; cells++) {
+        VEC_PUSH(&table->arena, &table->cells, *cells);
+    }
+}
+
 static void add_row(const Table *table, Page *page, const char *const *cells, const size_t *widths,
                     Style style) {
     size_t owed = table->indent; // spaces are written only when text follows them

@@ -14,6 +14,7 @@ typedef struct Table {
 } Table;
 
 void table_cell(Table *table, const char *format, ...) PRINTF_LIKE(2, 3); // row by row
-void table_finish(Table *table, Page *page); // adds it to the page and releases it
+void table_row(Table *table, const char *const *cells); // several; not copied, ending with NULL
+void table_finish(Table *table, Page *page);            // adds it to the page and releases it
 
 #endif

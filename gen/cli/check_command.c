@@ -1,0 +1,115 @@
+#include "cli/arguments.h"
+#include "cli/checks.h"
+#include "cli/flags.h"
+#include "cli/progress.h"
+#include "cli/report.h"
+#include "cli/warnings.h"
+
+#include <string.h>
+
+static bool run_checks(Invocation *invocation, Options *options, Project *project) {
+    Progress progress;
+    progress_attach(&progress, invocation, options);
+    bool expanded = project_open(project, options) && project_expand(project);
+    bool compiled = expanded && project_compile(project);
+    progress_erase(&progress);
+    if (expanded) {
+        check_parameters(project);
+        check_resources(project);
+    }
+    return compiled;
+}
+
+static size_t count_shaders(const Project *project) {
+    size_t count = 0;
+    for (size_t i = 0; i < project->variants.count; i++) {
+        count += project->variants.items[i].is_shader;
+    }
+    return count;
+}
+
+// A merged warning counts once for each variant that has it.
+static size_t count_cases(const Findings *findings, const char *warning_name) {
+    size_t count = 0;
+    for (size_t i = 0; i < findings->list.count; i++) {
+        const Finding *finding = findings->list.items[i];
+        if (finding->diag->warning_name && strcmp(finding->diag->warning_name, warning_name) == 0) {
+            count += finding->variants.count ? finding->variants.count : 1;
+        }
+    }
+    return count;
+}
+
+static void add_summary(Page *page, const Project *project, const Findings *findings) {
+    size_t shaders = count_shaders(project);
+    page_printf(page, "spvgen: %zu shader%s, %zu error%s, %zu warning%s", shaders, plural(shaders),
+                findings->errors, plural(findings->errors), findings->warnings,
+                plural(findings->warnings));
+    size_t named = 0;
+    for (const Warning *warning = all_warnings; warning->name; warning++) {
+        size_t cases = count_cases(findings, warning->name);
+        if (cases) {
+            page_printf(page, "%s%zu %s", named++ ? ", " : " (cases: ", cases, warning->name);
+        }
+    }
+    page_printf(page, "%s\n", named ? ")" : "");
+}
+
+static void add_json(Page *page, const Project *project, const Findings *findings) {
+    Buf out = {0};
+    buf_printf(&out,
+               "{\"format\": 1, \"shaders\": %zu, \"errors\": %zu, \"warnings\": %zu, "
+               "\"diagnostics\": [",
+               count_shaders(project), findings->errors, findings->warnings);
+    for (size_t i = 0; i < findings->list.count; i++) {
+        buf_add_text(&out, i ? ",\n  " : "\n  ");
+        finding_print_json(&out, findings->list.items[i]);
+    }
+    buf_add_text(&out, "\n]}\n");
+    page_add_json(page, buf_str(&out));
+    buf_free(&out);
+}
+
+static ExitStatus run_check(Invocation *invocation) {
+    Options options = options_from_arguments(invocation);
+    options.check_only = true;
+    Project project = {0};
+    bool compiled = run_checks(invocation, &options, &project);
+
+    Findings findings = findings_collect(invocation, &project.diags, &project.variants);
+    Page results = page_open(invocation, STANDARD_OUTPUT);
+    if (argument_given(invocation, &flag_json)) {
+        add_json(&results, &project, &findings);
+    } else {
+        Page diagnostics = page_open(invocation, STANDARD_ERROR);
+        report_add(&diagnostics, invocation, &findings);
+        page_print(&diagnostics);
+        if (!argument_given(invocation, &flag_quiet)) {
+            add_summary(&results, &project, &findings);
+        }
+    }
+    page_print(&results);
+    bool passed = compiled && findings.errors == 0;
+    findings_free(&findings);
+    project_close(&project);
+    return passed ? EXIT_STATUS_OK : EXIT_STATUS_FAILED;
+}
+
+static const FlagGroup check_flags = {"Check", FLAGS(&flag_variant, &flag_json, &flag_quiet)};
+
+const Command check_command = {
+    .name = "check",
+    .summary = "compile and validate everything, and warn of likely mistakes",
+    .usages = WORDS("DIR... [--json] [FLAGS]"),
+    .description = "Compiles and validates every shader without optimising it or writing a file. "
+                   "Warns of parameters that nothing reads, clashing bindings, push constants or "
+                   "shared memory past what Vulkan guarantees, and spv.cpp feature flags that miss "
+                   "what the SPIR-V needs. 'spvgen help warnings' has their names.",
+    .operand_kind = VALUE_DIRECTORY,
+    .groups =
+        GROUPS(&check_flags, &source_flags, &selection_flags, &compiler_flags, &diagnostic_flags),
+    .examples = EXAMPLES({"check shaders", "before a commit"},
+                         {"check shaders -Werror -Wno-executorch-flags",
+                          "in CI, for a project that has no spv.cpp"}),
+    .run = run_check,
+};

@@ -1,0 +1,125 @@
+// Parameters that nothing reads.
+#include "cli/checks.h"
+
+#include "base/map.h"
+#include "source/source.h"
+
+static bool is_identifier_byte(char c) {
+    return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+size_t find_word(Str text, Str word) {
+    for (size_t from = 0; word.len;) {
+        size_t offset = str_find(str_skip(text, from), word);
+        if (offset == STR_NOT_FOUND) {
+            break;
+        }
+        size_t start = from + offset;
+        size_t end = start + word.len;
+        if ((start == 0 || !is_identifier_byte(text.ptr[start - 1])) &&
+            (end == text.len || !is_identifier_byte(text.ptr[end]))) {
+            return start;
+        }
+        from = start + 1;
+    }
+    return STR_NOT_FOUND;
+}
+
+// One parameter of one template, over all its variants.
+typedef struct Usage {
+    const Unit *unit;
+    const Parameter *parameter; // where it is first written
+    bool is_read;
+} Usage;
+
+typedef struct Checker {
+    Project *project;
+    Arena arena;
+    Map usages_by_key;
+    VEC(Usage *) usages;
+    Map headers; // from a path to its Str
+} Checker;
+
+static bool generator_reads(const Options *options, Str name) {
+    return str_is(name, "NAME") || str_is(name, "SUBGROUP_SIZE") || str_is(name, "VK_VERSION") ||
+           (options->auto_mediump && str_ends_with(name, "DTYPE"));
+}
+
+static Str header_text(Checker *checker, const char *path) {
+    Str *text = map_get(&checker->headers, str_from(path));
+    if (!text) {
+        text = ARENA_NEW(&checker->arena, Str);
+        if (!source_read(&checker->arena, path, text, &checker->project->diags)) {
+            *text = STR("");
+        }
+        map_put(&checker->arena, &checker->headers, str_from(path), text);
+    }
+    return *text;
+}
+
+// Plain GLSL gets its parameters as macros, which its headers see too.
+static bool plain_shader_mentions(Checker *checker, const Unit *unit, Str name) {
+    if (!unit->shader.reflection) {
+        return true; // it did not compile, so its headers are unknown
+    }
+    bool found = find_word(unit->variant->source->text, name) != STR_NOT_FOUND;
+    for (size_t i = 0; !found && i < unit->includes.count; i++) {
+        found = find_word(header_text(checker, unit->includes.items[i]), name) != STR_NOT_FOUND;
+    }
+    return found;
+}
+
+static void note_usage(Checker *checker, const Unit *unit, size_t index) {
+    const Parameter *parameter = &unit->variant->parameters[index];
+    Str key = str_from(str_format(&checker->arena, "%.*s/%s", STR_ARG(parameter->name),
+                                  unit->variant->source->path));
+    Usage *usage = map_get(&checker->usages_by_key, key);
+    if (!usage) {
+        usage = ARENA_NEW(&checker->arena, Usage);
+        *usage = (Usage){unit, parameter, false};
+        usage->is_read = generator_reads(checker->project->options, parameter->name) ||
+                         (unit->parsed && template_mentions(unit->parsed, parameter->name));
+        map_put(&checker->arena, &checker->usages_by_key, key, usage);
+        VEC_PUSH(&checker->arena, &checker->usages, usage);
+    }
+    if (parameter->origin.line < usage->parameter->origin.line) {
+        usage->parameter = parameter;
+    }
+    if (!usage->is_read) {
+        // macro_define() and locals() read a variable without naming it as one.
+        usage->is_read = unit->parsed ? unit->expansion.parameters_read[index]
+                                      : plain_shader_mentions(checker, unit, parameter->name);
+    }
+}
+
+static void warn_unused(Diags *diags, const Usage *usage) {
+    const SourceFile *source = usage->unit->variant->source;
+    Str name = usage->parameter->name;
+    Diag *diag =
+        diag_warning(diags, "unused-parameter", usage->parameter->origin,
+                     "nothing in %s reads the parameter '%.*s'", source->path, STR_ARG(name));
+    if (!source->is_plain && find_word(source->text, name) != STR_NOT_FOUND) {
+        diag_note(diags, diag,
+                  source_locate(source->path, source->text, find_word(source->text, name)),
+                  "this is plain text; ${%.*s} would give the parameter's value", STR_ARG(name));
+    }
+}
+
+void check_parameters(Project *project) {
+    Checker checker = {.project = project};
+    for (size_t i = 0; i < project->variants.count; i++) {
+        const Unit *unit = &project->units[i];
+        for (size_t k = 0; k < unit->variant->parameter_count; k++) {
+            ParameterSource source = unit->variant->parameters[k].source;
+            if (source != PARAMETER_BUILT_IN && source != PARAMETER_COMMAND_LINE) {
+                note_usage(&checker, unit, k);
+            }
+        }
+    }
+    for (size_t i = 0; i < checker.usages.count; i++) {
+        if (!checker.usages.items[i]->is_read) {
+            warn_unused(&project->diags, checker.usages.items[i]);
+        }
+    }
+    arena_free(&checker.arena);
+}

@@ -1,0 +1,231 @@
+// What a shader declares and needs, against what Vulkan guarantees and spv.cpp says.
+#include "cli/checks.h"
+
+#include "base/map.h"
+#include "source/source.h"
+
+#include <spirv/unified1/spirv.h>
+#include <string.h>
+
+enum { GUARANTEED_PUSH_CONSTANT_BYTES = 128, GUARANTEED_SHARED_BYTES = 16 * 1024 };
+
+typedef struct Checker {
+    Project *project;
+    const Unit *unit;
+    Map expanded_headers; // from a source path to a Unit
+    Arena scratch;        // lasts for one unit
+} Checker;
+
+// Finding a declaration. Without -g, SPIR-V has no line numbers, so the text is searched.
+
+typedef struct Search {
+    const char *word;
+    const char *other_word; // on the same line, or NULL
+} Search;
+
+static Str without_comment(Str line) {
+    Str trimmed = str_trim(line);
+    if (str_starts_with(trimmed, "*") || str_starts_with(trimmed, "/*")) {
+        return STR("");
+    }
+    size_t comment = str_find(line, STR("//"));
+    return comment == STR_NOT_FOUND ? line : str_slice(line, 0, comment);
+}
+
+static Loc search_text(const char *path, const Expansion *expansion, Search search) {
+    Str rest = expansion->text;
+    Str line;
+    for (size_t index = 0; str_next_line(&rest, &line); index++) {
+        Str code = without_comment(line);
+        if (find_word(code, str_from(search.word)) != STR_NOT_FOUND &&
+            (!search.other_word || find_word(code, str_from(search.other_word)) != STR_NOT_FOUND)) {
+            bool is_mapped = expansion->source_lines && index < expansion->line_count;
+            return (Loc){path, is_mapped ? expansion->source_lines[index] : (uint32_t)index + 1, 0};
+        }
+    }
+    return NO_LOC;
+}
+
+static Loc search_header(Checker *checker, const char *path, Search search) {
+    const Unit *header = map_get(&checker->expanded_headers, str_from(path));
+    if (header) {
+        return search_text(path, &header->expansion, search);
+    }
+    Expansion plain = {0};
+    return source_read(&checker->scratch, path, &plain.text, &checker->project->diags)
+               ? search_text(path, &plain, search)
+               : NO_LOC;
+}
+
+// The first fitting line of the shader or its headers, or else the shader's file.
+static Loc locate(Checker *checker, Search search) {
+    const Unit *unit = checker->unit;
+    const char *path = unit->variant->source->path;
+    Loc loc = search_text(path, &unit->expansion, search);
+    for (size_t i = 0; !loc.path && i < unit->includes.count; i++) {
+        loc = search_header(checker, unit->includes.items[i], search);
+    }
+    return loc.path ? loc : FILE_LOC(path);
+}
+
+// Clashing bindings. Reflection reports each binding number once, so the module is read again.
+
+typedef struct Id {
+    const char *name;
+    uint32_t inner; // a variable's type, a pointer's target or an array's element
+    uint32_t set;
+    uint32_t binding;
+    bool has_binding;
+} Id;
+
+typedef struct Resource {
+    const char *name;
+    uint32_t set;
+    uint32_t binding;
+} Resource;
+typedef VEC(Resource) Resources;
+
+static const char *literal_string(Arena *arena, const uint32_t *words, size_t count) {
+    char *text = arena_alloc(arena, count * 4 + 1);
+    for (size_t i = 0; i < count * 4; i++) {
+        text[i] = (char)(words[i / 4] >> (i % 4 * 8));
+    }
+    return text;
+}
+
+// A block is named for its type, since that name stands on the line of its layout().
+static const char *resource_name(const Id *ids, uint32_t variable) {
+    uint32_t type = ids[variable].inner;
+    while (ids[type].inner) {
+        type = ids[type].inner;
+    }
+    const char *name = ids[type].name ? ids[type].name : ids[variable].name;
+    return name ? name : "";
+}
+
+// The module has passed the validator, so its ids are in bounds and its types have no cycles.
+static Resources list_resources(Arena *arena, Spirv module) {
+    Id *ids = ARENA_ARRAY(arena, Id, module.words[3]);
+    Resources resources = {0};
+    for (size_t at = SPIRV_HEADER_WORDS; at < module.count;) {
+        const uint32_t *words = module.words + at;
+        size_t length = words[0] >> SpvWordCountShift;
+        uint32_t opcode = words[0] & SpvOpCodeMask;
+        if (opcode == SpvOpName) {
+            ids[words[1]].name = literal_string(arena, words + 2, length - 2);
+        } else if (opcode == SpvOpDecorate && words[2] == SpvDecorationDescriptorSet) {
+            ids[words[1]].set = words[3];
+        } else if (opcode == SpvOpDecorate && words[2] == SpvDecorationBinding) {
+            ids[words[1]].binding = words[3];
+            ids[words[1]].has_binding = true;
+        } else if (opcode == SpvOpTypePointer) {
+            ids[words[1]].inner = words[3];
+        } else if (opcode == SpvOpTypeArray || opcode == SpvOpTypeRuntimeArray) {
+            ids[words[1]].inner = words[2];
+        } else if (opcode == SpvOpVariable && ids[words[2]].has_binding) {
+            Id *id = &ids[words[2]];
+            id->inner = words[1];
+            VEC_PUSH(arena, &resources,
+                     (Resource){resource_name(ids, words[2]), id->set, id->binding});
+        }
+        at += length;
+    }
+    return resources;
+}
+
+static Loc locate_resource(Checker *checker, const Resource *resource) {
+    Loc loc = locate(checker, (Search){resource->name, "binding"});
+    return loc.line ? loc : locate(checker, (Search){resource->name, NULL});
+}
+
+static void warn_of_clash(Checker *checker, const Resource *first, const Resource *second) {
+    Loc first_loc = locate_resource(checker, first);
+    Loc second_loc = locate_resource(checker, second);
+    // SPIR-V has them in order of first use.
+    if (strcmp(first_loc.path, second_loc.path) == 0 && first_loc.line > second_loc.line) {
+        const Resource *resource = first;
+        Loc loc = first_loc;
+        first = second;
+        first_loc = second_loc;
+        second = resource;
+        second_loc = loc;
+    }
+    Diags *diags = &checker->project->diags;
+    Diag *diag = diag_warning(diags, "binding-clash", second_loc,
+                              "'%s' and '%s' both have set %u, binding %u", first->name,
+                              second->name, (unsigned)first->set, (unsigned)first->binding);
+    diag_note(diags, diag, first_loc, "'%s' is declared here", first->name);
+}
+
+static void check_bindings(Checker *checker) {
+    Resources resources = list_resources(&checker->scratch, checker->unit->shader.module);
+    Map taken = {0};
+    for (size_t i = 0; i < resources.count; i++) {
+        const Resource *resource = &resources.items[i];
+        Str key = str_from(str_format(&checker->scratch, "%u,%u", (unsigned)resource->set,
+                                      (unsigned)resource->binding));
+        const Resource *earlier = map_get(&taken, key);
+        if (earlier) {
+            warn_of_clash(checker, earlier, resource);
+        } else {
+            map_put(&checker->scratch, &taken, key, resource);
+        }
+    }
+}
+
+// Limits and flags
+
+static void check_limits(Checker *checker) {
+    const Reflection *reflection = checker->unit->shader.reflection;
+    Diags *diags = &checker->project->diags;
+    if (reflection->push_constant_size > GUARANTEED_PUSH_CONSTANT_BYTES) {
+        diag_warning(diags, "push-constant-size", locate(checker, (Search){"push_constant", NULL}),
+                     "the push constants take %u bytes, and Vulkan guarantees only %d",
+                     (unsigned)reflection->push_constant_size, GUARANTEED_PUSH_CONSTANT_BYTES);
+    }
+    if (reflection->shared_memory_size > GUARANTEED_SHARED_BYTES) {
+        diag_warning(diags, "shared-memory-size", locate(checker, (Search){"shared", NULL}),
+                     "the shared variables take %u bytes, and Vulkan guarantees only %d",
+                     (unsigned)reflection->shared_memory_size, GUARANTEED_SHARED_BYTES);
+    }
+}
+
+static void check_executorch_flags(Checker *checker) {
+    const Shader *shader = &checker->unit->shader;
+    unsigned missed = metadata_missed_flags(shader->metadata, shader->reflection);
+    Diags *diags = &checker->project->diags;
+    for (unsigned flag = 0; flag < FLAG_COUNT; flag++) {
+        if (missed & (1U << flag)) {
+            Diag *diag =
+                diag_warning(diags, "executorch-flags", locate(checker, (Search){"version", NULL}),
+                             "spv.cpp would leave %s off, though the SPIR-V needs it",
+                             executorch_flag_name((ExecutorchFlag)flag));
+            diag_note(diags, diag, NO_LOC,
+                      "it is set by '#extension %s : require' in this file, not in a header",
+                      executorch_flag_extension((ExecutorchFlag)flag));
+        }
+    }
+}
+
+void check_resources(Project *project) {
+    Checker checker = {.project = project};
+    for (size_t i = 0; i < project->variants.count; i++) {
+        const Variant *variant = project->units[i].variant;
+        if (!variant->is_shader) {
+            map_put(&project->arena, &checker.expanded_headers, str_from(variant->source->path),
+                    &project->units[i]);
+        }
+    }
+    for (size_t i = 0; i < project->variants.count; i++) {
+        checker.unit = &project->units[i];
+        if (checker.unit->shader.variant && !checker.unit->shader.missing_extension) {
+            project->diags.variant = checker.unit->variant->name;
+            check_bindings(&checker);
+            check_limits(&checker);
+            check_executorch_flags(&checker);
+            arena_reset(&checker.scratch);
+        }
+    }
+    project->diags.variant = NULL;
+    arena_free(&checker.scratch);
+}

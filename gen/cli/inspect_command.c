@@ -1,0 +1,344 @@
+#include "cli/arguments.h"
+#include "cli/flags.h"
+#include "cli/stages.h"
+#include "cli/table.h"
+#include "cli/variant_text.h"
+
+#include <string.h>
+
+static const Flag flag_glsl = {.name = "--glsl", .help = "print its expanded GLSL instead"};
+static const Flag flag_spirv = {.name = "--spirv", .help = "print its disassembly instead"};
+
+static const char *const source_names[] = {
+    [PARAMETER_BUILT_IN] = "built in", [PARAMETER_COMMAND_LINE] = "command line",
+    [PARAMETER_DEFAULT] = "default",   [PARAMETER_ITEM] = "variant",
+    [PARAMETER_AXIS] = "axis",
+};
+
+// Text
+
+static const char *finish(Table *table, Buf *text) {
+    return buf_finish(text, &table->arena).ptr;
+}
+
+static void add_section(Page *page, const char *title, Table *table) {
+    if (table->cells.count > (table->has_heading ? strlen(table->alignment) : 0)) {
+        page_add(page, STR("\n"));
+        page_styled(page, STYLE_BOLD, "%s", title);
+        page_add(page, STR("\n"));
+    } else {
+        table->cells.count = 0;
+    }
+    table->indent = 2;
+    table_finish(table, page);
+}
+
+static const char *place(Table *table, Loc loc) {
+    if (!loc.path) {
+        return "";
+    }
+    return loc.line ? str_format(&table->arena, "%s:%u", loc.path, (unsigned)loc.line) : loc.path;
+}
+
+static void add_workgroup(Table *table, const Reflection *reflection) {
+    Buf text = {0};
+    for (size_t axis = 0; axis < 3; axis++) {
+        buf_printf(&text, "%s%u", axis ? " x " : "", (unsigned)reflection->workgroup_size[axis]);
+        if (reflection->workgroup_spec_ids[axis] != SPVGEN_NO_SPEC_ID) {
+            buf_printf(&text, " (id %u)", (unsigned)reflection->workgroup_spec_ids[axis]);
+        }
+    }
+    table_row(table, WORDS("workgroup", finish(table, &text)));
+}
+
+static void add_overview(Page *page, const Unit *unit) {
+    const Shader *shader = &unit->shader;
+    Table table = {.alignment = "ll", .indent = 2};
+    Arena *arena = &table.arena;
+    page_styled(page, STYLE_BOLD, "%s", unit->variant->name);
+    page_add(page, STR("\n"));
+    table_row(&table, WORDS("template", unit->variant->source->path));
+    if (unit->variant->origin.line) {
+        table_row(&table, WORDS("declared at", place(&table, unit->variant->origin)));
+    }
+    if (shader->missing_extension) {
+        table_row(&table, WORDS("left out", str_format(arena, "the compiler lacks %s",
+                                                       shader->missing_extension)));
+    } else if (shader->variant) {
+        table_row(&table, WORDS("size", str_format(arena, "%zu bytes",
+                                                   shader->module.count * sizeof(uint32_t))));
+        add_workgroup(&table, shader->reflection);
+        table_row(&table, WORDS("shared memory",
+                                str_format(arena, "%u bytes",
+                                           (unsigned)shader->reflection->shared_memory_size)));
+    }
+    for (size_t i = 0; i < unit->includes.count; i++) {
+        table_row(&table, WORDS(i ? "" : "includes", unit->includes.items[i]));
+    }
+    table_finish(&table, page);
+}
+
+static void add_parameters(Page *page, const Variant *variant) {
+    Table table = {.alignment = "llll"};
+    for (size_t i = 0; i < variant->parameter_count; i++) {
+        const Parameter *parameter = &variant->parameters[i];
+        if (parameter->source == PARAMETER_BUILT_IN && !str_is(parameter->name, "PRECISION")) {
+            continue; // the names and the path are in the overview
+        }
+        Buf value = {0};
+        if (parameter->value.kind == DATUM_STRING) {
+            print_quoted(&value, parameter->value.string);
+        } else {
+            datum_print(&value, &parameter->value);
+        }
+        table_row(&table, WORDS(str_copy(&table.arena, parameter->name), finish(&table, &value),
+                                source_names[parameter->source], place(&table, parameter->origin)));
+    }
+    add_section(page, "Parameters", &table);
+}
+
+static const char *describe_contents(Table *table, const spvgen_binding *binding) {
+    Buf text = {0};
+    if (binding->image_dimension != SPVGEN_IMAGE_NONE) {
+        const char *format = image_format_name(binding->image_format);
+        buf_printf(&text, "%s%s %s", image_dimension_name(binding->image_dimension),
+                   binding->image_arrayed ? " array" : "",
+                   format ? format : spvgen_scalar_name(binding->scalar));
+    } else if (binding->stride) {
+        spvgen_member element = {
+            .scalar = binding->scalar, .components = binding->components, .columns = 1};
+        if (binding->scalar == SPVGEN_SCALAR_NONE) {
+            buf_add_text(&text, "struct");
+        } else {
+            print_member_type(&text, &element);
+        }
+        buf_printf(&text, "[], stride %u", (unsigned)binding->stride);
+    } else if (binding->min_size) {
+        buf_printf(&text, "%u bytes", (unsigned)binding->min_size);
+    }
+    if (binding->count != 1) {
+        buf_add_text(&text, text.len ? ", " : "");
+        buf_printf(&text, binding->count ? "%u descriptors" : "any number of descriptors",
+                   (unsigned)binding->count);
+    }
+    return finish(table, &text);
+}
+
+static const char *member_type(Table *table, const spvgen_member *member) {
+    Buf text = {0};
+    print_member_type(&text, member);
+    return finish(table, &text);
+}
+
+static void add_bindings(Page *page, const Reflection *reflection) {
+    Table table = {.alignment = "rrllll", .has_heading = true};
+    table_row(&table, WORDS("set", "binding", "name", "type", "access", "holds"));
+    for (size_t i = 0; i < reflection->bindings.count; i++) {
+        const Binding *binding = &reflection->bindings.items[i];
+        const spvgen_binding *info = &binding->info;
+        table_cell(&table, "%u", (unsigned)info->set);
+        table_cell(&table, "%u", (unsigned)info->binding);
+        table_row(&table, WORDS(info->name, spvgen_binding_type_name(info->type),
+                                access_name(info->access), describe_contents(&table, info)));
+        for (size_t k = 0; k < info->member_count; k++) {
+            const spvgen_member *member = &binding->members[k];
+            table_row(&table,
+                      WORDS("", "", str_format(&table.arena, "  %s", member->name), "", ""));
+            table_cell(&table, "%s at %u", member_type(&table, member), (unsigned)member->offset);
+        }
+    }
+    add_section(page, "Bindings", &table);
+}
+
+static void add_push_constants(Page *page, const Reflection *reflection) {
+    Table table = {.alignment = "rll", .has_heading = true};
+    table_row(&table, WORDS("offset", "name", "type"));
+    for (size_t i = 0; i < reflection->push_constants.count; i++) {
+        const spvgen_member *member = &reflection->push_constants.items[i];
+        table_cell(&table, "%u", (unsigned)member->offset);
+        table_row(&table, WORDS(member->name, member_type(&table, member)));
+    }
+    add_section(page,
+                str_format(&table.arena, "Push constants (%u bytes)",
+                           (unsigned)reflection->push_constant_size),
+                &table);
+}
+
+static void add_spec_constants(Page *page, const Reflection *reflection) {
+    Table table = {.alignment = "rlll", .has_heading = true};
+    table_row(&table, WORDS("id", "name", "type", "default"));
+    for (size_t i = 0; i < reflection->spec_constants.count; i++) {
+        const spvgen_spec_constant *constant = &reflection->spec_constants.items[i];
+        Buf value = {0};
+        print_spec_default(&value, constant);
+        table_cell(&table, "%u", (unsigned)constant->id);
+        table_row(&table, WORDS(constant->name, spvgen_scalar_name(constant->scalar),
+                                finish(&table, &value)));
+    }
+    add_section(page, "Specialisation constants", &table);
+}
+
+static const char *version_text(Table *table, uint32_t version) {
+    return str_format(&table->arena, "%u.%u", (unsigned)(version >> 22),
+                      (unsigned)(version >> 12 & 0x3FF));
+}
+
+static void add_needs(Page *page, const Shader *shader) {
+    const Reflection *reflection = shader->reflection;
+    Table table = {.alignment = "ll"};
+    table_row(&table, WORDS("Vulkan", version_text(&table, reflection->vulkan_version)));
+    for (unsigned feature = 0; feature < SPVGEN_FEATURE_COUNT; feature++) {
+        if (reflection->features & SPVGEN_FEATURE_BIT(feature)) {
+            table_row(&table, WORDS("feature", spvgen_feature_name((spvgen_feature)feature)));
+        }
+    }
+    for (unsigned bit = 0; subgroup_operation_name(bit); bit++) {
+        if (reflection->subgroup_operations & (1U << bit)) {
+            table_row(&table, WORDS("subgroup operation", subgroup_operation_name(bit)));
+        }
+    }
+    if (shader->metadata->subgroup_size) {
+        table_cell(&table, "subgroup size");
+        table_cell(&table, "%u", (unsigned)shader->metadata->subgroup_size);
+    }
+    for (size_t i = 0; i < reflection->extensions.count; i++) {
+        const spvgen_extension *extension = &reflection->extensions.items[i];
+        table_cell(&table, "extension");
+        table_cell(&table, "%s%s%s", extension->name, extension->core_version ? ", or Vulkan " : "",
+                   extension->core_version ? version_text(&table, extension->core_version) : "");
+    }
+    for (size_t i = 0; i < reflection->other_needs.count; i++) {
+        table_row(&table, WORDS("other", reflection->other_needs.items[i]));
+    }
+    add_section(page, "Needs", &table);
+}
+
+static void add_description(Page *page, const Unit *unit) {
+    add_overview(page, unit);
+    add_parameters(page, unit->variant);
+    if (unit->shader.variant && !unit->shader.missing_extension) {
+        add_bindings(page, unit->shader.reflection);
+        add_push_constants(page, unit->shader.reflection);
+        add_spec_constants(page, unit->shader.reflection);
+        add_needs(page, &unit->shader);
+    }
+}
+
+// JSON: the shader's object in a manifest, and then what only the sources can tell
+
+static void add_origins_json(Buf *out, const Variant *variant) {
+    buf_add_text(out, ", \"origins\": {");
+    for (size_t i = 0; i < variant->parameter_count; i++) {
+        const Parameter *parameter = &variant->parameters[i];
+        buf_add_text(out, i ? ", " : "");
+        buf_add_json_string(out, parameter->name);
+        buf_printf(out, ": {\"source\": \"%s\"", source_names[parameter->source]);
+        if (parameter->origin.path) {
+            buf_add_text(out, ", \"path\": ");
+            buf_add_json_string(out, str_from(parameter->origin.path));
+            buf_printf(out, ", \"line\": %u", (unsigned)parameter->origin.line);
+        }
+        buf_add_char(out, '}');
+    }
+    buf_add_char(out, '}');
+}
+
+static void add_shader_json(Buf *out, const Unit *unit) {
+    Buf object = {0};
+    emit_shader_json(&object, &unit->shader);
+    Str text = str_trim(buf_str(&object));
+    buf_add_text(out, "{\"format\": 1, ");
+    buf_add(out, str_slice(text, 1, text.len - 1));
+    buf_free(&object);
+    buf_add_text(out, ", \"path\": ");
+    buf_add_json_string(out, str_from(unit->variant->source->path));
+    buf_add_text(out, ", \"includes\": [");
+    for (size_t i = 0; i < unit->includes.count; i++) {
+        buf_add_text(out, i ? ", " : "");
+        buf_add_json_string(out, str_from(unit->includes.items[i]));
+    }
+    buf_add_char(out, ']');
+    add_origins_json(out, unit->variant);
+}
+
+static bool add_json(Invocation *invocation, Page *page, Project *project, const Unit *unit) {
+    Buf out = {0};
+    add_shader_json(&out, unit);
+    if (argument_given(invocation, &flag_glsl)) {
+        buf_add_text(&out, ", \"glsl\": ");
+        buf_add_json_string(&out, unit->expansion.text);
+    }
+    Str disassembly = {0};
+    bool complete = !argument_given(invocation, &flag_spirv) ||
+                    variant_disassembly(project, unit, &disassembly);
+    if (disassembly.ptr) {
+        buf_add_text(&out, ", \"spirv\": ");
+        buf_add_json_string(&out, disassembly);
+    }
+    buf_add_text(&out, "}\n");
+    if (complete) {
+        page_add_json(page, buf_str(&out));
+    }
+    buf_free(&out);
+    return complete;
+}
+
+static bool add_result(Invocation *invocation, Page *page, Project *project, const Unit *unit) {
+    bool glsl = argument_given(invocation, &flag_glsl);
+    bool spirv = argument_given(invocation, &flag_spirv);
+    if (argument_given(invocation, &flag_json)) {
+        return variant_is_shader(project, unit) && add_json(invocation, page, project, unit);
+    }
+    Str disassembly = STR("");
+    if (spirv && !variant_disassembly(project, unit, &disassembly)) {
+        return false;
+    }
+    if (glsl) {
+        page_add(page, unit->expansion.text);
+    }
+    page_add(page, disassembly);
+    if (!glsl && !spirv) {
+        add_description(page, unit);
+    }
+    return true;
+}
+
+static ExitStatus run_inspect(Invocation *invocation) {
+    Options options = options_from_arguments(invocation);
+    if (options.selection.names.count != 1) {
+        return usage_error(invocation,
+                           "'inspect' needs one --variant NAME; 'spvgen list' has them");
+    }
+    // The GLSL of a shader that does not compile is the most wanted.
+    bool only_glsl = argument_given(invocation, &flag_glsl) &&
+                     !argument_given(invocation, &flag_spirv) &&
+                     !argument_given(invocation, &flag_json);
+    Project project;
+    bool succeeded =
+        stages_run(invocation, &options, &project, only_glsl ? STAGE_EXPANDED : STAGE_COMPILED);
+    if (succeeded) {
+        Page page = page_open(invocation, STANDARD_OUTPUT);
+        succeeded = add_result(invocation, &page, &project,
+                               stages_unit(&project, options.selection.names.items[0]));
+        page_print(&page);
+    }
+    return stages_finish(invocation, &project, succeeded);
+}
+
+static const FlagGroup inspect_flags = {"Inspect",
+                                        FLAGS(&flag_variant, &flag_glsl, &flag_spirv, &flag_json)};
+
+const Command inspect_command = {
+    .name = "inspect",
+    .summary = "show one variant's parameters, bindings, needs, GLSL or SPIR-V",
+    .usages = WORDS("DIR... --variant NAME [--glsl] [--spirv] [--json] [FLAGS]"),
+    .description = "Compiles one variant and shows its parameters with where each was set, its "
+                   "bindings and constants, what it needs from a device, and its size.",
+    .operand_kind = VALUE_DIRECTORY,
+    .groups = GROUPS(&inspect_flags, &source_flags, &optimization_flags, &compiler_flags,
+                     &diagnostic_flags),
+    .examples = EXAMPLES(
+        {"inspect shaders --variant add_float", "what to bind, and what it needs"},
+        {"inspect shaders --variant add_float --spirv -O0", "its disassembly, with names"}),
+    .run = run_inspect,
+};

@@ -1,0 +1,215 @@
+// JSON is read with libyaml, which we link anyway: a manifest is also a YAML document.
+#include "cli/manifest.h"
+
+#include "cli/page.h"
+
+#include <string.h>
+#include <yaml.h>
+
+enum { READABLE_FORMAT = 1, MAX_DEPTH = 256 };
+
+typedef struct Reader {
+    Arena *arena;
+    const char *path;
+    Diags *diags;
+    yaml_parser_t parser;
+    yaml_event_t event; // YAML_NO_EVENT after a failure
+    bool failed;
+} Reader;
+
+static void fail_at(Reader *reader, yaml_mark_t mark, const char *cause) {
+    if (!reader->failed) {
+        diag_error(reader->diags, (Loc){reader->path, (uint32_t)mark.line + 1, 0},
+                   "this is not a manifest: %s", cause);
+    }
+    reader->failed = true;
+    yaml_event_delete(&reader->event);
+}
+
+static void fail(Reader *reader, const char *cause) {
+    fail_at(reader, reader->event.start_mark, cause);
+}
+
+static void advance(Reader *reader) {
+    yaml_event_delete(&reader->event);
+    if (!reader->failed && !yaml_parser_parse(&reader->parser, &reader->event)) {
+        fail_at(reader, reader->parser.problem_mark,
+                reader->parser.problem ? reader->parser.problem : "out of memory");
+    }
+}
+
+static bool accept(Reader *reader, yaml_event_type_t type) {
+    bool found = reader->event.type == type;
+    if (found) {
+        advance(reader);
+    }
+    return found;
+}
+
+static void expect(Reader *reader, yaml_event_type_t type, const char *cause) {
+    if (!accept(reader, type)) {
+        fail(reader, cause);
+    }
+}
+
+static bool more_before(Reader *reader, yaml_event_type_t end) {
+    return !accept(reader, end) && !reader->failed;
+}
+
+static Str scalar(const Reader *reader) {
+    return (Str){(const char *)reader->event.data.scalar.value, reader->event.data.scalar.length};
+}
+
+static const char *read_scalar(Reader *reader, const char *cause) {
+    bool found = reader->event.type == YAML_SCALAR_EVENT;
+    const char *text = found ? str_copy(reader->arena, scalar(reader)) : "";
+    expect(reader, YAML_SCALAR_EVENT, cause);
+    return text;
+}
+
+static void read_value(Reader *reader, Buf *out, int depth);
+
+static void read_item(Reader *reader, Buf *out, bool has_key, int depth) {
+    if (has_key) {
+        buf_printf(out, "%s: ", read_scalar(reader, "a key is not a string"));
+    }
+    read_value(reader, out, depth);
+}
+
+// False, having read nothing, at a scalar.
+static bool open_container(Reader *reader, bool *is_object, yaml_event_type_t *end) {
+    *is_object = accept(reader, YAML_MAPPING_START_EVENT);
+    *end = *is_object ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT;
+    return *is_object || accept(reader, YAML_SEQUENCE_START_EVENT);
+}
+
+static void read_value(Reader *reader, Buf *out, int depth) {
+    bool is_object = false;
+    yaml_event_type_t end = YAML_NO_EVENT;
+    if (depth > MAX_DEPTH) {
+        fail(reader, "it is nested too deeply");
+    } else if (open_container(reader, &is_object, &end)) {
+        buf_add_char(out, is_object ? '{' : '[');
+        for (const char *separator = ""; more_before(reader, end); separator = ", ") {
+            buf_add_text(out, separator);
+            read_item(reader, out, is_object, depth + 1);
+        }
+        buf_add_char(out, is_object ? '}' : ']');
+    } else if (reader->event.type != YAML_SCALAR_EVENT) {
+        fail(reader, "it is not JSON");
+    } else {
+        if (reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE) {
+            buf_add(out, scalar(reader));
+        } else {
+            buf_add_json_string(out, scalar(reader));
+        }
+        advance(reader);
+    }
+}
+
+static StringList read_items(Reader *reader) {
+    StringList items = {0};
+    bool is_object = false;
+    yaml_event_type_t end = YAML_NO_EVENT;
+    bool is_container = open_container(reader, &is_object, &end);
+    while (is_container ? more_before(reader, end) : items.count == 0) {
+        Buf text = {0};
+        read_item(reader, &text, is_object, 0);
+        VEC_PUSH(reader->arena, &items, buf_finish(&text, reader->arena).ptr);
+    }
+    return items;
+}
+
+static void read_shader(Reader *reader, Manifest *manifest) {
+    ManifestShader *shader = ARENA_NEW(reader->arena, ManifestShader);
+    yaml_mark_t start = reader->event.start_mark;
+    expect(reader, YAML_MAPPING_START_EVENT, "a shader is not an object");
+    while (more_before(reader, YAML_MAPPING_END_EVENT)) {
+        const char *key = read_scalar(reader, "a key is not a string");
+        if (strcmp(key, "name") == 0) {
+            shader->name = read_scalar(reader, "a shader's name is not a string");
+        } else {
+            ManifestField field = {key, read_items(reader)};
+            VEC_PUSH(reader->arena, &shader->fields, field);
+        }
+    }
+    if (!shader->name) {
+        fail_at(reader, start, "a shader has no name");
+    } else if (map_get(&manifest->by_name, str_from(shader->name))) {
+        fail_at(reader, start, "two shaders have one name");
+    } else if (manifest_items(shader, "hash").count == 0 &&
+               manifest_items(shader, "missing_extension").count == 0) {
+        fail_at(reader, start, "a shader has no hash");
+    } else {
+        map_put(reader->arena, &manifest->by_name, str_from(shader->name), shader);
+        VEC_PUSH(reader->arena, &manifest->shaders, shader);
+    }
+}
+
+static void read_format(Reader *reader) {
+    Loc loc = {reader->path, (uint32_t)reader->event.start_mark.line + 1, 0};
+    const char *format = read_scalar(reader, "its format is not a number");
+    if (!reader->failed && strcmp(format, str_format(reader->arena, "%d", READABLE_FORMAT)) != 0) {
+        diag_error(reader->diags, loc,
+                   "this manifest has format %s, and this spvgen reads format %d", format,
+                   READABLE_FORMAT);
+        reader->failed = true;
+    }
+}
+
+static void read_document(Reader *reader, Manifest *manifest) {
+    bool has_format = false;
+    bool has_shaders = false;
+    advance(reader);
+    expect(reader, YAML_STREAM_START_EVENT, "it is empty");
+    expect(reader, YAML_DOCUMENT_START_EVENT, "it is empty");
+    expect(reader, YAML_MAPPING_START_EVENT, "it is not a JSON object");
+    while (more_before(reader, YAML_MAPPING_END_EVENT)) {
+        const char *key = read_scalar(reader, "a key is not a string");
+        if (strcmp(key, "format") == 0) {
+            has_format = true;
+            read_format(reader);
+        } else if (strcmp(key, "shaders") == 0 || strcmp(key, "left_out") == 0) {
+            has_shaders |= strcmp(key, "shaders") == 0;
+            expect(reader, YAML_SEQUENCE_START_EVENT, "its shaders are not a list");
+            while (more_before(reader, YAML_SEQUENCE_END_EVENT)) {
+                read_shader(reader, manifest);
+            }
+        } else {
+            read_items(reader);
+        }
+    }
+    expect(reader, YAML_DOCUMENT_END_EVENT, "text follows its end");
+    expect(reader, YAML_STREAM_END_EVENT, "text follows its end");
+    if (!has_format || !has_shaders) {
+        fail_at(reader, (yaml_mark_t){0}, "it lacks \"format\" or \"shaders\"");
+    }
+}
+
+bool manifest_parse(Arena *arena, const char *path, Str json, Manifest *manifest, Diags *diags) {
+    *manifest = (Manifest){0};
+    Reader reader = {.arena = arena, .path = path, .diags = diags};
+    if (!yaml_parser_initialize(&reader.parser)) {
+        diag_error(diags, FILE_LOC(path), "out of memory");
+        return false;
+    }
+    // YAML refuses some characters that JSON allows raw, and takes others for line ends.
+    Buf text = {0};
+    add_json_without_controls(&text, json);
+    buf_add_char(&text, '\n');
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text.data, text.len);
+    read_document(&reader, manifest);
+    yaml_event_delete(&reader.event);
+    yaml_parser_delete(&reader.parser);
+    buf_free(&text);
+    return !reader.failed;
+}
+
+StringList manifest_items(const ManifestShader *shader, const char *key) {
+    for (size_t i = 0; i < shader->fields.count; i++) {
+        if (strcmp(shader->fields.items[i].key, key) == 0) {
+            return shader->fields.items[i].items;
+        }
+    }
+    return (StringList){0};
+}

@@ -1,0 +1,33 @@
+#include "cli/variant_text.h"
+
+#include "compile/compiler.h"
+
+bool variant_is_shader(Project *project, const Unit *unit) {
+    if (!unit->variant->is_shader) {
+        diag_error(&project->diags, FILE_LOC(unit->variant->source->path),
+                   "'%s' is a header, which is not compiled by itself", unit->variant->name);
+    }
+    return unit->variant->is_shader;
+}
+
+bool variant_disassembly(Project *project, const Unit *unit, Str *text) {
+    Loc loc = FILE_LOC(unit->variant->source->path);
+    if (!variant_is_shader(project, unit)) {
+        return false;
+    }
+    if (unit->shader.missing_extension) {
+        diag_error(&project->diags, loc, "'%s' has no SPIR-V, because the compiler lacks %s",
+                   unit->variant->name, unit->shader.missing_extension);
+        return false;
+    }
+    Buf disassembly = {0};
+    Buf messages = {0};
+    bool done = compiler_disassemble(unit->shader.module, &disassembly, &messages);
+    if (!done) {
+        diag_error(&project->diags, loc, "cannot disassemble '%s': %.*s", unit->variant->name,
+                   STR_ARG(str_trim(buf_str(&messages))));
+    }
+    buf_free(&messages);
+    *text = buf_finish(&disassembly, &project->arena);
+    return done;
+}

@@ -3,6 +3,8 @@
 #include "base/suggest.h"
 #include "cli/table.h"
 
+enum { MAX_NAMED = 6 }; // of the missing inputs; the table that follows has them all
+
 // Whether `name` is `block` or lies inside it, as "t.size" and "t[1].size" do in "t".
 static bool lies_in(const char *name, const char *block) {
     size_t length = strlen(block);
@@ -110,32 +112,44 @@ void inputs_add_note(const Shader *shader, Diags *diags, Diag *diag) {
 
 // Checks
 
+static void add_example(const Input *array, Diags *diags, Diag *diag) {
+    const char *name = array->name;
+    const char *shape = array->kind == INPUT_BUFFER                          ? "1000"
+                        : array->binding->image_dimension == SPVGEN_IMAGE_3D ? "2,8,8,4"
+                                                                             : "8,8,4";
+    diag_note(diags, diag, NO_LOC,
+              "give each as NAME=VALUE, such as %s=data.npy, %s=zeros:%s or %s=random:%s", name,
+              name, shape, name, shape);
+}
+
 bool inputs_check_missing(const Shader *shader, const Settings *settings, Diags *diags) {
     Arena arena = {0};
     Inputs inputs = inputs_list(&arena, shader);
     Buf names = {0};
+    size_t missing = 0;
     const Input *array = NULL;
     for (size_t i = 0; i < inputs.count; i++) {
         const Input *input = &inputs.items[i];
         if (input->kind < INPUT_SAMPLER && !input_setting(input, settings)) {
-            buf_printf(&names, "%s'%s'", names.len ? ", " : "", input->name);
+            if (missing++ < MAX_NAMED) {
+                buf_printf(&names, "%s'%s'", names.len ? ", " : "", input->name);
+            }
             array = !array && input->kind <= INPUT_IMAGE ? input : array;
         }
     }
-    bool complete = names.len == 0;
-    if (!complete) {
+    if (missing > MAX_NAMED) {
+        buf_printf(&names, " and %zu more", missing - MAX_NAMED);
+    }
+    if (missing > 0) {
         Diag *diag = diag_error(diags, NO_LOC, "no value for %.*s", STR_ARG(buf_str(&names)));
         inputs_add_note(shader, diags, diag);
         if (array) {
-            diag_note(diags, diag, NO_LOC,
-                      "give each as NAME=VALUE, such as %s=data.npy, %s=zeros:64,4 or "
-                      "%s=random:64,4",
-                      array->name, array->name, array->name);
+            add_example(array, diags, diag);
         }
     }
     buf_free(&names);
     arena_free(&arena);
-    return complete;
+    return missing == 0;
 }
 
 static bool is_known(const Setting *setting, const Inputs *inputs, const StringList *texts) {

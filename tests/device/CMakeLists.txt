@@ -1,0 +1,10 @@
+if(NOT TARGET spvgen OR NOT SPVGEN_WITH_BACKEND)
+  return()
+endif()
+
+spvgen_add_unit_test(arrays SOURCES test_arrays.c LIBRARIES spvgen_cli)
+spvgen_add_script_test(run)
+spvgen_add_script_test(run_errors)
+if(SPVGEN_WITH_PROFILING)
+  spvgen_add_script_test(bench)
+endif()

@@ -37,6 +37,6 @@ step_windows() {
     export SPVGEN_BUILD_DIR=$build SPVGEN_WINDOWS_BUILD_DIR=$matrix/windows
     SPVGEN_RELAY_TO=$(command -v glslc)
     export WINEPATH=Z:$bin SPVGEN_RELAY_TO
-    PYTHONDONTWRITEBYTECODE=1 pytest-3 -q -rs -p no:cacheprovider "$root/tests/windows"
+    PYTHONDONTWRITEBYTECODE=1 pytest-3 -q --tb=short -rs -p no:cacheprovider "$root/tests/windows"
     SPVGEN_COMMAND="wine '$bin/spvgen.exe'" run_tests "$build" -L windows
 }

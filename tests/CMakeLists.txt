@@ -38,7 +38,7 @@ endfunction()
 # spvgen_add_script_test(NAME [LABELS label...])
 function(spvgen_add_script_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LABELS")
-  add_test(NAME ${name} COMMAND "${SPVGEN_PYTEST}" -q -rs -p no:cacheprovider
+  add_test(NAME ${name} COMMAND "${SPVGEN_PYTEST}" -q -rs --tb=short -p no:cacheprovider
     "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py")
   spvgen_describe_test(${name} script ${arg_LABELS})
 endfunction()

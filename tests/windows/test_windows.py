@@ -39,6 +39,8 @@ def build_on_both(tmp_path, shaders, *flags, includes=()):
     linux, windows = tmp_path / "linux", tmp_path / "windows"
     flags = ["--emit", "c,spv,executorch", *flags]
     linux_flags = [word for path in includes for word in ("-I", path)]
+    if "--embed" not in flags:
+        linux_flags += ["--embed", "words"]  # the default on Windows, for MSVC's sake
     spvgen("build", shaders, "-o", linux, *flags, *linux_flags, "--glslc", GLSLC, "--use-glslc")
     flags += [word for path in includes for word in ("-I", windows_path(path))]
     wine("spvgen.exe", "build", windows_path(shaders) + "\\", "-o", windows_path(windows), *flags)
@@ -48,12 +50,14 @@ def build_on_both(tmp_path, shaders, *flags, includes=()):
 
 def test_kernels_give_the_same_bytes_as_on_linux(tmp_path):
     flags = ["--only", "^(softmax|rms_norm|matmul)", "--optional", "cooperative", "-j", 4]
-    out = build_on_both(tmp_path, ROOT / "templates", *flags)
+    out = build_on_both(tmp_path, ROOT / "templates", *flags, "--embed", "fast")
     assert len(list(out.glob("*.spv"))) >= 4
 
 
 @pytest.mark.parametrize(
-    "directory", ["my shaders (été) 着色器 🙂", "/".join(["a long name" * 5] * 6)], ids=["wide", "long"]
+    "directory",
+    ["my shaders (été) 着色器 🙂", "/".join(["a long name" * 5] * 6)],
+    ids=["wide", "long"],
 )
 def test_paths(tmp_path, directory):
     base = write_tree(

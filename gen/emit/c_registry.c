@@ -59,11 +59,7 @@ static void render_part(Buf *out, Arena *scratch, const Registry *registry, size
 
     WordArray array = {embedding_resolve(registry->request->embedding),
                        str_format(scratch, "%s_code_%zu", registry->name, number), false};
-    words_begin(out, &array);
-    for (size_t i = 0; i < part->blobs.count; i++) {
-        words_add(out, &array, part->blobs.items[i]->data);
-    }
-    words_end(out, &array);
+    c_add_words(out, &array, part->blobs.items, part->blobs.count);
     buf_add_text(out, END_C_LINKAGE);
 }
 
@@ -184,8 +180,15 @@ static void write_files(Registry *registry) {
     }
 }
 
+// NAME.h would hide a header that it includes.
+static bool is_system_header(Str name) {
+    return str_is(name, "stddef") || str_is(name, "stdint") || str_is(name, "string") ||
+           str_is(name, "strings") || str_is(name, "features");
+}
+
 bool emit_check_name(const char *name, Diags *diags) {
-    if (!str_is_identifier(str_from(name)) || c_is_reserved(str_from(name))) {
+    Str text = str_from(name);
+    if (!str_is_identifier(text) || c_is_reserved(text) || is_system_header(text)) {
         diag_error(diags, NO_LOC,
                    "the registry's name '%s' must be a C identifier that C and C++ do not reserve",
                    name);

@@ -130,19 +130,6 @@ static const char assembly_end[] = "\".long 0\\n\" SPVGEN_LEAVE);\n"
                                    "#undef SPVGEN_LEAVE\n"
                                    "#pragma GCC diagnostic pop\n";
 
-void words_begin(Buf *out, const WordArray *array) {
-    const char *start = array->embedding == EMBED_FAST ? assembly_start
-                        : array->is_private            ? "static const uint32_t @[] = {\n"
-                                                       : "SPVGEN_INTERNAL const uint32_t @[];\n"
-                                                         "const uint32_t @[] = {\n";
-    c_add_template(out, start, array->symbol);
-}
-
-// The last word keeps the array from being empty.
-void words_end(Buf *out, const WordArray *array) {
-    c_add_template(out, array->embedding == EMBED_FAST ? assembly_end : "0};\n", array->symbol);
-}
-
 #define HEX_ROW(h) \
     h "0" h "1" h "2" h "3" h "4" h "5" h "6" h "7" h "8" h "9" h "a" h "b" h "c" h "d" h "e" h "f"
 static const char hex_pairs[] = HEX_ROW("0") HEX_ROW("1") HEX_ROW("2") HEX_ROW("3") HEX_ROW("4")
@@ -203,15 +190,33 @@ static char *put_array_line(char *at, const uint32_t *words, size_t count) {
     return at;
 }
 
-void words_add(Buf *out, const WordArray *array, Spirv words) {
-    enum { ASSEMBLY_LINE = 256, ARRAY_LINE = 16, WORD_TEXT = 11, LINE_TEXT = 48 };
-    bool is_fast = array->embedding == EMBED_FAST;
+enum { ASSEMBLY_LINE = 256, ARRAY_LINE = 16, LONGEST_WORD = 11, LONGEST_LINE_ENDS = 48 };
+
+static void add_lines(Buf *out, Spirv words, bool is_fast) {
     size_t per_line = is_fast ? ASSEMBLY_LINE : ARRAY_LINE;
     for (size_t first = 0; first < words.count; first += per_line) {
         size_t count = words.count - first < per_line ? words.count - first : per_line;
-        char *at = buf_reserve(out, count * WORD_TEXT + LINE_TEXT);
+        char *at = buf_reserve(out, count * LONGEST_WORD + LONGEST_LINE_ENDS);
         at = is_fast ? put_assembly_line(at, words.words + first, count)
                      : put_array_line(at, words.words + first, count);
         out->len = (size_t)(at - out->data);
     }
+}
+
+// Each form ends with one more word, which keeps the array from being empty.
+void c_add_words(Buf *out, const WordArray *array, Blob *const *blobs, size_t count) {
+    bool is_fast = array->embedding == EMBED_FAST;
+    const char *array_start = array->is_private ? "static const uint32_t @[] = {\n"
+                                                : "SPVGEN_INTERNAL const uint32_t @[];\n"
+                                                  "const uint32_t @[] = {\n";
+    size_t words = 0;
+    for (size_t i = 0; i < count; i++) {
+        words += blobs[i]->data.count;
+    }
+    buf_reserve(out, words * LONGEST_WORD); // growing would copy megabytes
+    c_add_template(out, is_fast ? assembly_start : array_start, array->symbol);
+    for (size_t i = 0; i < count; i++) {
+        add_lines(out, blobs[i]->data, is_fast);
+    }
+    c_add_template(out, is_fast ? assembly_end : "0};\n", array->symbol);
 }

@@ -7,8 +7,8 @@
 
 enum {
     // A template's variants stay together, so that editing it changes one data file. Only a
-    // template with more than this many is spread over several.
-    VARIANTS_PER_RUN = 128,
+    // template with more than this is spread over several.
+    WORDS_PER_RUN = 256 << 10,
     // Bytes of SPIR-V that a C compiler takes in a fraction of a second.
     FAST_PART_BYTES = 2 << 20,
     WORDS_PART_BYTES = 256 << 10,
@@ -40,20 +40,20 @@ static unsigned choose_part_count(const EmitRequest *request) {
 // Shaders that go into one part, one after another.
 typedef struct Run {
     uint32_t part;
-    size_t variants;
+    size_t words;
     Blob *open_pack;
 } Run;
 
-static Run *template_run(CodeStore *store, Map *runs, Str stem) {
+static Run *template_run(CodeStore *store, Map *runs, Str stem, size_t words) {
     Run *run = map_get(runs, stem);
     if (run == NULL) {
         run = ARENA_NEW(&store->arena, Run);
         run->part = (uint32_t)(hash_str(stem).low % store->part_count);
         map_put(&store->arena, runs, stem, run);
-    } else if (run->variants == VARIANTS_PER_RUN) {
+    } else if (run->words + words > WORDS_PER_RUN) {
         *run = (Run){.part = (run->part + 1) % store->part_count};
     }
-    run->variants++;
+    run->words += words;
     return run;
 }
 
@@ -95,8 +95,9 @@ static void place_shaders(CodeStore *store, const EmitRequest *request) {
             continue;
         }
         Str stem = str_from(shader->variant->source->stem);
-        Run *run = request->compress ? packed_run(store, packed_runs, stem)
-                                     : template_run(store, &template_runs, stem);
+        Run *run = request->compress
+                       ? packed_run(store, packed_runs, stem)
+                       : template_run(store, &template_runs, stem, shader->module.count);
         Part *part = &store->parts[run->part];
         placement->part = run->part;
         placement->slot = (uint32_t)part->slots.count;

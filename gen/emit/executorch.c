@@ -22,9 +22,16 @@ static const char row_types[] = "\n"
                                 "\n"
                                 "using namespace vkcompute;\n"
                                 "\n"
+                                "// A module, or a pack of them.\n"
+                                "struct BlobRow {\n"
+                                "  const uint32_t* words;\n"
+                                "  uint32_t size;\n"
+                                "  uint32_t count;\n"
+                                "};\n"
+                                "\n"
                                 "struct ShaderRow {\n"
                                 "  const char* name;\n"
-                                "  uint32_t place; // of its code: a word offset, or a module\n"
+                                "  uint32_t number; // of its module\n"
                                 "  uint32_t size;\n"
                                 "  uint32_t first_descriptor;\n"
                                 "  uint32_t descriptor_count;\n"
@@ -34,22 +41,22 @@ static const char row_types[] = "\n"
                                 "};\n"
                                 "\n";
 
-static const char plain_code[] = "const uint32_t* code_at(uint32_t place) {\n"
-                                 "  return @ + place;\n"
+static const char plain_code[] = "const uint32_t* code_at(uint32_t number) {\n"
+                                 "  return blobs[number].words;\n"
                                  "}\n"
                                  "\n"
                                  "void register_all() {\n";
 
 static const char unpacked_code[] =
-    "const uint32_t* code_at(uint32_t place) {\n"
-    "  return modules[place].words;\n"
+    "const uint32_t* code_at(uint32_t number) {\n"
+    "  return modules[number].words;\n"
     "}\n"
     "\n"
     "void register_all() {\n"
     "  spvgen_unpacked* next = modules;\n"
-    "  for (const PackRow* pack = packs; pack->count != 0; next += pack++->count) {\n"
+    "  for (const BlobRow* pack = blobs; pack->count != 0; next += pack++->count) {\n"
     "    spvgen_unpack_result result =\n"
-    "        spvgen_unpack_modules(@ + pack->offset, pack->size, 0, pack->count, next);\n"
+    "        spvgen_unpack_modules(pack->words, pack->size, 0, pack->count, next);\n"
     "    if (result != SPVGEN_UNPACK_OK) {\n"
     "      fprintf(stderr, \"spv.cpp: %s\\n\", spvgen_unpack_message(result));\n"
     "      abort();\n"
@@ -60,7 +67,7 @@ static const char shader_loop[] =
     "  for (const ShaderRow* row = shaders; row->name != nullptr; row++) {\n"
     "    const VkDescriptorType* first = descriptors + row->first_descriptor;\n"
     "    api::shader_registry().register_shader(vkapi::ShaderInfo(\n"
-    "        row->name, code_at(row->place), row->size,\n"
+    "        row->name, code_at(row->number), row->size,\n"
     "        std::vector<VkDescriptorType>(first, first + row->descriptor_count),\n"
     "        {row->tile[0], row->tile[1], row->tile[2]},\n"
     "        (row->flags & 1) != 0, (row->flags & 2) != 0, (row->flags & 4) != 0,\n"
@@ -131,32 +138,47 @@ static const char *unique_symbol(Writer *writer) {
     return str_format(&writer->store.arena, "spvgen_code_%s", hex);
 }
 
-static void add_code(Writer *writer, const char *symbol) {
+// Plain words get an array for each blob, the form that ExecuTorch already builds with MSVC.
+// Returns the symbol of the fast form's single array, or NULL.
+static const char *add_code(Writer *writer) {
     const Part *part = &writer->store.parts[0];
-    WordArray array = {embedding_resolve(writer->request->embedding), symbol, true};
+    WordArray array = {.embedding = embedding_resolve(writer->request->embedding),
+                       .is_private = true};
     buf_add_char(&writer->out, '\n');
+    if (array.embedding == EMBED_WORDS) {
+        for (size_t i = 0; i < part->blobs.count; i++) {
+            array.symbol = str_format(&writer->store.arena, "code_%zu", i);
+            c_add_words(&writer->out, &array, &part->blobs.items[i], 1);
+        }
+        return NULL;
+    }
+    array.symbol = unique_symbol(writer);
     buf_add_text(&writer->out, c_internal_macro);
     buf_add_text(&writer->out, "\nextern \"C\" {\n");
-    words_begin(&writer->out, &array);
-    for (size_t i = 0; i < part->blobs.count; i++) {
-        words_add(&writer->out, &array, part->blobs.items[i]->data);
-    }
-    words_end(&writer->out, &array);
+    c_add_words(&writer->out, &array, part->blobs.items, part->blobs.count);
     buf_add_text(&writer->out, "}\n");
+    return array.symbol;
 }
 
-static void add_packs(Writer *writer) {
+static void add_blob_rows(Writer *writer, const char *symbol) {
     const Part *part = &writer->store.parts[0];
-    buf_add_text(&writer->out, "const struct PackRow {\n  uint32_t offset, size, count;\n"
-                               "} packs[] = {\n");
+    Buf *out = &writer->out;
+    buf_add_text(out, "const BlobRow blobs[] = {\n");
     size_t modules = 0;
     for (size_t i = 0; i < part->blobs.count; i++) {
         const Blob *blob = part->blobs.items[i];
-        buf_printf(&writer->out, "  {%lu, %lu, %zu},\n", (unsigned long)blob->offset / 4,
-                   (unsigned long)blob->size, blob->shaders.count);
+        if (symbol != NULL) {
+            buf_printf(out, "  {%s + %lu", symbol, (unsigned long)blob->offset / 4);
+        } else {
+            buf_printf(out, "  {code_%zu", i);
+        }
+        buf_printf(out, ", %lu, %zu},\n", (unsigned long)blob->size, blob->shaders.count);
         modules += blob->shaders.count;
     }
-    buf_printf(&writer->out, "  {0, 0, 0}};\n\nspvgen_unpacked modules[%zu];\n\n", modules + 1);
+    buf_add_text(out, "  {nullptr, 0, 0}};\n\n");
+    if (writer->request->compress) {
+        buf_printf(out, "spvgen_unpacked modules[%zu];\n\n", modules + 1);
+    }
 }
 
 static const char *descriptor_name(spvgen_binding_type type) {
@@ -208,10 +230,9 @@ static void add_shader_rows(Writer *writer, const size_t *first_descriptors) {
         const Shader *shader = &writer->request->shaders[i];
         const Metadata *metadata = shader->metadata;
         const Placement *original = writer->store.placements[i].original;
-        size_t place = writer->request->compress ? original->blob->first_module + original->index
-                                                 : original->blob->offset / 4;
+        size_t module = original->blob->first_module + original->index;
         buf_printf(&writer->out, "  {\"%s\", %zu, %zu, %zu, %zu, {%lu, %lu, %lu}, %u, %lu},\n",
-                   writer->ids[i], place, shader->module.count * sizeof(uint32_t),
+                   writer->ids[i], module, shader->module.count * sizeof(uint32_t),
                    first_descriptors[i], metadata->descriptors.count,
                    (unsigned long)metadata->tile_size[0], (unsigned long)metadata->tile_size[1],
                    (unsigned long)metadata->tile_size[2], metadata->flags,
@@ -244,16 +265,13 @@ static void add_dispatches(Writer *writer) {
 
 static void render(Writer *writer) {
     bool compress = writer->request->compress;
-    const char *symbol = unique_symbol(writer);
     buf_add_text(&writer->out, includes);
     buf_add_text(&writer->out, compress ? unpack_includes : "");
-    add_code(writer, symbol);
+    const char *symbol = add_code(writer);
     buf_add_text(&writer->out, row_types);
     add_shader_rows(writer, add_descriptors(writer));
-    if (compress) {
-        add_packs(writer);
-    }
-    c_add_template(&writer->out, compress ? unpacked_code : plain_code, symbol);
+    add_blob_rows(writer, symbol);
+    buf_add_text(&writer->out, compress ? unpacked_code : plain_code);
     buf_add_text(&writer->out, shader_loop);
     add_dispatches(writer);
     buf_add_text(&writer->out, ending);

@@ -1,6 +1,8 @@
 #include "emit/manifest.h"
 
-enum { MANIFEST_FORMAT = 1 };
+#include <string.h>
+
+enum { MANIFEST_FORMAT = 1, USUAL_SHADER_TEXT = 3000 };
 
 // Starts an object's member or a list's item.
 static void separate(Buf *out) {
@@ -10,19 +12,29 @@ static void separate(Buf *out) {
     }
 }
 
-static void add_key(Buf *out, const char *key) {
-    separate(out);
-    buf_add_char(out, '"');
-    buf_add_text(out, key);
-    buf_add(out, STR("\": "));
+// A manifest has hundreds of thousands of keys, so this makes room only once for each.
+static inline void add_key(Buf *out, const char *key) {
+    size_t length = strlen(key);
+    char *at = buf_reserve(out, length + sizeof ", \"\": ");
+    if (at[-1] != '{') {
+        *at++ = ',';
+        *at++ = ' ';
+    }
+    *at++ = '"';
+    memcpy(at, key, length + 1);
+    at += length;
+    *at++ = '"';
+    *at++ = ':';
+    *at++ = ' ';
+    out->len = (size_t)(at - out->data);
 }
 
-static void add_number(Buf *out, const char *key, int64_t number) {
+static inline void add_number(Buf *out, const char *key, int64_t number) {
     add_key(out, key);
     buf_add_int(out, number);
 }
 
-static void add_string(Buf *out, const char *key, const char *text) {
+static inline void add_string(Buf *out, const char *key, const char *text) {
     add_key(out, key);
     if (text != NULL) {
         buf_add_json_string(out, str_from(text));
@@ -235,6 +247,7 @@ static void add_shaders(Buf *out, const char *key, const EmitRequest *request, b
 }
 
 void manifest_render(Buf *out, const char *name, const EmitRequest *request) {
+    buf_reserve(out, request->shader_count * USUAL_SHADER_TEXT);
     buf_add_char(out, '{');
     add_number(out, "format", MANIFEST_FORMAT);
     add_string(out, "name", name);

@@ -23,6 +23,7 @@ add_executable(dump_registry dump_registry.c)
 spvgen_set_compile_options(dump_registry)
 target_link_libraries(dump_registry PRIVATE samples)
 
+spvgen_add_script_test(depfile)
 spvgen_add_script_test(executorch)
 spvgen_add_script_test(reflection)
 spvgen_add_script_test(registry)

@@ -7,6 +7,7 @@ what is left in it is compared.
 """
 
 import argparse
+import array
 import json
 import math
 import subprocess
@@ -34,14 +35,29 @@ def glsl_type(scalar, components):
     return f"{prefix}vec{components}"
 
 
+def without_cooperative_matrices(code):
+    """Makes them arrays, since an older spirv-cross stops at the type. No block can hold one."""
+    op_type_array, op_type_cooperative_matrix = 28, 4456
+    words = array.array("I", code)
+    at = 5
+    while at < len(words):
+        if words[at] == 7 << 16 | op_type_cooperative_matrix:
+            _, result, component, _, rows, _, _ = words[at:at + 7]
+            words[at:at + 7] = array.array("I", [4 << 16 | op_type_array, result, component, rows])
+        at += words[at] >> 16
+    return words.tobytes()
+
+
 class Peer:
     """spirv-cross's view of one module, in the manifest's terms."""
 
     def __init__(self, module):
-        output = subprocess.run(["spirv-cross", module, "--reflect"], capture_output=True, check=True)
+        code = without_cooperative_matrices(module.read_bytes())
+        command = ["spirv-cross", "-", "--reflect"]
+        output = subprocess.run(command, input=code, capture_output=True, check=True)
         self.data = json.loads(output.stdout)
         self.types = self.data.get("types", {})
-        self.has_names = module.read_bytes().count(b"main\0") > 1  # the entry point has one anyway
+        self.has_names = code.count(b"main\0") > 1  # the entry point has one anyway
 
     def members(self, type_id, prefix="", base=0):
         for member in self.types[type_id]["members"]:
@@ -155,7 +171,10 @@ def compare_constants(shader, peer):
 
 
 def differences(shader, module):
-    peer = Peer(module)
+    try:
+        peer = Peer(module)
+    except subprocess.CalledProcessError as error:
+        return [f"this spirv-cross cannot read it: {error.stderr.decode().strip()}"]
     ours = {(binding["set"], binding["binding"]): binding for binding in shader["bindings"]}
     theirs = peer.bindings()
     found = list(compare_tables("binding", ours, dict.fromkeys(theirs, {}), peer.has_names))

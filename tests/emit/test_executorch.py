@@ -78,8 +78,9 @@ def test_registrations(tmp_path, compiler, form):
 
 
 @pytest.mark.skipif(os.environ.get("SPVGEN_WITH_ZSTD") == "0", reason="built without zstd")
-def test_compressed(tmp_path):
-    generate(tmp_path, FILES, "--compress")
+@pytest.mark.parametrize("form", ["fast", "words"])
+def test_compressed(tmp_path, form):
+    generate(tmp_path, FILES, "--compress", "--embed", form)
     include = f"-I{ROOT / 'include'}"
     decoder = [ROOT / "vulkan_kernels/unpack" / name for name in ("unpack.c", "decode.c")]
     run("gcc", "-c", include, *decoder, cwd=tmp_path)

@@ -141,6 +141,8 @@ static void depfiles_are_escaped(void **unused) {
     check_depfile("a\\ b\\c", "a\\\\\\ b\\c");
     check_depfile("a\nother: rule", NULL);
     check_depfile("a\tb", NULL);
+    check_depfile("a;recipe", NULL);
+    check_depfile("a|b", NULL);
     check_depfile("a\\", NULL);
 }
 

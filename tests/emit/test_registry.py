@@ -242,7 +242,7 @@ def test_a_left_out_variant_is_visible_to_c(tmp_path):
     run_program(tmp_path, [out], 'return strcmp(samples_missing_new, "GL_EXT_from_the_future");')
 
 
-@pytest.mark.parametrize("name", ["two words", "class", "1st"])
+@pytest.mark.parametrize("name", ["two words", "class", "1st", "string"])
 def test_a_registry_name_that_c_cannot_use_is_refused(tmp_path, name):
     result = spvgen("build", tmp_path, "-o", tmp_path / "out", "--name", name, status=None)
     assert result.returncode in (1, 2) and name in result.stderr

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import ROOT
+from support import ROOT, write_tree
 
 TYPES = "int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32 float64".split()
 
@@ -209,3 +209,11 @@ def test_a_shader_that_changes_nothing_is_remarked_on(command):
     line = "run --variant accumulate_plain x=ones:4 y=ones:4 --size 4"
     assert "changed none of its outputs" in command(f"{line} count=0").stderr
     assert command(f"{line} count=4").stderr == ""
+
+
+def test_a_tile_size_in_another_kind_of_comment_is_remarked_on(command, tmp_path):
+    tree = write_tree(
+        tmp_path / "tree", {"a.comp": "#version 450\n// TILE_SIZE = (4, 1, 1)\nvoid main() {}\n"}
+    )
+    errors = command("run --variant a --size 4", tree=tree).stderr
+    assert "a.comp:2: note: this is not read" in errors

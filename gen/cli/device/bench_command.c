@@ -152,6 +152,18 @@ static void remark_on_workgroups(const Contest *contest) {
     }
 }
 
+static void remark_on_noise(const Contest *contest) {
+    for (size_t i = 0; i < contest->ranking.count; i++) {
+        const Entry *entry = contest->ranking.items[i];
+        if (entry->wins && entry->upper_quartile - entry->lower_quartile > entry->median / 4) {
+            diag_remark(contest->runner.diags, NO_LOC,
+                        "a winner's spread is over 25%%, so the order may be chance: try a longer "
+                        "--time, a larger problem or a quieter device");
+            return;
+        }
+    }
+}
+
 static void tell_result(Contest *contest) {
     Invocation *invocation = contest->invocation;
     contest_rank(contest, (size_t)argument_number(invocation, &flag_top, 1));
@@ -168,6 +180,7 @@ static void tell_result(Contest *contest) {
         return;
     }
     remark_on_workgroups(contest);
+    remark_on_noise(contest);
     if (argument_given(invocation, &flag_winners)) {
         write_winners(contest, argument_text(invocation, &flag_winners));
     }

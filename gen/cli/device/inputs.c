@@ -180,7 +180,8 @@ static void explain_unknown(const char *name, const Inputs *inputs, Diags *diags
             return;
         }
         if (dot && strcmp(dot + 1, input->name) == 0) {
-            diag_note(diags, diag, NO_LOC, "did you mean '%s'?", input->name);
+            diag_note(diags, diag, NO_LOC, "did you mean '%s'? It goes without its block's name",
+                      input->name);
             return;
         }
         suggest_offer(&suggestion, str_from(input->name));

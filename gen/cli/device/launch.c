@@ -67,8 +67,12 @@ bool launch_set_workgroup(Launch *launch, Workgroup workgroup) {
 
 const char *launch_workgroup_text(Arena *arena, const Launch *launch) {
     const uint32_t *size = launch->workgroup_size;
+    size_t axes = 3;
+    while (axes > 1 && size[axes - 1] == 1 && launch->size[axes - 1] == 1) {
+        axes--;
+    }
     Buf text = {0};
-    for (size_t axis = 0; axis < (size[2] > 1 ? 3U : size[1] > 1 ? 2U : 1U); axis++) {
+    for (size_t axis = 0; axis < axes; axis++) {
         buf_printf(&text, "%s%" PRIu32, axis ? "," : "", size[axis]);
     }
     return buf_finish(&text, arena).ptr;

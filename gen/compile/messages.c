@@ -1,5 +1,6 @@
 #include "compile/messages.h"
 
+#include "compile/macros.h"
 #include "source/source.h"
 
 #include <string.h>
@@ -72,12 +73,17 @@ static bool is_word_at(Str line, size_t offset) {
 }
 
 // glslang gives no column, but starts with the token: "'x' : undeclared identifier".
-static uint32_t find_column(Str text, Str line) {
+static Str quoted_token(Str text) {
     size_t end = str_find(text, STR("' : "));
-    if (!str_starts_with(text, "'") || end == STR_NOT_FOUND || end < 2) {
+    return str_starts_with(text, "'") && end != STR_NOT_FOUND && end > 0 ? str_slice(text, 1, end)
+                                                                         : STR("");
+}
+
+static uint32_t find_column(Str text, Str line) {
+    Str token = quoted_token(text);
+    if (token.len == 0) {
         return 0;
     }
-    Str token = str_slice(text, 1, end);
     size_t column = 0;
     for (size_t at = 0; at + token.len <= line.len; at++) {
         bool in_longer_word = is_word_at(token, 0) && ((at > 0 && is_word_at(line, at - 1)) ||
@@ -128,22 +134,66 @@ static Str take_whole_text(Arena *arena, Str first, Str *rest, Str file) {
     return str_trim(buf_finish(&text, arena));
 }
 
+static Loc token_loc(MacroPlace place, Str text) {
+    Loc loc = authored_loc(place.file, place.line);
+    loc.column = find_column(text, nth_line(place.file->authored, loc.line));
+    return loc;
+}
+
+static void set_expanded_line(MacroPlace place, Diags *diags, Diag *diag) {
+    Str expanded = nth_line(place.file->text, place.line);
+    Str authored = nth_line(place.file->authored, diag->loc.line);
+    bool differs = expanded.len > 0 && !str_equal(str_trim(expanded), str_trim(authored));
+    diag->expanded_line = differs ? str_copy(&diags->arena, expanded) : NULL;
+}
+
+// A token that is wrong in itself moves the error to where it was written. Any other fault may as
+// well lie in the macro's arguments, so the error stays at the use.
+static void follow_macros(const IncludeLog *log, MacroPlace use, Str text, Diags *diags,
+                          Diag *diag) {
+    MacroTrace trace = macros_trace(log, use.file, use.line, quoted_token(text));
+    bool is_bad_token =
+        str_contains(text, "undeclared identifier") || str_contains(text, "unexpected token");
+    for (size_t i = 0; i < trace.count; i++) {
+        MacroPlace place = trace.places[i];
+        if (is_renumbered(place.file)) {
+            continue;
+        }
+        Loc loc = token_loc(place, text);
+        if (is_bad_token && trace.found_token && trace.count == 1) {
+            if (place.macro.len > 0) {
+                diag_note(diags, diag, diag->loc, "the macro '%.*s' is expanded here",
+                          STR_ARG(place.macro));
+            }
+            diag->loc = loc;
+            diag->loc.path = str_copy(&diags->arena, str_from(loc.path));
+            set_expanded_line(place, diags, diag);
+        } else if (place.macro.len > 0) {
+            diag_note(diags, diag, loc, "%s the macro '%.*s'",
+                      trace.found_token ? "expanded from" : "the line uses", STR_ARG(place.macro));
+        } else {
+            diag_note(diags, diag, loc, "it may come from this argument");
+        }
+    }
+}
+
 static void report_one(const Message *message, Str text, const IncludeLog *log, Diags *diags) {
     size_t index = include_log_find(log, message->file);
-    const GlslFile *file = log->list.items[index].file;
-    Loc loc = authored_loc(file, message->line);
-    Str authored = nth_line(file->authored, loc.line);
-    if (is_renumbered(file) && !str_is(message->file, log->list.items[index].name)) {
-        loc.path = str_copy(log->arena, message->file);
-    } else {
-        loc.column = find_column(text, authored);
+    MacroPlace place = {.file = log->list.items[index].file, .line = message->line};
+    Loc loc = token_loc(place, text);
+    if (is_renumbered(place.file) && !str_is(message->file, log->list.items[index].name)) {
+        loc = (Loc){str_copy(log->arena, message->file), loc.line, 0};
     }
     Diag *diag = message->is_error ? diag_error(diags, loc, "%.*s", STR_ARG(text))
                                    : diag_warning(diags, "glsl", loc, "%.*s", STR_ARG(text));
-    Str expanded = nth_line(file->text, message->line);
-    if (!is_renumbered(file) && expanded.len > 0 &&
-        !str_equal(str_trim(expanded), str_trim(authored))) {
-        diag->expanded_line = str_copy(&diags->arena, expanded);
+    if (!is_renumbered(place.file)) {
+        set_expanded_line(place, diags, diag);
+        if (message->is_error) {
+            follow_macros(log, place, text, diags, diag);
+        }
+    }
+    if (str_contains(text, "undeclared identifier")) {
+        macros_suggest_name(log, quoted_token(text), diags, diag);
     }
     note_include_chain(log, index, diags, diag);
     if (message->is_error && str_contains(text, unsupported)) {

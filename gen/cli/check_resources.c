@@ -73,6 +73,8 @@ static Loc locate(Checker *checker, Search search) {
 typedef struct Id {
     const char *name;
     uint32_t inner; // a variable's type, a pointer's target or an array's element
+    const char *first_member_name;
+    uint32_t first_member_type;
     uint32_t set;
     uint32_t binding;
     bool has_binding;
@@ -80,8 +82,9 @@ typedef struct Id {
 
 typedef struct Resource {
     const char *name;
-    uint32_t set;
-    uint32_t binding;
+    Str key;          // its set and binding
+    Str array_name;   // of a block that starts with an array; otherwise empty
+    uint32_t element; // that array's type
 } Resource;
 typedef VEC(Resource) Resources;
 
@@ -94,13 +97,20 @@ static const char *literal_string(Arena *arena, const uint32_t *words, size_t co
 }
 
 // A block is named for its type, since that name stands on the line of its layout().
-static const char *resource_name(const Id *ids, uint32_t variable) {
-    uint32_t type = ids[variable].inner;
-    while (ids[type].inner) {
-        type = ids[type].inner;
+static Resource describe_resource(Arena *arena, const Id *ids, const Id *variable) {
+    const Id *type = variable;
+    while (type->inner) {
+        type = &ids[type->inner];
     }
-    const char *name = ids[type].name ? ids[type].name : ids[variable].name;
-    return name ? name : "";
+    const char *name = type->name ? type->name : variable->name;
+    uint32_t element = ids[type->first_member_type].inner;
+    return (Resource){
+        .name = name ? name : "",
+        .key = str_from(str_format(arena, "set %u, binding %u", (unsigned)variable->set,
+                                   (unsigned)variable->binding)),
+        .array_name = str_from(element && type->first_member_name ? type->first_member_name : ""),
+        .element = element,
+    };
 }
 
 // The module has passed the validator, so its ids are in bounds and its types have no cycles.
@@ -118,6 +128,10 @@ static Resources list_resources(Arena *arena, Spirv module) {
         } else if (opcode == SpvOpDecorate && words[2] == SpvDecorationBinding) {
             ids[words[1]].binding = words[3];
             ids[words[1]].has_binding = true;
+        } else if (opcode == SpvOpMemberName && words[2] == 0) {
+            ids[words[1]].first_member_name = literal_string(arena, words + 3, length - 3);
+        } else if (opcode == SpvOpTypeStruct && length > 2) {
+            ids[words[1]].first_member_type = words[2];
         } else if (opcode == SpvOpTypePointer) {
             ids[words[1]].inner = words[3];
         } else if (opcode == SpvOpTypeArray || opcode == SpvOpTypeRuntimeArray) {
@@ -125,8 +139,7 @@ static Resources list_resources(Arena *arena, Spirv module) {
         } else if (opcode == SpvOpVariable && ids[words[2]].has_binding) {
             Id *id = &ids[words[2]];
             id->inner = words[1];
-            VEC_PUSH(arena, &resources,
-                     (Resource){resource_name(ids, words[2]), id->set, id->binding});
+            VEC_PUSH(arena, &resources, describe_resource(arena, ids, id));
         }
         at += length;
     }
@@ -151,24 +164,34 @@ static void warn_of_clash(Checker *checker, const Resource *first, const Resourc
         second_loc = loc;
     }
     Diags *diags = &checker->project->diags;
-    Diag *diag = diag_warning(diags, "binding-clash", second_loc,
-                              "'%s' and '%s' both have set %u, binding %u", first->name,
-                              second->name, (unsigned)first->set, (unsigned)first->binding);
+    Diag *diag = diag_warning(diags, "binding-clash", second_loc, "'%s' and '%s' both have %s",
+                              first->name, second->name, first->key.ptr);
     diag_note(diags, diag, first_loc, "'%s' is declared here", first->name);
+}
+
+// `float x[]` beside `vec4 x_quads[]` is the usual way to read one buffer as two types.
+static bool is_view_of(const Resource *view, const Resource *base) {
+    size_t length = base->array_name.len;
+    return length > 0 && view->element != base->element &&
+           str_starts_with(view->array_name, base->array_name.ptr) &&
+           view->array_name.len > length && view->array_name.ptr[length] == '_';
 }
 
 static void check_bindings(Checker *checker) {
     Resources resources = list_resources(&checker->scratch, checker->unit->shader.module);
-    Map taken = {0};
+    Map bases = {0}; // for each binding, the resource whose array has the shortest name
     for (size_t i = 0; i < resources.count; i++) {
         const Resource *resource = &resources.items[i];
-        Str key = str_from(str_format(&checker->scratch, "%u,%u", (unsigned)resource->set,
-                                      (unsigned)resource->binding));
-        const Resource *earlier = map_get(&taken, key);
-        if (earlier) {
-            warn_of_clash(checker, earlier, resource);
-        } else {
-            map_put(&checker->scratch, &taken, key, resource);
+        const Resource *base = map_get(&bases, resource->key);
+        if (!base || resource->array_name.len < base->array_name.len) {
+            map_put(&checker->scratch, &bases, resource->key, resource);
+        }
+    }
+    for (size_t i = 0; i < resources.count; i++) {
+        const Resource *resource = &resources.items[i];
+        const Resource *base = map_get(&bases, resource->key);
+        if (resource != base && !is_view_of(resource, base)) {
+            warn_of_clash(checker, base, resource);
         }
     }
 }

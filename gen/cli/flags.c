@@ -45,7 +45,7 @@ static const Flag flag_keep = {
     .value_name = "FILE",
     .help = "take the shaders that FILE lists by name or glob; may be repeated",
 };
-static const Flag flag_optional = {
+const Flag flag_optional = {
     .name = "--optional",
     .kind = VALUE_TEXT,
     .value_name = "REGEX",

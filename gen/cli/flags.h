@@ -25,6 +25,7 @@ extern const Flag flag_jobs;
 extern const Flag flag_json;
 extern const Flag flag_max_errors;
 extern const Flag flag_no_cache;
+extern const Flag flag_optional;
 extern const Flag flag_output;
 extern const Flag flag_quiet;
 extern const Flag flag_variant; // fills Options.selection.names

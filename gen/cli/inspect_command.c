@@ -325,8 +325,8 @@ static ExitStatus run_inspect(Invocation *invocation) {
     return stages_finish(invocation, &project, succeeded);
 }
 
-static const FlagGroup inspect_flags = {"Inspect",
-                                        FLAGS(&flag_variant, &flag_glsl, &flag_spirv, &flag_json)};
+static const FlagGroup inspect_flags = {
+    "Inspect", FLAGS(&flag_variant, &flag_glsl, &flag_spirv, &flag_json, &flag_optional)};
 
 const Command inspect_command = {
     .name = "inspect",

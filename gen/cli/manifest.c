@@ -3,10 +3,11 @@
 
 #include "cli/page.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <yaml.h>
 
-enum { READABLE_FORMAT = 1, MAX_DEPTH = 256 };
+enum { READABLE_FORMAT = 1, MAX_DEPTH = 256, ESCAPE_LENGTH = 6 };
 
 typedef struct Reader {
     Arena *arena;
@@ -67,57 +68,54 @@ static const char *read_scalar(Reader *reader, const char *cause) {
     return text;
 }
 
-static void read_value(Reader *reader, Buf *out, int depth);
+static const char *read_value(Reader *reader, int depth);
 
-static void read_item(Reader *reader, Buf *out, bool has_key, int depth) {
-    if (has_key) {
-        buf_printf(out, "%s: ", read_scalar(reader, "a key is not a string"));
-    }
-    read_value(reader, out, depth);
+static int compare_texts(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-// False, having read nothing, at a scalar.
-static bool open_container(Reader *reader, bool *is_object, yaml_event_type_t *end) {
-    *is_object = accept(reader, YAML_MAPPING_START_EVENT);
-    *end = *is_object ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT;
-    return *is_object || accept(reader, YAML_SEQUENCE_START_EVENT);
-}
-
-static void read_value(Reader *reader, Buf *out, int depth) {
-    bool is_object = false;
-    yaml_event_type_t end = YAML_NO_EVENT;
-    if (depth > MAX_DEPTH) {
-        fail(reader, "it is nested too deeply");
-    } else if (open_container(reader, &is_object, &end)) {
-        buf_add_char(out, is_object ? '{' : '[');
-        for (const char *separator = ""; more_before(reader, end); separator = ", ") {
-            buf_add_text(out, separator);
-            read_item(reader, out, is_object, depth + 1);
-        }
-        buf_add_char(out, is_object ? '}' : ']');
-    } else if (reader->event.type != YAML_SCALAR_EVENT) {
-        fail(reader, "it is not JSON");
-    } else {
-        if (reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE) {
-            buf_add(out, scalar(reader));
-        } else {
-            buf_add_json_string(out, scalar(reader));
-        }
-        advance(reader);
-    }
-}
-
-static StringList read_items(Reader *reader) {
+// An object's members are sorted, since their order means nothing. A scalar is a list of itself.
+static StringList read_items(Reader *reader, int depth) {
     StringList items = {0};
-    bool is_object = false;
-    yaml_event_type_t end = YAML_NO_EVENT;
-    bool is_container = open_container(reader, &is_object, &end);
-    while (is_container ? more_before(reader, end) : items.count == 0) {
-        Buf text = {0};
-        read_item(reader, &text, is_object, 0);
-        VEC_PUSH(reader->arena, &items, buf_finish(&text, reader->arena).ptr);
+    if (accept(reader, YAML_MAPPING_START_EVENT)) {
+        while (more_before(reader, YAML_MAPPING_END_EVENT)) {
+            const char *key = read_scalar(reader, "a key is not a string");
+            const char *value = read_value(reader, depth + 1);
+            VEC_PUSH(reader->arena, &items, str_format(reader->arena, "%s: %s", key, value));
+        }
+        if (items.count > 0) {
+            qsort(items.items, items.count, sizeof *items.items, compare_texts);
+        }
+        return items;
+    }
+    bool is_list = accept(reader, YAML_SEQUENCE_START_EVENT);
+    while (is_list ? more_before(reader, YAML_SEQUENCE_END_EVENT) : items.count == 0) {
+        const char *value = read_value(reader, depth + 1);
+        VEC_PUSH(reader->arena, &items, value);
     }
     return items;
+}
+
+static const char *read_value(Reader *reader, int depth) {
+    Buf text = {0};
+    yaml_event_type_t type = reader->event.type;
+    if (depth > MAX_DEPTH) {
+        fail(reader, "it is nested too deeply");
+    } else if (type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT) {
+        StringList items = read_items(reader, depth);
+        buf_add_char(&text, type == YAML_MAPPING_START_EVENT ? '{' : '[');
+        for (size_t i = 0; i < items.count; i++) {
+            buf_printf(&text, "%s%s", i ? ", " : "", items.items[i]);
+        }
+        buf_add_char(&text, type == YAML_MAPPING_START_EVENT ? '}' : ']');
+    } else if (type != YAML_SCALAR_EVENT) {
+        fail(reader, "it is not JSON");
+    } else {
+        bool is_string = reader->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+        (is_string ? buf_add_json_string : buf_add)(&text, scalar(reader));
+        advance(reader);
+    }
+    return buf_finish(&text, reader->arena).ptr;
 }
 
 static void read_shader(Reader *reader, Manifest *manifest) {
@@ -129,7 +127,7 @@ static void read_shader(Reader *reader, Manifest *manifest) {
         if (strcmp(key, "name") == 0) {
             shader->name = read_scalar(reader, "a shader's name is not a string");
         } else {
-            ManifestField field = {key, read_items(reader)};
+            ManifestField field = {key, read_items(reader, 0)};
             VEC_PUSH(reader->arena, &shader->fields, field);
         }
     }
@@ -176,7 +174,7 @@ static void read_document(Reader *reader, Manifest *manifest) {
                 read_shader(reader, manifest);
             }
         } else {
-            read_items(reader);
+            read_items(reader, 0);
         }
     }
     expect(reader, YAML_DOCUMENT_END_EVENT, "text follows its end");
@@ -186,6 +184,39 @@ static void read_document(Reader *reader, Manifest *manifest) {
     }
 }
 
+// The value of the \uXXXX that `text` starts with, or 0.
+static uint32_t escaped_unit(Str text) {
+    char digits[5] = {0};
+    if (text.len < ESCAPE_LENGTH || !str_starts_with(text, "\\u")) {
+        return 0;
+    }
+    memcpy(digits, text.ptr + 2, 4);
+    return (uint32_t)strtoul(digits, NULL, 16);
+}
+
+// YAML has no surrogate pairs, refuses some characters that JSON allows raw, and takes others for
+// line ends.
+static Buf json_as_yaml(Str json) {
+    Buf joined = {0};
+    while (json.len > 0) {
+        uint32_t high = json.ptr[0] == '\\' ? escaped_unit(json) - 0xD800 : UINT32_MAX;
+        uint32_t low = high < 0x400 ? escaped_unit(str_skip(json, ESCAPE_LENGTH)) - 0xDC00 : high;
+        size_t length = json.ptr[0] == '\\' && json.len > 1 ? 2 : 1;
+        if (low < 0x400) {
+            buf_add_code_point(&joined, 0x10000 + (high << 10) + low);
+            length = (size_t)2 * ESCAPE_LENGTH;
+        } else {
+            buf_add_bytes(&joined, json.ptr, length);
+        }
+        json = str_skip(json, length);
+    }
+    Buf yaml = {0};
+    add_json_without_controls(&yaml, buf_str(&joined));
+    buf_add_char(&yaml, '\n');
+    buf_free(&joined);
+    return yaml;
+}
+
 bool manifest_parse(Arena *arena, const char *path, Str json, Manifest *manifest, Diags *diags) {
     *manifest = (Manifest){0};
     Reader reader = {.arena = arena, .path = path, .diags = diags};
@@ -193,10 +224,7 @@ bool manifest_parse(Arena *arena, const char *path, Str json, Manifest *manifest
         diag_error(diags, FILE_LOC(path), "out of memory");
         return false;
     }
-    // YAML refuses some characters that JSON allows raw, and takes others for line ends.
-    Buf text = {0};
-    add_json_without_controls(&text, json);
-    buf_add_char(&text, '\n');
+    Buf text = json_as_yaml(json);
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text.data, text.len);
     read_document(&reader, manifest);
     yaml_event_delete(&reader.event);

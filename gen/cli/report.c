@@ -8,7 +8,8 @@
 
 enum {
     DEFAULT_MAX_ERRORS = 20,
-    MAX_SHOWN_VALUES = 8,
+    MAX_TELLING_VALUES = 8,
+    MAX_OTHER_VALUES = 3,
     MAX_SHOWN_VALUE_BYTES = 60,
     MAX_SHOWN_NOTES = 12, // an include chain can be a hundred deep
 };
@@ -100,7 +101,8 @@ static void add_notes(Printer *printer, const Diag *diag) {
 
 static void add_shared_values(Arena *arena, Buf *out, const Finding *finding) {
     size_t count = finding->telling_count ? finding->telling_count : finding->common.count;
-    for (size_t i = 0; i < count && i < MAX_SHOWN_VALUES; i++) {
+    size_t limit = finding->telling_count ? MAX_TELLING_VALUES : MAX_OTHER_VALUES;
+    for (size_t i = 0; i < count && i < limit; i++) {
         const Parameter *parameter = finding->common.items[i];
         Buf value = {0};
         datum_print(&value, &parameter->value);
@@ -109,7 +111,7 @@ static void add_shared_values(Arena *arena, Buf *out, const Finding *finding) {
                    fits ? on_one_line(arena, buf_str(&value)) : "...");
         buf_free(&value);
     }
-    buf_add_text(out, count > MAX_SHOWN_VALUES ? ", ..." : "");
+    buf_add_text(out, count > limit ? ", ..." : "");
 }
 
 static void add_variants_note(Printer *printer, const Finding *finding) {
@@ -119,6 +121,8 @@ static void add_variants_note(Printer *printer, const Finding *finding) {
     Buf text = {0};
     if (count == 1) {
         buf_printf(&text, "in variant '%s'", first);
+    } else if (finding->sibling_count == 2) {
+        buf_printf(&text, "in both variants, first '%s'", first);
     } else if (finding->sibling_count == count) {
         buf_printf(&text, "in all %zu variants, first '%s'", count, first);
     } else if (finding->sibling_count) {

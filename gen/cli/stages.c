@@ -80,7 +80,7 @@ BuildOutcome stages_build(Invocation *invocation, Options *options, Arena *arena
     BuildOutcome outcome = {
         .succeeded = built && findings.errors == 0,
         .changed_output = build.files_written + build.files_removed > 0,
-        .compiled_any = built && build.compiled > 0,
+        .sources_changed = options->cache_directory && !build.up_to_date,
         .diagnostics = page_open(invocation, STANDARD_ERROR),
         .results = page_open(invocation, STANDARD_OUTPUT),
     };

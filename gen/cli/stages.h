@@ -18,7 +18,7 @@ const Unit *stages_unit(const Project *project, const char *name);
 typedef struct BuildOutcome {
     bool succeeded;
     bool changed_output;
-    bool compiled_any; // and succeeded
+    bool sources_changed; // since the last success that the cache remembers
     Page diagnostics;
     Page results;
 } BuildOutcome;

@@ -96,7 +96,8 @@ static void wait_for_change(const Watcher *watcher, Hash before) {
 // the loop.
 static void report(Watcher *watcher, BuildOutcome *outcome) {
     Hash failure = outcome->succeeded ? (Hash){0} : hash_str(buf_str(&outcome->diagnostics.text));
-    bool has_news = !watcher->has_built || outcome->changed_output || outcome->compiled_any ||
+    bool has_news = !watcher->has_built || outcome->changed_output ||
+                    (outcome->succeeded && outcome->sources_changed) ||
                     !hash_equal(failure, watcher->last_failure);
     if (!has_news) {
         outcome->diagnostics.text.len = 0;

@@ -38,7 +38,7 @@ typedef struct Layout {
 } Layout;
 
 static bool begins_with(Str s, Str prefix) {
-    return s.len >= prefix.len && memcmp(s.ptr, prefix.ptr, prefix.len) == 0;
+    return s.len >= prefix.len && str_equal((Str){s.ptr, prefix.len}, prefix);
 }
 
 static Level deepen(Level level, Str whitespace) {
@@ -330,7 +330,8 @@ static void add_line(Layout *layout, const Line *line) {
 }
 
 void blocks_tokenize(Parser *p, const Line *lines, size_t count) {
-    Layout layout = {.parser = p, .blocks = {{STR(""), STR("")}}};
+    Layout layout = {.parser = p};
+    layout.blocks[0] = (Block){STR(""), STR("")};
     for (size_t i = 0; i < count; i++) {
         add_line(&layout, &lines[i]);
     }

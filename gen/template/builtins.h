@@ -52,7 +52,7 @@ static inline Value builtin_value(const Builtin *builtin) {
 // names.c
 const Builtin *builtin_named(Str name);         // NULL if there is none
 bool builtin_is_global(const Builtin *builtin); // a shader function, which globals() holds
-void builtin_offer_names(Suggestion *near);
+void builtin_offer_names(Suggestion *similar);
 Value value_attribute(Machine *m, Value object, Str name);
 Value module_import(Machine *m, Str name);
 

@@ -26,7 +26,7 @@ static _Noreturn void fail_too_many(Machine *m, Str function, size_t most, size_
 // Finds the parameter that a keyword argument names, and sets it.
 static size_t bind_keyword(Machine *m, Str function, const Str *names, size_t name_count,
                            const Argument *argument, Value *values) {
-    Suggestion near = {.wanted = argument->keyword};
+    Suggestion similar = {.wanted = argument->keyword};
     machine_spend(m, name_count);
     for (size_t i = 0; i < name_count; i++) {
         if (names[i].len > 0 && str_equal(names[i], argument->keyword)) {
@@ -40,10 +40,10 @@ static size_t bind_keyword(Machine *m, Str function, const Str *names, size_t na
         }
     }
     for (size_t i = 0; i < name_count; i++) {
-        suggest_offer(&near, names[i]);
+        suggest_offer(&similar, names[i]);
     }
     m->at = argument->at;
-    machine_fail_near(m, &near, "%.*s() has no keyword argument '%.*s'", STR_ARG(function),
+    machine_fail_near(m, &similar, "%.*s() has no keyword argument '%.*s'", STR_ARG(function),
                       STR_ARG(argument->keyword));
 }
 

@@ -162,16 +162,16 @@ static Value field_argument(Machine *m, Fields *fields, Str name) {
     const Call *call = fields->call;
     int64_t position = name.len == 0 ? fields->next_automatic++ : as_position(m, name);
     if (position < 0) {
-        Suggestion near = {.wanted = name};
+        Suggestion similar = {.wanted = name};
         for (size_t i = 0; i < call->keyword_count; i++) {
             if (value_same_item(m, value_string(name), value_string(call->keywords[i].keyword))) {
                 return call->keywords[i].value;
             }
         }
         for (size_t i = 0; i < call->keyword_count; i++) {
-            suggest_offer(&near, call->keywords[i].keyword);
+            suggest_offer(&similar, call->keywords[i].keyword);
         }
-        machine_fail_near(m, &near, "format() was given no argument %s",
+        machine_fail_near(m, &similar, "format() was given no argument %s",
                           value_describe(m, value_string(name)));
     }
     fields->has_numbered |= name.len > 0;

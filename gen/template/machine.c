@@ -23,15 +23,15 @@ static void note_calls(const Machine *m, Diag *diag) {
     }
 }
 
-static void report(Machine *m, const Suggestion *near, const char *format, va_list arguments)
+static void report(Machine *m, const Suggestion *similar, const char *format, va_list arguments)
     PRINTF_LIKE(3, 0);
 
-static void report(Machine *m, const Suggestion *near, const char *format, va_list arguments) {
+static void report(Machine *m, const Suggestion *similar, const char *format, va_list arguments) {
     Diag *diag =
         diag_verror(m->diags, rewrite_locate(&m->parsed->source, m->at), format, arguments);
     diag->variant = str_copy(&m->diags->arena, str_from(m->variant->name));
-    if (near != NULL) {
-        suggest_report(near, m->diags, diag);
+    if (similar != NULL) {
+        suggest_report(similar, m->diags, diag);
     }
     note_calls(m, diag);
 }
@@ -44,10 +44,10 @@ void machine_fail(Machine *m, const char *format, ...) {
     longjmp(m->on_error, 1);
 }
 
-void machine_fail_near(Machine *m, const Suggestion *near, const char *format, ...) {
+void machine_fail_near(Machine *m, const Suggestion *similar, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    report(m, near, format, arguments);
+    report(m, similar, format, arguments);
     va_end(arguments);
     longjmp(m->on_error, 1);
 }

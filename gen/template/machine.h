@@ -59,7 +59,7 @@ typedef struct Argument {
 
 // machine.c: errors
 _Noreturn void machine_fail(Machine *m, const char *format, ...) PRINTF_LIKE(2, 3);
-_Noreturn void machine_fail_near(Machine *m, const Suggestion *near, const char *format, ...)
+_Noreturn void machine_fail_near(Machine *m, const Suggestion *similar, const char *format, ...)
     PRINTF_LIKE(3, 4);
 _Noreturn void machine_fail_limit(Machine *m, const char *name, int limit, const char *unit);
 _Noreturn void machine_fail_overflow(Machine *m);

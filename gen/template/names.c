@@ -3,13 +3,15 @@
 #include "template/builtins.h"
 #include "template/shader.h"
 
-// Each list of tables ends in NULL.
-static const Builtin *const functions[] = {
+enum { MAX_TABLES = 5 };
+
+// Unused places are NULL.
+static const Builtin *const functions[MAX_TABLES] = {
     shader_type_functions, shader_layout_functions, builtin_conversions,
-    builtin_numeric,       builtin_iteration,       NULL,
+    builtin_numeric,       builtin_iteration,
 };
 
-static const Builtin *const methods[VALUE_EXCEPTION + 1][3] = {
+static const Builtin *const methods[VALUE_EXCEPTION + 1][MAX_TABLES] = {
     [VALUE_BOOL] = {builtin_int_methods},
     [VALUE_INT] = {builtin_int_methods},
     [VALUE_STRING] = {builtin_string_methods},
@@ -19,22 +21,32 @@ static const Builtin *const methods[VALUE_EXCEPTION + 1][3] = {
     [VALUE_VARIABLES] = {builtin_mapping_methods},
 };
 
-static const Builtin *find(const Builtin *const *tables, Str name) {
-    for (; *tables != NULL; tables++) {
-        for (const Builtin *builtin = *tables; builtin->name != NULL; builtin++) {
-            if (builtin->name[0] == char_at(name, 0) && str_is(name, builtin->name)) {
-                return builtin;
-            }
+static const Builtin *find_in(const Builtin *table, Str name) {
+    for (; table->name != NULL; table++) {
+        if (table->name[0] == char_at(name, 0) && str_is(name, table->name)) {
+            return table;
         }
     }
     return NULL;
 }
 
-static void offer(const Builtin *const *tables, Suggestion *near) {
-    for (; *tables != NULL; tables++) {
-        for (const Builtin *builtin = *tables; builtin->name != NULL; builtin++) {
-            suggest_offer(near, str_from(builtin->name));
-        }
+static const Builtin *find(const Builtin *const *tables, Str name) {
+    const Builtin *found = NULL;
+    for (size_t i = 0; i < MAX_TABLES && tables[i] != NULL && found == NULL; i++) {
+        found = find_in(tables[i], name);
+    }
+    return found;
+}
+
+static void offer_from(const Builtin *table, Suggestion *similar) {
+    for (; table->name != NULL; table++) {
+        suggest_offer(similar, str_from(table->name));
+    }
+}
+
+static void offer(const Builtin *const *tables, Suggestion *similar) {
+    for (size_t i = 0; i < MAX_TABLES && tables[i] != NULL; i++) {
+        offer_from(tables[i], similar);
     }
 }
 
@@ -43,12 +55,13 @@ const Builtin *builtin_named(Str name) {
 }
 
 bool builtin_is_global(const Builtin *builtin) {
-    static const Builtin *const globals[] = {shader_type_functions, shader_layout_functions, NULL};
-    return find(globals, str_from(builtin->name)) == builtin;
+    Str name = str_from(builtin->name);
+    return find_in(shader_type_functions, name) != NULL ||
+           find_in(shader_layout_functions, name) != NULL;
 }
 
-void builtin_offer_names(Suggestion *near) {
-    offer(functions, near);
+void builtin_offer_names(Suggestion *similar) {
+    offer(functions, similar);
 }
 
 Value module_import(Machine *m, Str name) {
@@ -60,27 +73,26 @@ Value module_import(Machine *m, Str name) {
 }
 
 // For the few members that are in no table.
-static bool is_wanted(Suggestion *near, const char *member) {
-    suggest_offer(near, str_from(member));
-    return str_is(near->wanted, member);
+static bool is_wanted(Suggestion *similar, const char *member) {
+    suggest_offer(similar, str_from(member));
+    return str_is(similar->wanted, member);
 }
 
 static Value module_member(Machine *m, Value module, Str name) {
-    static const Builtin *const math[] = {builtin_math, NULL};
-    Suggestion near = {.wanted = name};
+    Suggestion similar = {.wanted = name};
     if (str_is(module.string, "math")) {
-        const Builtin *function = find(math, name);
+        const Builtin *function = find_in(builtin_math, name);
         if (function != NULL) {
             return builtin_value(function);
         }
-        if (is_wanted(&near, "pi")) {
+        if (is_wanted(&similar, "pi")) {
             return value_float(3.141592653589793);
         }
-        offer(math, &near);
-    } else if (is_wanted(&near, builtin_chain.name)) {
+        offer_from(builtin_math, &similar);
+    } else if (is_wanted(&similar, builtin_chain.name)) {
         return builtin_value(&builtin_chain);
     }
-    machine_fail_near(m, &near, "%s has no '%.*s' in templates", value_describe(m, module),
+    machine_fail_near(m, &similar, "%s has no '%.*s' in templates", value_describe(m, module),
                       STR_ARG(name));
 }
 
@@ -89,18 +101,18 @@ Value value_attribute(Machine *m, Value object, Str name) {
     if (object.kind == VALUE_MODULE) {
         return module_member(m, object, name);
     }
-    Suggestion near = {.wanted = name};
+    Suggestion similar = {.wanted = name};
     bool is_builtin = object.kind == VALUE_BUILTIN;
     if (is_builtin && object.builtin == &builtin_chain &&
-        is_wanted(&near, builtin_chain_from_iterable.name)) {
+        is_wanted(&similar, builtin_chain_from_iterable.name)) {
         return builtin_value(&builtin_chain_from_iterable);
     }
     bool is_str_type = is_builtin && str_is(STR("str"), object.builtin->name);
     const Builtin *const *tables = methods[is_str_type ? VALUE_STRING : object.kind];
     const Builtin *builtin = find(tables, name);
     if (builtin == NULL) {
-        offer(tables, &near);
-        machine_fail_near(m, &near, "%s has no method '%.*s' in templates",
+        offer(tables, &similar);
+        machine_fail_near(m, &similar, "%s has no method '%.*s' in templates",
                           value_describe_typed(m, object), STR_ARG(name));
     }
     Method *method = machine_alloc(m, 1, sizeof *method);

@@ -215,8 +215,9 @@ static Node *parse_subscript(Parser *p, Node *container) {
     if (parser_accept(p, ":")) {
         node->kind = NODE_SLICE;
         node_add(p, node, parse_slice_bound(p));
-        parser_accept(p, ":");
-        node_add(p, node, parse_slice_bound(p));
+        if (parser_accept(p, ":")) {
+            node_add(p, node, parse_slice_bound(p));
+        }
     }
     parser_expect(p, "]");
     return node;

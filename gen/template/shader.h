@@ -22,7 +22,7 @@ extern const Builtin shader_layout_functions[];
 
 // shader_types.c
 Value shader_variable(Machine *m, Str name); // B, C or a table; unset for any other name
-void shader_offer_variables(Suggestion *near);
+void shader_offer_variables(Suggestion *similar);
 const Dtype *argument_dtype(Machine *m, const Call *call, size_t index);
 Storage argument_storage(Machine *m, const Call *call, size_t index);
 void shader_add_buffer_type(Machine *m, const Call *call, size_t dtype_index, Value size);

@@ -49,17 +49,17 @@ static const Dtype *find_dtype(Machine *m, Str name) {
 }
 
 const Dtype *argument_dtype(Machine *m, const Call *call, size_t index) {
-    Suggestion near = {.wanted = argument_string(m, call, index)};
-    const Dtype *dtype = find_dtype(m, near.wanted);
+    Suggestion similar = {.wanted = argument_string(m, call, index)};
+    const Dtype *dtype = find_dtype(m, similar.wanted);
     if (dtype != NULL) {
         return dtype;
     }
     for (size_t i = 0; i < COUNT_OF(dtypes); i++) {
-        suggest_offer(&near, str_from(dtypes[i].name));
+        suggest_offer(&similar, str_from(dtypes[i].name));
     }
     m->at = call->places[index];
-    machine_fail_near(m, &near, "unknown dtype %s in %s()", value_describe(m, call->values[index]),
-                      call->builtin->name);
+    machine_fail_near(m, &similar, "unknown dtype %s in %s()",
+                      value_describe(m, call->values[index]), call->builtin->name);
 }
 
 Storage argument_storage(Machine *m, const Call *call, size_t index) {
@@ -335,8 +335,8 @@ Value shader_variable(Machine *m, Str name) {
     return (Value){0};
 }
 
-void shader_offer_variables(Suggestion *near) {
+void shader_offer_variables(Suggestion *similar) {
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        suggest_offer(near, str_from(variables[i].name));
+        suggest_offer(similar, str_from(variables[i].name));
     }
 }

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_KEYS_OFFERED = 1000 }; // keeps the search for a near key quick
+enum { MAX_KEYS_OFFERED = 1000 }; // keeps the search for a similar key quick
 
 int64_t value_length(Machine *m, Value value) {
     switch (value.kind) {
@@ -44,13 +44,13 @@ static Value dict_item(Machine *m, const Dict *dict, Value key) {
     if (found != NULL) {
         return *found;
     }
-    Suggestion near = {.wanted = key.kind == VALUE_STRING ? key.string : STR("")};
+    Suggestion similar = {.wanted = key.kind == VALUE_STRING ? key.string : STR("")};
     for (size_t i = 0; i < dict->keys.count && i < MAX_KEYS_OFFERED; i++) {
         if (dict->keys.items[i].kind == VALUE_STRING) {
-            suggest_offer(&near, dict->keys.items[i].string);
+            suggest_offer(&similar, dict->keys.items[i].string);
         }
     }
-    machine_fail_near(m, &near, "the dict has no key %s", value_describe(m, key));
+    machine_fail_near(m, &similar, "the dict has no key %s", value_describe(m, key));
 }
 
 Value value_index(Machine *m, Value container, Value index) {

@@ -29,7 +29,7 @@ typedef enum NodeKind {
     NODE_OR,            // operands
     NODE_CONDITIONAL,   // condition, value if true, value if false
     NODE_INDEX,         // container, index
-    NODE_SLICE,         // container, start, stop, step
+    NODE_SLICE,         // container, start, stop, any step
     NODE_ATTRIBUTE,     // object
     NODE_CALL,          // function, positional arguments, keyword arguments
     NODE_FUNCTION,      // parameters, body (a block, or a lambda's expression)

@@ -59,23 +59,23 @@ static Value initial_value(Machine *m, Str name, const Builtin *builtin) {
 }
 
 void variable_fail_undefined(Machine *m, Str name) {
-    Suggestion near = {.wanted = name};
+    Suggestion similar = {.wanted = name};
     for (const Frame *frame = m->frame; frame != NULL; frame = frame->enclosing) {
         for (size_t i = 0; i < frame->scope->variables.count; i++) {
-            suggest_offer(&near, frame->scope->variables.items[i]);
+            suggest_offer(&similar, frame->scope->variables.items[i]);
         }
     }
     for (size_t i = 0; i < m->variant->parameter_count; i++) {
-        suggest_offer(&near, m->variant->parameters[i].name);
+        suggest_offer(&similar, m->variant->parameters[i].name);
     }
     for (size_t i = 0; i < m->parsed->globals.count; i++) {
         if (m->globals[i].kind != VALUE_UNSET) {
-            suggest_offer(&near, m->parsed->globals.items[i]->name);
+            suggest_offer(&similar, m->parsed->globals.items[i]->name);
         }
     }
-    shader_offer_variables(&near);
-    builtin_offer_names(&near);
-    machine_fail_near(m, &near, "'%.*s' is not defined", STR_ARG(name));
+    shader_offer_variables(&similar);
+    builtin_offer_names(&similar);
+    machine_fail_near(m, &similar, "'%.*s' is not defined", STR_ARG(name));
 }
 
 Value global_read(Machine *m, const Global *global) {

@@ -6,6 +6,7 @@ from template_probe import probe
 SYNTAX_ERRORS = [
     ("é ‸${N\n", "no closing '}'"),
     ("${N +‸}\n", "expected an expression"),
+    ("${SIZES[0:2 ‸1]}\n", "expected ']'"),
     ("${N ‸N}\n", "found 'N'"),
     ("${‸{1: 2}}\n", "first '}'"),
     ("${‸'}'}\n", "first '}'"),

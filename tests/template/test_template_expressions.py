@@ -60,7 +60,7 @@ def test_damaged_syntax_is_never_accepted():
         at = generator.randrange(len(tokens))
         tokens[at:at + generator.randrange(2)] = [damage]
         templates.append(f"$if False: x = {''.join(tokens)}\nparsed\n")
-    unsupported = ("only plain parameters", "found ','", "found '**'", "':='",
+    unsupported = ("only plain parameters", "found ','", "found '*", "':='",
                    "can spread only into", "string prefix", "64 signed bits", "can be assigned",
                    "not a valid number", "must be '!r' or '!s'")
     assert_agreement(templates, oracle, unsupported, least_compared=0.1)

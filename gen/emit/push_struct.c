@@ -101,7 +101,7 @@ bool push_struct_render(Buf *body, Buf *assertions, Arena *scratch, const Member
         add_member(body, member, unit, member->name);
         buf_printf(assertions, "SPVGEN_ASSERT_OFFSET(@, %s, %lu);\n", member->name,
                    (unsigned long)member->offset);
-        end = (uint64_t)member->offset + member->size / unit * unit;
+        end = (uint64_t)member->offset + member->size - member->size % unit;
     }
     buf_add_char(body, '}');
     return true;

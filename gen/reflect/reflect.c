@@ -132,7 +132,17 @@ static uint64_t binding_position(const Binding *binding) {
     return (uint64_t)binding->info.set << 32 | binding->info.binding;
 }
 
-// An insertion sort, because it must be stable and the bindings are nearly in order.
+// SPIR-V lists variables in the order of their first use, which an edit to main() can change.
+static bool stands_for_aliases(const spvgen_binding *a, const spvgen_binding *b) {
+    if (a->stride != b->stride) {
+        return a->stride < b->stride;
+    }
+    size_t a_length = strlen(a->name);
+    size_t b_length = strlen(b->name);
+    return a_length != b_length ? a_length < b_length : strcmp(a->name, b->name) < 0;
+}
+
+// An insertion sort, which meets each alias as it goes.
 static void sort_and_merge_bindings(Reflection *reflection) {
     Binding *bindings = reflection->bindings.items;
     size_t kept = 0;
@@ -143,7 +153,11 @@ static void sort_and_merge_bindings(Reflection *reflection) {
             at--;
         }
         if (at > 0 && binding_position(&bindings[at - 1]) == binding_position(&binding)) {
-            bindings[at - 1].info.access |= binding.info.access;
+            spvgen_access access = bindings[at - 1].info.access | binding.info.access;
+            if (stands_for_aliases(&binding.info, &bindings[at - 1].info)) {
+                bindings[at - 1] = binding;
+            }
+            bindings[at - 1].info.access = access;
             continue;
         }
         memmove(&bindings[at + 1], &bindings[at], (kept++ - at) * sizeof *bindings);

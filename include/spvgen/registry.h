@@ -104,8 +104,8 @@ typedef struct spvgen_member {
     uint32_t size;
 } spvgen_member;
 
-// Blocks that alias one binding number are reported once, as the first that was declared, with the
-// access of all of them.
+// Blocks that alias one binding number are reported once, with the access of all of them, as the
+// one with the smallest stride and then the shortest name.
 typedef struct spvgen_binding {
     // The variable's name. For a block without one, the name of its only member, or else of the
     // block.

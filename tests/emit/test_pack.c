@@ -26,8 +26,8 @@ static Spirv sample(size_t index) {
 }
 
 static bool holds(spvgen_unpacked code, Spirv module) {
-    return code.size == module.count * sizeof(uint32_t) &&
-           memcmp(code.words, module.words, code.size) == 0;
+    return str_equal((Str){(const char *)code.words, code.size},
+                     (Str){(const char *)module.words, module.count * sizeof(uint32_t)});
 }
 
 // Mostly well-formed instructions with any opcode and any length. Ids are often repeated, undefined

@@ -22,7 +22,7 @@ static bool reflects(Spirv module) {
     Shader shader = {.variant = &variant, .module = module, .metadata = &(Metadata){.flags = 0}};
     shader.reflection = reflect_module(&arena, &arena, module, module, NO_LOC, &diags);
     assert_int_equal(diags.error_count, shader.reflection == NULL);
-    if (shader.reflection != NULL && module.count != 0) {
+    if (shader.reflection != NULL) {
         Buf json = {0};
         emit_shader_json(&json, &shader);
         buf_free(&json);
@@ -39,10 +39,12 @@ static void a_cut_declaration_is_an_error(void **unused) {
     enum { OP_FUNCTION = 54 };
     Spirv module = code_of(SPVGEN_SHADER(samples, bytes));
     size_t boundary = SPIRV_HEADER_WORDS;
-    for (size_t count = 0; (module.words[boundary] & 0xFFFF) != OP_FUNCTION; count++) {
+    for (size_t count = 0;
+         boundary < module.count && (module.words[boundary] & 0xFFFF) != OP_FUNCTION; count++) {
         assert_int_equal(reflects((Spirv){module.words, count}), count == boundary);
         boundary += count == boundary ? module.words[count] >> 16 : 0;
     }
+    assert_in_range(boundary, SPIRV_HEADER_WORDS + 1, module.count - 1);
 }
 
 static void any_changed_word_is_survived(void **unused) {

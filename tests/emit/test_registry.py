@@ -130,7 +130,8 @@ def test_equal_modules_are_stored_once(outputs, tmp_path):
 
 
 def constant_shader(value):
-    return f"#version 450\nlayout(binding = 0) buffer B {{ int x; }};\nvoid main() {{ x = {value}; }}"
+    declaration = "layout(binding = 0) buffer B { int x; };"
+    return f"#version 450\n{declaration}\nvoid main() {{ x = {value}; }}"
 
 
 def test_editing_code_changes_one_c_file_and_ccache_notices(tmp_path):

@@ -29,6 +29,7 @@ layout(set = 1, binding = 0) uniform Settings {
 layout(set = 0, binding = 1) readonly buffer Input { vec4 source[]; };
 layout(set = 0, binding = 0) writeonly buffer Output { float result[]; };
 layout(set = 0, binding = 0) readonly buffer OutputAsInts { int result_bits[]; };
+layout(set = 0, binding = 0) writeonly buffer OutputAsQuads { vec4 quads[]; };
 layout(set = 0, binding = 2) buffer Counted { uint count; ivec2 items[]; };
 layout(set = 0, binding = 3, rgba16f) uniform writeonly image3D volume;
 layout(set = 0, binding = 4) uniform isampler2DArray layers[3];
@@ -50,5 +51,6 @@ shared float flag;
 shared vec3 tile[gl_WorkGroupSize.x * 2][rows + shift / 2];
 
 void main() {
+    quads[0] = vec4(result_bits[4]);
     result[gl_GlobalInvocationID.x] = source[0].x * push.register;
 }

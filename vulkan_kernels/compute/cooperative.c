@@ -1,86 +1,30 @@
 #include "internal.h"
 
-// From the SPIR-V specification.
-enum {
-    HEADER_WORDS = 5,
-    OP_TYPE_INT = 21,
-    OP_TYPE_FLOAT = 22,
-    OP_CONSTANT = 43,
-    OP_SPEC_CONSTANT = 50,
-    OP_DECORATE = 71,
-    OP_TYPE_COOPERATIVE_MATRIX = 4456,
-    DECORATION_SPEC_ID = 1,
-    USE_A = 0,
-    USE_B = 1,
-};
+enum { USE_A, USE_B }; // as in SPIR-V; the third use is the accumulator
 
 typedef VkResult(VKAPI_PTR *ListShapes)(VkPhysicalDevice, uint32_t *, CooperativeShape *);
-
-typedef struct Module {
-    const spvgen_shader *shader;
-    const uint32_t *begin, *end;
-    const uint64_t *values;
-} Module;
 
 typedef struct Matrix {
     bool is_float;
     uint32_t bits, scope, rows, columns, use;
 } Matrix;
 
-// The first instruction from `at` on with this opcode and at least this many words, or NULL.
-static const uint32_t *find(const Module *module, const uint32_t *at, uint32_t opcode,
-                            uint32_t words) {
-    for (; at < module->end; at += *at >> 16) {
-        uint32_t length = *at >> 16;
-        if (length == 0 || length > (size_t)(module->end - at)) {
-            break;
-        }
-        if ((*at & 0xFFFF) == opcode && length >= words) {
-            return at;
-        }
-    }
-    return NULL;
-}
-
-// The same, where word number `index` is `id`.
-static const uint32_t *find_id(const Module *module, uint32_t opcode, uint32_t words,
-                               uint32_t index, uint32_t id) {
-    const uint32_t *at = find(module, module->begin, opcode, words);
-    while (at != NULL && at[index] != id) {
-        at = find(module, at + (*at >> 16), opcode, words);
-    }
-    return at;
-}
-
-// False for a value that is computed from other constants.
-static bool constant_value(const Module *module, uint32_t id, uint32_t *value) {
-    const uint32_t *constant = find_id(module, OP_CONSTANT, 4, 2, id);
-    constant = constant != NULL ? constant : find_id(module, OP_SPEC_CONSTANT, 4, 2, id);
-    if (constant == NULL) {
+// False for any other instruction, and for a shape that we cannot work out.
+static bool read_matrix(const Module *module, const uint32_t *type, Matrix *matrix) {
+    if (spvk_opcode(type) != OP_TYPE_COOPERATIVE_MATRIX) {
         return false;
     }
-    *value = constant[3];
-    const uint32_t *decoration = find_id(module, OP_DECORATE, 4, 1, id);
-    if (module->values != NULL && decoration != NULL && decoration[2] == DECORATION_SPEC_ID) {
-        uint32_t count = spvgen_shader_info(module->shader).spec_constant_count;
-        for (uint32_t i = 0; i < count; i++) {
-            if (spvgen_shader_spec_constant(module->shader, i).id == decoration[3]) {
-                *value = (uint32_t)module->values[i];
-            }
-        }
+    const Definition *component = spvk_operand(module, type, 2);
+    matrix->is_float = spvk_opcode(component->instruction) == OP_TYPE_FLOAT;
+    matrix->bits = spvk_word(component->instruction, 2);
+    uint32_t *const fields[] = {&matrix->scope, &matrix->rows, &matrix->columns, &matrix->use};
+    bool known = true;
+    for (uint32_t i = 0; i < COUNT_OF(fields); i++) {
+        const Definition *constant = spvk_operand(module, type, 3 + i);
+        *fields[i] = constant->value;
+        known = known && constant->has_value;
     }
-    return true;
-}
-
-static bool read_matrix(const Module *module, const uint32_t *type, Matrix *matrix) {
-    const uint32_t *component = find_id(module, OP_TYPE_FLOAT, 3, 1, type[2]);
-    matrix->is_float = component != NULL;
-    component = component != NULL ? component : find_id(module, OP_TYPE_INT, 3, 1, type[2]);
-    matrix->bits = component != NULL ? component[2] : 0;
-    return constant_value(module, type[3], &matrix->scope) &&
-           constant_value(module, type[4], &matrix->rows) &&
-           constant_value(module, type[5], &matrix->columns) &&
-           constant_value(module, type[6], &matrix->use);
+    return known;
 }
 
 // VkComponentTypeKHR counts three floats, four signed and four unsigned integers. Signedness
@@ -125,18 +69,13 @@ static CooperativeShape *list_shapes(const spvgen_device *device, uint32_t *coun
 }
 
 bool spvk_check_cooperative_shapes(const spvgen_device *device, const spvgen_shader *shader,
-                                   const spvgen_unpacked *code, const uint64_t *values,
-                                   spvgen_error *error) {
+                                   const Module *module, spvgen_error *error) {
     uint32_t count = 0;
     CooperativeShape *shapes = list_shapes(device, &count, error);
     bool offered = shapes != NULL;
-    const Module module = {shader, code->words + HEADER_WORDS, code->words + code->size / 4,
-                           values};
-    const uint32_t *type = find(&module, module.begin, OP_TYPE_COOPERATIVE_MATRIX, 7);
-    for (; offered && type != NULL;
-         type = find(&module, type + (*type >> 16), OP_TYPE_COOPERATIVE_MATRIX, 7)) {
+    for (uint32_t id = 0; offered && id < module->bound; id++) {
         Matrix matrix;
-        if (!read_matrix(&module, type, &matrix)) {
+        if (!read_matrix(module, module->definitions[id].instruction, &matrix)) {
             continue;
         }
         uint32_t i = 0;

@@ -3,10 +3,8 @@
 #ifndef SPVGEN_COMPUTE_COOPERATIVE_H
 #define SPVGEN_COMPUTE_COOPERATIVE_H
 
+#include "module.h"
 #include "vulkan_api.h"
-
-#include <spvgen/compute.h>
-#include <spvgen/unpack.h>
 
 #define COOPERATIVE_FEATURES_TYPE ((VkStructureType)1000506000)
 #define COOPERATIVE_SHAPE_TYPE ((VkStructureType)1000506001)
@@ -34,9 +32,7 @@ static inline bool spvk_is_cooperative(const spvgen_info *info) {
 }
 
 // The feature promises no particular shape or type, so this checks each one in the module.
-// `values` has one for each of the shader's specialisation constants, or is NULL for the defaults.
 bool spvk_check_cooperative_shapes(const spvgen_device *device, const spvgen_shader *shader,
-                                   const spvgen_unpacked *code, const uint64_t *values,
-                                   spvgen_error *error);
+                                   const Module *module, spvgen_error *error);
 
 #endif

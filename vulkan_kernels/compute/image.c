@@ -1,5 +1,5 @@
-// Images and samplers. An image spends its life in the general layout, so one kind of barrier
-// serves buffers and images alike.
+// Images and samplers. Outside its own transfers an image is in the general layout, so one kind of
+// barrier serves buffers and images alike.
 #include "internal.h"
 
 static const ImageFormat formats[] = {
@@ -115,24 +115,30 @@ static bool create_view(spvgen_image *image, spvgen_error *error) {
     return true;
 }
 
-static bool enter_general_layout(const spvgen_image *image, spvgen_error *error) {
-    spvgen_device *device = image->resource.device;
-    const spvgen_batch *batch = spvk_scratch_open(device, error);
-    if (batch == NULL) {
-        return false;
-    }
+static void change_layout(const spvgen_batch *batch, const spvgen_image *image, VkImageLayout from,
+                          VkImageLayout to) {
     const VkImageMemoryBarrier barrier = {.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                                          .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
                                           .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT |
                                                            VK_ACCESS_MEMORY_WRITE_BIT,
-                                          .newLayout = VK_IMAGE_LAYOUT_GENERAL,
+                                          .oldLayout = from,
+                                          .newLayout = to,
                                           .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
                                           .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
                                           .image = image->handle,
                                           .subresourceRange = whole_image};
-    device->vk.vkCmdPipelineBarrier(batch->commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                                    VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, NULL, 0, NULL, 1,
-                                    &barrier);
-    return spvk_scratch_run(device, error);
+    batch->device->vk.vkCmdPipelineBarrier(batch->commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                                           VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, NULL, 0, NULL,
+                                           1, &barrier);
+}
+
+static bool enter_general_layout(const spvgen_image *image, spvgen_error *error) {
+    const spvgen_batch *batch = spvk_scratch_open(image->resource.device, error);
+    if (batch == NULL) {
+        return false;
+    }
+    change_layout(batch, image, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
+    return spvk_scratch_run(batch->device, error);
 }
 
 spvgen_image *spvgen_image_create(spvgen_device *device, const spvgen_image_desc *desc,
@@ -192,14 +198,18 @@ static bool transfer(spvgen_image *image, const unsigned char *source, unsigned 
         if (batch == NULL) {
             return false;
         }
+        const VkImageLayout layout = source != NULL ? VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL
+                                                    : VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
+        change_layout(batch, image, VK_IMAGE_LAYOUT_GENERAL, layout);
         if (source != NULL) {
             memcpy(staging->resource.allocation.mapped, source + done, bytes);
             device->vk.vkCmdCopyBufferToImage(batch->commands, staging->handle, image->handle,
-                                              VK_IMAGE_LAYOUT_GENERAL, 1, &piece);
+                                              layout, 1, &piece);
         } else {
-            device->vk.vkCmdCopyImageToBuffer(batch->commands, image->handle,
-                                              VK_IMAGE_LAYOUT_GENERAL, staging->handle, 1, &piece);
+            device->vk.vkCmdCopyImageToBuffer(batch->commands, image->handle, layout,
+                                              staging->handle, 1, &piece);
         }
+        change_layout(batch, image, layout, VK_IMAGE_LAYOUT_GENERAL);
         if (!spvk_scratch_run(device, error)) {
             return false;
         }

@@ -156,8 +156,8 @@ void spvk_samplers_destroy(spvgen_device *device);
 // The checks that do not depend on specialisation constants, and those that do.
 bool spvk_check_shader(const spvgen_device *device, const spvgen_shader *shader,
                        spvgen_error *error);
-bool spvk_check_shared_memory(const spvgen_device *device, const spvgen_shader *shader,
-                              spvgen_error *error);
+bool spvk_check_module(const spvgen_device *device, const spvgen_shader *shader,
+                       const spvgen_unpacked *code, const uint64_t *values, spvgen_error *error);
 bool spvk_check_workgroup(const spvgen_device *device, const spvgen_shader *shader,
                           const uint32_t size[3], spvgen_error *error);
 bool spvk_unpack(const spvgen_shader *shader, spvgen_unpacked *code, spvgen_error *error);

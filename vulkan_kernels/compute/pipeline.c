@@ -86,17 +86,8 @@ static bool specialise(const spvgen_device *device, Pipeline *pipeline,
             return false;
         }
     }
-    if (!set_workgroup_size(pipeline, dispatch->workgroup_size, error) ||
-        !spvk_check_workgroup(device, shader, pipeline->workgroup_size, error)) {
-        return false;
-    }
-    // Shared memory is known only at the defaults, and a smaller constant may shrink it.
-    for (uint32_t i = 0; i < count; i++) {
-        if (pipeline->values[i] < spvgen_shader_spec_constant(shader, i).default_bits) {
-            return true;
-        }
-    }
-    return spvk_check_shared_memory(device, shader, error);
+    return set_workgroup_size(pipeline, dispatch->workgroup_size, error) &&
+           spvk_check_workgroup(device, shader, pipeline->workgroup_size, error);
 }
 
 // Compiling
@@ -178,11 +169,9 @@ static bool compile(spvgen_device *device, Pipeline *pipeline, spvgen_error *err
                                            .codeSize = code.size,
                                            .pCode = code.words};
     VkShaderModule module = VK_NULL_HANDLE;
-    bool created =
-        (!spvk_is_cooperative(&program->info) ||
-         spvk_check_cooperative_shapes(device, program->shader, &code, pipeline->values, error)) &&
-        spvk_check(device->vk.vkCreateShaderModule(device->handle, &info, NULL, &module),
-                   "create a shader module", error);
+    bool created = spvk_check_module(device, program->shader, &code, pipeline->values, error) &&
+                   spvk_check(device->vk.vkCreateShaderModule(device->handle, &info, NULL, &module),
+                              "create a shader module", error);
     spvgen_unpack_release(&code);
     if (!created) {
         return false;

@@ -133,11 +133,17 @@ bool spvk_check_shader(const spvgen_device *device, const spvgen_shader *shader,
            check_bindings(device, shader, &info, error);
 }
 
-bool spvk_check_shared_memory(const spvgen_device *device, const spvgen_shader *shader,
-                              spvgen_error *error) {
-    return within(shader, spvgen_shader_info(shader).shared_memory_size,
-                  device->adapter.info.max_shared_memory, "bytes of shared memory",
-                  "maxComputeSharedMemorySize", error);
+bool spvk_check_module(const spvgen_device *device, const spvgen_shader *shader,
+                       const spvgen_unpacked *code, const uint64_t *values, spvgen_error *error) {
+    const spvgen_info info = spvgen_shader_info(shader);
+    Module module;
+    bool fits = spvk_module_read(&module, shader, code, values, error) &&
+                within(shader, module.shared_memory, device->adapter.info.max_shared_memory,
+                       "bytes of shared memory", "maxComputeSharedMemorySize", error) &&
+                (!spvk_is_cooperative(&info) ||
+                 spvk_check_cooperative_shapes(device, shader, &module, error));
+    free(module.definitions);
+    return fits;
 }
 
 bool spvk_check_workgroup(const spvgen_device *device, const spvgen_shader *shader,
@@ -181,12 +187,13 @@ bool spvgen_supports(spvgen_device *device, const spvgen_shader *shader, spvgen_
         return false;
     }
     const spvgen_info info = spvgen_shader_info(shader);
+    // Most shaders need no unpacking for this.
+    bool in_doubt = spvk_is_cooperative(&info) ||
+                    info.shared_memory_size > device->adapter.info.max_shared_memory;
     spvgen_unpacked code = {0};
     bool supported = spvk_check_workgroup(device, shader, info.workgroup_size, error) &&
-                     spvk_check_shared_memory(device, shader, error) &&
-                     (!spvk_is_cooperative(&info) ||
-                      (spvk_unpack(shader, &code, error) &&
-                       spvk_check_cooperative_shapes(device, shader, &code, NULL, error)));
+                     (!in_doubt || (spvk_unpack(shader, &code, error) &&
+                                    spvk_check_module(device, shader, &code, NULL, error)));
     spvgen_unpack_release(&code);
     return supported;
 }

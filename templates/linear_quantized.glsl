@@ -7,6 +7,9 @@
 #extension GL_EXT_control_flow_attributes : require
 #define PRECISION ${PRECISION}
 ${define_required_extensions("buffer", DTYPE)}
+#define SCALAR ${buffer_scalar_type(DTYPE)}
+#define QUAD ${buffer_gvec_type(DTYPE, 4)}
+
 layout(local_size_x = 64, local_size_x_id = 0) in;
 
 ${layout_declare_buffer(0, "w", "y", DTYPE)}
@@ -54,7 +57,7 @@ void main() {
       const float total = workgroup_sum(k % 4 == 0 ? multiply_share(true, row, column)
                                                    : multiply_share(false, row, column));
       if (gl_LocalInvocationID.x == 0) {
-        y[row * n + column] = ${buffer_scalar_type(DTYPE)}(total);
+        y[row * n + column] = SCALAR(total);
       }
     }
   }

@@ -5,7 +5,7 @@
  * memory, and each invocation keeps a tile of the block in registers.
  *
  * TILE_SIZE = (${TILE_COLUMNS}, ${TILE_ROWS}, 1)
- * REGISTER_FOR = ('matmul_${DTYPE}', ['catchall'])
+ * REGISTER_FOR = ('matmul_${DTYPE}', ['${VENDOR}'])
  */
 #version 450 core
 #extension GL_EXT_control_flow_attributes : require
@@ -43,31 +43,33 @@ shared vec4 a_slice[BLOCK_ROWS * DEPTH / 4];
 shared vec4 b_slice[DEPTH * BLOCK_QUADS];
 
 // This invocation's share of the next slices, on its way from memory while the last are used.
-vec4 a_next[A_LOADS];
-vec4 b_next[B_LOADS];
+// Converting it any sooner would mean waiting for it.
+QUAD a_next[A_LOADS];
+QUAD b_next[B_LOADS];
 vec4 sums[TILE_ROWS][TILE_QUADS];
 
 void fetch_slices(const bool aligned, uint depth) {
   [[unroll]] for (uint i = 0; i < A_LOADS; i++) {
     const uint slot = gl_LocalInvocationIndex + i * INVOCATIONS;
     const uint row = min(gl_WorkGroupID.y * BLOCK_ROWS + slot / (DEPTH / 4), m - 1);
-    a_next[i] = LOAD_QUAD(a, aligned, row * k + depth + slot % (DEPTH / 4) * 4, (row + 1) * k, 0.0);
+    const uint column = depth + slot % (DEPTH / 4) * 4;
+    a_next[i] = LOAD_UNCONVERTED(a, aligned, row * k + column, (row + 1) * k, 0.0);
   }
   [[unroll]] for (uint i = 0; i < B_LOADS; i++) {
     const uint slot = gl_LocalInvocationIndex + i * INVOCATIONS;
     const uint row = depth + slot / BLOCK_QUADS;
     const uint column = (gl_WorkGroupID.x * BLOCK_QUADS + slot % BLOCK_QUADS) * 4;
-    b_next[i] = LOAD_QUAD(b, aligned, row * n + column, min(row + 1, k) * n, 0.0);
+    b_next[i] = LOAD_UNCONVERTED(b, aligned, row * n + column, min(row + 1, k) * n, 0.0);
   }
 }
 
 void share_slices() {
   barrier();
   [[unroll]] for (uint i = 0; i < A_LOADS; i++) {
-    a_slice[gl_LocalInvocationIndex + i * INVOCATIONS] = a_next[i];
+    a_slice[gl_LocalInvocationIndex + i * INVOCATIONS] = vec4(a_next[i]);
   }
   [[unroll]] for (uint i = 0; i < B_LOADS; i++) {
-    b_slice[gl_LocalInvocationIndex + i * INVOCATIONS] = b_next[i];
+    b_slice[gl_LocalInvocationIndex + i * INVOCATIONS] = vec4(b_next[i]);
   }
   barrier();
 }
@@ -82,7 +84,7 @@ uint block_quad(uint j) {
 }
 
 void multiply_slices() {
-  ${UNROLL} for (uint quad = 0; quad < DEPTH / 4; quad++) {
+  [[unroll]] for (uint quad = 0; quad < DEPTH / 4; quad++) {
     vec4 left[TILE_ROWS];
     [[unroll]] for (uint i = 0; i < TILE_ROWS; i++) {
       left[i] = a_slice[block_row(i) * (DEPTH / 4) + quad];
@@ -98,13 +100,7 @@ void multiply_slices() {
   }
 }
 
-void matmul(const bool aligned) {
-  fetch_slices(aligned, 0);
-  for (uint depth = 0; depth < k; depth += DEPTH) {
-    share_slices();
-    fetch_slices(aligned, depth + DEPTH);
-    multiply_slices();
-  }
+void store_tile(const bool aligned) {
   [[unroll]] for (uint i = 0; i < TILE_ROWS; i++) {
     const uint row = gl_WorkGroupID.y * BLOCK_ROWS + block_row(i);
     [[unroll]] for (uint j = 0; j < TILE_QUADS; j++) {
@@ -115,17 +111,26 @@ void matmul(const bool aligned) {
 }
 
 void main() {
+  if (m == 0) {
+    return;
+  }
+  const bool aligned = n % 4 == 0 && k % 4 == 0;
   [[unroll]] for (uint i = 0; i < TILE_ROWS; i++) {
     [[unroll]] for (uint j = 0; j < TILE_QUADS; j++) {
       sums[i][j] = vec4(0.0);
     }
   }
-  if (m == 0) {
-    return;
+  // Each pass fetches the slices that the next one multiplies.
+  for (uint depth = 0; depth < k + DEPTH; depth += DEPTH) {
+    if (aligned) {
+      fetch_slices(true, depth);
+    } else {
+      fetch_slices(false, depth);
+    }
+    if (depth > 0) {
+      multiply_slices();
+    }
+    share_slices();
   }
-  if (n % 4 == 0 && k % 4 == 0) {
-    matmul(true);
-  } else {
-    matmul(false);
-  }
+  store_tile(aligned);
 }

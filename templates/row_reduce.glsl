@@ -4,6 +4,9 @@
 #extension GL_EXT_control_flow_attributes : require
 #define PRECISION ${PRECISION}
 ${define_required_extensions("buffer", DTYPE)}
+#define SCALAR ${buffer_scalar_type(DTYPE)}
+#define QUAD ${buffer_gvec_type(DTYPE, 4)}
+
 layout(local_size_x = 256, local_size_x_id = 0) in;
 // How many quads an invocation asks for before it uses the first.
 ${layout_declare_spec_const(C, "uint", "IN_FLIGHT", "4")}
@@ -52,7 +55,7 @@ void main() {
     const float result =
         FINISH(columns % 4 == 0 ? reduce_share(true, start, end) : reduce_share(false, start, end));
     if (gl_LocalInvocationID.x == 0) {
-      y[row] = ${buffer_scalar_type(DTYPE)}(result);
+      y[row] = SCALAR(result);
     }
   }
 }

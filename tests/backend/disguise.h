@@ -1,0 +1,35 @@
+// Stands between the backend and the Vulkan loader, and makes the one real device pass for others:
+// another vendor's, one that lacks or has something, or one that fails.
+#ifndef SPVGEN_TESTS_BACKEND_DISGUISE_H
+#define SPVGEN_TESTS_BACKEND_DISGUISE_H
+
+#include <spvgen/compute.h>
+
+typedef struct Disguise {
+    uint32_t vendor_id;
+    uint32_t minor_version; // 10 stands for Vulkan 1.0
+    uint32_t driver_version;
+    const char *hidden_extension;
+    bool lacks_doubles;
+    bool lacks_clustered_operations;
+    bool lacks_timestamps;
+    bool drops_barriers;       // between the commands of a batch
+    bool has_memory_budget;    // of 1000 bytes in each heap, 100 of them in use
+    bool varies_subgroup_size; // from 8 to 32, and can be told which
+    uint32_t cooperative_side; // offers cooperative matrices of halves with this side
+    unsigned failing_call;     // counting from 1, among the calls that can run out of memory
+
+    // What the backend did.
+    unsigned calls;
+    bool enabled_cooperative_extension, enabled_cooperative_feature;
+    bool enabled_doubles;
+    uint32_t requested_subgroup_size;
+    size_t pipeline_cache_size;
+} Disguise;
+
+extern Disguise disguise;
+
+// Returns the value for spvgen_device_desc.get_instance_proc_addr.
+spvgen_vulkan_function wear(Disguise chosen);
+
+#endif

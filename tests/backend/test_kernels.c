@@ -1,0 +1,411 @@
+// Every kernel of templates/ against the CPU. SPVGEN_TEST_LARGE=1 adds the benchmarks' sizes.
+#include "kernels.h"
+#include "tensor.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static const spvgen_shader *find_kernel(const char *stem, Dtype dtype, const char *suffix) {
+    char name[64];
+    (void)snprintf(name, sizeof name, "%s_%s%s", stem, dtype == DTYPE_HALF ? "half" : "float",
+                   suffix);
+    const spvgen_shader *shader =
+        spvgen_select(device, &kernels, (const char *[]){name}, 1, &error);
+    OK(shader);
+    return shader;
+}
+
+static bool tests_large_sizes(void) {
+    return getenv("SPVGEN_TEST_LARGE") != NULL;
+}
+
+// In each table of sizes, the last is the large one.
+static size_t sizes_to_test(size_t count) {
+    return tests_large_sizes() ? count : count - 1;
+}
+
+// Elementwise
+
+typedef double Function(double left, double right);
+
+static double add(double left, double right) {
+    return left + right;
+}
+
+static double subtract(double left, double right) {
+    return left - right;
+}
+
+static double multiply(double left, double right) {
+    return left * right;
+}
+
+static double divide(double left, double right) {
+    return left / right;
+}
+
+static double relu(double x, double unused) {
+    (void)unused;
+    return x > 0 ? x : 0;
+}
+
+static double silu(double x, double unused) {
+    (void)unused;
+    return x / (1 + exp(-x));
+}
+
+static double gelu(double x, double unused) {
+    (void)unused;
+    return x / 2 * (1 + tanh(sqrt(2 / acos(-1.0)) * (x + 0.044715 * pow(x, 3))));
+}
+
+static const struct Operation {
+    const char *name;
+    Function *function;
+    size_t inputs;
+} operations[] = {{"add", add, 2},   {"sub", subtract, 2}, {"mul", multiply, 2}, {"div", divide, 2},
+                  {"relu", relu, 1}, {"silu", silu, 1},    {"gelu", gelu, 1}};
+
+static Tensor apply(const struct Operation *operation, const Tensor *left, const Tensor *right) {
+    Tensor y = output_tensor(left->dtype, left->count);
+    for (size_t i = 0; i < y.count; i++) {
+        y.values[i] = operation->function(left->values[i], right->values[i]);
+        y.magnitudes[i] = fabs(left->values[i]);
+    }
+    return y;
+}
+
+static void check_elementwise(const struct Operation *operation, Dtype dtype, uint32_t count,
+                              uint32_t groups) {
+    Tensor left = random_tensor(dtype, count, -12, 12);
+    Tensor right = random_tensor(dtype, count, 0.25, 4);
+    Tensor y = apply(operation, &left, &right);
+    spvgen_dispatch dispatch = {
+        .shader = find_kernel(operation->name, dtype, ""),
+        SPVGEN_ARGUMENTS({.buffer = y.buffer}, {.buffer = left.buffer}, {.buffer = right.buffer}),
+        SPVGEN_PUSH_CONSTANTS(count),
+        .groups = {groups},
+        .extent = {groups == 0 ? count : 0}};
+    dispatch.argument_count = 1 + operation->inputs;
+    OK(spvgen_run(device, &dispatch, &error));
+    expect_tensor(&y, dispatch.shader->name);
+    free_tensor(&left);
+    free_tensor(&right);
+}
+
+static void elementwise(void **state) {
+    (void)state;
+    static const uint32_t counts[] = {0, 1, 3, 1024, 1029, 10007, 8192 * 8192};
+    for (Dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
+        for (size_t op = 0; op < COUNT_OF(operations); op++) {
+            size_t count = op == 0 ? sizes_to_test(COUNT_OF(counts)) : COUNT_OF(counts) - 1;
+            for (size_t i = 0; i < count; i++) {
+                check_elementwise(&operations[op], dtype, counts[i], 0);
+            }
+            check_elementwise(&operations[op], dtype, 20010, 2);
+        }
+    }
+}
+
+static void check_texture(const struct Operation *operation, Dtype dtype, spvgen_image_desc desc) {
+    desc.format = dtype == DTYPE_HALF ? SPVGEN_RGBA16F : SPVGEN_RGBA32F;
+    size_t count = (size_t)4 * desc.width * desc.height * (desc.depth > 0 ? desc.depth : 1);
+    Tensor x = random_tensor(dtype, count, -12, 12);
+    Tensor y = apply(operation, &x, &x);
+    spvgen_image *in = new_image(desc);
+    spvgen_image *out = new_image(desc);
+    copy_to_image(&x, in);
+    copy_to_image(&y, out);
+    const spvgen_dispatch dispatch = {
+        .shader = find_kernel(operation->name, dtype, desc.depth > 0 ? "_texture3d" : "_texture2d"),
+        SPVGEN_ARGUMENTS({.image = out}, {.image = in}),
+        .extent = {desc.width, desc.height, desc.depth}};
+    OK(spvgen_run(device, &dispatch, &error));
+    expect_image(&y, out, dispatch.shader->name);
+    free_tensor(&x);
+    spvgen_image_destroy(in);
+    spvgen_image_destroy(out);
+}
+
+static void textures(void **state) {
+    (void)state;
+    static const uint32_t sizes[][3] = {{1, 1, 0}, {37, 19, 0}, {1, 1, 1}, {17, 9, 5}};
+    for (Dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
+        for (size_t op = 0; op < COUNT_OF(operations); op++) {
+            for (size_t i = 0; operations[op].inputs == 1 && i < COUNT_OF(sizes); i++) {
+                check_texture(&operations[op], dtype,
+                              (spvgen_image_desc){.width = sizes[i][0], sizes[i][1], sizes[i][2]});
+            }
+        }
+    }
+}
+
+// Rows
+
+typedef struct Rows {
+    uint32_t rows, columns, groups, workgroup_size;
+} Rows;
+
+// Columns on both sides of what registers hold, aligned or not; too few groups; a ragged subgroup.
+static const Rows row_sizes[] = {
+    {1, 1, 1, 0},    {3, 7, 3, 0},     {7, 260, 2, 0},  {2, 1023, 2, 0},
+    {2, 8192, 2, 0}, {2, 20004, 1, 0}, {2, 9001, 2, 0}, {8192, 8192, 8192, 0},
+};
+static const Rows odd_workgroup = {5, 3000, 5, 44};
+
+static void for_each_row_size(void (*check)(Dtype dtype, Rows size)) {
+    for (Dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
+        for (size_t i = 0; i < sizes_to_test(COUNT_OF(row_sizes)); i++) {
+            check(dtype, row_sizes[i]);
+        }
+    }
+    check(DTYPE_FLOAT, odd_workgroup);
+}
+
+static void run_rows(const spvgen_shader *shader, Rows size, Tensor *y, const Tensor *x) {
+    const kernels_push_softmax_float sizes = {size.rows, size.columns};
+    const spvgen_dispatch dispatch = {
+        shader, SPVGEN_ARGUMENTS({.buffer = y->buffer}, {.buffer = x->buffer}),
+        SPVGEN_PUSH_CONSTANTS(sizes), .workgroup_size = {size.workgroup_size},
+        .groups = {size.groups}};
+    OK(spvgen_run(device, &dispatch, &error));
+    expect_tensor(y, shader->name);
+}
+
+static void check_reductions(Dtype dtype, Rows size) {
+    // All negative, so that a maximum which starts from zero is wrong.
+    Tensor x = random_tensor(dtype, (size_t)size.rows * size.columns, -3, -0.5);
+    Tensor sum = output_tensor(dtype, size.rows);
+    Tensor mean = output_tensor(dtype, size.rows);
+    Tensor max = output_tensor(dtype, size.rows);
+    for (size_t row = 0; row < size.rows; row++) {
+        max.values[row] = -INFINITY;
+        for (size_t i = row * size.columns; i < (row + 1) * size.columns; i++) {
+            sum.values[row] += x.values[i];
+            max.values[row] = fmax(max.values[row], x.values[i]);
+        }
+        mean.values[row] = sum.values[row] / size.columns;
+    }
+    run_rows(find_kernel("row_sum", dtype, ""), size, &sum, &x);
+    run_rows(find_kernel("row_mean", dtype, ""), size, &mean, &x);
+    run_rows(find_kernel("row_max", dtype, ""), size, &max, &x);
+    free_tensor(&x);
+}
+
+static void reductions(void **state) {
+    (void)state;
+    for_each_row_size(check_reductions);
+}
+
+static void check_softmax(Dtype dtype, Rows size) {
+    // Without the maximum taken off, exp of these would overflow a float or underflow it.
+    double centre = size.rows % 2 == 0 ? 200 : -200;
+    Tensor x = random_tensor(dtype, (size_t)size.rows * size.columns, centre - 15, centre + 15);
+    Tensor y = output_tensor(dtype, x.count);
+    for (size_t start = 0; start < x.count; start += size.columns) {
+        double total = 0;
+        for (size_t i = start; i < start + size.columns; i++) {
+            y.values[i] = exp(x.values[i]);
+            total += y.values[i];
+        }
+        for (size_t i = start; i < start + size.columns; i++) {
+            y.values[i] /= total;
+        }
+    }
+    run_rows(find_kernel("softmax", dtype, ""), size, &y, &x);
+    free_tensor(&x);
+}
+
+static void softmax(void **state) {
+    (void)state;
+    for_each_row_size(check_softmax);
+}
+
+static void check_rms_norm(Dtype dtype, Rows size) {
+    const kernels_push_rms_norm_float sizes = {size.rows, size.columns, .epsilon = 0.25F};
+    Tensor x = random_tensor(dtype, (size_t)size.rows * size.columns, -4, 4);
+    Tensor weight = random_tensor(dtype, size.columns, -2, 2);
+    Tensor y = output_tensor(dtype, x.count);
+    for (size_t start = 0; start < x.count; start += size.columns) {
+        double squares = 0;
+        for (size_t i = 0; i < size.columns; i++) {
+            squares += x.values[start + i] * x.values[start + i];
+        }
+        double rms = sqrt(squares / size.columns + sizes.epsilon);
+        for (size_t i = 0; i < size.columns; i++) {
+            y.values[start + i] = x.values[start + i] / rms * weight.values[i];
+        }
+    }
+    const spvgen_dispatch dispatch = {
+        find_kernel("rms_norm", dtype, ""),
+        SPVGEN_ARGUMENTS({.buffer = y.buffer}, {.buffer = x.buffer}, {.buffer = weight.buffer}),
+        SPVGEN_PUSH_CONSTANTS(sizes), .workgroup_size = {size.workgroup_size},
+        .groups = {size.groups}};
+    OK(spvgen_run(device, &dispatch, &error));
+    expect_tensor(&y, dispatch.shader->name);
+    free_tensor(&x);
+    free_tensor(&weight);
+}
+
+static void rms_norm(void **state) {
+    (void)state;
+    for_each_row_size(check_rms_norm);
+}
+
+// Products
+
+static Tensor product(const Tensor *a, const double *b, size_t m, size_t n, size_t k) {
+    Tensor y = output_tensor(a->dtype, m * n);
+    for (size_t row = 0; row < m; row++) {
+        for (size_t depth = 0; depth < k; depth++) {
+            for (size_t column = 0; column < n; column++) {
+                double term = a->values[row * k + depth] * b[depth * n + column];
+                y.values[row * n + column] += term;
+                y.magnitudes[row * n + column] += fabs(term);
+            }
+        }
+    }
+    return y;
+}
+
+static void check_matmul(const spvgen_shader *shader, Dtype dtype) {
+    static const kernels_push_matmul_float sizes[] = {
+        {1, 1, 1},      {5, 3, 0},      {0, 8, 8},         {3, 5, 7},
+        {128, 128, 64}, {129, 264, 72}, {67, 131, 33},     {1, 260, 100},
+        {1300, 8, 24},  {20, 12, 257},  {1200, 1032, 1096}};
+    for (size_t i = 0; i < sizes_to_test(COUNT_OF(sizes)); i++) {
+        const kernels_push_matmul_float size = sizes[i];
+        Tensor a = random_tensor(dtype, (size_t)size.m * size.k, -1, 1);
+        Tensor b = random_tensor(dtype, (size_t)size.k * size.n, -1, 1);
+        Tensor y = product(&a, b.values, size.m, size.n, size.k);
+        const spvgen_dispatch dispatch = {
+            shader,
+            SPVGEN_ARGUMENTS({.buffer = y.buffer}, {.buffer = a.buffer}, {.buffer = b.buffer}),
+            SPVGEN_PUSH_CONSTANTS(size), .extent = {size.n, size.m}};
+        OK(spvgen_run(device, &dispatch, &error));
+        expect_tensor(&y, shader->name);
+        free_tensor(&a);
+        free_tensor(&b);
+    }
+}
+
+static void matmul(void **state) {
+    (void)state;
+    for (Dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
+        check_matmul(find_kernel("matmul", dtype, ""), dtype);
+    }
+}
+
+static bool skips_large_tiles(void) {
+    return spvgen_device_get_info(device)->type == SPVGEN_DEVICE_CPU && !tests_large_sizes();
+}
+
+static void matmul_with_large_tiles(void **state) {
+    (void)state;
+    if (skips_large_tiles()) {
+        print_message("skipped: lavapipe takes 20 s to compile these; set SPVGEN_TEST_LARGE=1\n");
+        skip();
+    }
+    for (Dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
+        check_matmul(find_kernel("matmul_large", dtype, ""), dtype);
+    }
+}
+
+static void cooperative_matmul(void **state) {
+    (void)state;
+    const spvgen_shader *shader = spvgen_find_declared(&kernels, "matmul_cooperative_half");
+    const spvgen_shader *chosen = spvgen_select_operator(device, &kernels, "matmul_half", &error);
+    if (!spvgen_supports(device, shader, &error)) {
+        assert_string_equal(spvgen_shader_info(chosen).template_name, "matmul");
+        print_message("skipped: %s\n", error.message);
+        skip();
+    }
+    assert_ptr_equal(chosen, shader);
+    check_matmul(shader, DTYPE_HALF);
+}
+
+// Fills `words` with random integers, and `weights` with the k x n matrix that they stand for.
+static void quantise(kernels_push_linear_int8_float size, uint32_t bits, const Tensor *scales,
+                     uint32_t *words, double *weights) {
+    const size_t words_per_row = (size.k * bits + 31) / 32;
+    for (size_t i = 0; i < size.n * words_per_row; i++) {
+        words[i] = random_word();
+    }
+    for (size_t column = 0; column < size.n; column++) {
+        for (size_t i = 0; i < size.k; i++) {
+            uint32_t word = words[column * words_per_row + i * bits / 32];
+            double level = word >> (i * bits % 32) & ((1U << bits) - 1);
+            level -= level >= (1 << (bits - 1)) ? (1 << bits) : 0;
+            weights[i * size.n + column] =
+                level * scales->values[column * (scales->count / size.n) + i / size.group_size];
+        }
+    }
+}
+
+static void check_linear(Dtype dtype, uint32_t bits, kernels_push_linear_int8_float size) {
+    static uint32_t words[1 << 14];
+    static double weights[1 << 15];
+    const size_t groups = (size.k + size.group_size - 1) / size.group_size;
+    Tensor x = random_tensor(dtype, (size_t)size.m * size.k, -1, 1);
+    Tensor scales = random_tensor(dtype, size.n * groups, 0.01, 0.1);
+    quantise(size, bits, &scales, words, weights);
+    spvgen_buffer *packed = new_buffer(words, sizeof words);
+    Tensor y = product(&x, weights, size.m, size.n, size.k);
+    const spvgen_dispatch dispatch = {
+        find_kernel(bits == 8 ? "linear_int8" : "linear_int4", dtype, ""),
+        SPVGEN_ARGUMENTS({.buffer = y.buffer}, {.buffer = x.buffer}, {.buffer = packed},
+                         {.buffer = scales.buffer}),
+        SPVGEN_PUSH_CONSTANTS(size),
+        .groups = {size.n < 20 ? size.n : 20, size.m < 3 ? size.m : 3}};
+    OK(spvgen_run(device, &dispatch, &error));
+    expect_tensor(&y, dispatch.shader->name);
+    free_tensor(&x);
+    free_tensor(&scales);
+    spvgen_buffer_destroy(packed);
+}
+
+static void quantised_linear(void **state) {
+    (void)state;
+    static const kernels_push_linear_int8_float sizes[] = {
+        {1, 1, 1, 8}, {1, 31, 1024, 128}, {5, 9, 77, 32}, {2, 3, 1100, 2048}};
+    for (Dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
+        for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+            check_linear(dtype, 8, sizes[i]);
+            check_linear(dtype, 4, sizes[i]);
+        }
+    }
+}
+
+static void no_kernel_is_left_untested(void **state) {
+    (void)state;
+    size_t supported = 0;
+    for (size_t i = 0; i < kernels.shader_count; i++) {
+        supported += spvgen_supports(device, &kernels.shaders[i], NULL) ? 1 : 0;
+    }
+    // The odd workgroup size made one more pipeline for each of the five row kernels.
+    assert_int_equal(spvgen_device_get_stats(device).pipelines_created,
+                     supported + 5 - (skips_large_tiles() ? 2 : 0));
+}
+
+// This device enables only what the registry asks for; the second, everything.
+static int open_for_kernels(void **state) {
+    (void)state;
+    device = open_validated((spvgen_device_desc){.registry = &kernels});
+    print_message("on %s\n", spvgen_device_get_info(device)->name);
+    return 0;
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {TEST(elementwise),
+                                       TEST(textures),
+                                       TEST(reductions),
+                                       TEST(softmax),
+                                       TEST(rms_norm),
+                                       TEST(matmul),
+                                       TEST(matmul_with_large_tiles),
+                                       TEST(cooperative_matmul),
+                                       TEST(quantised_linear),
+                                       TEST(no_kernel_is_left_untested)};
+    return RUN_GROUP("kernels", tests, open_for_kernels) ||
+           RUN_GROUP("kernels, staged", tests, open_staging_device);
+}

@@ -16,6 +16,7 @@ typedef struct Entry {
     spvgen_dispatch dispatch;
     bool disagrees;
     size_t wanted_samples;
+    bool is_brief;       // enough to afford a dispatch that is not counted
     VEC(double) samples; // in nanoseconds
     double median;
     double lower_quartile;

@@ -106,50 +106,61 @@ static bool try_entry(Contest *contest, spvgen_batch *batch, Reference *referenc
 
 // Timing
 
-static bool take_samples(Contest *contest, spvgen_batch *batch, Entry *entry, size_t count) {
+// The first `lead_in` dispatches of each submission are not counted.
+static bool take_samples(Contest *contest, spvgen_batch *batch, Entry *entry, size_t count,
+                         size_t lead_in) {
     Runner *runner = &contest->runner;
     bool ok = true;
     while (ok && count > 0) {
+        size_t now = count < MAX_BATCH ? count : MAX_BATCH;
+        count -= now;
         spvgen_profile_clear(runner->device);
         ok = spvgen_batch_reset(batch, &runner->error);
-        for (size_t i = 0; ok && i < MAX_BATCH && count > 0; i++, count--) {
+        for (size_t i = 0; ok && i < lead_in + now; i++) {
             ok = spvgen_batch_dispatch(batch, &entry->dispatch, &runner->error);
         }
         ok = ok && spvgen_batch_run(batch, &runner->error);
         size_t event_count = 0;
         const spvgen_profile_event *events = spvgen_profile_events(runner->device, &event_count);
-        for (size_t i = 0; ok && i < event_count; i++) {
+        for (size_t i = lead_in; ok && i < event_count; i++) {
             VEC_PUSH(&contest->invocation->arena, &entry->samples, events[i].duration_ns);
         }
     }
     return ok;
 }
 
-// Runs for a fifth of the budget, and learns from that how many samples the budget allows.
-static bool warm_up(Contest *contest, spvgen_batch *batch, Entry *entry) {
+// Runs for about `ns`, and learns from the shortest run how many samples the budget allows.
+static bool warm_up(Contest *contest, spvgen_batch *batch, Entry *entry, double ns) {
     uint64_t start = os_clock_ns();
-    double duration = 0;
-    size_t count = 1;
+    double shortest = INFINITY;
+    size_t count = 2;
     do {
-        if (!take_samples(contest, batch, entry, count)) {
+        if (!take_samples(contest, batch, entry, count, 0)) {
             return false;
         }
-        duration = entry->samples.count ? entry->samples.items[entry->samples.count - 1] : 0;
+        for (size_t i = 0; i < entry->samples.count; i++) {
+            shortest = fmin(shortest, fmax(entry->samples.items[i], 1));
+        }
         entry->samples.count = 0;
-        count *= 2;
-    } while (count <= MAX_BATCH && (double)(os_clock_ns() - start) < contest->budget_ns / ROUNDS);
-    double allowed = fmin(fmax(contest->budget_ns / fmax(duration, 1), MIN_SAMPLES), MAX_SAMPLES);
+        double left = ns - (double)(os_clock_ns() - start);
+        count = (size_t)fmin(fmax(left / shortest, 0), fmin(2.0 * (double)count, MAX_BATCH));
+    } while (count > 0);
+    double allowed = fmin(fmax(contest->budget_ns / shortest, MIN_SAMPLES), MAX_SAMPLES);
     entry->wanted_samples = contest->repeat ? contest->repeat : (size_t)allowed;
+    entry->is_brief = allowed > MIN_SAMPLES;
     return true;
 }
 
-static bool time_round(Contest *contest, spvgen_batch *batch, Entry *entry, size_t round) {
+// The device idled during the checks, so the first warm-up is longer. After another entry's turn
+// the caches hold its data, which matters to a brief dispatch.
+static bool time_round(Contest *contest, spvgen_batch *batch, Entry *entry, size_t round,
+                       bool is_first) {
     if (round == 0) {
-        return warm_up(contest, batch, entry);
+        return warm_up(contest, batch, entry, contest->budget_ns * (is_first ? 2 : 1.0 / ROUNDS));
     }
     size_t wanted = entry->wanted_samples;
     return take_samples(contest, batch, entry,
-                        wanted * round / ROUNDS - wanted * (round - 1) / ROUNDS);
+                        wanted * round / ROUNDS - wanted * (round - 1) / ROUNDS, entry->is_brief);
 }
 
 // Both
@@ -173,8 +184,9 @@ bool contest_measure(Contest *contest) {
             Entry *entry = &contest->entries.items[i];
             tell_progress(contest, pass, i);
             if (!entry->reason) {
-                ok = pass == 0 ? try_entry(contest, batch, &reference, entry)
-                               : time_round(contest, batch, entry, pass - 1);
+                ok = pass == 0
+                         ? try_entry(contest, batch, &reference, entry)
+                         : time_round(contest, batch, entry, pass - 1, entry == reference.entry);
             }
             runner->diags->variant = ok ? NULL : entry->variant;
         }

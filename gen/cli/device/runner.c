@@ -5,8 +5,11 @@ typedef struct Resource {
     bool holds_content; // false once a shader may have written it
 } Resource;
 
+// Advice on speed concerns the backend's copies, which the shader's author cannot change.
 static void report_validation(void *diags, const char *message) {
-    diag_error(diags, NO_LOC, "validation layer: %s", message);
+    if (!str_starts_with(str_from(message), "Validation Performance Warning")) {
+        diag_error(diags, NO_LOC, "validation layer: %s", message);
+    }
 }
 
 bool runner_open(Runner *runner, Request *request) {

@@ -3,6 +3,7 @@
 #include "template/parser.h"
 
 typedef struct Binding {
+    bool is_used;
     bool is_local;
     bool is_declared_global;
     uint32_t slot;
@@ -46,12 +47,12 @@ static void bind(Parser *p, Namespace *names, Str name) {
 }
 
 static void declare_global(Parser *p, Namespace *names, const Node *node) {
-    const Binding *earlier = map_get(&names->bindings, node->name);
-    if (earlier != NULL && !earlier->is_declared_global) {
+    Binding *binding = binding_of(p, names, node->name);
+    if (binding->is_used || binding->is_local) {
         parser_fail(p, node->at, "'%.*s' is used before it is declared global",
                     STR_ARG(node->name));
     }
-    binding_of(p, names, node->name)->is_declared_global = true;
+    binding->is_declared_global = true;
 }
 
 static void bind_target(Parser *p, Namespace *names, const Node *target) {
@@ -108,7 +109,7 @@ static void visit(Resolver *r, Namespace *names, Node *node) {
     Parser *p = r->parser;
     switch (node->kind) {
     case NODE_NAME:
-        binding_of(p, names, node->name);
+        binding_of(p, names, node->name)->is_used = true;
         VEC_PUSH(&p->temporary, &r->uses, (Use){node, names});
         return;
     case NODE_DECLARE:

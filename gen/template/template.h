@@ -18,6 +18,7 @@ typedef struct Expansion {
 Template *template_parse(Arena *arena, const SourceFile *source, bool replace_u16vecn,
                          Diags *diags);
 // Only the result goes into `arena`; all else goes into `scratch`, which the caller resets.
+// At the depth limit, an optimised build needs up to 2 MiB of stack.
 bool template_expand(const Template *parsed, const Variant *variant, Arena *arena, Arena *scratch,
                      Expansion *expansion, Diags *diags);
 // Whether the name occurs as a variable anywhere, in untaken branches too.

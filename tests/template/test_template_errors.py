@@ -43,6 +43,7 @@ SYNTAX_ERRORS = [
     ("$def f(a, ‸a): pass\n", "'a' is repeated"),
     ("$f(a=1, ‸a=2)\n", "'a' is repeated"),
     ("$def f():\n  $x = 1\n  $global ‸x\n", "'x' is used before"),
+    ("$def f():\n  $global x\n  $x = 1\n  $global ‸x\n", "'x' is used before"),
     ("$‸try:\n  a\n", "'try' is not supported"),
 ]
 

@@ -6,14 +6,16 @@
 static ExitStatus print_variant(Invocation *invocation, Options *options) {
     Project project;
     bool expanded = stages_run(invocation, options, &project, STAGE_EXPANDED);
-    if (expanded) {
-        const Unit *unit = stages_unit(&project, options->selection.names.items[0]);
-        Page page = page_open(invocation, STANDARD_ERROR);
-        page_add(&page, unit->expansion.printed);
-        page_print(&page);
-        page = page_open(invocation, STANDARD_OUTPUT);
-        page_add(&page, unit->expansion.text);
-        page_print(&page);
+    const Unit *unit = stages_unit(&project, options->selection.names.items[0]);
+    if (unit) {
+        Page asides = page_open(invocation, STANDARD_ERROR);
+        page_add(&asides, unit->expansion.printed);
+        page_print(&asides);
+    }
+    if (unit && expanded) {
+        Page text = page_open(invocation, STANDARD_OUTPUT);
+        page_add(&text, unit->expansion.text);
+        page_print(&text);
     }
     return stages_finish(invocation, &project, expanded);
 }

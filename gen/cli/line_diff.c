@@ -138,20 +138,18 @@ typedef VEC(Row) Rows;
 
 static Rows interleave(Arena *arena, const Lines *a, const Lines *b) {
     Rows rows = {0};
-    for (size_t x = 0, y = 0; x < a->count || y < b->count;) {
-        bool removed = x < a->count && !a->items[x].is_common;
-        bool added = !removed && y < b->count && !b->items[y].is_common;
-        const Line *line = added || x == a->count ? &b->items[y] : &a->items[x];
-        VEC_PUSH(arena, &rows,
-                 (Row){removed ? '-'
-                       : added ? '+'
-                               : ' ',
-                       line->content->text,
-                       {x, y}});
-        x += !added;
-        y += !removed;
+    for (size_t x = 0, y = 0;; x++, y++) {
+        for (; x < a->count && !a->items[x].is_common; x++) {
+            VEC_PUSH(arena, &rows, (Row){'-', a->items[x].content->text, {x, y}});
+        }
+        for (; y < b->count && !b->items[y].is_common; y++) {
+            VEC_PUSH(arena, &rows, (Row){'+', b->items[y].content->text, {x, y}});
+        }
+        if (x >= a->count) {
+            return rows;
+        }
+        VEC_PUSH(arena, &rows, (Row){' ', a->items[x].content->text, {x, y}});
     }
-    return rows;
 }
 
 static void add_hunk(Page *page, const Row *rows, size_t count) {

@@ -31,7 +31,7 @@ ExitStatus stages_finish(Invocation *invocation, Project *project, bool succeede
 // A plain shader may share its name with a header, and is then the one meant.
 const Unit *stages_unit(const Project *project, const char *name) {
     const Unit *found = NULL;
-    for (size_t i = 0; i < project->variants.count; i++) {
+    for (size_t i = 0; project->units && i < project->variants.count; i++) {
         const Variant *variant = &project->variants.items[i];
         if (strcmp(variant->name, name) == 0 && (!found || variant->is_shader)) {
             found = &project->units[i];

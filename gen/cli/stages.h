@@ -11,7 +11,8 @@ typedef enum Stage { STAGE_LISTED, STAGE_EXPANDED, STAGE_COMPILED } Stage;
 bool stages_run(Invocation *invocation, Options *options, Project *project, Stage stage);
 // Prints the project's diagnostics and closes it.
 ExitStatus stages_finish(Invocation *invocation, Project *project, bool succeeded);
-// The unit of a shader or header that `Selection.names` has picked.
+// The unit of a shader or header by its name. Never NULL for one of `Selection.names` after
+// a successful stages_run().
 const Unit *stages_unit(const Project *project, const char *name);
 
 // What a whole build has to say. Printing the pages releases them.

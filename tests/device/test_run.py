@@ -101,6 +101,9 @@ def test_uniforms_and_constants_land_where_the_shader_reads_them(command):
     command(f"{start} flipped=1 camera=zeros window=zeros gain:uint32=0x40000000 corner=ones")
     assert np.load("y.npy").tolist() == [0] * 15 + [1] + [0] * 12 + [2, 1, 1, 1, 7, 0.5, 0]
 
+    command(f"{start} camera=zeros window.ends=3,4 ends=1,2 steps=zeros gain=0 corner=zeros")
+    assert np.load("y.npy")[16:28].tolist() == [1, 2, 0, 0] * 2 + [3, 4, 0, 0]
+
 
 def test_buffers_of_vectors_structs_and_packed_bytes(command):
     command(

@@ -55,8 +55,9 @@ Inputs inputs_list(Arena *arena, const Shader *shader) {
 
 const Setting *input_setting(const Input *input, const Settings *settings) {
     const Setting *setting = settings_find(settings, str_from(input->name));
-    if (!setting && input->member) {
-        setting = settings_find(settings, str_from(input->member->name));
+    for (const char *dot = strchr(input->name, '.'); !setting && input->member && dot;
+         dot = strchr(dot + 1, '.')) {
+        setting = settings_find(settings, str_from(dot + 1));
     }
     for (size_t i = 0; !setting && input->member && i < settings->count; i++) {
         const Setting *block = &settings->items[i];

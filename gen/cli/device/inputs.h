@@ -25,7 +25,7 @@ typedef struct Input {
 typedef VEC(Input) Inputs;
 
 Inputs inputs_list(Arena *arena, const Shader *shader);
-// By its full name, or else a uniform's own name, or else BLOCK=zeros. NULL if none is given.
+// By its full name, or else the longest end of a member's, or else BLOCK=zeros. NULL if none.
 const Setting *input_setting(const Input *input, const Settings *settings);
 
 // Reports each input of `shader` that needs a value and has none.

@@ -28,6 +28,28 @@ if(TARGET spvgen)
   endif()
 endif()
 
+# Installs what `spvgen ARGUMENT...` prints as the file `path`.
+function(spvgen_install_printed path)
+  cmake_path(GET path FILENAME name)
+  cmake_path(GET path PARENT_PATH directory)
+  add_custom_command(OUTPUT "${staging}/printed/${name}"
+    COMMAND "${CMAKE_COMMAND}" -E make_directory "${staging}/printed"
+    COMMAND spvgen ${ARGN} > "${staging}/printed/${name}.tmp"
+    COMMAND "${CMAKE_COMMAND}" -E rename "${staging}/printed/${name}.tmp"
+      "${staging}/printed/${name}"
+    DEPENDS spvgen COMMENT "Generating ${path}" VERBATIM)
+  target_sources(spvgen_manual PRIVATE "${staging}/printed/${name}")
+  install(FILES "${staging}/printed/${name}" DESTINATION "${directory}")
+endfunction()
+
+if(TARGET spvgen AND NOT CMAKE_CROSSCOMPILING)
+  add_custom_target(spvgen_manual ALL)
+  spvgen_install_printed("${CMAKE_INSTALL_MANDIR}/man1/spvgen.1" man)
+  spvgen_install_printed("${CMAKE_INSTALL_DATADIR}/bash-completion/completions/spvgen"
+    completion bash)
+  spvgen_install_printed("${CMAKE_INSTALL_DATADIR}/zsh/site-functions/_spvgen" completion zsh)
+endif()
+
 # The CMake package
 
 configure_package_config_file(cmake/spvgenConfig.cmake.in "${staging}/spvgenConfig.cmake"

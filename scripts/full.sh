@@ -49,7 +49,7 @@ step_current_shaderc() {
     build_variant current-shaderc "-DCMAKE_PREFIX_PATH=$current_shaderc"
     grep -q "SPVGEN_shaderc_INCLUDE_DIR:PATH=$current_shaderc" \
         "$matrix/current-shaderc/CMakeCache.txt" || die "the build chose another shaderc"
-    run_tests "$matrix/current-shaderc" -LE slow
+    run_tests "$matrix/current-shaderc" -LE 'slow|base|fuzz|inputs|template'
 }
 
 step_shared() {

@@ -7,6 +7,13 @@ if(NOT SPVGEN_PYTEST)
     "To build without them, pass -DSPVGEN_BUILD_TESTS=OFF.")
 endif()
 
+if(SPVGEN_WITH_BACKEND AND SPVGEN_SANITIZE MATCHES "address" AND UNIX)
+  add_library(driver_leaks OBJECT driver_leaks.c)
+  target_link_libraries(spvgen_compute INTERFACE
+    $<BUILD_INTERFACE:$<TARGET_OBJECTS:driver_leaks>>)
+  add_dependencies(spvgen_compute driver_leaks)
+endif()
+
 # What every test is told about the build. Each option is 0 or 1.
 set(test_environment "SPVGEN_BUILD_DIR=${PROJECT_BINARY_DIR}" "SPVGEN_SANITIZE=${SPVGEN_SANITIZE}"
   PYTHONDONTWRITEBYTECODE=1)

@@ -230,6 +230,27 @@ static void check_executorch_flags(Checker *checker) {
     }
 }
 
+// The format reads one spelling only.
+void check_tile_size(const Shader *shader, Diags *diags) {
+    const uint32_t *tile = shader->metadata->tile_size;
+    if (tile[0] != 1 || tile[1] != 1 || tile[2] != 1) {
+        return;
+    }
+    const SourceFile *source = shader->variant->source;
+    Str rest = source->text;
+    Str line;
+    for (uint32_t number = 1; str_next_line(&rest, &line); number++) {
+        Str words = str_trim(line);
+        bool is_comment = str_starts_with(words, "/") || str_starts_with(words, "*");
+        if (is_comment && !str_starts_with(line, " * TILE_SIZE = (") &&
+            (str_contains(words, "TILE_SIZE = (") || str_contains(words, "TILE_SIZE=("))) {
+            diag_warning(diags, "unread-tile-size", (Loc){source->path, number, 0},
+                         "this is not read: a tile size is a line of a block comment that starts "
+                         "with ' * TILE_SIZE = ('");
+        }
+    }
+}
+
 void check_resources(Project *project) {
     Checker checker = {.project = project};
     for (size_t i = 0; i < project->variants.count; i++) {
@@ -246,6 +267,7 @@ void check_resources(Project *project) {
             check_bindings(&checker);
             check_limits(&checker);
             check_executorch_flags(&checker);
+            check_tile_size(&checker.unit->shader, &project->diags);
             arena_reset(&checker.scratch);
         }
     }

@@ -11,6 +11,7 @@ const Warning all_warnings[] = {
     {"push-constant-size", "the push constants pass the 128 bytes that Vulkan guarantees"},
     {"shared-memory-size", "the shared variables pass the 16 KiB that Vulkan guarantees"},
     {"executorch-flags", "spv.cpp would not flag a feature that the SPIR-V needs"},
+    {"unread-tile-size", "a TILE_SIZE comment is not spelt in the one way that is read"},
     {"ignored-file", "a file is not read because of its extension, such as .yml or .GLSL"},
     {"backslash-space", "whitespace follows a backslash that would continue the line"},
     {"no-break-space", "a variant file has a U+00A0 outside quotes, where it looks like a space"},

@@ -64,6 +64,8 @@ def found(tmp_path_factory):
             "image.glslh": "$N = 0\nlayout(set = 0, binding = ${N}) uniform sampler2D picture;\n",
             "header_clash.glsl": VERSION + OUT + '#include "image.glslh"\n'
             "void main() { result = texelFetch(picture, ivec2(0), 0).x; }\n",
+            "tile_read.glsl": EMPTY_SHADER + "/*\n * TILE_SIZE = (1, 1, 1)\n */\n",
+            "tile_unread.glsl": EMPTY_SHADER + "// TILE_SIZE = (4, 1, 1)\n",
             "half.glslh": HALF,
             "flag_set.glsl": VERSION + HALF + USES_HALF,
             "flag_missed.glsl": VERSION + '#include "half.glslh"\n' + USES_HALF,
@@ -93,6 +95,7 @@ def found(tmp_path_factory):
         ("push-constant-size", {("push_over.glsl", 3): "132 bytes"}),
         ("shared-memory-size", {("shared_over.glsl", 4): "16388 bytes"}),
         ("executorch-flags", {("flag_missed.glsl", 1): "16bit_storage"}),
+        ("unread-tile-size", {("tile_unread.glsl", 3): "not read"}),
         ("unused-parameter", {("t.yaml", 5): "'TEXT'", ("plain.yaml", 5): "'IN_BOD'"}),
         (
             "binding-clash",

@@ -219,4 +219,4 @@ def test_a_tile_size_in_another_kind_of_comment_is_remarked_on(command, tmp_path
         tmp_path / "tree", {"a.comp": "#version 450\n// TILE_SIZE = (4, 1, 1)\nvoid main() {}\n"}
     )
     errors = command("run --variant a --size 4", tree=tree).stderr
-    assert "a.comp:2: note: this is not read" in errors
+    assert "a.comp:2: warning: this is not read" in errors

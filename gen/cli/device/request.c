@@ -1,6 +1,7 @@
 #include "cli/device/request.h"
 
 #include "cli/arguments.h"
+#include "cli/checks.h"
 #include "cli/device/inputs.h"
 #include "cli/flags.h"
 
@@ -187,22 +188,6 @@ static void choose_shaders(Request *request) {
     }
 }
 
-// The format reads one spelling only. With another, --size would quietly dispatch too much.
-static void remark_on_unread_tile_size(const SourceFile *source, Diags *diags) {
-    Str rest = source->text;
-    Str line;
-    for (uint32_t number = 1; str_next_line(&rest, &line); number++) {
-        Str words = str_trim(line);
-        bool is_comment = str_starts_with(words, "/") || str_starts_with(words, "*");
-        if (is_comment && !str_starts_with(line, " * TILE_SIZE = (") &&
-            (str_contains(words, "TILE_SIZE = (") || str_contains(words, "TILE_SIZE=("))) {
-            diag_remark(diags, (Loc){source->path, number, 0},
-                        "this is not read: a tile size is a line of a block comment that starts "
-                        "with ' * TILE_SIZE = ('");
-        }
-    }
-}
-
 bool request_compile(Request *request, Invocation *invocation) {
     Diags *diags = &request->project.diags;
     if (!stages_run(invocation, &request->options, &request->project, STAGE_COMPILED)) {
@@ -210,12 +195,10 @@ bool request_compile(Request *request, Invocation *invocation) {
     }
     choose_shaders(request);
     for (size_t i = 0; i < request->shaders.count; i++) {
-        const uint32_t *tile = request->shaders.items[i]->metadata->tile_size;
-        if (tile[0] == 1 && tile[1] == 1 && tile[2] == 1) {
-            diags->variant = request->shaders.items[i]->variant->name;
-            remark_on_unread_tile_size(request->shaders.items[i]->variant->source, diags);
-            diags->variant = NULL;
-        }
+        // With a tile size that goes unread, --size would quietly dispatch too much.
+        diags->variant = request->shaders.items[i]->variant->name;
+        check_tile_size(request->shaders.items[i], diags);
+        diags->variant = NULL;
     }
     for (size_t i = 0; request->shaders.count == 0 && i < request->left_out.count; i++) {
         const Shader *shader = request->left_out.items[i];

@@ -84,7 +84,7 @@ uint block_quad(uint j) {
 }
 
 void multiply_slices() {
-  [[unroll]] for (uint quad = 0; quad < DEPTH / 4; quad++) {
+  [[${"unroll" if UNROLL_DEPTH else "dont_unroll"}]] for (uint quad = 0; quad < DEPTH / 4; quad++) {
     vec4 left[TILE_ROWS];
     [[unroll]] for (uint i = 0; i < TILE_ROWS; i++) {
       left[i] = a_slice[block_row(i) * (DEPTH / 4) + quad];
@@ -100,7 +100,18 @@ void multiply_slices() {
   }
 }
 
-void store_tile(const bool aligned) {
+void matmul(const bool aligned) {
+  [[unroll]] for (uint i = 0; i < TILE_ROWS; i++) {
+    [[unroll]] for (uint j = 0; j < TILE_QUADS; j++) {
+      sums[i][j] = vec4(0.0);
+    }
+  }
+  fetch_slices(aligned, 0);
+  for (uint depth = 0; depth < k; depth += DEPTH) {
+    share_slices();
+    fetch_slices(aligned, depth + DEPTH);
+    multiply_slices();
+  }
   [[unroll]] for (uint i = 0; i < TILE_ROWS; i++) {
     const uint row = gl_WorkGroupID.y * BLOCK_ROWS + block_row(i);
     [[unroll]] for (uint j = 0; j < TILE_QUADS; j++) {
@@ -114,23 +125,9 @@ void main() {
   if (m == 0) {
     return;
   }
-  const bool aligned = n % 4 == 0 && k % 4 == 0;
-  [[unroll]] for (uint i = 0; i < TILE_ROWS; i++) {
-    [[unroll]] for (uint j = 0; j < TILE_QUADS; j++) {
-      sums[i][j] = vec4(0.0);
-    }
+  if (n % 4 == 0 && k % 4 == 0) {
+    matmul(true);
+  } else {
+    matmul(false);
   }
-  // Each pass fetches the slices that the next one multiplies.
-  for (uint depth = 0; depth < k + DEPTH; depth += DEPTH) {
-    if (aligned) {
-      fetch_slices(true, depth);
-    } else {
-      fetch_slices(false, depth);
-    }
-    if (depth > 0) {
-      multiply_slices();
-    }
-    share_slices();
-  }
-  store_tile(aligned);
 }

@@ -5,6 +5,7 @@ matmul:
     TILE_ROWS: 4
     TILE_COLUMNS: 4
     DEPTH: 16
+    UNROLL_DEPTH: false
     VENDOR: catchall
   generate_variant_forall:
     DTYPE:
@@ -16,4 +17,5 @@ matmul:
     - NAME: matmul_large
       TILE_ROWS: 8
       TILE_COLUMNS: 8
+      UNROLL_DEPTH: true
       VENDOR: nvidia

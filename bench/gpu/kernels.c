@@ -14,6 +14,7 @@
 
 enum { ROUNDS = 5, MOST_REPEATS = 200 };
 #define ROUND_SECONDS 0.05
+#define WARM_UP_SECONDS 1.0 // a GPU lowers its clocks while it waits for a pipeline to compile
 
 typedef struct Bench {
     spvgen_device *device;
@@ -89,9 +90,12 @@ static spvgen_batch *record(const Bench *bench, const spvgen_shader *shader,
 }
 
 // Destroys the batch.
-static double median_run(spvgen_batch *batch, size_t rounds) {
+static double median_run(spvgen_batch *batch, size_t rounds, double warm_up) {
     double times[ROUNDS];
-    MUST(spvgen_batch_run(batch, &error));
+    double warm = wall_seconds() + warm_up;
+    do {
+        MUST(spvgen_batch_run(batch, &error));
+    } while (wall_seconds() < warm);
     for (size_t i = 0; i < rounds; i++) {
         double start = wall_seconds();
         MUST(spvgen_batch_run(batch, &error));
@@ -133,12 +137,13 @@ static void time_case(const Bench *bench, const char *text) {
             return;
         }
     }
-    double fitting = ROUND_SECONDS / median_run(record(bench, shader, settings, 1), 1);
+    double fitting =
+        ROUND_SECONDS / median_run(record(bench, shader, settings, 1), 1, WARM_UP_SECONDS);
     size_t repeats = fitting < MOST_REPEATS ? (size_t)fitting + 1 : MOST_REPEATS;
     double in_a_row =
-        median_run(record(bench, shader, settings, repeats), ROUNDS) / (double)repeats;
+        median_run(record(bench, shader, settings, repeats), ROUNDS, 0) / (double)repeats;
     MUST(spvgen_profile_start(bench->device, &error));
-    (void)median_run(record(bench, shader, settings, repeats), 1);
+    (void)median_run(record(bench, shader, settings, repeats), 1, 0);
     spvgen_profile_stop(bench->device);
     printf("%s\t%.1f\t%.1f\n", text, median_event(bench->device) * 1e6, in_a_row * 1e6);
     (void)fflush(stdout);

@@ -17,6 +17,7 @@ torch: Any = importlib.import_module("torch")
 
 ROUNDS = 5
 ROUND_SECONDS = 0.05
+WARM_UP_SECONDS = 1.0
 MOST_REPEATS = 200
 
 
@@ -66,7 +67,10 @@ def wall_seconds(call: Callable[[], object], repeats: int) -> float:
 
 
 def time_peer(call: Callable[[], object]) -> Times:
-    wall_seconds(call, 3)
+    wall_seconds(call, 1)
+    warm = time.perf_counter() + WARM_UP_SECONDS
+    while time.perf_counter() < warm:
+        wall_seconds(call, 1)
     repeats = min(int(ROUND_SECONDS / wall_seconds(call, 1)) + 1, MOST_REPEATS)
     wall_seconds(call, repeats)
     in_a_row = statistics.median(wall_seconds(call, repeats) for _ in range(ROUNDS))

@@ -286,5 +286,9 @@ int main(void) {
         OWN(a_callers_device_is_adopted),
         OWN(the_layer_reports_a_missing_barrier),
     };
-    return RUN_GROUP("devices", tests, NULL);
+    // Keeps the driver loaded: NVIDIA's stops loading after some dozens of unloads.
+    spvgen_device *anchor = spvgen_device_create(NULL, NULL);
+    int failed = RUN_GROUP("devices", tests, NULL);
+    spvgen_device_destroy(anchor);
+    return failed;
 }

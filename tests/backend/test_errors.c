@@ -99,7 +99,12 @@ static void buffers_past_the_limits(void **state) {
     assert_null(spvgen_buffer_create(device, UINT64_MAX, NULL, &error));
     assert_true(error.code == SPVGEN_ERROR_LIMIT || error.code == SPVGEN_ERROR_OUT_OF_MEMORY);
     const spvgen_argument y = {.buffer = new_word(0)};
-    spvgen_buffer *large = new_buffer(NULL, spvgen_device_get_info(device)->max_storage_range + 16);
+    uint64_t size = spvgen_device_get_info(device)->max_storage_range + 16;
+    spvgen_buffer *large = spvgen_buffer_create(device, size, NULL, &error);
+    if (large == NULL) {
+        print_message("skipped in part: %s\n", error.message);
+        skip();
+    }
     REFUSED(TRY(accumulate, y, {.buffer = large}), LIMIT, "accumulate: binding 1 (x): ");
     REFUSED(TRY(accumulate, y, {.buffer = large}), LIMIT, "maxStorageBufferRange");
     REFUSED(TRY(uniforms, y, {.buffer = large}), LIMIT, "maxUniformBufferRange");

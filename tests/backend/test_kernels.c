@@ -303,7 +303,7 @@ static bool skips_large_tiles(void) {
 static void matmul_with_large_tiles(void **state) {
     (void)state;
     if (skips_large_tiles()) {
-        print_message("skipped: lavapipe takes 20 s to compile these; set SPVGEN_TEST_LARGE=1\n");
+        print_message("skipped: lavapipe is slow to compile these; set SPVGEN_TEST_LARGE=1\n");
         skip();
     }
     for (Dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {

@@ -56,13 +56,14 @@ static VkDebugUtilsMessengerCreateInfoEXT messenger_info(Instance *instance) {
     };
 }
 
-static bool loader_has_extension(const Instance *instance, const char *name) {
+// With a NULL `layer`, asks the loader and the drivers.
+static bool offers_extension(const Instance *instance, const char *layer, const char *name) {
     PFN_vkEnumerateInstanceExtensionProperties list =
         LOAD(instance, vkEnumerateInstanceExtensionProperties);
     Extensions all = {0};
-    bool found = list(NULL, &all.count, NULL) == VK_SUCCESS &&
+    bool found = list(layer, &all.count, NULL) == VK_SUCCESS &&
                  (all.items = spvk_calloc(all.count, sizeof *all.items, NULL)) != NULL &&
-                 list(NULL, &all.count, all.items) >= 0 && spvk_has_extension(&all, name);
+                 list(layer, &all.count, all.items) >= 0 && spvk_has_extension(&all, name);
     free(all.items);
     return found;
 }
@@ -84,8 +85,31 @@ static bool explain_creation(VkResult result, spvgen_error *error) {
     return spvk_check(result, "create a Vulkan instance", error);
 }
 
+// From VK_EXT_layer_settings, which is newer than the oldest headers that we build with.
+typedef struct LayerSetting {
+    const char *layer, *name;
+    uint32_t type, count;
+    const void *values;
+} LayerSetting;
+
+typedef struct LayerSettings {
+    VkStructureType sType;
+    const void *pNext;
+    uint32_t count;
+    const LayerSetting *settings;
+} LayerSettings;
+
+// Recent layers leave what shaders read and write out of their synchronisation checks unless asked.
+static LayerSettings watch_shader_accesses(const void *next) {
+    enum { SETTINGS_TYPE = 1000496000, TYPE_BOOL32 = 0 };
+    static const VkBool32 on = VK_TRUE;
+    static const LayerSetting setting = {VALIDATION_LAYER, "syncval_shader_accesses_heuristic",
+                                         TYPE_BOOL32, 1, &on};
+    return (LayerSettings){(VkStructureType)SETTINGS_TYPE, next, 1, &setting};
+}
+
 static bool create(Instance *instance, bool validate, spvgen_error *error) {
-    const char *extensions[3];
+    const char *extensions[4];
     const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                            .pEngineName = "spvgen",
                                            .apiVersion = instance->version};
@@ -93,7 +117,7 @@ static bool create(Instance *instance, bool validate, spvgen_error *error) {
                                  .pApplicationInfo = &application,
                                  .ppEnabledExtensionNames = extensions};
     // Without this the loader hides drivers such as MoltenVK.
-    if (loader_has_extension(instance, VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME)) {
+    if (offers_extension(instance, NULL, VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME)) {
         extensions[info.enabledExtensionCount++] = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
         info.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
     }
@@ -106,12 +130,17 @@ static bool create(Instance *instance, bool validate, spvgen_error *error) {
                                             .pNext = &messenger,
                                             .enabledValidationFeatureCount = 1,
                                             .pEnabledValidationFeatures = &synchronisation};
+    const LayerSettings settings = watch_shader_accesses(&checks);
     if (validate) {
         extensions[info.enabledExtensionCount++] = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
         extensions[info.enabledExtensionCount++] = VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME;
         info.pNext = &checks;
         info.enabledLayerCount = 1;
         info.ppEnabledLayerNames = &layer;
+    }
+    if (validate && offers_extension(instance, layer, "VK_EXT_layer_settings")) {
+        extensions[info.enabledExtensionCount++] = "VK_EXT_layer_settings";
+        info.pNext = &settings;
     }
     VkInstance created = VK_NULL_HANDLE;
     if (!explain_creation(LOAD(instance, vkCreateInstance)(&info, NULL, &created), error)) {

@@ -103,7 +103,7 @@ static void expand_template(Expander *expander, Unit *unit, Arena *arena, Arena 
     bool expanded = template_expand(unit->parsed, unit->variant, arena, scratch, &unit->expansion,
                                     &unit->diags);
     if (!expanded) {
-        unit->expansion = (Expansion){.text = STR("")};
+        unit->expansion = (Expansion){.text = STR(""), .printed = unit->expansion.printed};
     }
     account(expander, unit, expanded, os_clock_ns() - start);
 }

@@ -85,7 +85,7 @@ def test_force_rebuilds_everything(tree):
 def test_a_variant_that_is_gone_leaves_and_other_files_stay(tree):
     write_tree(tree, {"src/a.yaml": variants("a", [2]), "out/mine.spv": "mine"})
     assert explain(tree, *SEARCH) == {}
-    assert sorted(path.name for path in (tree / "out").glob("*.spv")) == ["a_2.spv", "b.spv", "mine.spv"]
+    assert {path.stem for path in (tree / "out").glob("*.spv")} == {"a_2", "b", "mine"}
     assert b"a_1" not in b"".join(read_tree(tree / "out").values())
 
 
@@ -145,7 +145,8 @@ def test_the_depfile_lists_inputs_and_the_places_where_a_header_was_missed(tree)
     target, inputs = (tree / "deps.d").read_text().replace("\\\n", " ").split(":")
     sources = [f"src/{path.name}" for path in (tree / "src").iterdir()]
     assert target == str(tree / "stamp")
-    assert set(inputs.split()) == {str(tree / p) for p in ["src", "first", "second/far.h", *sources]}
+    expected = ["src", "first", "second/far.h", *sources]
+    assert set(inputs.split()) == {str(tree / path) for path in expected}
 
 
 def test_the_stamp_is_no_newer_than_the_start_and_goes_after_a_failure(tree):

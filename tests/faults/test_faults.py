@@ -56,7 +56,8 @@ class Upgrade:
         def allow_interrupts():  # a shell's background jobs inherit an ignored SIGINT
             signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-        return build(self.directory, *flags, status=None, env=environment, preexec_fn=allow_interrupts)
+        options = {"env": environment, "preexec_fn": allow_interrupts}
+        return build(self.directory, *flags, status=None, **options)
 
     def check_recovery(self):
         for name, content in read_tree(self.out).items():

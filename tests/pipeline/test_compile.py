@@ -176,3 +176,8 @@ def test_modules_that_differ_only_in_names_are_optimised_once(tmp_path):
     assert [event["name"] for event in events].count("optimise") == 1
     expected = glslc(tmp_path, text.replace("${N}", "3"), "-O")
     assert {(tmp_path / f"out/a_{n}.spv").read_bytes() for n in "123"} == {expected}
+
+
+def test_what_a_failing_template_printed_is_shown(tmp_path):
+    write_tree(tmp_path / "src", {"a.glsl": "$print('so far', 1)\n${undefined}\n"})
+    assert "so far 1\n" in build(tmp_path, status=1).stdout

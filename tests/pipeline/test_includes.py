@@ -12,6 +12,7 @@ def compiler(request):
 
 def test_the_order_of_search(tmp_path, compiler):
     includes = ['#include "./one.h"', '# include "two.h"', "#include <sub/three.h>"]
+    plain_includes = ['#include "b.inc"', '#include "../deep/one.h"']
     files = {
         "src/template.glsl": shader("ONE + TWO + THREE", *includes),
         "src/deep/one.h": "#define ONE ${0 + 1}\n",
@@ -21,7 +22,7 @@ def test_the_order_of_search(tmp_path, compiler):
         "second/sub/three.h": '#include "two.h"\n#include "../four.h"\n',
         "second/sub/two.h": "#define THREE (300 + FOUR)\n",
         "second/four.h": "#define FOUR 4000\n",
-        "src/plain/plain.comp": shader("BESIDE + ONE", '#include "b.inc"', '#include "../deep/one.h"'),
+        "src/plain/plain.comp": shader("BESIDE + ONE", *plain_includes),
         "src/plain/b.inc": "#define BESIDE 50\n",
         "first/b.inc": "#error a plain shader looks beside itself first\n",
     }

@@ -28,7 +28,7 @@ build_default() {
 }
 
 step_slow() {
-    need "${slow_packages[@]}"
+    need "${cross_packages[@]}"
     build_default
     run_tests "$build" -L slow
 }
@@ -53,7 +53,6 @@ step_current_shaderc() {
 }
 
 step_shared() {
-    need "${slow_packages[@]}"
     build_variant shared -DBUILD_SHARED_LIBS=ON
     run_tests "$matrix/shared" -L 'configuration|package'
 }

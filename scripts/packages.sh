@@ -15,11 +15,9 @@ bench_packages=(glslc python3)
 lint_packages=(
     git clang-format clang-tidy mingw-w64-x86-64-dev flake8 mypy shellcheck cmake-format
 )
-full_packages=(ccache git)
-slow_packages=(
-    clang libclang-rt-dev dpkg-dev file pkgconf
-    gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-)
+# Quick tests that need clang or ccache are skipped without them.
+full_packages=(ccache clang git dpkg-dev file pkgconf)
+cross_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 windows_packages=(gcc-mingw-w64-x86-64-win32 wine wine64)
 
 downloads=$root/build-downloads

@@ -7,11 +7,11 @@ if(NOT SPVGEN_PYTEST)
     "To build without them, pass -DSPVGEN_BUILD_TESTS=OFF.")
 endif()
 
-if(SPVGEN_WITH_BACKEND AND SPVGEN_SANITIZE MATCHES "address" AND UNIX)
-  add_library(driver_leaks OBJECT driver_leaks.c)
+if(SPVGEN_WITH_BACKEND AND SPVGEN_SANITIZE AND UNIX)
+  add_library(driver_reports OBJECT driver_reports.c)
   target_link_libraries(spvgen_compute INTERFACE
-    $<BUILD_INTERFACE:$<TARGET_OBJECTS:driver_leaks>>)
-  add_dependencies(spvgen_compute driver_leaks)
+    $<BUILD_INTERFACE:$<TARGET_OBJECTS:driver_reports>>)
+  add_dependencies(spvgen_compute driver_reports)
 endif()
 
 # What every test is told about the build. Each option is 0 or 1.

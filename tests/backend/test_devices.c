@@ -84,6 +84,9 @@ static void only_what_the_registry_needs_is_enabled(void **state) {
             "wide_constant: the device was created without shaderFloat64");
     reopen((Disguise){0}, &probes);
     assert_true(disguise.enabled_doubles);
+    // What the first needs must not make the second invalid.
+    OK(spvgen_prepare(device, &(spvgen_dispatch){.shader = PROBE(memory_model)}, &error));
+    OK(spvgen_prepare(device, &(spvgen_dispatch){.shader = PROBE(device_barrier)}, &error));
 }
 
 static void a_lesser_device_names_what_it_lacks(void **state) {

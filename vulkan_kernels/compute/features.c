@@ -196,6 +196,10 @@ static void choose_what_to_enable(spvgen_device *device, const spvgen_registry *
     }
     uint64_t wanted =
         registry != NULL ? want_for_registry(device, registry) : want_everything(device);
+    // With the memory model on, even a shader that does not use it needs this for memoryBarrier().
+    if ((wanted & SPVGEN_FEATURE_BIT(SPVGEN_FEATURE_VULKAN_MEMORY_MODEL)) != 0) {
+        wanted |= SPVGEN_FEATURE_BIT(SPVGEN_FEATURE_VULKAN_MEMORY_MODEL_DEVICE_SCOPE);
+    }
     device->available_features = available_features(device);
     device->features = wanted & device->available_features;
     for (int i = 0; i < FEATURE_END; i++) {

@@ -91,6 +91,17 @@ $elif PROBE == "TEXELS":
   layout(local_size_x = 1) in;
   layout(set = 0, binding = 0, r32f) uniform writeonly imageBuffer texels;
   void main() { imageStore(texels, 0, vec4(1.0)); }
+$elif PROBE in ("MODEL", "BARRIER"):
+  $if PROBE == "MODEL":
+    #extension GL_KHR_memory_scope_semantics : require
+    #pragma use_vulkan_memory_model
+  layout(local_size_x = 1) in;
+  layout(set = 0, binding = 0) buffer Y { uint y; };
+  void main() {
+    y++;
+    $if PROBE == "BARRIER":
+      memoryBarrier();
+  }
 $elif PROBE == "CLOCK":
   #extension GL_ARB_shader_clock : require
   layout(local_size_x = 1) in;

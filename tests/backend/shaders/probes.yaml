@@ -23,6 +23,8 @@ probe:
     - {NAME: too_much_shared, PROBE: SHARED}
     - {NAME: too_much_push, PROBE: PUSH}
     - {NAME: texel_buffer, PROBE: TEXELS}
+    - {NAME: memory_model, PROBE: MODEL}
+    - {NAME: device_barrier, PROBE: BARRIER}
     - {NAME: clock, PROBE: CLOCK}
     - {NAME: clustered, PROBE: CLUSTERED}
 

@@ -22,9 +22,19 @@ void include_search_init(IncludeSearch *search, StringList directories) {
     *search = (IncludeSearch){.directories = directories, .mutex = os_mutex_create()};
 }
 
+// A $ elsewhere, as in a comment's $Id$, must not expose plain GLSL to escapes and LINT markers.
+static bool uses_template_language(Str text) {
+    for (Str line; str_next_line(&text, &line);) {
+        if (str_starts_with(str_trim(line), "$") || str_contains(line, "${")) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void include_search_add(IncludeSearch *search, const GlslFile *generated, bool has_variants) {
     map_put(&search->arena, &search->generated, str_from(generated->generated_name), generated);
-    if (!has_variants && !generated->unusable && str_contains(generated->authored, "$")) {
+    if (!has_variants && !generated->unusable && uses_template_language(generated->authored)) {
         Hash *source = ARENA_NEW(&search->arena, Hash);
         *source = hash_str(generated->authored);
         map_put(&search->arena, &search->templated, hash_as_key(source), generated);
@@ -100,6 +110,9 @@ static const GlslFile *find_file(const IncludeLog *log, const GlslFile *includer
     }
     for (size_t i = 0; !file && i < log->search->directories.count; i++) {
         file = look_in(log, log->search->directories.items[i], name);
+    }
+    if (!file && generated && !uses_template_language(generated->authored)) {
+        file = look_in(log, "", generated->path); // only a plain shader comes this far
     }
     return file ? file : generated;
 }

@@ -41,6 +41,15 @@ def test_a_plain_header_need_not_be_a_valid_template(tmp_path, compiler):
     assert "src/g.glsl:1" in build(tmp_path, *compiler, status=1).stderr
 
 
+@pytest.mark.parametrize("header", ["g.glsl", "elsewhere/g.glsl"])
+@pytest.mark.parametrize("text", ["/* LINT */ #define X 3", "#define X 3 // C:\\new"])
+def test_a_dollar_in_a_comment_does_not_make_a_template(tmp_path, header, text):
+    source = shader("X", '#include "g.glsl"', "#ifndef X", "#define X 4", "#endif")
+    write_tree(tmp_path / "src", {"a.comp": source, header: f"// $Id$\n{text}\n"})
+    build(tmp_path, "--glslc", GLSLC)
+    assert (tmp_path / "out/a.spv").read_bytes() == glslc(tmp_path, shader(3), "-O")
+
+
 def test_an_error_in_a_nested_header_has_its_line_and_chain(tmp_path, compiler):
     files = {
         "a.glsl": shader(1, "$if True:", '  #include "outer.h"'),

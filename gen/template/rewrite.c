@@ -1,6 +1,7 @@
 #include "template/rewrite.h"
 
 #include "base/buf.h"
+#include "source/source.h"
 
 #include <string.h>
 
@@ -50,15 +51,5 @@ Loc rewrite_locate(const RewrittenSource *source, uint32_t at) {
         }
         offset += passed * (strlen(rules[i].from) - strlen(rules[i].to));
     }
-    Str text = source->file->text;
-    Loc loc = {.path = source->file->path, .line = 1, .column = 1};
-    for (size_t i = 0; i < offset && i < text.len; i++) {
-        if (text.ptr[i] == '\n') {
-            loc.line++;
-            loc.column = 1;
-        } else {
-            loc.column++;
-        }
-    }
-    return loc;
+    return source_locate(source->file->path, source->file->text, offset);
 }

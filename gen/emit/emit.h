@@ -41,7 +41,8 @@ typedef struct EmitRequest {
 bool emit_check_name(const char *name, Diags *diags);           // whether a C registry can have it
 bool emit_c_registry(const EmitRequest *request, Diags *diags); // with its manifest
 bool emit_executorch(const EmitRequest *request, Diags *diags);
-// A Makefile rule. Fails for a path that the syntax cannot hold.
+// A Makefile rule. If the syntax cannot hold an input, the target is always out of date; if it
+// cannot hold the target, this fails.
 bool emit_depfile(Buf *out, const char *target, const StringList *inputs, Diags *diags);
 
 // The shader's object in the manifest, on one line.

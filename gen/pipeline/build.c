@@ -4,6 +4,7 @@
 #include "pipeline/dependencies.h"
 #include "pipeline/explain.h"
 #include "pipeline/last_run.h"
+#include "pipeline/save.h"
 #include "pipeline/state.h"
 
 typedef struct Writer {

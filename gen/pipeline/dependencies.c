@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "pipeline/output.h"
+#include "pipeline/save.h"
 #include "pipeline/state.h"
 
 #include <stdlib.h>
@@ -74,6 +75,7 @@ StringList dependencies_directories(Project *project) {
     return list_inputs(project, false);
 }
 
+// Spelt as it was given: to Make and Ninja, another spelling is another file.
 static const char *depfile_target(Arena *arena, const Options *options) {
     if (options->stamp) {
         return options->stamp;
@@ -90,13 +92,14 @@ bool dependencies_write_depfile(Project *project) {
     if (!path) {
         return true;
     }
-    StringList target = {0};
-    add_path(&project->arena, &target, depfile_target(&project->arena, project->options));
+    const char *target = depfile_target(&project->arena, project->options);
     StringList inputs = list_inputs(project, true);
     Buf rule = {0};
-    bool written = emit_depfile(&rule, target.items[0], &inputs, &project->diags) &&
-                   (file_has_hash(path, hash_str(buf_str(&rule))) ||
-                    write_side_file(path, buf_str(&rule), &project->diags));
+    bool written = emit_depfile(&rule, target, &inputs, &project->diags);
+    Str text = buf_str(&rule);
+    if (written && (names_a_stream(path) || !file_has_hash(path, hash_str(text)))) {
+        written = write_side_file(path, text, &project->diags);
+    }
     buf_free(&rule);
     return written;
 }
@@ -106,6 +109,10 @@ static const char *pending_stamp(Arena *arena, const Options *options) {
 }
 
 bool stamp_prepare(const Options *options, Diags *diags) {
+    if (options->stamp && names_a_stream(options->stamp)) {
+        diag_error(diags, FILE_LOC(options->stamp), "the stamp cannot be a pipe or a device");
+        return false;
+    }
     Arena arena = {0};
     bool prepared =
         !options->stamp || write_side_file(pending_stamp(&arena, options), STR(""), diags);
@@ -114,7 +121,7 @@ bool stamp_prepare(const Options *options, Diags *diags) {
 }
 
 bool stamp_settle(const Options *options, bool succeeded, Diags *diags) {
-    if (!options->stamp) {
+    if (!options->stamp || names_a_stream(options->stamp)) {
         return succeeded;
     }
     Arena arena = {0};

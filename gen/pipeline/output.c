@@ -1,6 +1,7 @@
 #include "pipeline/output.h"
 
 #include "base/path.h"
+#include "source/tree.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -13,18 +14,6 @@ bool file_has_hash(const char *path, Hash hash) {
     Hash found;
     errno = 0;
     return os_hash_file(path, &found) && hash_equal(found, hash);
-}
-
-bool write_side_file(const char *path, Str text, Diags *diags) {
-    Arena arena = {0};
-    const char *directory = path_directory(&arena, path);
-    bool written =
-        (!directory[0] || os_make_directories(directory)) && os_replace_file(path, &text, 1);
-    if (!written) {
-        diag_error(diags, FILE_LOC(path), "cannot write it: %s", os_error_text());
-    }
-    arena_free(&arena);
-    return written;
 }
 
 bool output_open(Output *output, const char *directory, Diags *diags) {
@@ -91,9 +80,26 @@ static int compare_by_name(const void *left, const void *right) {
     return strcmp(((const OutputFile *)left)->name, ((const OutputFile *)right)->name);
 }
 
+// Where names ignore case, a variant renamed from Blur to blur still has the same file.
+static bool is_an_output_by_another_case(Output *output, const Map *by_folded_name,
+                                         const char *name) {
+    Arena *arena = &output->arena;
+    const char *current = map_get(by_folded_name, source_fold_case(arena, str_from(name)));
+    OsFileInfo a;
+    OsFileInfo b;
+    return current && os_file_info(path_join(arena, output->directory, name), &a) &&
+           os_file_info(path_join(arena, output->directory, current), &b) && a.device == b.device &&
+           a.inode == b.inode;
+}
+
 // What the list on disk has and this run does not.
 static StringList find_obsolete(Output *output, const char *list_name) {
     Arena *arena = &output->arena;
+    Map by_folded_name = {0};
+    for (size_t i = 0; i < output->files.count; i++) {
+        const char *name = output->files.items[i].name;
+        map_put(arena, &by_folded_name, source_fold_case(arena, str_from(name)), name);
+    }
     StringList obsolete = {0};
     Str rest;
     if (os_read_file(arena, path_join(arena, output->directory, list_name), SIZE_MAX / 4, &rest,
@@ -102,7 +108,8 @@ static StringList find_obsolete(Output *output, const char *list_name) {
         rest = str_skip(rest, strlen(LIST_HEADER));
         for (Str line; str_next_line(&rest, &line);) {
             const char *name = str_copy(arena, line);
-            if (name[0] && path_file_name(name) == name && !map_get(&output->names, line)) {
+            if (name[0] && path_file_name(name) == name && !map_get(&output->names, line) &&
+                !is_an_output_by_another_case(output, &by_folded_name, name)) {
                 VEC_PUSH(arena, &obsolete, name);
             }
         }

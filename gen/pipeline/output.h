@@ -35,8 +35,6 @@ void output_add(void *context, const char *name, Str content);
 bool output_publish(Output *output, const char *list_name, Diags *diags);
 void output_close(Output *output);
 
-// Atomically writes a file that is not an output, such as the depfile, and creates its directory.
-bool write_side_file(const char *path, Str text, Diags *diags);
 // Whether the file exists with that content. If it cannot be read, errno says why.
 bool file_has_hash(const char *path, Hash hash);
 

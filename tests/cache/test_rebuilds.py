@@ -89,6 +89,15 @@ def test_a_variant_that_is_gone_leaves_and_other_files_stay(tree):
     assert b"a_1" not in b"".join(read_tree(tree / "out").values())
 
 
+def test_a_rename_to_another_case_keeps_the_file_where_names_ignore_case(tree):
+    (tree / "src/b.glsl").rename(tree / "src/B.glsl")
+    module = (tree / "out/b.spv").read_bytes()
+    if not (tree / "out/B.spv").exists():
+        (tree / "out/B.spv").symlink_to("b.spv")  # one file with both names, as on macOS
+    build(tree, *SEARCH)
+    assert (tree / "out/B.spv").read_bytes() == module
+
+
 def test_the_python_flags_leave_old_files_but_never_include_them(tmp_path):
     write_tree(tmp_path / "src", {"a.glsl": shader("X", '#include "x.h"'), "x.h": "#define X 1\n"})
     command = ["-i", "src", "-o", "out", "-t", "out/cache", "-c", GLSLC]
@@ -142,11 +151,22 @@ def test_warnings_and_printed_text_come_back_on_a_hit(tmp_path):
 def test_the_depfile_lists_inputs_and_the_places_where_a_header_was_missed(tree):
     (tree / "first").mkdir()
     build(tree, *SEARCH, "--depfile", "deps.d", "--stamp", "stamp")
-    target, inputs = (tree / "deps.d").read_text().replace("\\\n", " ").split(":")
+    rule = (tree / "deps.d").read_text().replace("\\\n", " ").splitlines()[0]
+    target, inputs = rule.split(":")
     sources = [f"src/{path.name}" for path in (tree / "src").iterdir()]
-    assert target == str(tree / "stamp")
+    assert target == "stamp"
     expected = ["src", "first", "second/far.h", *sources]
     assert set(inputs.split()) == {str(tree / path) for path in expected}
+
+
+@pytest.mark.parametrize(
+    "flag, status, text", [("--depfile", 0, b"a.yaml"), ("--trace", 0, b"{"), ("--stamp", 1, b"")]
+)
+def test_a_pipe_is_never_replaced_by_a_file(tree, flag, status, text):
+    os.mkfifo(tree / "pipe")
+    with open(os.open(tree / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        build(tree, *SEARCH, flag, "pipe", status=status)
+        assert (tree / "pipe").is_fifo() and text in pipe.read()
 
 
 def test_the_stamp_is_no_newer_than_the_start_and_goes_after_a_failure(tree):

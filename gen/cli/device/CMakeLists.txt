@@ -13,7 +13,6 @@ target_sources(spvgen_cli PRIVATE
   request.c
   run_command.c
   runner.c
-  save.c
   show.c
   statistics.c
   values.c)

@@ -1,8 +1,8 @@
 #include "cli/arguments.h"
 #include "cli/device/contest.h"
-#include "cli/device/save.h"
 #include "cli/flags.h"
 #include "cli/progress.h"
+#include "pipeline/save.h"
 
 enum { DEFAULT_BUDGET_MS = 200 };
 

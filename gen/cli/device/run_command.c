@@ -1,9 +1,9 @@
 #include "cli/arguments.h"
 #include "cli/device/npy.h"
 #include "cli/device/runner.h"
-#include "cli/device/save.h"
 #include "cli/device/show.h"
 #include "cli/flags.h"
+#include "pipeline/save.h"
 
 static const Flag flag_save = {
     .name = "--save",

@@ -57,7 +57,8 @@ static void record_kernel(const Bench *bench, spvgen_batch *batch, const spvgen_
                                 .workgroup_size = {settings[0]}};
     // The first push constant tells the kinds of kernel apart.
     const char *kind =
-        info.push_constant_count > 0 ? spvgen_shader_push_constant(shader, 0).name : "";
+        info.push_constant_count > 0 ? spvgen_shader_push_constant(shader, 0).name : NULL;
+    kind = kind != NULL ? kind : "";
     if (strcmp(kind, "count") == 0) {
         sizes[0] = size * size;
         dispatch.groups[0] = settings[2];

@@ -96,8 +96,8 @@ typedef struct spvgen_device_desc {
     // What these shaders need is enabled where the device has it. NULL enables all that any shader
     // could need, which suits several registries and shaders made at run time.
     const spvgen_registry *registry;
-    // An index into spvgen_list_devices or part of a name, in any letter case. The default is the
-    // environment variable SPVGEN_DEVICE, or else the first device of the most preferred type.
+    // An index into spvgen_list_devices, a vendor key or part of a name, in any letter case. The
+    // default is the variable SPVGEN_DEVICE, or else the first device of the most preferred type.
     const char *device;
     const spvgen_vulkan_device *adopt;
     spvgen_vulkan_function get_instance_proc_addr; // instead of the system's Vulkan loader

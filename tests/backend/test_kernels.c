@@ -1,4 +1,5 @@
-// Every kernel of templates/ against the CPU. SPVGEN_TEST_LARGE=1 adds the benchmarks' sizes.
+// Every kernel of templates/ against the CPU. SPVGEN_TEST_LARGE=1 adds the benchmarks' sizes on a
+// GPU, and the large matmul tiles on lavapipe.
 #include "kernels.h"
 #include "tensor.h"
 
@@ -11,8 +12,15 @@ static const spvgen_shader *find_kernel(const char *stem, Dtype dtype, const cha
                    suffix);
     const spvgen_shader *shader =
         spvgen_select(device, &kernels, (const char *[]){name}, 1, &error);
-    OK(shader);
+    if (shader == NULL) {
+        fail_msg("%s", error.message);
+        abort(); // not reached, which cmocka does not declare
+    }
     return shader;
+}
+
+static bool on_cpu(void) {
+    return spvgen_device_get_info(device)->type == SPVGEN_DEVICE_CPU;
 }
 
 static bool tests_large_sizes(void) {
@@ -21,7 +29,7 @@ static bool tests_large_sizes(void) {
 
 // In each table of sizes, the last is the large one.
 static size_t sizes_to_test(size_t count) {
-    return tests_large_sizes() ? count : count - 1;
+    return tests_large_sizes() && !on_cpu() ? count : count - 1;
 }
 
 // Elementwise
@@ -297,7 +305,7 @@ static void matmul(void **state) {
 }
 
 static bool skips_large_tiles(void) {
-    return spvgen_device_get_info(device)->type == SPVGEN_DEVICE_CPU && !tests_large_sizes();
+    return on_cpu() && !tests_large_sizes();
 }
 
 static void matmul_with_large_tiles(void **state) {

@@ -186,7 +186,7 @@ static Adapter *list_usable(const Instance *instance, size_t *usable, spvgen_err
 }
 
 static const Adapter *pick(const Adapter *adapters, size_t count, const char *choice) {
-    // A number that is no index may still be part of a name, as in "4090".
+    // A longer number is part of a name, as in "4090".
     if (choice[0] != '\0' && choice[strspn(choice, "0123456789")] == '\0' && strlen(choice) <= 2) {
         size_t index = strtoul(choice, NULL, 10);
         return index < count ? &adapters[index] : NULL;

@@ -41,6 +41,18 @@ void include_search_add(IncludeSearch *search, const GlslFile *generated, bool h
     }
 }
 
+// The directory counts, and not the file, since a header's own includes start from there.
+static Hash place_of(Arena *arena, const char *path) {
+    const char *directory = path_directory(arena, path);
+    OsFileInfo info;
+    if (!os_file_info(directory[0] ? directory : ".", &info) || info.inode == 0) {
+        return hash_str(str_from(path));
+    }
+    Hash place = {info.device, info.inode};
+    hash_add_text(&place, path_file_name(path));
+    return place;
+}
+
 static const GlslFile *read_from_disk(Arena *arena, const char *path) {
     OsFileInfo info;
     bool absent =
@@ -53,6 +65,7 @@ static const GlslFile *read_from_disk(Arena *arena, const char *path) {
     bool readable = source_read(arena, path, &text, diags);
     GlslFile *file = ARENA_NEW(arena, GlslFile);
     *file = glsl_file_make(path, readable ? text : STR(""), NULL);
+    file->place = place_of(arena, path);
     if (readable) {
         diags_free(diags);
     } else {
@@ -86,12 +99,24 @@ void include_search_free(IncludeSearch *search) {
     arena_free(&search->arena);
 }
 
+// Without this, headers that include each other through ".." would be new files for ever.
+static const GlslFile *first_spelling(const IncludeLog *log, const GlslFile *file) {
+    for (size_t i = 1; file && i < log->list.count; i++) {
+        const GlslFile *earlier = log->list.items[i].file;
+        if (earlier && hash_equal(earlier->place, file->place) &&
+            hash_equal(earlier->hash, file->hash)) {
+            return earlier;
+        }
+    }
+    return file;
+}
+
 static const GlslFile *look_in(const IncludeLog *log, const char *directory, const char *name) {
     const char *path = path_tidy(log->arena, path_join(log->arena, directory, name));
     const GlslFile *file = include_search_probe(log->search, path);
     const GlslFile *expanded =
         file ? map_get(&log->search->templated, hash_as_key(&file->hash)) : NULL;
-    return expanded ? expanded : file;
+    return expanded ? expanded : first_spelling(log, file);
 }
 
 static const GlslFile *find_file(const IncludeLog *log, const GlslFile *includer, const char *name,

@@ -19,6 +19,7 @@ typedef struct GlslFile {
     const Expansion *expansion; // NULL when `text` is `authored`
     Str text;
     Hash hash;             // of `text`
+    Hash place;            // on disk, however the path is spelt; zero for a generated file
     const Diags *unusable; // why it could not be read or expanded, or NULL
 } GlslFile;
 

@@ -61,7 +61,9 @@ static Hash hash_request(const Project *project) {
 }
 
 static Hash hash_probe(const GlslFile *file) {
-    return entry_include_answer(&(Inclusion){.file = file});
+    Hash hash = entry_include_answer(&(Inclusion){.file = file});
+    hash_add(&hash, file ? file->place : (Hash){0}); // a link on the way may lead elsewhere now
+    return hash;
 }
 
 static Hash hash_glslc(const Glslc *glslc) {

@@ -86,6 +86,19 @@ def test_guarded_headers_may_include_each_other(tmp_path, compiler):
     assert (tmp_path / "out/a.spv").read_bytes() == glslc(tmp_path, shader(5), "-O")
 
 
+def test_a_header_reached_by_ever_longer_paths_is_one_header(tmp_path, compiler):
+    back = '#include "../a/x.inc"\n'
+    files = {
+        "s.comp": shader("X", '#include "a/x.inc"'),
+        "a/x.inc": '#ifndef X\n#define X 5\n#include "../b/y.inc"\n#include "../c/z.inc"\n#endif\n',
+        "b/y.inc": back,
+        "c/z.inc": back,
+    }
+    write_tree(tmp_path / "src", files)
+    build(tmp_path, *compiler)
+    assert (tmp_path / "out/s.spv").read_bytes() == glslc(tmp_path, shader(5), "-O")
+
+
 @needs_shaderc
 def test_endless_includes_meet_the_depth_limit(tmp_path):
     files = {"a.glsl": shader(1, '#include "x.h"'), "x.h": '#include "x.h"\n#include "x.h"\n'}

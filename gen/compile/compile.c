@@ -4,6 +4,10 @@
 #include "compile/job_heap.h"
 #include "compile/messages.h"
 #include "compile/settings.h"
+#include "source/source.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 void toolchain_open(Toolchain *toolchain) {
     job_heap_start(toolchain->workers);
@@ -219,9 +223,36 @@ static CompileState after_front_end(Toolchain *toolchain, CompileJob *job, Compi
     return cached ? COMPILE_DONE : COMPILE_NEEDS_OPTIMISER;
 }
 
+// No compute shader can have these versions, and given one glslang first prints 260 KB of its
+// built-in functions to standard output.
+static bool check_version(const GlslFile *file, Diags *diags) {
+    if (!source_has_version(file->text)) {
+        diag_error(diags, (Loc){file->path, 1, 0},
+                   "the shader has no #version; start it with '#version 450'");
+        return false;
+    }
+    size_t at = str_find(file->text, STR("#version "));
+    if (at == STR_NOT_FOUND ||
+        !source_has_version(str_slice(file->text, 0, at + strlen("#version")))) {
+        return true; // spelt otherwise, or in a comment
+    }
+    unsigned long version = strtoul(file->text.ptr + at + strlen("#version"), NULL, 10);
+    if (version < 110 || version > 140) {
+        return true;
+    }
+    uint32_t line = source_locate(file->path, file->text, at).line;
+    if (file->expansion && line <= file->expansion->line_count) {
+        line = file->expansion->source_lines[line - 1];
+    }
+    diag_error(diags, (Loc){file->path, line, 0},
+               "#version %lu has no compute shaders; use '#version 450'", version);
+    return false;
+}
+
 CompileState compile_start(Toolchain *toolchain, CompileJob *job, CompileWorker worker) {
     job->settings = toolchain->defaults;
-    if (!settings_apply_variant(&job->settings, job->variant, worker.lasting, job->diags)) {
+    if (!check_version(job->file, job->diags) ||
+        !settings_apply_variant(&job->settings, job->variant, worker.lasting, job->diags)) {
         return COMPILE_FAILED;
     }
     if (toolchain->check_only) {

@@ -181,3 +181,17 @@ def test_modules_that_differ_only_in_names_are_optimised_once(tmp_path):
 def test_what_a_failing_template_printed_is_shown(tmp_path):
     write_tree(tmp_path / "src", {"a.glsl": "$print('so far', 1)\n${undefined}\n"})
     assert "so far 1\n" in build(tmp_path, status=1).stdout
+
+
+@pytest.mark.parametrize(
+    "name, text, error",
+    [
+        ("a.comp", "", "src/a.comp:1: error: the shader has no #version"),
+        ("a.glsl", "$if False:\n  #version 450\n", "src/a.glsl:1: error: the shader has no #v"),
+        ("a.glsl", "$x = 120\n#version ${x}\n", "src/a.glsl:2: error: #version 120 has no"),
+    ],
+)
+def test_a_missing_or_ancient_version_is_one_short_error(tmp_path, name, text, error):
+    write_tree(tmp_path / "src", {name: text})
+    result = build(tmp_path, status=1)
+    assert result.stdout == "" and result.stderr.startswith(error)

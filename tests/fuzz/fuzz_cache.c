@@ -11,6 +11,7 @@
 static Arena site_arena;
 static const char *site;
 static Options options;
+static Build opened;     // its cache and tree serve every input
 static Str request_hash; // starts a record of the last run that matches the tree
 
 static void remove_tree(const char *path) {
@@ -26,6 +27,7 @@ static void remove_tree(const char *path) {
 }
 
 static void remove_site(void) {
+    build_free(&opened);
     remove_tree(site);
     arena_free(&site_arena);
 }
@@ -41,18 +43,17 @@ static void create_site(void) {
     options.output_directory = path_join(&site_arena, site, "out");
     options.cache_directory = path_join(&site_arena, site, "cache");
     options.outputs = OUTPUT_GLSL;
+    options.glslc = path_join(&site_arena, site, "absent"); // identifying a real one is slow
     options.jobs = 1;
 
     Build build;
     REQUIRE(build_run(&build, &options));
     build_free(&build);
-    build = (Build){0};
-    Project *project = &build.project;
-    REQUIRE(project_read(project, &options) && last_run_still_holds(&build));
+    Project *project = &opened.project;
+    REQUIRE(project_read(project, &options) && last_run_still_holds(&opened));
     REQUIRE(cache_get(project->state->cache, &site_arena, last_run_key(project, "last run"),
                       &request_hash));
     request_hash.len = sizeof(Hash);
-    build_free(&build);
 }
 
 static void read_as_shader(Project *project, Str payload) {
@@ -87,9 +88,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!site) {
         create_site();
     }
-    Build build = {0};
+    Build build = {.project = {.options = &options,
+                               .tree = opened.project.tree,
+                               .state = opened.project.state}};
     Project *project = &build.project;
-    REQUIRE(project_read(project, &options));
     // Records name files to read. Without separators, they cannot name any in other directories.
     char *bytes = arena_copy(&project->arena, data, size);
     for (size_t i = 0; i < size; i++) {
@@ -102,6 +104,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     read_as_last_run(&build, payload);
     cache_put(project->state->cache, last_run_key(project, "ingredients 1"), payload);
     explain_rebuilds(project, &build.report);
+
+    include_search_free(&project->state->includes);
+    include_search_init(&project->state->includes, options.include_directories);
+    toolchain_forget_glslc(&project->state->toolchain);
+    project->state = NULL; // it outlives this input
     build_free(&build);
     return 0;
 }

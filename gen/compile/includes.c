@@ -32,15 +32,6 @@ static bool uses_template_language(Str text) {
     return false;
 }
 
-void include_search_add(IncludeSearch *search, const GlslFile *generated, bool has_variants) {
-    map_put(&search->arena, &search->generated, str_from(generated->generated_name), generated);
-    if (!has_variants && !generated->unusable && uses_template_language(generated->authored)) {
-        Hash *source = ARENA_NEW(&search->arena, Hash);
-        *source = hash_str(generated->authored);
-        map_put(&search->arena, &search->templated, hash_as_key(source), generated);
-    }
-}
-
 // The directory counts, and not the file, since a header's own includes start from there.
 static Hash place_of(Arena *arena, const char *path) {
     const char *directory = path_directory(arena, path);
@@ -51,6 +42,15 @@ static Hash place_of(Arena *arena, const char *path) {
     Hash place = {info.device, info.inode};
     hash_add_text(&place, path_file_name(path));
     return place;
+}
+
+void include_search_add(IncludeSearch *search, const GlslFile *generated, bool has_variants) {
+    map_put(&search->arena, &search->generated, str_from(generated->generated_name), generated);
+    if (!has_variants && !generated->unusable && uses_template_language(generated->authored)) {
+        Hash *place = ARENA_NEW(&search->arena, Hash);
+        *place = place_of(&search->arena, generated->path);
+        map_put(&search->arena, &search->templated, hash_as_key(place), generated);
+    }
 }
 
 static const GlslFile *read_from_disk(Arena *arena, const char *path) {
@@ -115,7 +115,7 @@ static const GlslFile *look_in(const IncludeLog *log, const char *directory, con
     const char *path = path_tidy(log->arena, path_join(log->arena, directory, name));
     const GlslFile *file = include_search_probe(log->search, path);
     const GlslFile *expanded =
-        file ? map_get(&log->search->templated, hash_as_key(&file->hash)) : NULL;
+        file ? map_get(&log->search->templated, hash_as_key(&file->place)) : NULL;
     return expanded ? expanded : first_spelling(log, file);
 }
 
@@ -217,12 +217,20 @@ const char *include_log_admit(IncludeLog *log, size_t index, size_t depth) {
                             : NULL;
 }
 
+static Str skip_blanks_and_comments(Str text) {
+    for (text = str_trim(text); str_starts_with(text, "/*");) {
+        size_t end = str_find(str_skip(text, 2), STR("*/"));
+        text = str_trim(str_skip(text, end == STR_NOT_FOUND ? text.len : end + 4));
+    }
+    return text;
+}
+
 bool include_parse_line(Str line, Str *requested, bool *quoted) {
-    line = str_trim(line);
+    line = skip_blanks_and_comments(line);
     if (!str_starts_with(line, "#")) {
         return false;
     }
-    line = str_trim(str_skip(line, 1));
+    line = skip_blanks_and_comments(str_skip(line, 1));
     if (!str_starts_with(line, "include")) {
         return false;
     }

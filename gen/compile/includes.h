@@ -35,7 +35,7 @@ typedef struct Probe {
 typedef struct IncludeSearch {
     StringList directories; // -I
     Map generated;          // by name
-    Map templated;          // by the hash of their source: headers that use the template language
+    Map templated;          // by their place: headers that use the template language
     OsMutex *mutex;
     Arena arena;
     Map probed;

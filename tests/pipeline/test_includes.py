@@ -112,3 +112,16 @@ def test_doubling_includes_meet_the_count_limit(tmp_path):
     files = {f"h{n}.h": f'#include "h{n + 1}.h"\n' * 2 for n in range(40)}
     write_tree(tmp_path / "src", {**files, "h40.h": "", "a.glsl": shader(1, '#include "h0.h"')})
     assert "limit of 20000 includes" in build(tmp_path, status=1).stderr
+
+
+def test_a_copy_of_a_template_header_outside_the_tree_is_not_taken_for_it(tmp_path, compiler):
+    header = '// ${PRECISION}\n/* beside */ #include "value.h"\n'
+    files = {
+        "src/a.comp": shader("VALUE", '#include "../other/common.h"'),
+        "src/common.h": header,
+        "src/value.h": "#define VALUE 1\n",
+        "other/common.h": header,
+        "other/value.h": "#define VALUE 2\n",
+    }
+    build(write_tree(tmp_path, files), *compiler)
+    assert (tmp_path / "out/a.spv").read_bytes() == glslc(tmp_path, shader(2), "-O")

@@ -2,6 +2,7 @@
 #include "cli/manifest.h"
 
 #include "cli/page.h"
+#include "source/source.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,13 +16,15 @@ typedef struct Reader {
     Diags *diags;
     yaml_parser_t parser;
     yaml_event_t event; // YAML_NO_EVENT after a failure
+    uint32_t last_line; // libyaml places the end of the text after it
     bool failed;
 } Reader;
 
 static void fail_at(Reader *reader, yaml_mark_t mark, const char *cause) {
     if (!reader->failed) {
-        diag_error(reader->diags, (Loc){reader->path, (uint32_t)mark.line + 1, 0},
-                   "this is not a manifest: %s", cause);
+        uint32_t line = mark.line < reader->last_line ? (uint32_t)mark.line + 1 : reader->last_line;
+        diag_error(reader->diags, (Loc){reader->path, line, 0}, "this is not a manifest: %s",
+                   cause);
     }
     reader->failed = true;
     yaml_event_delete(&reader->event);
@@ -220,6 +223,7 @@ static Buf json_as_yaml(Str json) {
 bool manifest_parse(Arena *arena, const char *path, Str json, Manifest *manifest, Diags *diags) {
     *manifest = (Manifest){0};
     Reader reader = {.arena = arena, .path = path, .diags = diags};
+    reader.last_line = source_locate(path, json, json.len > 0 ? json.len - 1 : 0).line;
     if (!yaml_parser_initialize(&reader.parser)) {
         diag_error(diags, FILE_LOC(path), "out of memory");
         return false;

@@ -13,6 +13,7 @@ static const DWORD crash_codes[] = {
 // A slot, since MinGW's _Thread_local allocates on first use, which a handler must not.
 static DWORD message_slot = TLS_OUT_OF_INDEXES;
 
+// NOLINTBEGIN(bugprone-signal-handler): abort() calls its handler directly, interrupting nothing
 static void end_if_guarded(void) {
     const char *message = TlsGetValue(message_slot);
     if (message) {
@@ -23,6 +24,7 @@ static void end_if_guarded(void) {
         (void)TerminateProcess(GetCurrentProcess(), 1);
     }
 }
+// NOLINTEND(bugprone-signal-handler)
 
 static LONG WINAPI on_exception(EXCEPTION_POINTERS *exception) {
     for (size_t i = 0; i < COUNT_OF(crash_codes); i++) {
@@ -44,7 +46,6 @@ static BOOL WINAPI install_handlers(INIT_ONCE *once, void *argument, void **resu
     (void)result;
     message_slot = TlsAlloc();
     (void)AddVectoredExceptionHandler(0, on_exception);
-    // NOLINTNEXTLINE(bugprone-signal-handler): abort() calls it directly, interrupting nothing
     (void)signal(SIGABRT, on_abort);
     return TRUE;
 }

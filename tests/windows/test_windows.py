@@ -95,10 +95,8 @@ def test_streams_are_binary_and_errors_equal_those_on_linux(tmp_path):
     on_linux = spvgen(
         "build", "é", "-o", "linux", "--glslc", GLSLC, "--use-glslc", status=1, cwd=tmp_path
     )
-    assert re.search("^é/one.glsl:3:.*unknown", errors, re.MULTILINE)
-    assert errors[errors.index("é/one") :].splitlines(True)[:3] == (
-        on_linux.stderr[on_linux.stderr.index("é/one") :].splitlines(True)[:3]
-    )
+    with_excerpt = re.compile("^é/one.glsl:3:.*unknown.*\n.*\n.*\n", re.MULTILINE)
+    assert with_excerpt.search(errors)[0] == with_excerpt.search(on_linux.stderr)[0]
 
 
 def test_arguments_reach_glslc_unchanged(tmp_path):

@@ -76,7 +76,7 @@ def make_sides(options: argparse.Namespace, work: Path, tree: Path) -> dict[str,
     level = "-O" if options.optimize else "-O0"
     default_peer = [sys.executable, str(Path(__file__).with_name("glslc_each.py")), "{tree}"]
     default_peer += ["{out}", f"--spvgen={options.spvgen}", f"--glslc={options.glslc}", level]
-    words = shlex.split(options.peer) if options.peer else default_peer
+    words: list[str] = shlex.split(options.peer) if options.peer else default_peer
 
     def peer(out: Path, cache: Path) -> Command:
         places = {"{tree}": tree, "{out}": out, "{cache}": cache}

@@ -231,20 +231,20 @@ static void check_executorch_flags(Checker *checker) {
 }
 
 // The format reads one spelling only.
-void check_tile_size(const Shader *shader, Diags *diags) {
-    const uint32_t *tile = shader->metadata->tile_size;
+void check_tile_size(const Unit *unit, Diags *diags) {
+    const uint32_t *tile = unit->shader.metadata->tile_size;
     if (tile[0] != 1 || tile[1] != 1 || tile[2] != 1) {
         return;
     }
-    const SourceFile *source = shader->variant->source;
-    Str rest = source->text;
+    Str rest = unit->expansion.text;
     Str line;
-    for (uint32_t number = 1; str_next_line(&rest, &line); number++) {
+    for (size_t i = 0; str_next_line(&rest, &line); i++) {
         Str words = str_trim(line);
         bool is_comment = str_starts_with(words, "/") || str_starts_with(words, "*");
         if (is_comment && !str_starts_with(line, " * TILE_SIZE = (") &&
             (str_contains(words, "TILE_SIZE = (") || str_contains(words, "TILE_SIZE=("))) {
-            diag_warning(diags, "unread-tile-size", (Loc){source->path, number, 0},
+            Loc loc = {unit->variant->source->path, unit->expansion.source_lines[i], 0};
+            diag_warning(diags, "unread-tile-size", loc,
                          "this is not read: a tile size is a line of a block comment that starts "
                          "with ' * TILE_SIZE = ('");
         }
@@ -267,7 +267,7 @@ void check_resources(Project *project) {
             check_bindings(&checker);
             check_limits(&checker);
             check_executorch_flags(&checker);
-            check_tile_size(&checker.unit->shader, &project->diags);
+            check_tile_size(checker.unit, &project->diags);
             arena_reset(&checker.scratch);
         }
     }

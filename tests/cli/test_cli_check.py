@@ -65,6 +65,7 @@ def found(tmp_path_factory):
             "header_clash.glsl": VERSION + OUT + '#include "image.glslh"\n'
             "void main() { result = texelFetch(picture, ivec2(0), 0).x; }\n",
             "tile_read.glsl": EMPTY_SHADER + "/*\n * TILE_SIZE = (1, 1, 1)\n */\n",
+            "tile_skipped.glsl": EMPTY_SHADER + "$if False:\n  /*\n   * TILE_SIZE = (4, 1, 1)\n",
             "tile_unread.glsl": EMPTY_SHADER + "// TILE_SIZE = (4, 1, 1)\n",
             "half.glslh": HALF,
             "flag_set.glsl": VERSION + HALF + USES_HALF,

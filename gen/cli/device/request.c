@@ -197,7 +197,7 @@ bool request_compile(Request *request, Invocation *invocation) {
     for (size_t i = 0; i < request->shaders.count; i++) {
         // With a tile size that goes unread, --size would quietly dispatch too much.
         diags->variant = request->shaders.items[i]->variant->name;
-        check_tile_size(request->shaders.items[i], diags);
+        check_tile_size(stages_unit(&request->project, diags->variant), diags);
         diags->variant = NULL;
     }
     for (size_t i = 0; request->shaders.count == 0 && i < request->left_out.count; i++) {

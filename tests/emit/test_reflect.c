@@ -121,17 +121,23 @@ static void flags_that_the_text_leaves_off_are_found(void **unused) {
     assert_int_equal(metadata_missed_flags(&metadata, &needs), 1U << FLAG_8BIT_STORAGE);
 }
 
-// NULL expects a refusal.
 static void check_depfile(const char *input, const char *expected) {
     Buf out = {0};
     Diags diags = {0};
-    bool written = emit_depfile(&out, "my out", &(StringList){&input, 1, 1}, &diags);
-    assert_int_equal(written, expected != NULL);
-    assert_int_equal(diags.error_count, expected == NULL);
-    if (expected != NULL) {
-        buf_add_char(&out, 0);
-        assert_string_equal(out.data, str_format(&diags.arena, "my\\ out: \\\n  %s\n", expected));
-    }
+    assert_true(emit_depfile(&out, "my out", &(StringList){&input, 1, 1}, &diags));
+    buf_add_char(&out, 0);
+    assert_string_equal(out.data, str_format(&diags.arena, "my\\ out: \\\n  %s\n", expected));
+    buf_free(&out);
+    diags_free(&diags);
+}
+
+// As an input, such a path makes the rule always run. As the target, it is refused.
+static void check_unwritable_path(const char *path) {
+    check_depfile(path, ".spvgen-always\n.spvgen-always:");
+    Buf out = {0};
+    Diags diags = {0};
+    assert_false(emit_depfile(&out, path, &(StringList){0}, &diags));
+    assert_int_equal(diags.error_count, 1);
     buf_free(&out);
     diags_free(&diags);
 }
@@ -141,11 +147,11 @@ static void depfiles_are_escaped(void **unused) {
     check_depfile("/a b/#1 (é)/$x.glsl", "/a\\ b/\\#1\\ (é)/$$x.glsl");
     check_depfile("C:/a: b", "C:/a\\:\\ b");
     check_depfile("a\\ b\\c", "a\\\\\\ b\\c");
-    check_depfile("a\nother: rule", NULL);
-    check_depfile("a\tb", NULL);
-    check_depfile("a;recipe", NULL);
-    check_depfile("a|b", NULL);
-    check_depfile("a\\", NULL);
+    check_unwritable_path("a\nother: rule");
+    check_unwritable_path("a\tb");
+    check_unwritable_path("a;recipe");
+    check_unwritable_path("a|b");
+    check_unwritable_path("a\\");
 }
 
 int main(void) {

@@ -79,8 +79,10 @@ def make_sides(options: argparse.Namespace, work: Path, tree: Path) -> dict[str,
     words: list[str] = shlex.split(options.peer) if options.peer else default_peer
 
     def peer(out: Path, cache: Path) -> Command:
-        places = {"{tree}": tree, "{out}": out, "{cache}": cache}
-        return [re.sub("|".join(places), lambda found: str(places[found[0]]), w) for w in words]
+        filled = words
+        for name, path in {"{tree}": tree, "{out}": out, "{cache}": cache}.items():
+            filled = [word.replace(name, str(path)) for word in filled]
+        return filled
 
     def drop_in(out: Path, cache: Path) -> Command:
         if any(tree.rglob("*.comp")):  # the Python generator's flags do not see plain GLSL

@@ -7,7 +7,7 @@ const char *registry_name(const Options *options) {
     return options->name ? options->name : "shaders";
 }
 
-static void start_toolchain(Project *project) {
+static void describe_toolchain(Project *project) {
     const Options *options = project->options;
     ProjectState *state = project->state;
     // The Python generator's -g names the expanded files by their absolute paths.
@@ -25,18 +25,33 @@ static void start_toolchain(Project *project) {
         .cache = state->cache,
         .trace = state->trace,
     };
-    toolchain_open(&state->toolchain);
 }
 
-static bool read_keep_lists(Project *project) {
+static void read_keep_lists(Project *project) {
     const StringList *paths = &project->options->selection.keep;
     Str *texts = project->state->keep_lists = ARENA_ARRAY(&project->arena, Str, paths->count);
     for (size_t i = 0; i < paths->count; i++) {
-        if (!source_read(&project->arena, paths->items[i], &texts[i], &project->diags)) {
-            return false;
-        }
+        source_read(&project->arena, paths->items[i], &texts[i], &project->diags);
     }
-    return true;
+}
+
+// Hashing the compiler's libraries takes about as long as reading a large tree, and a run with
+// nothing to do has little else, so the two go side by side.
+static void read_sources_or_compiler(void *context, size_t index, unsigned worker, Arena *scratch) {
+    (void)scratch;
+    Project *project = context;
+    const Options *options = project->options;
+    SourceSearch search = {.directories = options->directories,
+                           .output_directory = options->output_directory,
+                           .cache_directory = options->cache_directory,
+                           .plain_glsl = !options->python_flags};
+    Span span = span_begin(project->state->trace);
+    if (index == 1) {
+        toolchain_open(&project->state->toolchain);
+    } else if (source_tree_load(&project->arena, &search, &project->tree, &project->diags)) {
+        read_keep_lists(project);
+    }
+    span_end(span, STAGE_READ, (int)worker, NULL);
 }
 
 bool project_read(Project *project, const Options *options) {
@@ -49,16 +64,9 @@ bool project_read(Project *project, const Options *options) {
         cache_open(options->cache_directory, options->cache_max_bytes, options->force_rebuild);
     include_search_init(&state->includes, options->include_directories);
 
-    Span span = span_begin(state->trace);
-    start_toolchain(project);
-    SourceSearch search = {.directories = options->directories,
-                           .output_directory = options->output_directory,
-                           .cache_directory = options->cache_directory,
-                           .plain_glsl = !options->python_flags};
-    bool loaded = source_tree_load(&project->arena, &search, &project->tree, &project->diags) &&
-                  read_keep_lists(project);
-    span_end(span, STAGE_READ, TRACE_MAIN_THREAD, NULL);
-    return loaded;
+    describe_toolchain(project);
+    parallel_for(options->jobs, 2, read_sources_or_compiler, project);
+    return project->diags.error_count == 0;
 }
 
 bool project_list_variants(Project *project) {

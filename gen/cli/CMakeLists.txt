@@ -32,7 +32,7 @@ add_library(spvgen_cli STATIC
 spvgen_set_compile_options(spvgen_cli)
 target_link_libraries(spvgen_cli PUBLIC spvgen_gen)
 
-if(SPVGEN_WITH_BACKEND AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/device/CMakeLists.txt")
+if(SPVGEN_WITH_BACKEND)
   add_subdirectory(device)
 else()
   target_sources(spvgen_cli PRIVATE no_backend.c)

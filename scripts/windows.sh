@@ -11,6 +11,16 @@ install_windows_libraries() {
         "$windows_libraries/Library/include/"
 }
 
+# Debian's wine has no preloader, so about one start in ten thousand finds its randomly placed heap
+# at an address that Windows programs need, and ends silently with status 1.
+choose_fixed_addresses() {
+    fixed_addresses=(setarch --addr-no-randomize)
+    if ! "${fixed_addresses[@]}" true; then
+        say "address randomisation stays on, so wine may fail to start now and then"
+        fixed_addresses=(env)
+    fi
+}
+
 # A server that stays up saves seconds on every run. It serves only this prefix.
 start_wine() {
     export WINEPREFIX=$matrix/wine WINEDEBUG=-all LC_ALL=C.UTF-8
@@ -19,7 +29,7 @@ start_wine() {
     mkdir -p "$WINEPREFIX"
     wineserver -p
     trap 'wineserver -k' EXIT
-    wineboot --init >"$matrix/wine.log" 2>&1
+    "${fixed_addresses[@]}" wineboot --init >"$matrix/wine.log" 2>&1
 }
 
 step_windows() {
@@ -32,11 +42,13 @@ step_windows() {
         -DSPVGEN_WITH_SHADERC=OFF -DBUILD_SHARED_LIBS=ON -DSPVGEN_BUILD_WINE_TESTS=ON
     local bin=$matrix/windows/bin
     cp "$windows_libraries"/Library/bin/{yaml,pcre2-8,zstd}.dll "$bin/"
+    choose_fixed_addresses
     start_wine
 
     export SPVGEN_BUILD_DIR=$build SPVGEN_WINDOWS_BUILD_DIR=$matrix/windows
     SPVGEN_RELAY_TO=$(command -v glslc)
     export WINEPATH=Z:$bin SPVGEN_RELAY_TO
-    PYTHONDONTWRITEBYTECODE=1 pytest-3 -q --tb=short -rs -p no:cacheprovider "$root/tests/windows"
-    SPVGEN_COMMAND="wine '$bin/spvgen.exe'" run_tests "$build" -L windows
+    PYTHONDONTWRITEBYTECODE=1 "${fixed_addresses[@]}" \
+        pytest-3 -q --tb=short -rs -p no:cacheprovider "$root/tests/windows"
+    SPVGEN_COMMAND="${fixed_addresses[*]} wine '$bin/spvgen.exe'" run_tests "$build" -L windows
 }

@@ -29,7 +29,8 @@ def spvgen(*arguments, status=0, **options):
     )
     assert "Sanitizer" not in result.stderr and "runtime error:" not in result.stderr, result.stderr
     if status is not None:
-        assert result.returncode == status, result.stdout + result.stderr
+        said = result.stdout + result.stderr
+        assert result.returncode == status, f"status {result.returncode}, not {status}\n{said}"
     return result
 
 

@@ -42,11 +42,14 @@ function(spvgen_add_unit_test name)
 endfunction()
 
 # One pytest file, test_NAME.py, which drives the built program (see support.py):
-# spvgen_add_script_test(NAME [LABELS label...])
+# spvgen_add_script_test(NAME [SCRIPT other-name] [SELECT pytest-expression] [LABELS label...])
 function(spvgen_add_script_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LABELS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "SCRIPT;SELECT" "LABELS")
+  if(NOT arg_SCRIPT)
+    set(arg_SCRIPT ${name})
+  endif()
   add_test(NAME ${name} COMMAND "${SPVGEN_PYTEST}" -q -rs --tb=short -p no:cacheprovider
-    "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py")
+    -k "${arg_SELECT}" "${CMAKE_CURRENT_SOURCE_DIR}/test_${arg_SCRIPT}.py")
   spvgen_describe_test(${name} script ${arg_LABELS})
 endfunction()
 

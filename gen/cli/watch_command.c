@@ -83,13 +83,19 @@ static Hash fingerprint(const Watcher *watcher) {
     return sum;
 }
 
+static bool output_was_removed(const Watcher *watcher) {
+    OsFileInfo info;
+    return hash_equal(watcher->last_failure, (Hash){0}) &&
+           !os_file_info(watcher->options.output_directory, &info);
+}
+
 static void wait_for_change(const Watcher *watcher, Hash before) {
     do {
         bool busy = os_watch_wait(watcher->events, LOOK_ANYWAY_MS);
         for (int waits = 0; busy && waits < MAX_QUIET_WAITS; waits++) {
             busy = os_watch_wait(watcher->events, QUIET_MS);
         }
-    } while (hash_equal(fingerprint(watcher), before));
+    } while (hash_equal(fingerprint(watcher), before) && !output_was_removed(watcher));
 }
 
 // A build is reported only if it has news. Otherwise a log kept in a watched directory would feed

@@ -92,6 +92,12 @@ def test_the_target_of_a_link_is_watched(watch, tmp_path):
     watch.expect(a=1, b=3)
 
 
+def test_a_removed_output_directory_is_made_again(watch, tmp_path):
+    wait_until(lambda: "watching" in watch.log())
+    watch.out.rename(tmp_path / "gone")
+    watch.expect(a=1)
+
+
 def test_an_error_is_reported_once_and_survived(watch):
     wait_until(lambda: "watching" in watch.log())
     good = read_tree(watch.out)

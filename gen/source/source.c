@@ -191,6 +191,11 @@ bool source_read(Arena *arena, const char *path, Str *text, Diags *diags) {
     if (errno == EFBIG) {
         return refuse_size(path, diags);
     }
-    diag_error(diags, FILE_LOC(path), "cannot read the file: %s", os_error_text());
+    const char *reason = os_error_text();
+    OsFileInfo info;
+    if (os_file_info(path, &info) && info.kind == OS_OTHER) {
+        reason = "it is a pipe or a device; save its text in an ordinary file";
+    }
+    diag_error(diags, FILE_LOC(path), "cannot read the file: %s", reason);
     return false;
 }

@@ -1,6 +1,7 @@
 """--only, --keep, --variant and --optional."""
 
 import json
+import os
 
 import pytest
 from support import spvgen, write_tree
@@ -80,6 +81,11 @@ def test_headers_stay_and_other_shaders_are_not_expanded(tmp_path):
 )
 def test_faulty_keep_list(tmp_path, text, place, fragments):
     assert_error(keep(tmp_path, text, status=1), place, *fragments)
+
+
+def test_a_keep_list_cannot_be_a_pipe(tmp_path):
+    os.mkfifo(tmp_path / "keep")
+    assert_error(run_list(tmp_path, FILES, "--keep", "keep", status=1), "keep", "a pipe")
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,3 @@
-#include "base/os.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
 #include "cli/page.h"
@@ -48,6 +47,10 @@ static ExitStatus run_cache(Invocation *invocation) {
     }
     if (invocation->action == ACTION_STATS && argument_given(invocation, &flag_keep_size)) {
         return usage_error(invocation, "--cache-size goes with 'cache clean'");
+    }
+    const char *inner = default_cache_directory(&invocation->arena, directory);
+    if (!cache_exists(directory) && cache_exists(inner)) {
+        directory = inner;
     }
     CacheStats totals = {0};
     uint64_t kept_bytes = (uint64_t)argument_number(invocation, &flag_keep_size, 0);

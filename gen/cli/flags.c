@@ -251,13 +251,17 @@ const char *named_cache_directory(const Invocation *invocation) {
     return directory && directory[0] ? directory : NULL;
 }
 
+const char *default_cache_directory(Arena *arena, const char *output_directory) {
+    return path_join(arena, output_directory, ".cache");
+}
+
 static const char *cache_directory(Invocation *invocation) {
     if (argument_given(invocation, &flag_no_cache)) {
         return NULL;
     }
     const char *named = named_cache_directory(invocation);
     const char *output = argument_text(invocation, &flag_output);
-    return named || !output ? named : path_join(&invocation->arena, output, ".cache");
+    return named || !output ? named : default_cache_directory(&invocation->arena, output);
 }
 
 // The flags whose order or repetition matters.

@@ -40,6 +40,8 @@ enum { MAX_JOBS = 4096 };
 Options options_from_arguments(Invocation *invocation);
 // Splits KEY=VALUE at the first '=', which must be there.
 Define define_from_text(const char *text);
+// Where a build keeps its cache if none is named.
+const char *default_cache_directory(Arena *arena, const char *output_directory);
 // --cache, or else $SPVGEN_CACHE_DIR, or else NULL.
 const char *named_cache_directory(const Invocation *invocation);
 

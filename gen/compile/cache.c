@@ -236,6 +236,14 @@ void cache_put(Cache *cache, Hash key, Str payload) {
     arena_free(&arena);
 }
 
+bool cache_exists(const char *directory) {
+    Arena arena = {0};
+    OsFileInfo info;
+    bool exists = os_file_info(root_of(&arena, directory), &info);
+    arena_free(&arena);
+    return exists;
+}
+
 bool cache_stats(const char *directory, CacheStats *stats, Diags *diags) {
     Arena arena = {0};
     Entries entries = {0};

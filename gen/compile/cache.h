@@ -24,6 +24,8 @@ void cache_close(Cache *cache, Diags *diags);
 bool cache_get(Cache *cache, Arena *arena, Hash key, Str *payload);
 void cache_put(Cache *cache, Hash key, Str payload);
 
+// Whether a run has stored anything in `directory`.
+bool cache_exists(const char *directory);
 bool cache_stats(const char *directory, CacheStats *stats, Diags *diags);
 // Removes entries, and nothing else, until at most `max_bytes` remain.
 bool cache_clean(const char *directory, uint64_t max_bytes, CacheStats *removed, Diags *diags);

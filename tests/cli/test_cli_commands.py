@@ -53,7 +53,7 @@ def test_where_the_cache_is(run, tmp_path, monkeypatch):
     run(f"{build} -o none --no-cache")
     assert not (tmp_path / "none" / ".cache").exists()
     run(f"{build} -o a")
-    assert entries("a/.cache") > 0
+    assert entries("a") == entries("a/.cache") > 0
     monkeypatch.setenv("SPVGEN_CACHE_DIR", "shared")
     assert "1 compiled" in run(f"{build} -o b").stdout
     assert "0 compiled" in run(f"{build} -o c").stdout

@@ -1,5 +1,6 @@
 target_sources(spvgen_gen PRIVATE
-  cache.c compile.c entries.c glslc.c includes.c job_heap.c macros.c messages.c settings.c)
+  cache.c compile.c entries.c glslc.c image_formats.c includes.c job_heap.c macros.c messages.c
+  settings.c)
 
 if(SPVGEN_WITH_SHADERC)
   target_sources(spvgen_gen PRIVATE compiler_shaderc.c optimiser.cpp)

@@ -1,6 +1,7 @@
 #include "compile/compile.h"
 
 #include "base/path.h"
+#include "compile/image_formats.h"
 #include "compile/job_heap.h"
 #include "compile/messages.h"
 #include "compile/settings.h"
@@ -216,10 +217,13 @@ static CompileState after_front_end(Toolchain *toolchain, CompileJob *job, Compi
              entry_optimiser_input(&job->settings, job->result.unoptimised, worker.scratch));
     StepResult optimised;
     bool cached = entry_load(toolchain->cache, worker.scratch, job->optimiser_key, &optimised);
-    span_end(span, STAGE_CACHE, worker.number, NULL);
     if (cached) {
         compile_finish(job, &optimised);
+    } else {
+        Spirv numbered = image_formats_numbered(worker.scratch, job->result.unoptimised);
+        job->family_key = entry_optimiser_input(&job->settings, numbered, worker.scratch);
     }
+    span_end(span, STAGE_CACHE, worker.number, NULL);
     return cached ? COMPILE_DONE : COMPILE_NEEDS_OPTIMISER;
 }
 
@@ -293,6 +297,34 @@ StepResult compile_optimise(Toolchain *toolchain, const CompileJob *job, Compile
         optimised.optimiser_refusal = buf_finish(&messages, worker.scratch);
     }
     buf_free(&messages);
+    store(toolchain, job->optimiser_key, NULL, &optimised, worker);
+    return optimised;
+}
+
+// The validator does read the formats, so each module must pass it for itself.
+static bool optimiser_would_accept(Toolchain *toolchain, const CompileJob *job,
+                                   CompileWorker worker) {
+    Span span = span_begin(toolchain->trace);
+    enter_library(job, "the validator", worker.scratch);
+    bool accepted = compiler_optimiser_accepts(&job->settings, job->result.unoptimised);
+    leave_library();
+    span_end(span, STAGE_VALIDATE, worker.number, job->variant->name);
+    return accepted;
+}
+
+StepResult compile_optimise_like(Toolchain *toolchain, const CompileJob *job,
+                                 const CompileJob *relative, const StepResult *its_outcome,
+                                 CompileWorker worker) {
+    if (hash_equal(job->optimiser_key, relative->optimiser_key)) {
+        return *its_outcome;
+    }
+    if (its_outcome->shipped.count == 0 || !optimiser_would_accept(toolchain, job, worker)) {
+        return compile_optimise(toolchain, job, worker);
+    }
+    StepResult optimised = *its_outcome;
+    optimised.shipped =
+        image_formats_exchanged(worker.scratch, its_outcome->shipped, relative->result.unoptimised,
+                                job->result.unoptimised);
     store(toolchain, job->optimiser_key, NULL, &optimised, worker);
     return optimised;
 }

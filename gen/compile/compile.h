@@ -42,7 +42,8 @@ typedef struct CompileJob {
     IncludeLog includes;
     Hash settings_hash;  // for --explain
     Hash compiler_hash;  // likewise
-    Hash optimiser_key;  // jobs with equal keys can share one run of the optimiser
+    Hash optimiser_key;  // jobs with equal keys have the same result
+    Hash family_key;     // jobs with equal keys can share one run of the optimiser
     StepResult result;   // `shipped` is empty until the job is done
     const char *lacking; // the extension or target that the built-in compiler, or both, lack
     bool by_glslc;
@@ -68,6 +69,11 @@ typedef struct CompileWorker {
 CompileState compile_start(Toolchain *toolchain, CompileJob *job, CompileWorker worker);
 // Runs the optimiser, and gives its outcome for compile_finish().
 StepResult compile_optimise(Toolchain *toolchain, const CompileJob *job, CompileWorker worker);
+// The same outcome, from that of a `relative` with the same family key. Both jobs must still have
+// their unoptimised modules.
+StepResult compile_optimise_like(Toolchain *toolchain, const CompileJob *job,
+                                 const CompileJob *relative, const StepResult *its_outcome,
+                                 CompileWorker worker);
 void compile_finish(CompileJob *job, const StepResult *optimised);
 
 #endif

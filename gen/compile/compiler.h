@@ -1,5 +1,5 @@
 // The built-in compiler: shaderc, then SPIRV-Tools. In a build without shaderc, every function
-// that returns bool is false, and its `messages` name the option. All are thread-safe.
+// that returns bool is false, and any `messages` name the option. All are thread-safe.
 #ifndef SPVGEN_COMPILE_COMPILER_H
 #define SPVGEN_COMPILE_COMPILER_H
 
@@ -36,6 +36,8 @@ bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, A
 // The two steps together give the bytes of `glslc -O` or `-Os`.
 bool compiler_optimise(const CompileSettings *settings, Spirv input, Arena *arena, Spirv *output,
                        Buf *messages);
+// The validation with which compiler_optimise() starts. It is more lenient than the next.
+bool compiler_optimiser_accepts(const CompileSettings *settings, Spirv input);
 bool compiler_validate(const CompileSettings *settings, Spirv module, Buf *messages);
 bool compiler_disassemble(Spirv module, Buf *text, Buf *messages);
 

@@ -34,6 +34,11 @@ bool compiler_optimise(const CompileSettings *settings, Spirv input, Arena *aren
     return refuse(messages);
 }
 
+bool compiler_optimiser_accepts(const CompileSettings *settings, Spirv input) {
+    (void)settings, (void)input;
+    return false;
+}
+
 bool compiler_validate(const CompileSettings *settings, Spirv module, Buf *messages) {
     (void)settings, (void)module;
     return refuse(messages);

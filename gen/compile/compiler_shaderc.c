@@ -132,6 +132,12 @@ bool compiler_optimise(const CompileSettings *settings, Spirv input, Arena *aren
     return find_target(settings->vulkan_minor, &run.target) && optimiser_run(&run);
 }
 
+bool compiler_optimiser_accepts(const CompileSettings *settings, Spirv input) {
+    spv_target_env target;
+    return find_target(settings->vulkan_minor, &target) &&
+           optimiser_accepts(target, input.words, input.count);
+}
+
 static bool finish(spv_context context, spv_result_t result, spv_diagnostic diagnostic,
                    Buf *messages) {
     if (diagnostic) {

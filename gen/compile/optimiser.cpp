@@ -3,14 +3,22 @@
 #include <spirv-tools/optimizer.hpp>
 
 // The input is validated first, as leniently as glslc does it.
-static spvtools::OptimizerOptions make_options() {
+static spvtools::ValidatorOptions make_validator_options() {
     spvtools::ValidatorOptions validator;
     validator.SetSkipBlockLayout(true);
     validator.SetRelaxLogicalPointer(true);
     validator.SetBeforeHlslLegalization(true);
     validator.SetFriendlyNames(false);
+    return validator;
+}
+
+bool optimiser_accepts(spv_target_env target, const uint32_t *words, size_t word_count) {
+    return spvtools::SpirvTools(target).Validate(words, word_count, make_validator_options());
+}
+
+static spvtools::OptimizerOptions make_options() {
     spvtools::OptimizerOptions options;
-    options.set_validator_options(validator);
+    options.set_validator_options(make_validator_options());
     options.set_run_validator(true);
     return options;
 }

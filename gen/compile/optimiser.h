@@ -21,6 +21,8 @@ typedef struct OptimiserRun {
 } OptimiserRun;
 
 bool optimiser_run(const OptimiserRun *run);
+// The validation with which a run starts, alone.
+bool optimiser_accepts(spv_target_env target, const uint32_t *words, size_t word_count);
 
 #ifdef __cplusplus
 }

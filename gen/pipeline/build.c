@@ -86,7 +86,6 @@ static void tally(Build *build) {
         build->compiled += project->state->jobs && project->state->jobs[i].ran_front_end;
         buf_add(&build->report, unit->expansion.printed);
     }
-    build->optimised = project->state->optimiser_runs;
 }
 
 static bool passes_review(Project *project) {

@@ -1,7 +1,7 @@
 // project_compile(): every front end first, then the optimiser.
 //
 // The break between them costs little, since front ends are short. In return errors come early,
-// equal modules are optimised once, and the largest can start first so that no core ends late.
+// like modules are optimised once, and the largest can start first so that no core ends late.
 #include "pipeline/state.h"
 
 #include "base/parallel.h"
@@ -22,13 +22,13 @@ typedef struct Waiting {
     size_t unit;
     uint32_t *words; // its unoptimised module, on the heap; NULL if it is not waiting
     size_t word_count;
-    struct Waiting *next_equal;
+    struct Waiting *next_relative;
 } Waiting;
 
 typedef struct Compiler {
     Project *project;
     Waiting *batch;
-    Waiting **distinct;
+    Waiting **families;
     size_t shader_count;
     OsMutex *mutex;
     size_t steps_done;
@@ -107,21 +107,21 @@ static void start_shader(void *context, size_t position, unsigned number, Arena 
     advance(compiler, FRONT_END_STEPS + (waiting->words ? 0 : OPTIMISER_STEPS), unit->variant);
 }
 
-static void optimise_module(void *context, size_t position, unsigned number, Arena *scratch) {
+static void optimise_family(void *context, size_t position, unsigned number, Arena *scratch) {
     Compiler *compiler = context;
     const Project *project = compiler->project;
     CompileJob *jobs = project->state->jobs;
     CompileWorker worker = make_worker(project, number, scratch);
-    Waiting *waiting = compiler->distinct[position];
-    StepResult optimised =
-        compile_optimise(&project->state->toolchain, &jobs[waiting->unit], worker);
-    for (; waiting; waiting = waiting->next_equal) {
-        jobs[waiting->unit].ran_optimiser = true;
-        compile_finish(&jobs[waiting->unit], &optimised);
+    Toolchain *toolchain = &project->state->toolchain;
+    const Waiting *first = compiler->families[position];
+    StepResult shared = compile_optimise(toolchain, &jobs[first->unit], worker);
+    for (const Waiting *waiting = first; waiting; waiting = waiting->next_relative) {
+        CompileJob *job = &jobs[waiting->unit];
+        StepResult own = compile_optimise_like(toolchain, job, &jobs[first->unit], &shared, worker);
+        job->ran_optimiser = true;
+        compile_finish(job, &own);
         finish_shader(project, waiting->unit, worker);
-        free(waiting->words);
-        waiting->words = NULL;
-        advance(compiler, OPTIMISER_STEPS, jobs[waiting->unit].variant);
+        advance(compiler, OPTIMISER_STEPS, job->variant);
     }
 }
 
@@ -135,22 +135,21 @@ static void optimise_batch(Compiler *compiler, size_t count) {
     ProjectState *state = compiler->project->state;
     Arena arena = {0};
     Map by_key = {0};
-    size_t distinct_count = 0;
-    compiler->distinct = ARENA_ARRAY(&arena, Waiting *, count);
+    size_t family_count = 0;
+    compiler->families = ARENA_ARRAY(&arena, Waiting *, count);
     for (Waiting *waiting = compiler->batch; waiting < compiler->batch + count; waiting++) {
-        Str key = hash_as_key(&state->jobs[waiting->unit].optimiser_key);
+        Str key = hash_as_key(&state->jobs[waiting->unit].family_key);
         Waiting *first = waiting->words ? map_get(&by_key, key) : NULL;
         if (first) {
-            waiting->next_equal = first->next_equal;
-            first->next_equal = waiting;
+            waiting->next_relative = first->next_relative;
+            first->next_relative = waiting;
         } else if (waiting->words) {
             map_put(&arena, &by_key, key, waiting);
-            compiler->distinct[distinct_count++] = waiting;
+            compiler->families[family_count++] = waiting;
         }
     }
-    qsort(compiler->distinct, distinct_count, sizeof *compiler->distinct, largest_first);
-    parallel_for(compiler->project->options->jobs, distinct_count, optimise_module, compiler);
-    state->optimiser_runs += distinct_count;
+    qsort(compiler->families, family_count, sizeof *compiler->families, largest_first);
+    parallel_for(compiler->project->options->jobs, family_count, optimise_family, compiler);
     arena_free(&arena);
 }
 

@@ -14,7 +14,6 @@ typedef struct ProjectState {
     Arena *worker_arenas; // one for each worker; they last as long as the project
     GlslFile *files;      // one for each unit
     CompileJob *jobs;     // likewise
-    size_t optimiser_runs;
 } ProjectState;
 
 const char *registry_name(const Options *options);

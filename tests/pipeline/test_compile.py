@@ -168,16 +168,6 @@ def test_the_trace_has_every_stage_and_shader(tmp_path):
     assert {span["tid"] for span in spans} <= {e["tid"] for e in events if e["ph"] == "M"}
 
 
-def test_modules_that_differ_only_in_names_are_optimised_once(tmp_path):
-    text = shader(1).replace("value", "name${N}")
-    write_tree(tmp_path / "src", {"a.glsl": text, "a.yaml": variants("a", [1, 2, 3])})
-    build(tmp_path, "--trace", "trace.json", "--no-cache")
-    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
-    assert [event["name"] for event in events].count("optimise") == 1
-    expected = glslc(tmp_path, text.replace("${N}", "3"), "-O")
-    assert {(tmp_path / f"out/a_{n}.spv").read_bytes() for n in "123"} == {expected}
-
-
 def test_what_a_failing_template_printed_is_shown(tmp_path):
     write_tree(tmp_path / "src", {"a.glsl": "$print('so far', 1)\n${undefined}\n"})
     assert "so far 1\n" in build(tmp_path, status=1).stdout

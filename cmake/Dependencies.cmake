@@ -75,6 +75,6 @@ if(SPVGEN_WITH_MIMALLOC AND SPVGEN_WITH_SHADERC AND NOT SPVGEN_SANITIZE
   if(SPVGEN_mimalloc_INCLUDE_DIR AND SPVGEN_mimalloc_LIBRARY)
     spvgen_find_dependency(mimalloc HEADER mimalloc.h LIBRARY mimalloc PACKAGE libmimalloc-dev)
   else()
-    message(STATUS "spvgen: mimalloc was not found, so compiling will be slower")
+    message(STATUS "spvgen: mimalloc was not found; using the system's malloc")
   endif()
 endif()

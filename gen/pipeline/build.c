@@ -82,8 +82,10 @@ static void tally(Build *build) {
     const Project *project = &build->project;
     for (size_t i = 0; project->units && i < project->variants.count; i++) {
         const Unit *unit = &project->units[i];
-        build->shaders += unit->variant->is_shader && !unit->shader.missing_extension;
-        build->compiled += project->state->jobs && project->state->jobs[i].ran_front_end;
+        if (unit->variant->is_shader && !unit->shader.missing_extension) {
+            build->shaders++;
+            build->compiled += project->state->jobs && project->state->jobs[i].ran_front_end;
+        }
         buf_add(&build->report, unit->expansion.printed);
     }
 }

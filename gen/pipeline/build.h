@@ -8,7 +8,7 @@ typedef struct Build {
     Project project; // holds the diagnostics; its variants are not loaded when `up_to_date`
     bool up_to_date;
     size_t shaders;  // in the output
-    size_t compiled; // front-end runs
+    size_t compiled; // of those, the ones whose front end ran
     size_t files_written;
     size_t files_removed;
     StringList watched_directories; // where a change could matter; also set after a failure

@@ -128,8 +128,10 @@ def test_a_missing_extension_is_named_with_its_remedy(tmp_path):
 
 def test_an_optional_variant_is_left_out_and_reported_in_one_line(tmp_path):
     write_tree(tmp_path / "src", {"a.glsl": NEEDS_EXTENSION, "a.yaml": variants("a", [1, 2])})
-    for _ in range(2):
-        lines = build(tmp_path, "--optional", "^a_").stderr.splitlines()
+    for summary in ["1 shader, 1 compiled", "1 shader, up to date"]:
+        result = build(tmp_path, "--optional", "^a_")
+        assert summary in result.stdout
+        lines = result.stderr.splitlines()
         assert len([line for line in lines if "GL_EXT_imaginary" in line and "a_2" in line]) == 1
     assert (tmp_path / "out/a_1.spv").exists() and not (tmp_path / "out/a_2.spv").exists()
 

@@ -4,7 +4,7 @@
 source "$root/scripts/windows.sh"
 
 full_steps=(
-    slow address thread current-shaderc shared
+    demo slow address thread current-shaderc shared
     no-shaderc no-mimalloc no-zstd no-backend no-profiling autocrlf windows
 )
 matrix=$root/build-full
@@ -25,6 +25,16 @@ build_variant() {
 build_default() {
     configure "$build" -DSPVGEN_BUILD_TESTS=ON "${settings[@]}"
     build_quietly "$build"
+}
+
+# The README's first commands, on a clone of the last commit.
+step_demo() {
+    local clone=$matrix/demo
+    rm -rf "$clone"
+    git clone -q "$root" "$clone"
+    CCACHE_BASEDIR=$clone "$clone/dev" demo | sed '/^\[[0-9/]*\] /d'
+    cmake --install "$clone/build" --prefix "$clone/build/prefix" >/dev/null
+    "$clone/build/prefix/bin/spvgen" --version
 }
 
 step_slow() {

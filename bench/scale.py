@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Shows how time, memory, threads and open files grow with the number of variants (Linux only)."""
 
 import argparse

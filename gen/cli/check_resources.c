@@ -1,10 +1,10 @@
 // What a shader declares and needs, against what Vulkan guarantees and spv.cpp says.
 #include "cli/checks.h"
 
+#include "base/instruction.h"
 #include "base/map.h"
 #include "source/source.h"
 
-#include <spirv/unified1/spirv.h>
 #include <string.h>
 
 enum { GUARANTEED_PUSH_CONSTANT_BYTES = 128, GUARANTEED_SHARED_BYTES = 16 * 1024 };
@@ -88,14 +88,6 @@ typedef struct Resource {
 } Resource;
 typedef VEC(Resource) Resources;
 
-static const char *literal_string(Arena *arena, const uint32_t *words, size_t count) {
-    char *text = arena_alloc(arena, count * 4 + 1);
-    for (size_t i = 0; i < count * 4; i++) {
-        text[i] = (char)(words[i / 4] >> (i % 4 * 8));
-    }
-    return text;
-}
-
 // A block is named for its type, since that name stands on the line of its layout().
 static Resource describe_resource(Arena *arena, const Id *ids, const Id *variable) {
     const Id *type = variable;
@@ -115,22 +107,22 @@ static Resource describe_resource(Arena *arena, const Id *ids, const Id *variabl
 
 // The module has passed the validator, so its ids are in bounds and its types have no cycles.
 static Resources list_resources(Arena *arena, Spirv module) {
-    Id *ids = ARENA_ARRAY(arena, Id, module.words[3]);
+    Id *ids = ARENA_ARRAY(arena, Id, module.words[SPIRV_BOUND_WORD]);
     Resources resources = {0};
-    for (size_t at = SPIRV_HEADER_WORDS; at < module.count;) {
-        const uint32_t *words = module.words + at;
-        size_t length = words[0] >> SpvWordCountShift;
-        uint32_t opcode = words[0] & SpvOpCodeMask;
+    Instruction next;
+    for (size_t at = SPIRV_HEADER_WORDS; instruction_next(module, &at, &next);) {
+        const uint32_t *words = next.words;
+        uint32_t opcode = next.opcode;
         if (opcode == SpvOpName) {
-            ids[words[1]].name = literal_string(arena, words + 2, length - 2);
+            ids[words[1]].name = str_copy(arena, string_operand(next, 2));
         } else if (opcode == SpvOpDecorate && words[2] == SpvDecorationDescriptorSet) {
             ids[words[1]].set = words[3];
         } else if (opcode == SpvOpDecorate && words[2] == SpvDecorationBinding) {
             ids[words[1]].binding = words[3];
             ids[words[1]].has_binding = true;
         } else if (opcode == SpvOpMemberName && words[2] == 0) {
-            ids[words[1]].first_member_name = literal_string(arena, words + 3, length - 3);
-        } else if (opcode == SpvOpTypeStruct && length > 2) {
+            ids[words[1]].first_member_name = str_copy(arena, string_operand(next, 3));
+        } else if (opcode == SpvOpTypeStruct && next.count > 2) {
             ids[words[1]].first_member_type = words[2];
         } else if (opcode == SpvOpTypePointer) {
             ids[words[1]].inner = words[3];
@@ -141,7 +133,6 @@ static Resources list_resources(Arena *arena, Spirv module) {
             id->inner = words[1];
             VEC_PUSH(arena, &resources, describe_resource(arena, ids, id));
         }
-        at += length;
     }
     return resources;
 }

@@ -1,8 +1,8 @@
 #include "compile/entries.h"
 
+#include "base/instruction.h"
 #include "base/record.h"
 
-#include <spirv/unified1/spirv.h>
 #include <string.h>
 
 // Reached only when one shader's set of #includes has changed this often.
@@ -117,18 +117,20 @@ Hash entry_optimiser_input(const CompileSettings *settings, Spirv module, Arena 
     uint32_t *kept = arena_alloc_uninitialised(scratch, module.count * sizeof *kept);
     size_t kept_count = 0;
     size_t at = 0;
-    while (!settings->debug_info && at < module.count) {
-        uint32_t opcode = at == 0 ? SpvOpNop : module.words[at] & SpvOpCodeMask;
-        size_t length = at == 0 ? SPIRV_HEADER_WORDS : module.words[at] >> SpvWordCountShift;
-        if (opcode == SpvOpDecorate || opcode == SpvOpFunction || length == 0 ||
-            length > module.count - at) {
-            break; // names come before either
+    if (!settings->debug_info && module.count >= SPIRV_HEADER_WORDS) {
+        kept_count = at = SPIRV_HEADER_WORDS;
+        memcpy(kept, module.words, kept_count * sizeof *kept);
+        Instruction next;
+        for (size_t after = at; instruction_next(module, &after, &next); at = after) {
+            if (next.opcode == SpvOpDecorate || next.opcode == SpvOpFunction) {
+                break; // names come before either
+            }
+            if (next.opcode != SpvOpName && next.opcode != SpvOpMemberName &&
+                next.opcode != SpvOpSourceExtension) {
+                memcpy(kept + kept_count, next.words, next.count * sizeof *kept);
+                kept_count += next.count;
+            }
         }
-        if (opcode != SpvOpName && opcode != SpvOpMemberName && opcode != SpvOpSourceExtension) {
-            memcpy(kept + kept_count, module.words + at, length * sizeof *kept);
-            kept_count += length;
-        }
-        at += length;
     }
     hash_add(&hash, hash_bytes(kept, kept_count * sizeof *kept));
     hash_add(&hash, hash_bytes(module.words + at, (module.count - at) * sizeof *kept));

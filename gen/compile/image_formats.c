@@ -1,34 +1,21 @@
 #include "compile/image_formats.h"
 
+#include "base/instruction.h"
 #include "base/vec.h"
-
-#include <spirv/unified1/spirv.h>
-#include <stdbool.h>
 
 enum { FORMAT_WORD = 8 }; // of OpTypeImage
 
 typedef VEC(uint32_t) Formats;
 
-// Steps `at`, which starts as 0, to the word that holds the next known format.
-static bool next_format(Spirv module, size_t *at) {
-    size_t start = SPIRV_HEADER_WORDS;
-    if (*at > 0) {
-        start = *at - FORMAT_WORD + (module.words[*at - FORMAT_WORD] >> SpvWordCountShift);
-    }
-    while (start < module.count) {
-        uint32_t opcode = module.words[start] & SpvOpCodeMask;
-        size_t length = module.words[start] >> SpvWordCountShift;
-        if (opcode == SpvOpFunction || length == 0 || length > module.count - start) {
-            break;
+// Steps `at` past the next image type with a known format, and gives that format's word.
+static const uint32_t *next_format(Spirv module, size_t *at) {
+    Instruction next;
+    while (instruction_next(module, at, &next) && next.opcode != SpvOpFunction) {
+        if (next.opcode == SpvOpTypeImage && operand(next, FORMAT_WORD) != SpvImageFormatUnknown) {
+            return &next.words[FORMAT_WORD];
         }
-        if (opcode == SpvOpTypeImage && length > FORMAT_WORD &&
-            module.words[start + FORMAT_WORD] != SpvImageFormatUnknown) {
-            *at = start + FORMAT_WORD;
-            return true;
-        }
-        start += length;
     }
-    return false;
+    return NULL;
 }
 
 static size_t position_of(Formats formats, uint32_t format) {
@@ -41,9 +28,10 @@ static size_t position_of(Formats formats, uint32_t format) {
 
 static Formats distinct_formats(Arena *arena, Spirv module) {
     Formats formats = {0};
-    for (size_t at = 0; next_format(module, &at);) {
-        if (position_of(formats, module.words[at]) == formats.count) {
-            VEC_PUSH(arena, &formats, module.words[at]);
+    size_t at = SPIRV_HEADER_WORDS;
+    for (const uint32_t *format; (format = next_format(module, &at)) != NULL;) {
+        if (position_of(formats, *format) == formats.count) {
+            VEC_PUSH(arena, &formats, *format);
         }
     }
     return formats;
@@ -54,10 +42,11 @@ static Spirv replace(Arena *arena, Spirv module, Formats from, Formats to) {
         return module;
     }
     uint32_t *words = arena_copy(arena, module.words, module.count * sizeof *words);
-    for (size_t at = 0; next_format(module, &at);) {
-        size_t position = position_of(from, words[at]);
+    size_t at = SPIRV_HEADER_WORDS;
+    for (const uint32_t *format; (format = next_format(module, &at)) != NULL;) {
+        size_t position = position_of(from, *format);
         if (position < to.count) {
-            words[at] = to.items[position];
+            words[format - module.words] = to.items[position];
         }
     }
     return (Spirv){words, module.count};

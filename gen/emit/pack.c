@@ -1,8 +1,8 @@
 #include "emit/pack.h"
 
+#include "base/instruction.h"
 #include "base/map.h"
 #include "emit/leb128.h"
-#include "reflect/instruction.h"
 #include "unpack/pack_format.h"
 
 #include <zstd.h>

@@ -2,7 +2,7 @@
 #ifndef SPVGEN_REFLECT_MODULE_H
 #define SPVGEN_REFLECT_MODULE_H
 
-#include "reflect/instruction.h"
+#include "base/instruction.h"
 #include "reflect/reflect.h"
 
 typedef struct Field {

@@ -1,6 +1,6 @@
 // Bounds-checked reading of SPIR-V instructions.
-#ifndef SPVGEN_REFLECT_INSTRUCTION_H
-#define SPVGEN_REFLECT_INSTRUCTION_H
+#ifndef SPVGEN_BASE_INSTRUCTION_H
+#define SPVGEN_BASE_INSTRUCTION_H
 
 #include "base/spirv.h"
 #include "base/str.h"

@@ -7,6 +7,21 @@ target_link_libraries(spvgen_gen PUBLIC
   spvgen_dep::yaml spvgen_dep::pcre2 spvgen_dep::xxhash spvgen_dep::spirv_headers Threads::Threads
   $<$<BOOL:${UNIX}>:m> ${CMAKE_DL_LIBS})
 
-foreach(stage IN ITEMS base source variants template compile reflect emit pipeline cli)
-  add_subdirectory(${stage})
+# Gives a target the C files of a folder, so that adding a file takes no edit here. Those after
+# EXCEPT are optional or belong to another target.
+function(spvgen_add_folder target folder)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "EXCEPT")
+  cmake_path(ABSOLUTE_PATH folder NORMALIZE)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${folder}" "${folder}/*.c")
+  list(REMOVE_ITEM sources "" ${arg_EXCEPT})
+  list(TRANSFORM sources PREPEND "${folder}/")
+  target_sources(${target} PRIVATE ${sources})
+endfunction()
+
+foreach(folder IN ITEMS base source variants template cache pipeline)
+  spvgen_add_folder(spvgen_gen ${folder})
+endforeach()
+# These have optional parts or generated files.
+foreach(folder IN ITEMS os compile reflect emit cli)
+  add_subdirectory(${folder})
 endforeach()

@@ -1,6 +1,6 @@
 #include "base/parallel.h"
 
-#include "base/os.h"
+#include "os/os.h"
 
 enum {
     // glslang recurses on the depth of an expression. Untouched stack costs no memory.

@@ -1,6 +1,6 @@
 #include "base/trace.h"
 
-#include "base/os.h"
+#include "os/os.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -121,7 +121,7 @@ static bool check_define(Invocation *invocation, const Argument *argument) {
 
 static bool check_value(Invocation *invocation, Argument *argument) {
     const Flag *flag = argument->flag;
-    if (flag->kind == VALUE_NONE) {
+    if (flag->kind == ARGUMENT_NONE) {
         if (argument->value) {
             usage_error(invocation, "%s takes no value", flag->name);
         }
@@ -132,19 +132,19 @@ static bool check_value(Invocation *invocation, Argument *argument) {
         return false;
     }
     switch (flag->kind) {
-    case VALUE_INTEGER:
+    case ARGUMENT_INTEGER:
         return parse_integer(invocation, argument);
-    case VALUE_SIZE:
+    case ARGUMENT_SIZE:
         return parse_size(invocation, argument);
-    case VALUE_CHOICE:
+    case ARGUMENT_CHOICE:
         argument->number =
             find_choice(invocation, flag->name, flag->choices, str_from(argument->value));
         return argument->number >= 0;
-    case VALUE_CHOICES:
+    case ARGUMENT_CHOICES:
         return parse_choices(invocation, argument);
-    case VALUE_DEFINE:
+    case ARGUMENT_DEFINE:
         return check_define(invocation, argument);
-    case VALUE_WARNING:
+    case ARGUMENT_WARNING:
         return warning_check_name(argument->value, &invocation->diags);
     default:
         return true;
@@ -167,13 +167,13 @@ static bool spells(const Flag *flag, const char *name, const char *word, const c
         return false;
     }
     const char *rest = word + strlen(name);
-    if (flag->kind == VALUE_WARNING) {
+    if (flag->kind == ARGUMENT_WARNING) {
         *value = rest;
     } else if (*rest == '\0') {
         *value = NULL;
     } else if (name[1] == '-' && *rest == '=') {
         *value = rest + 1;
-    } else if (name[1] != '-' && flag->kind != VALUE_NONE) {
+    } else if (name[1] != '-' && flag->kind != ARGUMENT_NONE) {
         *value = *rest == '=' ? rest + 1 : rest;
     } else {
         return false;
@@ -251,10 +251,10 @@ static void check_operands(Invocation *invocation) {
     const StringList *operands = &invocation->operands;
     if (command->actions) {
         take_action(invocation);
-    } else if (command->operand_kind == VALUE_DIRECTORY && operands->count == 0) {
+    } else if (command->operand_kind == ARGUMENT_DIRECTORY && operands->count == 0) {
         usage_error(invocation, "'%s' needs a directory of shaders", command->name);
     }
-    if (command->operand_kind == VALUE_NONE && operands->count > 0) {
+    if (command->operand_kind == ARGUMENT_NONE && operands->count > 0) {
         usage_error(invocation, "unexpected argument '%s'", operands->items[0]);
     }
     for (size_t i = 0; i < operands->count; i++) {
@@ -286,7 +286,7 @@ bool arguments_parse(Invocation *invocation, const char *const *words, size_t co
         }
         // In "-o --compress" the value was forgotten; "-o=--compress" says otherwise.
         const char *ignored = NULL;
-        if (flag->kind != VALUE_NONE && !value && i + 1 < count &&
+        if (flag->kind != ARGUMENT_NONE && !value && i + 1 < count &&
             !flag_match(groups, words[i + 1], &ignored)) {
             value = words[++i];
         }

@@ -18,7 +18,7 @@ const Command build_command = {
         "them and writes the result to OUT. Only what changed is compiled, a file "
         "whose bytes are unchanged is not touched, and a failed run leaves OUT as it "
         "was.",
-    .operand_kind = VALUE_DIRECTORY,
+    .operand_kind = ARGUMENT_DIRECTORY,
     .groups = GROUPS(&registry_flags, &source_flags, &selection_flags, &optimization_flags,
                      &compiler_flags, &build_system_flags, &telling_flags, &diagnostic_flags),
     .examples =

@@ -1,7 +1,7 @@
+#include "cache/cache.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
 #include "cli/page.h"
-#include "compile/cache.h"
 
 #include <inttypes.h>
 
@@ -9,7 +9,7 @@ enum { ACTION_STATS, ACTION_CLEAN };
 
 static const Flag flag_keep_size = {
     .name = "--cache-size",
-    .kind = VALUE_SIZE,
+    .kind = ARGUMENT_SIZE,
     .value_name = "SIZE",
     .help = "with clean, keep the most recently used entries up to SIZE, such as 500M",
 };
@@ -73,7 +73,7 @@ const Command cache_command = {
     .description = "The cache is DIR or --cache, or else $SPVGEN_CACHE_DIR. Cleaning removes cache "
                    "entries and nothing else, and is safe while builds are running.",
     .actions = WORDS("stats", "clean"),
-    .operand_kind = VALUE_DIRECTORY,
+    .operand_kind = ARGUMENT_DIRECTORY,
     .groups = GROUPS(&cache_flags, &diagnostic_flags),
     .examples = EXAMPLES({"cache stats out/.cache", "count its entries and bytes"},
                          {"cache clean out/.cache --cache-size 100M", "shrink it"}),

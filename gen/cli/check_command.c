@@ -105,7 +105,7 @@ const Command check_command = {
                    "Warns of parameters that nothing reads, clashing bindings, push constants or "
                    "shared memory past what Vulkan guarantees, and spv.cpp feature flags that miss "
                    "what the SPIR-V needs. 'spvgen help warnings' has their names.",
-    .operand_kind = VALUE_DIRECTORY,
+    .operand_kind = ARGUMENT_DIRECTORY,
     .groups =
         GROUPS(&check_flags, &source_flags, &selection_flags, &compiler_flags, &diagnostic_flags),
     .examples = EXAMPLES({"check shaders", "before a commit"},

@@ -8,24 +8,24 @@
 typedef enum ExitStatus { EXIT_STATUS_OK, EXIT_STATUS_FAILED, EXIT_STATUS_USAGE } ExitStatus;
 
 // Decides how a value is checked and how a shell completes it.
-typedef enum ValueKind {
-    VALUE_NONE, // a switch
-    VALUE_TEXT,
-    VALUE_FILE,
-    VALUE_DIRECTORY,
-    VALUE_VARIANT,
-    VALUE_DEFINE,  // KEY=VALUE
-    VALUE_INTEGER, // from `min` to `max`
-    VALUE_SIZE,    // bytes, or with K, M, G or T
-    VALUE_CHOICE,  // the number is its index in `choices`
-    VALUE_CHOICES, // separated by commas; the number has a bit for each
-    VALUE_WARNING, // a warning's name, joined to the flag's: -Wno-NAME
-} ValueKind;
+typedef enum ArgumentKind {
+    ARGUMENT_NONE, // a switch
+    ARGUMENT_TEXT,
+    ARGUMENT_FILE,
+    ARGUMENT_DIRECTORY,
+    ARGUMENT_VARIANT,
+    ARGUMENT_DEFINE,  // KEY=VALUE
+    ARGUMENT_INTEGER, // from `min` to `max`
+    ARGUMENT_SIZE,    // bytes, or with K, M, G or T
+    ARGUMENT_CHOICE,  // the number is its index in `choices`
+    ARGUMENT_CHOICES, // separated by commas; the number has a bit for each
+    ARGUMENT_WARNING, // a warning's name, joined to the flag's: -Wno-NAME
+} ArgumentKind;
 
 typedef struct Flag {
     const char *name;  // with its dashes
     const char *alias; // a one-letter form such as "-o", or NULL
-    ValueKind kind;
+    ArgumentKind kind;
     const char *value_name; // "FILE"; made from `choices` when NULL
     const char *help;       // no capital and no full stop
     const char *const *choices;
@@ -57,7 +57,7 @@ typedef struct Command {
     const char *const *usages; // each form, after "spvgen NAME"
     const char *description;
     const char *const *actions; // the choices for the first operand, or NULL
-    ValueKind operand_kind;     // of the other operands; a VALUE_DIRECTORY needs at least one
+    ArgumentKind operand_kind;  // of the other operands; a ARGUMENT_DIRECTORY needs at least one
     const FlagGroup *const *groups;
     const Example *examples;
     bool is_left_out; // of this build: `run` says so, whatever the arguments
@@ -68,7 +68,7 @@ typedef struct Command {
 typedef struct Argument {
     const Flag *flag;
     const char *value; // NULL for a switch
-    int64_t number;    // see ValueKind
+    int64_t number;    // see ArgumentKind
 } Argument;
 
 // A parsed command line.
@@ -95,7 +95,7 @@ extern const Command inspect_command;
 extern const Command list_command;
 extern const Command man_command;
 extern const Command watch_command;
-// From device/ where the backend is built, and otherwise from no_backend.c.
+// From gen/runner where the backend is built, and otherwise from no_backend.c.
 extern const Command bench_command;
 extern const Command run_command;
 

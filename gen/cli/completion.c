@@ -114,13 +114,14 @@ static const char bash_main[] =
     "\n"
     "complete -F _spvgen spvgen\n";
 
-static void add_bash_kind(Buf *out, ValueKind kind, const char *const *choices) {
-    static const char *const names[VALUE_WARNING + 1] = {
-        [VALUE_FILE] = "file",      [VALUE_DIRECTORY] = "directory", [VALUE_VARIANT] = "variant",
-        [VALUE_CHOICE] = "choice ", [VALUE_CHOICES] = "choices ",    [VALUE_WARNING] = "choice ",
+static void add_bash_kind(Buf *out, ArgumentKind kind, const char *const *choices) {
+    static const char *const names[ARGUMENT_WARNING + 1] = {
+        [ARGUMENT_FILE] = "file",        [ARGUMENT_DIRECTORY] = "directory",
+        [ARGUMENT_VARIANT] = "variant",  [ARGUMENT_CHOICE] = "choice ",
+        [ARGUMENT_CHOICES] = "choices ", [ARGUMENT_WARNING] = "choice ",
     };
     buf_printf(out, ") echo %s", names[kind] ? names[kind] : "text");
-    if (kind == VALUE_WARNING) {
+    if (kind == ARGUMENT_WARNING) {
         add_warning_names(out);
     } else if (choices) {
         add_words(out, choices);
@@ -133,14 +134,15 @@ static bool ends_with_equals(const char *spelling) {
 }
 
 static void add_bash_value_case(Buf *out, const Flag *flag, const char *spelling) {
-    if (flag->kind != VALUE_NONE && (flag->kind != VALUE_WARNING || ends_with_equals(spelling))) {
+    if (flag->kind != ARGUMENT_NONE &&
+        (flag->kind != ARGUMENT_WARNING || ends_with_equals(spelling))) {
         buf_printf(out, "      %s", spelling);
         add_bash_kind(out, flag->kind, flag->choices);
     }
 }
 
 static void add_bash_flag_word(Buf *out, const Flag *flag, const char *spelling) {
-    if (flag->kind != VALUE_WARNING || ends_with_equals(spelling)) {
+    if (flag->kind != ARGUMENT_WARNING || ends_with_equals(spelling)) {
         buf_printf(out, " %s", spelling);
         return;
     }
@@ -173,7 +175,7 @@ static void add_bash_operands(Buf *out) {
     for (const Command *const *command = all_commands; *command; command++) {
         if ((*command)->actions) {
             buf_printf(out, "    %s:2", (*command)->name);
-            add_bash_kind(out, VALUE_CHOICE, (*command)->actions);
+            add_bash_kind(out, ARGUMENT_CHOICE, (*command)->actions);
         }
         buf_printf(out, "    %s:*", (*command)->name);
         add_bash_kind(out, (*command)->operand_kind, NULL);
@@ -202,26 +204,26 @@ static void add_zsh_text(Buf *out, const char *text) {
     }
 }
 
-static void add_zsh_action(Buf *out, ValueKind kind, const char *const *choices) {
-    static const char *const actions[VALUE_WARNING + 1] = {
-        [VALUE_FILE] = "_files",
-        [VALUE_DIRECTORY] = "_files -/",
-        [VALUE_VARIANT] = "_spvgen_variants",
-        [VALUE_CHOICE] = "(",
-        [VALUE_CHOICES] = "_values -s , kind ",
-        [VALUE_WARNING] = "(",
+static void add_zsh_action(Buf *out, ArgumentKind kind, const char *const *choices) {
+    static const char *const actions[ARGUMENT_WARNING + 1] = {
+        [ARGUMENT_FILE] = "_files",
+        [ARGUMENT_DIRECTORY] = "_files -/",
+        [ARGUMENT_VARIANT] = "_spvgen_variants",
+        [ARGUMENT_CHOICE] = "(",
+        [ARGUMENT_CHOICES] = "_values -s , kind ",
+        [ARGUMENT_WARNING] = "(",
     };
     buf_add_text(out, actions[kind] ? actions[kind] : " ");
-    if (kind == VALUE_WARNING) {
+    if (kind == ARGUMENT_WARNING) {
         add_warning_names(out);
     } else if (choices) {
         add_words(out, choices);
     }
-    buf_add_text(out, kind == VALUE_CHOICE || kind == VALUE_WARNING ? ")" : "");
+    buf_add_text(out, kind == ARGUMENT_CHOICE || kind == ARGUMENT_WARNING ? ")" : "");
 }
 
 static void add_zsh_flag(Buf *out, const Flag *flag, const char *spelling) {
-    if (flag->kind == VALUE_WARNING && !ends_with_equals(spelling)) {
+    if (flag->kind == ARGUMENT_WARNING && !ends_with_equals(spelling)) {
         for (const Warning *warning = all_warnings; warning->name; warning++) {
             buf_printf(out, " \\\n      '%s%s[silence\\: ", spelling, warning->name);
             add_zsh_text(out, warning->meaning);
@@ -230,14 +232,14 @@ static void add_zsh_flag(Buf *out, const Flag *flag, const char *spelling) {
         return;
     }
     const char *attachment = spelling[1] == '-' ? "=" : "+";
-    if (flag->kind == VALUE_NONE || flag->kind == VALUE_WARNING) {
-        attachment = flag->kind == VALUE_NONE ? "" : "-";
+    if (flag->kind == ARGUMENT_NONE || flag->kind == ARGUMENT_WARNING) {
+        attachment = flag->kind == ARGUMENT_NONE ? "" : "-";
     }
-    buf_printf(out, " \\\n      '%s%s%s[", flag->kind == VALUE_NONE ? "" : "*", spelling,
+    buf_printf(out, " \\\n      '%s%s%s[", flag->kind == ARGUMENT_NONE ? "" : "*", spelling,
                attachment);
     add_zsh_text(out, flag->help);
     buf_add_char(out, ']');
-    if (flag->kind != VALUE_NONE) {
+    if (flag->kind != ARGUMENT_NONE) {
         buf_add_char(out, ':');
         add_zsh_text(out, flag->value_name ? flag->value_name : "value");
         buf_add_char(out, ':');
@@ -251,14 +253,14 @@ static void add_zsh_command(Buf *out, const Command *command) {
     add_each_spelling(out, command, add_zsh_flag);
     if (command->actions) {
         buf_add_text(out, " \\\n      '1:action:");
-        add_zsh_action(out, VALUE_CHOICE, command->actions);
+        add_zsh_action(out, ARGUMENT_CHOICE, command->actions);
         buf_add_char(out, '\'');
     }
     if (command == &help_command) {
         buf_add_text(out, " \\\n      '1:topic:(");
         add_help_topics(out);
         buf_add_text(out, ")'");
-    } else if (command->operand_kind != VALUE_NONE) {
+    } else if (command->operand_kind != ARGUMENT_NONE) {
         buf_add_text(out, " \\\n      '*:path:");
         add_zsh_action(out, command->operand_kind, NULL);
         buf_add_char(out, '\'');

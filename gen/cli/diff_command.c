@@ -1,4 +1,3 @@
-#include "base/os.h"
 #include "base/path.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
@@ -7,6 +6,7 @@
 #include "cli/stages.h"
 #include "cli/variant_text.h"
 #include "emit/manifest.h"
+#include "os/os.h"
 #include "source/source.h"
 
 enum { MAX_MANIFEST_BYTES = 1 << 30 };
@@ -189,7 +189,7 @@ const Command diff_command = {
                    "the variants that were added, removed or changed, and says whether the code or "
                    "the interface changed. With --variant, prints a unified diff of two variants, "
                    "or of one variant in two directories.",
-    .operand_kind = VALUE_FILE,
+    .operand_kind = ARGUMENT_FILE,
     .groups = GROUPS(&diff_flags, &source_flags, &selection_flags, &optimization_flags,
                      &compiler_flags, &diagnostic_flags),
     .examples = EXAMPLES({"diff out/shaders.json shaders --exit-code",

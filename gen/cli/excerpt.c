@@ -1,6 +1,6 @@
 #include "cli/excerpt.h"
 
-#include "base/os.h"
+#include "os/os.h"
 #include "source/source.h"
 
 enum {

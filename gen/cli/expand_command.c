@@ -42,7 +42,7 @@ const Command expand_command = {
     .usages = WORDS("DIR... -o OUT [FLAGS]", "DIR... --variant NAME [FLAGS]"),
     .description = "Runs the template language and stops before the compiler. With -o, every "
                    "shader and header is written to OUT; without it, one variant is printed.",
-    .operand_kind = VALUE_DIRECTORY,
+    .operand_kind = ARGUMENT_DIRECTORY,
     .groups = GROUPS(&expand_flags, &source_flags, &selection_flags, &diagnostic_flags),
     .examples = EXAMPLES({"expand shaders --variant add_float", "print one variant"},
                          {"expand shaders -o glsl", "write them all"}),

@@ -1,8 +1,8 @@
 #include "cli/flags.h"
 
-#include "base/os.h"
 #include "base/path.h"
 #include "cli/arguments.h"
+#include "os/os.h"
 
 #include <string.h>
 
@@ -10,7 +10,7 @@
 
 static const Flag flag_define = {
     .name = "-D",
-    .kind = VALUE_DEFINE,
+    .kind = ARGUMENT_DEFINE,
     .value_name = "KEY=VALUE",
     .help = "set a template variable to a string; a variant's own parameter wins",
 };
@@ -29,25 +29,25 @@ const FlagGroup source_flags = {"Templates",
 
 const Flag flag_variant = {
     .name = "--variant",
-    .kind = VALUE_VARIANT,
+    .kind = ARGUMENT_VARIANT,
     .value_name = "NAME",
     .help = "the variant, by its full name",
 };
 static const Flag flag_only = {
     .name = "--only",
-    .kind = VALUE_TEXT,
+    .kind = ARGUMENT_TEXT,
     .value_name = "REGEX",
     .help = "take the shaders whose names match; may be repeated",
 };
 static const Flag flag_keep = {
     .name = "--keep",
-    .kind = VALUE_FILE,
+    .kind = ARGUMENT_FILE,
     .value_name = "FILE",
     .help = "take the shaders that FILE lists by name or glob; may be repeated",
 };
 const Flag flag_optional = {
     .name = "--optional",
-    .kind = VALUE_TEXT,
+    .kind = ARGUMENT_TEXT,
     .value_name = "REGEX",
     .help = "leave out matching shaders if the compiler lacks an extension that they require",
 };
@@ -65,14 +65,14 @@ const FlagGroup optimization_flags = {
 
 static const Flag flag_include = {
     .name = "-I",
-    .kind = VALUE_DIRECTORY,
+    .kind = ARGUMENT_DIRECTORY,
     .value_name = "DIR",
     .help = "also look here for #include files, which are not expanded",
 };
 const Flag flag_jobs = {
     .name = "--jobs",
     .alias = "-j",
-    .kind = VALUE_INTEGER,
+    .kind = ARGUMENT_INTEGER,
     .value_name = "N",
     .help = "use N threads (default: one for each available CPU)",
     .min = 1,
@@ -80,7 +80,7 @@ const Flag flag_jobs = {
 };
 static const Flag flag_glslc = {
     .name = "--glslc",
-    .kind = VALUE_FILE,
+    .kind = ARGUMENT_FILE,
     .value_name = "PATH",
     .help = "a glslc for the shaders that the built-in compiler cannot build",
 };
@@ -90,13 +90,13 @@ static const Flag flag_use_glslc = {
 };
 const Flag flag_cache = {
     .name = "--cache",
-    .kind = VALUE_DIRECTORY,
+    .kind = ARGUMENT_DIRECTORY,
     .value_name = "DIR",
     .help = "the cache (default: $SPVGEN_CACHE_DIR, or else OUT/.cache where there is an OUT)",
 };
 static const Flag flag_cache_size = {
     .name = "--cache-size",
-    .kind = VALUE_SIZE,
+    .kind = ARGUMENT_SIZE,
     .value_name = "SIZE",
     .help = "evict old cache entries beyond SIZE, such as 500M (default: 1G)",
 };
@@ -110,19 +110,19 @@ const FlagGroup compiler_flags = {"Compiler",
 const Flag flag_output = {
     .name = "--output",
     .alias = "-o",
-    .kind = VALUE_DIRECTORY,
+    .kind = ARGUMENT_DIRECTORY,
     .value_name = "OUT",
     .help = "the output directory, created if it is missing",
 };
 static const Flag flag_name = {
     .name = "--name",
-    .kind = VALUE_TEXT,
+    .kind = ARGUMENT_TEXT,
     .value_name = "NAME",
     .help = "the registry's C name, and the stem of its files (default: shaders)",
 };
 static const Flag flag_emit = {
     .name = "--emit",
-    .kind = VALUE_CHOICES,
+    .kind = ARGUMENT_CHOICES,
     .value_name = "KINDS",
     .help = "what to write, separated by commas: c (the default), executorch, spv, glsl",
     .choices = WORDS("c", "executorch", "spv", "glsl"), // in the order of OutputKind's bits
@@ -130,13 +130,13 @@ static const Flag flag_emit = {
 static const Flag flag_compress = {.name = "--compress", .help = "store the SPIR-V compressed"};
 static const Flag flag_embed = {
     .name = "--embed",
-    .kind = VALUE_CHOICE,
+    .kind = ARGUMENT_CHOICE,
     .help = "how C holds the SPIR-V: fast needs GCC or Clang, words suits any compiler",
     .choices = WORDS("auto", "fast", "words"), // in the order of Embedding
 };
 static const Flag flag_parts = {
     .name = "--parts",
-    .kind = VALUE_INTEGER,
+    .kind = ARGUMENT_INTEGER,
     .value_name = "N",
     .help = "write exactly N data files, for a build system that must know their names",
     .min = 1,
@@ -147,20 +147,20 @@ const FlagGroup registry_flags = {"Output", FLAGS(&flag_output, &flag_name, &fla
 
 static const Flag flag_depfile = {
     .name = "--depfile",
-    .kind = VALUE_FILE,
+    .kind = ARGUMENT_FILE,
     .value_name = "FILE",
     .help = "write a Makefile rule that lists every input",
 };
 static const Flag flag_stamp = {
     .name = "--stamp",
-    .kind = VALUE_FILE,
+    .kind = ARGUMENT_FILE,
     .value_name = "FILE",
     .help = "touch FILE after each success, and make it the depfile's target",
 };
 static const Flag flag_force = {.name = "--force", .help = "compile everything again"};
 static const Flag flag_trace = {
     .name = "--trace",
-    .kind = VALUE_FILE,
+    .kind = ARGUMENT_FILE,
     .value_name = "FILE",
     .help = "write a timeline of every stage on every thread, for Perfetto",
 };
@@ -181,19 +181,19 @@ const FlagGroup telling_flags = {"Reports", FLAGS(&flag_explain, &flag_stats, &f
 const Flag flag_json = {.name = "--json", .help = "print the result as JSON"};
 const Flag flag_diagnostics = {
     .name = "--diagnostics",
-    .kind = VALUE_CHOICE,
+    .kind = ARGUMENT_CHOICE,
     .help = "the form of errors and warnings (default: gcc)",
     .choices = WORDS("gcc", "msvc", "json"), // in the order of ReportForm
 };
 const Flag flag_color = {
     .name = "--color",
-    .kind = VALUE_CHOICE,
+    .kind = ARGUMENT_CHOICE,
     .help = "auto means on a terminal, unless NO_COLOR is set",
     .choices = WORDS("auto", "always", "never"), // in the order of ColorChoice
 };
 const Flag flag_max_errors = {
     .name = "--max-errors",
-    .kind = VALUE_INTEGER,
+    .kind = ARGUMENT_INTEGER,
     .value_name = "N",
     .help = "print at most N errors, or all with 0 (default: 20)",
     .max = INT32_MAX,
@@ -201,19 +201,19 @@ const Flag flag_max_errors = {
 const Flag flag_warnings_are_errors = {.name = "-Werror", .help = "make every warning an error"};
 const Flag flag_warning_error = {
     .name = "-Werror=",
-    .kind = VALUE_WARNING,
+    .kind = ARGUMENT_WARNING,
     .value_name = "NAME",
     .help = "make one warning an error",
 };
 const Flag flag_warning_no_error = {
     .name = "-Wno-error=",
-    .kind = VALUE_WARNING,
+    .kind = ARGUMENT_WARNING,
     .value_name = "NAME",
     .help = "keep one warning a warning under -Werror",
 };
 const Flag flag_warning_off = {
     .name = "-Wno-",
-    .kind = VALUE_WARNING,
+    .kind = ARGUMENT_WARNING,
     .value_name = "NAME",
     .help = "silence one warning",
 };

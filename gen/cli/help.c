@@ -19,7 +19,7 @@ const char *flag_synopsis(Arena *arena, const Flag *flag) {
     }
     buf_add_text(&text, flag->name);
     if (flag->value_name) {
-        buf_printf(&text, "%s%s", flag->kind == VALUE_WARNING ? "" : " ", flag->value_name);
+        buf_printf(&text, "%s%s", flag->kind == ARGUMENT_WARNING ? "" : " ", flag->value_name);
     }
     for (size_t i = 0; !flag->value_name && flag->choices && flag->choices[i]; i++) {
         buf_printf(&text, "%c%s", i ? '|' : ' ', flag->choices[i]);
@@ -174,7 +174,7 @@ const Command help_command = {
     .usages = WORDS("[COMMAND | warnings | python]"),
     .description = "Prints a command's flags and examples, the names of the warnings, or the flags "
                    "that spvgen takes in place of ExecuTorch's gen_vulkan_spv.py.",
-    .operand_kind = VALUE_TEXT,
+    .operand_kind = ARGUMENT_TEXT,
     .groups = GROUPS(&help_flags),
     .examples = EXAMPLES({"help build", "the same as 'spvgen build --help'"}),
     .run = run_help,

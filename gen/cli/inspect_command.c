@@ -334,7 +334,7 @@ const Command inspect_command = {
     .usages = WORDS("DIR... --variant NAME [--glsl] [--spirv] [--json] [FLAGS]"),
     .description = "Compiles one variant and shows its parameters with where each was set, its "
                    "bindings and constants, what it needs from a device, and its size.",
-    .operand_kind = VALUE_DIRECTORY,
+    .operand_kind = ARGUMENT_DIRECTORY,
     .groups = GROUPS(&inspect_flags, &source_flags, &optimization_flags, &compiler_flags,
                      &diagnostic_flags),
     .examples = EXAMPLES(

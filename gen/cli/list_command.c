@@ -240,7 +240,7 @@ const Command list_command = {
     .usages = WORDS("DIR... [--sizes] [--json] [FLAGS]"),
     .description = "Prints the name of each shader on a line of its own, which also suits --keep. "
                    "Nothing is compiled without --sizes.",
-    .operand_kind = VALUE_DIRECTORY,
+    .operand_kind = ARGUMENT_DIRECTORY,
     .groups = GROUPS(&list_flags, &source_flags, &selection_flags, &optimization_flags,
                      &compiler_flags, &diagnostic_flags),
     .examples = EXAMPLES({"list shaders --only float", "the shaders with 'float' in their names"},

@@ -1,9 +1,9 @@
-#include "base/os.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
 #include "cli/help.h"
 #include "cli/python_flags.h"
 #include "cli/report.h"
+#include "os/os.h"
 
 #include <stdio.h>
 #include <string.h>

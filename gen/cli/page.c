@@ -1,8 +1,8 @@
 #include "cli/page.h"
 
-#include "base/os.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
+#include "os/os.h"
 
 #include <inttypes.h>
 #include <stdio.h>

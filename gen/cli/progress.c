@@ -1,9 +1,9 @@
 #include "cli/progress.h"
 
-#include "base/os.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
 #include "cli/report.h"
+#include "os/os.h"
 
 enum { BAR_WIDTH = 24, REDRAW_NS = 50 * 1000 * 1000 };
 

@@ -9,34 +9,34 @@
 static const Flag glsl_paths = {
     .name = "--glsl-paths",
     .alias = "-i",
-    .kind = VALUE_DIRECTORY,
+    .kind = ARGUMENT_DIRECTORY,
     .value_name = "DIR...",
     .help = "the search directories (default: the current one)",
 };
 static const Flag output_path = {
     .name = "--output-path",
     .alias = "-o",
-    .kind = VALUE_DIRECTORY,
+    .kind = ARGUMENT_DIRECTORY,
     .value_name = "OUT",
     .help = "gets the expanded files, a .spv for each shader, and spv.cpp",
 };
 static const Flag tmp_dir_path = {
     .name = "--tmp-dir-path",
     .alias = "-t",
-    .kind = VALUE_DIRECTORY,
+    .kind = ARGUMENT_DIRECTORY,
     .value_name = "CACHE",
     .help = "the cache directory",
 };
 static const Flag glslc_path = {
     .name = "--glslc-path",
     .alias = "-c",
-    .kind = VALUE_FILE,
+    .kind = ARGUMENT_FILE,
     .value_name = "GLSLC",
     .help = "a glslc for the shaders that the built-in compiler cannot build",
 };
 static const Flag env = {
     .name = "--env",
-    .kind = VALUE_TEXT,
+    .kind = ARGUMENT_TEXT,
     .value_name = "[KEY=VALUE...]",
     .help = "set template variables to strings",
 };
@@ -62,7 +62,7 @@ static const Flag optimize_size = {
 static const Flag spv_debug = {.name = "--spv_debug", .help = "compile as with -g"};
 static const Flag nthreads = {
     .name = "--nthreads",
-    .kind = VALUE_TEXT,
+    .kind = ARGUMENT_TEXT,
     .value_name = "N",
     .help = "use N threads; -1, the default, is one for each available CPU",
 };
@@ -217,11 +217,11 @@ static bool read_flag(Reader *reader, const Word *word) {
     const Flag *flag = word->flag;
     const char *attached = word->attached;
     if (word->is_ours) {
-        bool needs_value = flag->kind != VALUE_NONE && !attached;
+        bool needs_value = flag->kind != ARGUMENT_NONE && !attached;
         return argument_add(invocation, flag, needs_value ? take_value(reader) : attached);
     }
     // What is attached to a one-letter switch is the next one-letter flag.
-    while (flag->kind == VALUE_NONE) {
+    while (flag->kind == ARGUMENT_NONE) {
         record(invocation, flag, NULL, 0);
         if (!attached) {
             return true;
@@ -304,7 +304,7 @@ static void check_values(Invocation *invocation) {
         } else if (flag == &nthreads && argument->number < 1 && argument->number != -1) {
             diag_error(diags, NO_LOC, "--nthreads needs -1 or a number above zero, not '%s'",
                        argument->value);
-        } else if (flag->kind == VALUE_DIRECTORY && argument->value[0] == '\0') {
+        } else if (flag->kind == ARGUMENT_DIRECTORY && argument->value[0] == '\0') {
             diag_error(diags, NO_LOC, "%s has an empty path", flag->name);
         }
     }

@@ -1,15 +1,15 @@
 #include "cli/stages.h"
 
-#include "base/os.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "cli/warnings.h"
+#include "os/os.h"
 
 #include <string.h>
 
-bool stages_run(Invocation *invocation, Options *options, Project *project, Stage stage) {
+bool stages_run(Invocation *invocation, Options *options, Project *project, Milestone stage) {
     Progress progress;
     progress_attach(&progress, invocation, options);
     *project = (Project){0};

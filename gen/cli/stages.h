@@ -5,10 +5,10 @@
 #include "cli/page.h"
 #include "pipeline/build.h"
 
-typedef enum Stage { STAGE_LISTED, STAGE_EXPANDED, STAGE_COMPILED } Stage;
+typedef enum Milestone { STAGE_LISTED, STAGE_EXPANDED, STAGE_COMPILED } Milestone;
 
 // Opens a project and takes it as far as `stage`. Always pair it with stages_finish().
-bool stages_run(Invocation *invocation, Options *options, Project *project, Stage stage);
+bool stages_run(Invocation *invocation, Options *options, Project *project, Milestone stage);
 // Prints the project's diagnostics and closes it.
 ExitStatus stages_finish(Invocation *invocation, Project *project, bool succeeded);
 // The unit of a shader or header by its name. Never NULL for one of `Selection.names` after

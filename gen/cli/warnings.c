@@ -45,7 +45,7 @@ WarningLevel warning_level(const Invocation *invocation, const char *name) {
         const Flag *flag = argument->flag;
         if (flag == &flag_warnings_are_errors) {
             level = WARNING_IS_ERROR;
-        } else if (flag->kind == VALUE_WARNING && name && strcmp(argument->value, name) == 0) {
+        } else if (flag->kind == ARGUMENT_WARNING && name && strcmp(argument->value, name) == 0) {
             if (flag == &flag_warning_off) {
                 return WARNING_OFF;
             }

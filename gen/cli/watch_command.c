@@ -1,11 +1,11 @@
 // Events only wake us. What decides is a fingerprint of the watched files, taken before each build,
 // so a save during a build is not missed and our own output starts nothing.
 #include "base/map.h"
-#include "base/os.h"
 #include "base/path.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
 #include "cli/stages.h"
+#include "os/os.h"
 #include "source/source.h"
 
 enum {
@@ -186,7 +186,7 @@ const Command watch_command = {
     .description = "Like 'build', but stays running with the compiler warm, and builds again when "
                    "a template, header, variant file or keep-list changes. An error is reported "
                    "and the last good output stays. Ctrl-C stops it.",
-    .operand_kind = VALUE_DIRECTORY,
+    .operand_kind = ARGUMENT_DIRECTORY,
     .groups = GROUPS(&registry_flags, &source_flags, &selection_flags, &optimization_flags,
                      &compiler_flags, &telling_flags, &diagnostic_flags),
     .examples = EXAMPLES({"watch shaders -o out", "keep the registry current while you edit"},

@@ -1,6 +1,4 @@
-target_sources(spvgen_gen PRIVATE
-  cache.c compile.c entries.c glslc.c image_formats.c includes.c job_heap.c macros.c messages.c
-  settings.c)
+spvgen_add_folder(spvgen_gen . EXCEPT compiler_absent.c compiler_shaderc.c)
 
 if(SPVGEN_WITH_SHADERC)
   target_sources(spvgen_gen PRIVATE compiler_shaderc.c optimiser.cpp)

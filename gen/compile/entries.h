@@ -2,7 +2,7 @@
 #ifndef SPVGEN_COMPILE_ENTRIES_H
 #define SPVGEN_COMPILE_ENTRIES_H
 
-#include "compile/cache.h"
+#include "cache/cache.h"
 #include "compile/compiler.h"
 
 // `includes` is the log of the compilation that gave the result, or NULL for other steps.

@@ -3,7 +3,7 @@
 #define SPVGEN_COMPILE_INCLUDES_H
 
 #include "base/map.h"
-#include "base/os.h"
+#include "os/os.h"
 #include "template/template.h"
 
 enum {

@@ -12,8 +12,7 @@ string(REPLACE "0x0a," "0x0a,\n" header "${header}")
 file(CONFIGURE OUTPUT public_header.inc CONTENT "${header}")
 
 target_include_directories(spvgen_gen PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-target_sources(spvgen_gen PRIVATE c_header.c c_registry.c c_text.c code_store.c depfile.c
-  executorch.c manifest.c push_struct.c tables.c)
+spvgen_add_folder(spvgen_gen . EXCEPT pack.c pack_disabled.c)
 
 if(SPVGEN_WITH_ZSTD)
   target_sources(spvgen_gen PRIVATE pack.c)

@@ -1,7 +1,7 @@
 // A depfile, in the dialect that GCC writes and that Make, Ninja and CMake all read.
 #include "emit/emit.h"
 
-#include "base/os.h"
+#include "os/os.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #define SPVGEN_EMIT_EMIT_H
 
 #include "base/spirv.h"
-#include "compile/cache.h"
+#include "cache/cache.h"
 #include "reflect/reflect.h"
 #include "variants/variants.h"
 

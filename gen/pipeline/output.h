@@ -5,7 +5,7 @@
 
 #include "base/diag.h"
 #include "base/map.h"
-#include "base/os.h"
+#include "os/os.h"
 
 typedef struct OutputFile {
     const char *name;

@@ -1,7 +1,7 @@
 #include "pipeline/save.h"
 
-#include "base/os.h"
 #include "base/path.h"
+#include "os/os.h"
 
 bool names_a_stream(const char *path) {
     // /dev/stdout is a link, and looks like a plain file when the output is sent to one.

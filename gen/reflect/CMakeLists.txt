@@ -7,4 +7,4 @@ list(JOIN capabilities "\n" capabilities)
 file(CONFIGURE OUTPUT capability_names.inc CONTENT "${capabilities}\n")
 
 target_include_directories(spvgen_gen PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-target_sources(spvgen_gen PRIVATE constants.c metadata.c module.c names.c needs.c reflect.c types.c)
+spvgen_add_folder(spvgen_gen .)

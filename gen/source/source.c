@@ -1,6 +1,6 @@
 #include "source/source.h"
 
-#include "base/os.h"
+#include "os/os.h"
 
 #include <errno.h>
 #include <string.h>

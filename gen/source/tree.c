@@ -1,8 +1,8 @@
 #include "source/tree.h"
 
 #include "base/map.h"
-#include "base/os.h"
 #include "base/path.h"
+#include "os/os.h"
 #include "source/source.h"
 
 #include <stdlib.h>

@@ -1,10 +1,10 @@
-#include "base/cgroup.h"
 #include "base/map.h"
-#include "base/os.h"
 #include "base/parallel.h"
 #include "base/path.h"
 #include "base/record.h"
 #include "base/suggest.h"
+#include "os/os.h"
+#include "os/posix/cgroup.h"
 
 #include <limits.h>
 #include <setjmp.h>

@@ -1,7 +1,7 @@
 #include "base/vec.h"
-#include "cli/device/compare.h"
-#include "cli/device/npy.h"
-#include "cli/device/statistics.h"
+#include "runner/compare.h"
+#include "runner/npy.h"
+#include "runner/statistics.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -4,7 +4,7 @@
 //
 // LIBRARY is the registry NAME as a shared library. Each shader is also compared with its .spv file
 // in SPV_DIRECTORY.
-#include "base/os.h"
+#include "os/os.h"
 
 #include <spvgen/compute.h>
 #include <spvgen/unpack.h>

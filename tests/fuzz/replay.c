@@ -1,7 +1,7 @@
 // Stands in for libFuzzer: runs the target once on each file under the given paths.
-#include "base/os.h"
 #include "base/path.h"
 #include "fuzz.h"
+#include "os/os.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 //     template_probe FILE [--replace-u16vecn] [--subgroup]
 //
 // FILE holds templates, each followed by a NUL. Each gives one line of JSON on standard output.
-#include "base/os.h"
+#include "os/os.h"
 #include "template/template.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 // Exercises one part of the Windows operating-system layer and prints what it saw.
-#include "base/os_windows.h"
+#include "os/windows/win32.h"
 
 #include <stdio.h>
 

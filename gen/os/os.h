@@ -1,0 +1,117 @@
+// The only calls to the operating system. Paths and arguments are UTF-8 everywhere.
+// A function that returns false or NULL leaves the reason in errno; see os_error_text().
+#ifndef SPVGEN_OS_H
+#define SPVGEN_OS_H
+
+#include "base/buf.h"
+#include "base/hash.h"
+#include "base/vec.h"
+
+// The process
+
+// Call first. Makes the standard streams binary and `argv` UTF-8, and notes an inherited
+// jobserver before any other file is opened.
+void os_start(int *argc, char ***argv);
+const char *os_error_text(void);
+const char *os_environment(const char *name); // NULL when unset
+uint64_t os_process_id(void);
+uint64_t os_clock_ns(void);             // monotonic
+uint64_t os_thread_cpu_ns(void);        // CPU time of the calling thread
+uint64_t os_process_cpu_ns(void);       // CPU time of all threads
+int64_t os_unix_time(void);             // seconds
+unsigned os_terminal_width(int stream); // 1 or 2; 0 when it is no terminal
+// Addresses that cost memory only once touched, on huge pages if possible. Never given back.
+// POSIX only.
+void *os_reserve_memory(size_t size);
+// Identifies the executable and each loaded library whose file name contains one of `names`.
+bool os_hash_program(const char *const *names, size_t name_count, Hash *hash);
+
+// Files
+
+typedef enum OsFileKind { OS_MISSING, OS_FILE, OS_DIRECTORY, OS_OTHER } OsFileKind;
+
+typedef struct OsFileInfo {
+    OsFileKind kind; // links are followed
+    uint64_t size;
+    int64_t modified; // as os_unix_time()
+    uint64_t device;  // with `inode`, the same for every path to one file
+    uint64_t inode;
+} OsFileInfo;
+
+typedef struct OsEntry {
+    const char *name;
+    OsFileKind kind; // links are followed; a dangling one is OS_MISSING
+} OsEntry;
+typedef VEC(OsEntry) OsEntries;
+
+bool os_file_info(const char *path, OsFileInfo *info);
+// Reads a regular file into 8-aligned memory and adds a NUL. Past `max_size`, fails with EFBIG.
+// `info` may be NULL.
+bool os_read_file(Arena *arena, const char *path, size_t max_size, Str *bytes, OsFileInfo *info);
+bool os_hash_file(const char *path, Hash *hash);
+// Creates or truncates. Not atomic: see os_replace_file().
+bool os_write_file(const char *path, const Str *parts, size_t part_count);
+bool os_rename(const char *from, const char *to); // atomically replaces `to`
+bool os_remove_file(const char *path);
+bool os_remove_directory(const char *path); // which must be empty
+bool os_touch(const char *path);            // sets the time of an existing file to now
+bool os_make_directory(const char *path);   // fails with EEXIST, or ENOENT without its parent
+bool os_list_directory(Arena *arena, const char *path, OsEntries *entries); // in no order
+char *os_current_directory(Arena *arena);
+char *os_make_temporary_directory(Arena *arena); // new and private
+
+// Waits until no other process holds the directory. Death releases it. NULL where the file system
+// has no locks.
+typedef struct OsDirectoryLock OsDirectoryLock;
+OsDirectoryLock *os_lock_directory(const char *path);
+void os_unlock_directory(OsDirectoryLock *lock);
+
+// Built on the calls above, the same on every system
+
+char *os_absolute_path(Arena *arena, const char *path);
+bool os_make_directories(const char *path); // with its parents; it may exist
+// Writes a temporary file beside `path` and renames it, so readers see the old or the new.
+bool os_replace_file(const char *path, const Str *parts, size_t part_count);
+bool os_remove_flat_directory(const char *path); // and the files directly in it
+
+// Threads
+
+typedef struct OsThread OsThread;
+typedef struct OsMutex OsMutex;
+
+OsThread *os_thread_start(void (*run)(void *), void *argument, size_t stack_size);
+void os_thread_join(OsThread *thread);
+OsMutex *os_mutex_create(void);
+void os_mutex_lock(OsMutex *mutex);
+void os_mutex_unlock(OsMutex *mutex);
+void os_mutex_destroy(OsMutex *mutex);
+unsigned os_cpu_count(void); // within the affinity mask and any cgroup quota; at least 1
+
+// make's jobserver. Without one, acquiring always succeeds. Waits up to `timeout_ms`.
+bool os_job_token_acquire(unsigned timeout_ms, int *token);
+void os_job_token_release(int token);
+
+// Until the guard ends, a crash or stack overflow on this thread prints `message`, which must stay
+// valid, to standard error and ends the process with status 1.
+void os_crash_guard_begin(const char *message);
+void os_crash_guard_end(void);
+
+// Other programs
+
+// Resolves a bare name through PATH. NULL if there is no such program.
+char *os_find_program(Arena *arena, const char *name);
+// Runs the NULL-terminated `arguments` in `directory` (NULL: here), with no shell, and appends
+// both its streams to `output`. `status` is negative if it crashed. False if it did not start.
+bool os_run(const char *const *arguments, const char *directory, Buf *output, int *status);
+
+// Watching
+
+typedef struct OsWatch OsWatch;
+OsWatch *os_watch_create(void);
+void os_watch_add(OsWatch *watch, const char *directory); // not recursive; repeats are harmless
+// True if something may have changed in a watched directory. Where the system sends no events,
+// this is true after a short pause, and the caller finds out by looking.
+bool os_watch_wait(OsWatch *watch, unsigned timeout_ms);
+void os_watch_destroy(OsWatch *watch);
+
+#endif

@@ -1,0 +1,68 @@
+// The file operations that need nothing but the rest of os.h.
+#include "base/path.h"
+#include "os/os.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+char *os_absolute_path(Arena *arena, const char *path) {
+    const char *here = path_is_absolute(path) ? "" : os_current_directory(arena);
+    return here ? path_tidy(arena, path_join(arena, here, path)) : NULL;
+}
+
+static bool make_unless_present(const char *path) {
+    if (os_make_directory(path)) {
+        return true;
+    }
+    int reason = errno;
+    OsFileInfo info;
+    if (os_file_info(path, &info) && info.kind == OS_DIRECTORY) {
+        return true;
+    }
+    errno = reason == EEXIST ? ENOTDIR : reason;
+    return false;
+}
+
+bool os_make_directories(const char *path) {
+    if (make_unless_present(path)) {
+        return true;
+    }
+    if (errno != ENOENT) {
+        return false;
+    }
+    Arena arena = {0};
+    const char *tidy = path_tidy(&arena, path);
+    const char *parent = path_directory(&arena, tidy);
+    bool made = parent[0] && !str_is(str_from(parent), tidy) && os_make_directories(parent) &&
+                make_unless_present(path);
+    arena_free(&arena);
+    return made;
+}
+
+bool os_replace_file(const char *path, const Str *parts, size_t part_count) {
+    // Containers that share a directory can have equal process ids, so the clock counts too.
+    // The address of a local tells threads apart.
+    Arena arena = {0};
+    Hash unique = {os_process_id(), os_clock_ns()};
+    hash_add_int(&unique, (uintptr_t)&arena);
+    const char *temporary = str_format(&arena, "%s.%016" PRIx64 ".tmp", path, unique.low);
+    bool replaced = os_write_file(temporary, parts, part_count) && os_rename(temporary, path);
+    int reason = errno;
+    if (!replaced) {
+        (void)os_remove_file(temporary);
+    }
+    arena_free(&arena);
+    errno = reason;
+    return replaced;
+}
+
+bool os_remove_flat_directory(const char *path) {
+    Arena arena = {0};
+    OsEntries entries = {0};
+    bool listed = os_list_directory(&arena, path, &entries);
+    for (size_t i = 0; i < entries.count; i++) {
+        (void)os_remove_file(path_join(&arena, path, entries.items[i].name));
+    }
+    arena_free(&arena);
+    return listed && os_remove_directory(path);
+}

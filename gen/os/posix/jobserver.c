@@ -1,0 +1,91 @@
+// A client of make's jobserver: a pipe that holds one byte for each job that may start.
+#include "os/posix/posix.h"
+
+#include <limits.h>
+#include <poll.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+static int token_source = -1;
+static int token_sink = -1;
+static atomic_int held[UCHAR_MAX + 1]; // by the token's value, since make wants the same bytes back
+
+// make advertises descriptors that it has closed, and their numbers may be in other use by now.
+static bool is_pipe(long descriptor) {
+    struct stat status;
+    return descriptor >= 0 && descriptor <= INT_MAX && fstat((int)descriptor, &status) == 0 &&
+           S_ISFIFO(status.st_mode);
+}
+
+static void connect_to_descriptors(const char *pair) {
+    char *rest;
+    long source = strtol(pair, &rest, 10);
+    long sink = *rest == ',' ? strtol(rest + 1, NULL, 10) : -1;
+    if (!is_pipe(source) || !is_pipe(sink)) {
+        return;
+    }
+    // Opening the pipe anew gives reads that never block, without changing that for make.
+    char path[40];
+    (void)snprintf(path, sizeof path, "/proc/self/fd/%ld", source);
+    int own = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    token_source = own >= 0 ? own : (int)source;
+    token_sink = (int)sink;
+}
+
+static void connect_to_fifo(const char *path) {
+    int descriptor = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    if (is_pipe(descriptor)) {
+        token_source = token_sink = descriptor;
+    } else if (descriptor >= 0) {
+        (void)close(descriptor);
+    }
+}
+
+void posix_jobserver_connect(void) {
+    static const char flag[] = "--jobserver-auth=";
+    const char *value = NULL;
+    for (const char *at = getenv("MAKEFLAGS"); at && (at = strstr(at, flag)) != NULL;) {
+        at += strlen(flag);
+        value = at;
+    }
+    if (value && str_starts_with(str_from(value), "fifo:")) {
+        Arena arena = {0};
+        value += strlen("fifo:");
+        connect_to_fifo(str_copy(&arena, (Str){value, strcspn(value, " ")}));
+        arena_free(&arena);
+    } else if (value) {
+        connect_to_descriptors(value);
+    }
+}
+
+bool os_job_token_acquire(unsigned timeout_ms, int *token) {
+    *token = -1;
+    if (token_source < 0) {
+        return true;
+    }
+    struct pollfd request = {.fd = token_source, .events = POLLIN};
+    unsigned char byte;
+    if (poll(&request, 1, (int)timeout_ms) <= 0 || read(token_source, &byte, 1) != 1) {
+        return false;
+    }
+    held[byte]++;
+    *token = byte;
+    return true;
+}
+
+void os_job_token_release(int token) {
+    unsigned char byte = (unsigned char)token;
+    if (token >= 0 && held[byte]-- > 0) {
+        while (write(token_sink, &byte, 1) < 0 && errno == EINTR) {
+        }
+    }
+}
+
+void posix_jobserver_return_all(void) {
+    for (int token = 0; token <= UCHAR_MAX; token++) {
+        while (held[token] > 0) {
+            os_job_token_release(token);
+        }
+    }
+}

@@ -1,0 +1,64 @@
+#include "os/posix/posix.h"
+
+#include <pthread.h>
+
+struct OsThread {
+    pthread_t handle;
+    void (*run)(void *);
+    void *argument;
+};
+
+struct OsMutex {
+    pthread_mutex_t handle;
+};
+
+static void *enter_thread(void *argument) {
+    const OsThread *thread = argument;
+    thread->run(thread->argument);
+    posix_crash_guard_end_thread();
+    return NULL;
+}
+
+OsThread *os_thread_start(void (*run)(void *), void *argument, size_t stack_size) {
+    OsThread *thread = heap_resize(NULL, sizeof *thread);
+    *thread = (OsThread){.run = run, .argument = argument};
+    pthread_attr_t attributes;
+    int failure = pthread_attr_init(&attributes);
+    if (!failure) {
+        (void)pthread_attr_setstacksize(&attributes, stack_size);
+        failure = pthread_create(&thread->handle, &attributes, enter_thread, thread);
+        (void)pthread_attr_destroy(&attributes);
+    }
+    if (failure) {
+        free(thread);
+        errno = failure;
+        return NULL;
+    }
+    return thread;
+}
+
+void os_thread_join(OsThread *thread) {
+    (void)pthread_join(thread->handle, NULL);
+    free(thread);
+}
+
+OsMutex *os_mutex_create(void) {
+    OsMutex *mutex = heap_resize(NULL, sizeof *mutex);
+    (void)pthread_mutex_init(&mutex->handle, NULL);
+    return mutex;
+}
+
+void os_mutex_lock(OsMutex *mutex) {
+    (void)pthread_mutex_lock(&mutex->handle);
+}
+
+void os_mutex_unlock(OsMutex *mutex) {
+    (void)pthread_mutex_unlock(&mutex->handle);
+}
+
+void os_mutex_destroy(OsMutex *mutex) {
+    if (mutex) {
+        (void)pthread_mutex_destroy(&mutex->handle);
+        free(mutex);
+    }
+}

@@ -1,0 +1,176 @@
+// This process: its arguments, streams, clocks and identity.
+#include "os/windows/win32.h"
+
+#include "base/path.h"
+
+#include <fcntl.h>
+#include <io.h>
+#include <psapi.h>
+#include <shellapi.h>
+#include <stdio.h>
+
+enum { MAX_LONG_PATH = 32768, MAX_MODULES = 1024, POLLING_PAUSE_MS = 100 };
+
+// Arguments and environment values last as long as the process.
+static Arena lasting;
+static SRWLOCK lasting_lock = SRWLOCK_INIT;
+
+static UINT earlier_code_page;
+
+// The console outlives us and is shared with the shell.
+static void restore_code_page(void) {
+    (void)fflush(NULL);
+    (void)SetConsoleOutputCP(earlier_code_page);
+}
+
+// The C runtime's own argv is in the ANSI code page, which cannot hold every name.
+static void read_arguments(int *argc, char ***argv) {
+    int count = 0;
+    wchar_t **wide = CommandLineToArgvW(GetCommandLineW(), &count);
+    if (!wide) {
+        return;
+    }
+    *argc = count;
+    *argv = ARENA_ARRAY(&lasting, char *, (size_t)count + 1);
+    for (int i = 0; i < count; i++) {
+        (*argv)[i] = windows_narrow(&lasting, wide[i]);
+    }
+    (void)LocalFree(wide);
+}
+
+void os_start(int *argc, char ***argv) {
+    read_arguments(argc, argv);
+    (void)_setmode(_fileno(stdin), _O_BINARY);
+    (void)_setmode(_fileno(stdout), _O_BINARY);
+    (void)_setmode(_fileno(stderr), _O_BINARY);
+    earlier_code_page = GetConsoleOutputCP();
+    if (earlier_code_page != 0 && earlier_code_page != CP_UTF8 && SetConsoleOutputCP(CP_UTF8)) {
+        (void)atexit(restore_code_page);
+    }
+    // A dialog box about a crash or a missing DLL would hang a build. Children inherit this.
+    (void)SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
+    windows_jobserver_connect();
+}
+
+const char *os_error_text(void) {
+    return errno == EBUSY ? "The file is in use by another program" : strerror(errno);
+}
+
+const char *os_environment(const char *name) {
+    Arena scratch = {0};
+    const wchar_t *wide_name = windows_widen(&scratch, name);
+    DWORD size = wide_name ? GetEnvironmentVariableW(wide_name, NULL, 0) : 0;
+    const char *value = NULL;
+    if (size > 0) {
+        wchar_t *wide = ARENA_ARRAY(&scratch, wchar_t, size);
+        (void)GetEnvironmentVariableW(wide_name, wide, size);
+        AcquireSRWLockExclusive(&lasting_lock);
+        value = windows_narrow(&lasting, wide);
+        ReleaseSRWLockExclusive(&lasting_lock);
+    }
+    arena_free(&scratch);
+    return value;
+}
+
+uint64_t os_process_id(void) {
+    return GetCurrentProcessId();
+}
+
+uint64_t os_clock_ns(void) {
+    LARGE_INTEGER now;
+    LARGE_INTEGER per_second;
+    (void)QueryPerformanceCounter(&now);
+    (void)QueryPerformanceFrequency(&per_second);
+    uint64_t count = (uint64_t)now.QuadPart;
+    uint64_t rate = (uint64_t)per_second.QuadPart;
+    return count / rate * 1000000000U + count % rate * 1000000000U / rate;
+}
+
+uint64_t os_thread_cpu_ns(void) {
+    FILETIME unused;
+    FILETIME kernel = {0};
+    FILETIME user = {0};
+    (void)GetThreadTimes(GetCurrentThread(), &unused, &unused, &kernel, &user);
+    return (windows_ticks(kernel) + windows_ticks(user)) * 100;
+}
+
+uint64_t os_process_cpu_ns(void) {
+    FILETIME unused;
+    FILETIME kernel = {0};
+    FILETIME user = {0};
+    (void)GetProcessTimes(GetCurrentProcess(), &unused, &unused, &kernel, &user);
+    return (windows_ticks(kernel) + windows_ticks(user)) * 100;
+}
+
+int64_t os_unix_time(void) {
+    FILETIME now;
+    GetSystemTimeAsFileTime(&now);
+    return windows_unix_time(now);
+}
+
+// A console that cannot be made to understand escape sequences counts as no terminal.
+unsigned os_terminal_width(int stream) {
+    HANDLE console = GetStdHandle(stream == 1 ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
+    DWORD mode = 0;
+    CONSOLE_SCREEN_BUFFER_INFO screen;
+    if (!GetConsoleMode(console, &mode) || !GetConsoleScreenBufferInfo(console, &screen) ||
+        !SetConsoleMode(console, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING)) {
+        return 0;
+    }
+    return (unsigned)(screen.srWindow.Right - screen.srWindow.Left + 1);
+}
+
+static bool hash_module(HMODULE module, const char *const *names, size_t name_count, Hash *hash) {
+    Arena scratch = {0};
+    wchar_t *wide = ARENA_ARRAY(&scratch, wchar_t, MAX_LONG_PATH);
+    bool succeeded = GetModuleFileNameW(module, wide, MAX_LONG_PATH) > 0 || windows_fail();
+    const char *path = windows_portable_path(&scratch, wide);
+    bool wanted = module == GetModuleHandleW(NULL);
+    for (size_t i = 0; i < name_count; i++) {
+        wanted = wanted || strstr(path_file_name(path), names[i]);
+    }
+    if (succeeded && wanted) {
+        Str bytes = {0};
+        succeeded = os_read_file(&scratch, path, SIZE_MAX - 1, &bytes, NULL);
+        hash_add_str(hash, bytes);
+    }
+    arena_free(&scratch);
+    return succeeded;
+}
+
+bool os_hash_program(const char *const *names, size_t name_count, Hash *hash) {
+    HMODULE modules[MAX_MODULES];
+    DWORD size = 0;
+    *hash = (Hash){0};
+    bool succeeded = EnumProcessModules(GetCurrentProcess(), modules, sizeof modules, &size) &&
+                     size <= sizeof modules;
+    for (size_t i = 0; succeeded && i < size / sizeof *modules; i++) {
+        succeeded = hash_module(modules[i], names, name_count, hash);
+    }
+    return succeeded;
+}
+
+// Watching polls, because a handle on a directory would keep the user from renaming its parents.
+struct OsWatch {
+    unsigned pause_ms;
+};
+
+OsWatch *os_watch_create(void) {
+    OsWatch *watch = heap_resize(NULL, sizeof *watch);
+    watch->pause_ms = POLLING_PAUSE_MS;
+    return watch;
+}
+
+void os_watch_add(OsWatch *watch, const char *directory) {
+    (void)watch;
+    (void)directory;
+}
+
+bool os_watch_wait(OsWatch *watch, unsigned timeout_ms) {
+    Sleep(timeout_ms < watch->pause_ms ? timeout_ms : watch->pause_ms);
+    return timeout_ms >= watch->pause_ms;
+}
+
+void os_watch_destroy(OsWatch *watch) {
+    free(watch);
+}

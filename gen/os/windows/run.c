@@ -1,0 +1,138 @@
+// Finding and running other programs.
+#include "os/windows/win32.h"
+
+#include "base/path.h"
+
+static bool has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path_file_name(path), '.');
+    return dot && _stricmp(dot, extension) == 0;
+}
+
+static char *program_at(Arena *arena, const char *path) {
+    // A batch file runs through cmd.exe, whose other quoting rules let an argument be a command.
+    if (!has_extension(path, ".exe") && !has_extension(path, ".com")) {
+        path = str_format(arena, "%s.exe", path);
+    }
+    OsFileInfo info;
+    bool found = os_file_info(path, &info) && info.kind == OS_FILE;
+    return found ? os_absolute_path(arena, path) : NULL;
+}
+
+char *os_find_program(Arena *arena, const char *name) {
+    bool is_bare = path_file_name(name) == name;
+    char *found = is_bare ? NULL : program_at(arena, name);
+    for (const char *rest = is_bare ? os_environment("PATH") : NULL; rest && !found;) {
+        Str directory = {rest, strcspn(rest, ";")};
+        rest = rest[directory.len] ? rest + directory.len + 1 : NULL;
+        if (directory.len >= 2 && directory.ptr[0] == '"' && str_ends_with(directory, "\"")) {
+            directory = str_slice(directory, 1, directory.len - 1);
+        }
+        if (directory.len > 0) {
+            found = program_at(arena, path_join(arena, str_copy(arena, directory), name));
+        }
+    }
+    if (!found) {
+        errno = ENOENT;
+    }
+    return found;
+}
+
+// The child's C runtime splits its command line again. Backslashes are literal, except before a
+// quote, where each pair stands for one and an odd one makes the quote literal.
+static void add_quoted(Buf *line, const char *argument) {
+    buf_add_char(line, '"');
+    size_t backslashes = 0;
+    for (const char *at = argument;; at++) {
+        size_t escapes = *at == '"' ? backslashes + 1 : *at == '\0' ? backslashes : 0;
+        for (; escapes > 0; escapes--) {
+            buf_add_char(line, '\\');
+        }
+        if (*at == '\0') {
+            break;
+        }
+        buf_add_char(line, *at);
+        backslashes = *at == '\\' ? backslashes + 1 : 0;
+    }
+    buf_add_char(line, '"');
+}
+
+static wchar_t *command_line(Arena *arena, const char *const *arguments) {
+    Buf line = {0};
+    for (size_t i = 0; arguments[i]; i++) {
+        buf_add_text(&line, i > 0 ? " " : "");
+        add_quoted(&line, arguments[i]);
+    }
+    return windows_widen(arena, buf_finish(&line, arena).ptr);
+}
+
+// NULL on failure.
+static HANDLE spawn(Arena *arena, const char *const *arguments, const char *directory,
+                    HANDLE output) {
+    const char *found = os_find_program(arena, arguments[0]);
+    const wchar_t *program = found ? windows_path(arena, found) : NULL;
+    wchar_t *line = program ? command_line(arena, arguments) : NULL;
+    const wchar_t *start_in = line ? windows_path(arena, directory ? directory : ".") : NULL;
+    if (!start_in) {
+        return NULL;
+    }
+
+    // The child inherits only its own pipe. Were it to get another worker's, that worker would
+    // not see the end of its output until this child ended too.
+    SIZE_T size = 0;
+    (void)InitializeProcThreadAttributeList(NULL, 1, 0, &size);
+    STARTUPINFOEXW startup = {
+        .StartupInfo = {.cb = sizeof startup,
+                        .dwFlags = STARTF_USESTDHANDLES,
+                        .hStdOutput = output,
+                        .hStdError = output},
+        .lpAttributeList = arena_alloc(arena, size),
+    };
+    if (!InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &size)) {
+        (void)windows_fail();
+        return NULL;
+    }
+    PROCESS_INFORMATION child = {0};
+    if (SetHandleInformation(output, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT) &&
+        UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
+                                  &output, sizeof output, NULL, NULL) &&
+        CreateProcessW(program, line, NULL, NULL, TRUE, EXTENDED_STARTUPINFO_PRESENT, NULL,
+                       start_in, &startup.StartupInfo, &child)) {
+        (void)CloseHandle(child.hThread);
+    } else {
+        (void)windows_fail();
+    }
+    DeleteProcThreadAttributeList(startup.lpAttributeList);
+    return child.hProcess;
+}
+
+static void read_all(HANDLE pipe, Buf *output) {
+    enum { CHUNK = 4096 };
+    for (DWORD count = 0; ReadFile(pipe, buf_reserve(output, CHUNK), CHUNK, &count, NULL);) {
+        output->len += count;
+    }
+}
+
+bool os_run(const char *const *arguments, const char *directory, Buf *output, int *status) {
+    HANDLE source;
+    HANDLE sink;
+    if (!CreatePipe(&source, &sink, NULL, 0)) {
+        return windows_fail();
+    }
+    Arena scratch = {0};
+    HANDLE child = spawn(&scratch, arguments, directory, sink);
+    int reason = errno;
+    arena_free(&scratch);
+    (void)CloseHandle(sink);
+    if (child) {
+        read_all(source, output);
+        // A crash ends a process with an exception code, whose top bit is set.
+        DWORD code = MAXDWORD;
+        (void)WaitForSingleObject(child, INFINITE);
+        (void)GetExitCodeProcess(child, &code);
+        (void)CloseHandle(child);
+        *status = code <= INT32_MAX ? (int)code : -1;
+    }
+    (void)CloseHandle(source);
+    errno = reason;
+    return child != NULL;
+}

@@ -1,0 +1,116 @@
+// Threads, and how many of them may work at once.
+#include "os/windows/win32.h"
+
+#include <process.h>
+
+struct OsThread {
+    HANDLE handle;
+    void (*run)(void *);
+    void *argument;
+};
+
+struct OsMutex {
+    SRWLOCK lock;
+};
+
+static unsigned __stdcall enter_thread(void *argument) {
+    const OsThread *thread = argument;
+    thread->run(thread->argument);
+    return 0;
+}
+
+OsThread *os_thread_start(void (*run)(void *), void *argument, size_t stack_size) {
+    OsThread *thread = heap_resize(NULL, sizeof *thread);
+    *thread = (OsThread){.run = run, .argument = argument};
+    uintptr_t handle = _beginthreadex(NULL, (unsigned)stack_size, enter_thread, thread,
+                                      STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
+    if (handle == 0) {
+        free(thread);
+        errno = EAGAIN;
+        return NULL;
+    }
+    thread->handle = (HANDLE)handle; // NOLINT(performance-no-int-to-ptr): the runtime's own type
+    return thread;
+}
+
+void os_thread_join(OsThread *thread) {
+    (void)WaitForSingleObject(thread->handle, INFINITE);
+    (void)CloseHandle(thread->handle);
+    free(thread);
+}
+
+OsMutex *os_mutex_create(void) {
+    OsMutex *mutex = heap_resize(NULL, sizeof *mutex);
+    InitializeSRWLock(&mutex->lock);
+    return mutex;
+}
+
+void os_mutex_lock(OsMutex *mutex) {
+    AcquireSRWLockExclusive(&mutex->lock);
+}
+
+void os_mutex_unlock(OsMutex *mutex) {
+    ReleaseSRWLockExclusive(&mutex->lock);
+}
+
+void os_mutex_destroy(OsMutex *mutex) {
+    free(mutex);
+}
+
+unsigned os_cpu_count(void) {
+    DWORD_PTR ours = 0;
+    DWORD_PTR all = 0;
+    unsigned count = 0;
+    if (GetProcessAffinityMask(GetCurrentProcess(), &ours, &all) && ours != all) {
+        for (; ours != 0; ours &= ours - 1) {
+            count++;
+        }
+    } else {
+        count = GetActiveProcessorCount(ALL_PROCESSOR_GROUPS); // a mask covers only 64
+    }
+    return count > 0 ? count : 1;
+}
+
+// make's jobserver is a named semaphore that counts the jobs that may start.
+static HANDLE jobserver;
+static volatile LONG tokens_held;
+
+void windows_jobserver_connect(void) {
+    static const char flag[] = "--jobserver-auth=";
+    const char *name = NULL;
+    for (const char *at = os_environment("MAKEFLAGS"); at && (at = strstr(at, flag)) != NULL;) {
+        at += strlen(flag);
+        name = at;
+    }
+    if (name) {
+        Arena arena = {0};
+        name = str_copy(&arena, (Str){name, strcspn(name, " ")});
+        jobserver = OpenSemaphoreA(SYNCHRONIZE | SEMAPHORE_MODIFY_STATE, FALSE, name);
+        arena_free(&arena);
+    }
+}
+
+bool os_job_token_acquire(unsigned timeout_ms, int *token) {
+    *token = -1;
+    if (!jobserver) {
+        return true;
+    }
+    if (WaitForSingleObject(jobserver, timeout_ms) != WAIT_OBJECT_0) {
+        return false;
+    }
+    (void)InterlockedIncrement(&tokens_held);
+    *token = 0;
+    return true;
+}
+
+void os_job_token_release(int token) {
+    if (token >= 0 && InterlockedDecrement(&tokens_held) >= 0) {
+        (void)ReleaseSemaphore(jobserver, 1, NULL);
+    }
+}
+
+void windows_jobserver_return_all(void) {
+    while (tokens_held > 0) {
+        os_job_token_release(0);
+    }
+}

@@ -1,0 +1,38 @@
+// Comparing arrays within a tolerance: |got - expected| <= absolute + relative * |expected|.
+// NaN matches only NaN, and an infinity only itself.
+#ifndef SPVGEN_RUNNER_COMPARE_H
+#define SPVGEN_RUNNER_COMPARE_H
+
+#include "base/diag.h"
+#include "runner/array.h"
+
+#define TOLERANCE_DEFAULT (-1.0)
+
+typedef struct Tolerance {
+    double relative;
+    double absolute;
+} Tolerance;
+
+enum { SHOWN_MISMATCHES = 5 };
+
+typedef struct Comparison {
+    Tolerance tolerance; // as applied
+    size_t mismatches;
+    size_t first[SHOWN_MISMATCHES];
+    double largest_difference; // among finite pairs
+} Comparison;
+
+// Of two types, the less precise float, or SPVGEN_SCALAR_NONE if neither is one.
+spvgen_scalar coarser_float(spvgen_scalar a, spvgen_scalar b);
+// Equal, or one of them is flat and as long as the other.
+bool shapes_are_comparable(const Array *a, const Array *b);
+
+// `precision` is the least precise float that went into either array, for the default tolerance.
+Comparison compare_arrays(const Array *got, const Array *expected, Tolerance tolerance,
+                          spvgen_scalar precision);
+const char *tolerance_text(Arena *arena, Tolerance tolerance); // "rtol 0.0001, atol 2e-05"
+// An error that starts with `subject`, and shows the first mismatches.
+void comparison_report(const Comparison *comparison, const char *subject, const Array *got,
+                       const Array *expected, Diags *diags);
+
+#endif

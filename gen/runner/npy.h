@@ -1,0 +1,16 @@
+// NumPy's .npy files, versions 1 to 3, holding one array of booleans, integers or floats.
+#ifndef SPVGEN_RUNNER_NPY_H
+#define SPVGEN_RUNNER_NPY_H
+
+#include "base/diag.h"
+#include "runner/array.h"
+
+// Either byte order and either layout give the same array, and booleans become uint8.
+// `path` is for the diagnostics. The array is a copy, no larger than `bytes`.
+bool npy_parse(Arena *arena, Str bytes, const char *path, Array *array, Diags *diags);
+bool npy_read(Arena *arena, const char *path, Array *array, Diags *diags);
+
+// All of a version 1 file but the array's data, which follows as it is.
+void npy_print_header(Buf *out, const Array *array);
+
+#endif

@@ -1,0 +1,166 @@
+#include "runner/runner.h"
+
+typedef struct Resource {
+    spvgen_argument argument;
+    bool holds_content; // false once a shader may have written it
+} Resource;
+
+// Advice on speed concerns the backend's copies, which the shader's author cannot change.
+static void report_validation(void *diags, const char *message) {
+    if (!str_starts_with(str_from(message), "Validation Performance Warning")) {
+        diag_error(diags, NO_LOC, "validation layer: %s", message);
+    }
+}
+
+bool runner_open(Runner *runner, Request *request) {
+    *runner = (Runner){.diags = &request->project.diags};
+    spvgen_device_desc desc = {.device = request->device,
+                               .validate = request->validate,
+                               .on_message = report_validation,
+                               .message_context = runner->diags};
+    runner->device = spvgen_device_create(&desc, &runner->error);
+    if (!runner->device) {
+        diag_error(runner->diags, NO_LOC, "cannot open a Vulkan device: %s", runner->error.message);
+    }
+    return runner->device != NULL;
+}
+
+void runner_close(Runner *runner) {
+    spvgen_device_destroy(runner->device);
+    arena_free(&runner->arena);
+}
+
+// Buffers
+
+// Whole elements and whole words, so that a last vec4 or a packed read stays inside.
+static size_t buffer_size(const Slot *slot) {
+    size_t bytes = array_bytes(slot->content);
+    if (slot->pads_triples) {
+        bytes = (slot->content->count + 2) / 3 * 4 * spvgen_scalar_size(slot->content->scalar);
+    }
+    size_t unit = slot->binding->stride && !slot->binding->min_size ? slot->binding->stride : 1;
+    return ((bytes + unit - 1) / unit * unit + 3) / 4 * 4;
+}
+
+static void copy_elements(const Slot *slot, unsigned char *memory, unsigned char *dense,
+                          bool to_memory) {
+    size_t bytes = array_bytes(slot->content);
+    size_t size = spvgen_scalar_size(slot->content->scalar);
+    size_t run = slot->pads_triples ? 3 * size : bytes;
+    for (size_t done = 0; done < bytes; done += run) {
+        unsigned char *padded = memory + done / run * (run + size);
+        size_t length = bytes - done < run ? bytes - done : run;
+        memcpy(to_memory ? padded : dense + done, to_memory ? dense + done : padded, length);
+    }
+}
+
+static bool transfer(Runner *runner, const Slot *slot, const Resource *resource,
+                     unsigned char *dense, bool to_device) {
+    spvgen_error *error = &runner->error;
+    size_t size = array_bytes(slot->content);
+    spvgen_image *image = resource->argument.image;
+    if (image) {
+        return to_device ? spvgen_image_write(image, dense, size, error)
+                         : spvgen_image_read(image, dense, size, error);
+    }
+    Arena scratch = {0};
+    bool padded = buffer_size(slot) != size;
+    size = buffer_size(slot);
+    unsigned char *memory = padded ? arena_alloc(&scratch, size) : dense;
+    if (padded && to_device) {
+        copy_elements(slot, memory, dense, true);
+    }
+    bool ok = to_device ? spvgen_buffer_write(resource->argument.buffer, 0, memory, size, error)
+                        : spvgen_buffer_read(resource->argument.buffer, 0, memory, size, error);
+    if (padded && !to_device) {
+        copy_elements(slot, memory, dense, false);
+    }
+    arena_free(&scratch);
+    return ok;
+}
+
+// Resources
+
+static Resource *find_resource(Runner *runner, const Slot *slot) {
+    const spvgen_image_desc *image = &slot->image;
+    Str key = str_from(str_format(&runner->arena, "%p %zu %d %d %u %u", (const void *)slot->content,
+                                  buffer_size(slot), slot->pads_triples, (int)image->format,
+                                  (unsigned)image->width, (unsigned)image->depth));
+    Resource *resource = map_get(&runner->resources, key);
+    if (resource) {
+        return resource;
+    }
+    spvgen_argument argument = {0};
+    if (image->width) {
+        argument.image = spvgen_image_create(runner->device, image, &runner->error);
+    } else {
+        argument.buffer =
+            spvgen_buffer_create(runner->device, buffer_size(slot), NULL, &runner->error);
+    }
+    if (!argument.image && !argument.buffer) {
+        return NULL;
+    }
+    resource = ARENA_NEW(&runner->arena, Resource);
+    resource->argument = argument;
+    map_put(&runner->arena, &runner->resources, key, resource);
+    return resource;
+}
+
+static bool load_slot(Runner *runner, const Slot *slot, spvgen_argument *argument) {
+    if (slot->content) {
+        Resource *resource = find_resource(runner, slot);
+        if (!resource || (!resource->holds_content &&
+                          !transfer(runner, slot, resource, slot->content->data, true))) {
+            return false;
+        }
+        resource->holds_content = !slot_is_output(slot);
+        *argument = resource->argument;
+    }
+    if (slot->binding->type <= SPVGEN_BINDING_COMBINED_IMAGE_SAMPLER) {
+        argument->sampler = spvgen_sampler_get(runner->device, &slot->sampler, &runner->error);
+        return argument->sampler != NULL;
+    }
+    return true;
+}
+
+static const spvgen_shader *find_shader(Runner *runner, const Shader *shader) {
+    Str name = str_from(shader->variant->name);
+    const spvgen_shader *in_memory = map_get(&runner->shaders, name);
+    if (!in_memory) {
+        in_memory = emit_shader_in_memory(&runner->arena, shader);
+        map_put(&runner->arena, &runner->shaders, name, in_memory);
+    }
+    return in_memory;
+}
+
+bool runner_load(Runner *runner, const Launch *launch, spvgen_dispatch *dispatch) {
+    const Reflection *reflection = launch->shader->reflection;
+    spvgen_argument *arguments = ARENA_ARRAY(&runner->arena, spvgen_argument, launch->slot_count);
+    *dispatch = (spvgen_dispatch){
+        .shader = find_shader(runner, launch->shader),
+        .arguments = arguments,
+        .argument_count = launch->slot_count,
+        .push_constants = reflection->push_constant_size ? launch->push_constants : NULL,
+        .push_constants_size = reflection->push_constant_size,
+        .constants = launch->constants.items,
+        .constant_count = launch->constants.count,
+    };
+    memcpy(launch->size_counts_groups ? dispatch->groups : dispatch->extent, launch->size,
+           sizeof launch->size);
+    for (size_t axis = 0; axis < 3; axis++) {
+        if (reflection->workgroup_spec_ids[axis] != SPVGEN_NO_SPEC_ID) {
+            dispatch->workgroup_size[axis] = launch->workgroup_size[axis];
+        }
+    }
+    bool ok = spvgen_prepare(runner->device, dispatch, &runner->error);
+    for (size_t i = 0; ok && i < launch->slot_count; i++) {
+        ok = load_slot(runner, &launch->slots[i], &arguments[i]);
+    }
+    return ok;
+}
+
+bool runner_read(Runner *runner, const Slot *slot, Arena *arena, Array *array) {
+    const Resource *resource = find_resource(runner, slot);
+    array_create(arena, slot->content->scalar, &slot->content->shape, array);
+    return resource && transfer(runner, slot, resource, array->data, false);
+}

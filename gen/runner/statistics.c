@@ -1,0 +1,22 @@
+#include "runner/statistics.h"
+
+#include <stdlib.h>
+
+static int by_value(const void *left, const void *right) {
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+void sort_reals(double *reals, size_t count) {
+    if (count > 1) {
+        qsort(reals, count, sizeof *reals, by_value);
+    }
+}
+
+double quantile(const double *sorted, size_t count, double fraction) {
+    double position = fraction * (double)(count - 1);
+    size_t below = (size_t)position;
+    size_t above = below + 1 < count ? below + 1 : below;
+    return sorted[below] + (sorted[above] - sorted[below]) * (position - (double)below);
+}

@@ -1,0 +1,11 @@
+// Order statistics, which a few disturbed samples do not move.
+#ifndef SPVGEN_RUNNER_STATISTICS_H
+#define SPVGEN_RUNNER_STATISTICS_H
+
+#include <stddef.h>
+
+void sort_reals(double *reals, size_t count); // none may be NaN
+// Interpolates between neighbours. `count` is at least 1.
+double quantile(const double *sorted, size_t count, double fraction);
+
+#endif

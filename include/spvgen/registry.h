@@ -17,6 +17,25 @@
 #define SPVGEN_VULKAN_VERSION(major, minor) (((uint32_t)(major) << 22) | ((uint32_t)(minor) << 12))
 #define SPVGEN_NO_SPEC_ID UINT32_MAX
 
+// Compute comes first, so that a registry from before there were stages reads as compute.
+typedef enum spvgen_stage {
+    SPVGEN_STAGE_COMPUTE,
+    SPVGEN_STAGE_VERTEX,
+    SPVGEN_STAGE_TESSELLATION_CONTROL,
+    SPVGEN_STAGE_TESSELLATION_EVALUATION,
+    SPVGEN_STAGE_GEOMETRY,
+    SPVGEN_STAGE_FRAGMENT,
+    SPVGEN_STAGE_TASK,
+    SPVGEN_STAGE_MESH,
+    SPVGEN_STAGE_RAY_GENERATION,
+    SPVGEN_STAGE_INTERSECTION,
+    SPVGEN_STAGE_ANY_HIT,
+    SPVGEN_STAGE_CLOSEST_HIT,
+    SPVGEN_STAGE_MISS,
+    SPVGEN_STAGE_CALLABLE,
+    SPVGEN_STAGE_COUNT
+} spvgen_stage;
+
 typedef enum spvgen_scalar {
     SPVGEN_SCALAR_NONE, // a struct, or no data at all
     SPVGEN_SCALAR_BOOL,
@@ -211,6 +230,9 @@ static inline const char *spvgen_shader_other_need(const spvgen_shader *shader, 
 // As written in REGISTER_FOR: "catchall", "adreno"
 static inline const char *spvgen_shader_dispatch_key(const spvgen_shader *shader, uint32_t index);
 
+static inline const char *spvgen_stage_name(spvgen_stage stage);   // "tessellation_control"
+static inline const char *spvgen_stage_suffix(spvgen_stage stage); // "tesc", as in a file's name
+static inline uint32_t spvgen_stage_flag(spvgen_stage stage);      // a VkShaderStageFlagBits
 static inline const char *spvgen_feature_name(spvgen_feature feature); // "shaderFloat16"
 // The extension that brings the feature. Its name is NULL for a feature of Vulkan 1.0.
 static inline spvgen_extension spvgen_feature_extension(spvgen_feature feature);

@@ -315,6 +315,45 @@ static inline spvgen_extension spvgen_feature_extension(spvgen_feature feature) 
     return extension;
 }
 
+typedef struct spvgen_stage_row {
+    const char *name;
+    const char *suffix;
+    uint32_t flag;
+} spvgen_stage_row;
+
+static inline spvgen_stage_row spvgen_stage_row_of(spvgen_stage stage) {
+    static const spvgen_stage_row rows[SPVGEN_STAGE_COUNT + 1] = {
+        {"compute", "comp", 0x20},
+        {"vertex", "vert", 0x1},
+        {"tessellation_control", "tesc", 0x2},
+        {"tessellation_evaluation", "tese", 0x4},
+        {"geometry", "geom", 0x8},
+        {"fragment", "frag", 0x10},
+        {"task", "task", 0x40},
+        {"mesh", "mesh", 0x80},
+        {"ray_generation", "rgen", 0x100},
+        {"intersection", "rint", 0x1000},
+        {"any_hit", "rahit", 0x200},
+        {"closest_hit", "rchit", 0x400},
+        {"miss", "rmiss", 0x800},
+        {"callable", "rcall", 0x2000},
+        {"unknown", "unknown", 0},
+    };
+    return rows[(uint32_t)stage < SPVGEN_STAGE_COUNT ? stage : SPVGEN_STAGE_COUNT];
+}
+
+static inline const char *spvgen_stage_name(spvgen_stage stage) {
+    return spvgen_stage_row_of(stage).name;
+}
+
+static inline const char *spvgen_stage_suffix(spvgen_stage stage) {
+    return spvgen_stage_row_of(stage).suffix;
+}
+
+static inline uint32_t spvgen_stage_flag(spvgen_stage stage) {
+    return spvgen_stage_row_of(stage).flag;
+}
+
 static inline const char *spvgen_binding_type_name(spvgen_binding_type type) {
     static const char *const names[] = {
         "sampler",        "combined_image_sampler", "sampled_image",

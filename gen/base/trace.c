@@ -1,8 +1,9 @@
 #include "base/trace.h"
 
+#include "base/json.h"
 #include "os/os.h"
 
-#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static const char *const stage_names[STAGE_COUNT] = {
@@ -100,39 +101,51 @@ void trace_print_totals(const Trace *trace, Buf *out) {
                (double)(os_clock_ns() - trace->start_ns) / 1e6);
 }
 
-static void print_microseconds(Buf *out, const char *key, uint64_t ns) {
-    buf_printf(out, ",\"%s\":%" PRIu64 ".%03u", key, ns / 1000, (unsigned)(ns % 1000));
+static void begin_event(Buf *out, const char *phase, const char *name, int worker) {
+    json_next_line(out);
+    json_begin_object(out, NULL);
+    json_text(out, "ph", phase);
+    json_text(out, "name", name);
+    json_int(out, "pid", 1);
+    json_int(out, "tid", worker + 2);
+}
+
+static void add_argument(Buf *out, const char *key, const char *text) {
+    json_begin_object(out, "args");
+    json_text(out, key, text);
+    json_end_object(out);
 }
 
 static void print_thread_name(Buf *out, int worker) {
-    buf_printf(out, "{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":1,\"tid\":%d,", worker + 2);
-    if (worker == TRACE_MAIN_THREAD) {
-        buf_add_text(out, "\"args\":{\"name\":\"main\"}}");
-    } else {
-        buf_printf(out, "\"args\":{\"name\":\"worker %d\"}}", worker);
-    }
+    char name[32];
+    snprintf(name, sizeof name, "worker %d", worker);
+    begin_event(out, "M", "thread_name", worker);
+    add_argument(out, "name", worker == TRACE_MAIN_THREAD ? "main" : name);
+    json_end_object(out);
 }
 
 void trace_print_timeline(const Trace *trace, Buf *out) {
-    buf_add_text(out, "{\"otherData\":{\"format\":1},\"traceEvents\":[\n");
+    json_begin_object(out, NULL);
+    json_begin_object(out, "otherData");
+    json_int(out, "format", 1);
+    json_end_object(out);
+    json_begin_list(out, "traceEvents");
     int named = TRACE_MAIN_THREAD;
     print_thread_name(out, named);
     for (size_t i = 0; i < trace->events.count; i++) {
         const Event *event = &trace->events.items[i];
         while (named < event->worker) {
-            buf_add_text(out, ",\n");
             print_thread_name(out, ++named);
         }
-        buf_printf(out, ",\n{\"ph\":\"X\",\"name\":\"%s\",\"pid\":1,\"tid\":%d",
-                   stage_names[event->stage], event->worker + 2);
-        print_microseconds(out, "ts", event->start_ns);
-        print_microseconds(out, "dur", event->duration_ns);
+        begin_event(out, "X", stage_names[event->stage], event->worker);
+        json_real(out, "ts", "%.3f", (double)event->start_ns / 1e3);
+        json_real(out, "dur", "%.3f", (double)event->duration_ns / 1e3);
         if (event->subject) {
-            buf_add_text(out, ",\"args\":{\"subject\":");
-            buf_add_json_string(out, str_from(event->subject));
-            buf_add_char(out, '}');
+            add_argument(out, "subject", event->subject);
         }
-        buf_add_char(out, '}');
+        json_end_object(out);
     }
-    buf_add_text(out, "\n]}\n");
+    json_end_list_of_lines(out);
+    json_end_object(out);
+    buf_add_char(out, '\n');
 }

@@ -5,5 +5,7 @@
 #include "emit/emit.h"
 
 void manifest_render(Buf *out, const char *name, const EmitRequest *request);
+// The members of a shader's entry, for an object that the caller has begun.
+void manifest_add_members(Buf *out, const Shader *shader);
 
 #endif

@@ -1,5 +1,6 @@
 #include "runner/contest.h"
 
+#include "base/json.h"
 #include "cli/table.h"
 #include "runner/statistics.h"
 
@@ -187,65 +188,69 @@ void contest_print_keep_list(const Contest *contest, Buf *out) {
 
 // JSON
 
-static void open_entry_json(Buf *out, const Entry *entry, bool is_first) {
-    buf_printf(out, "%s\n  {\"variant\": ", is_first ? "" : ",");
-    buf_add_json_string(out, str_from(entry->variant));
-    buf_add_text(out, ", \"varied\": {");
+static void begin_entry_json(Buf *out, const Entry *entry) {
+    json_next_line(out);
+    json_begin_object(out, NULL);
+    json_text(out, "variant", entry->variant);
+    json_begin_object(out, "varied");
     for (size_t i = 0; i < entry->varied.count; i++) {
-        buf_add_text(out, i ? ", " : "");
-        buf_add_json_string(out, str_from(entry->varied.items[i].name));
-        buf_add_text(out, ": ");
-        buf_add_json_string(out, str_from(entry->varied.items[i].value));
+        json_key(out, str_from(entry->varied.items[i].name));
+        json_text(out, NULL, entry->varied.items[i].value);
     }
-    const uint32_t *size = entry->launch.workgroup_size;
-    if (entry->launch.shader) {
-        buf_printf(out, "}, \"workgroup\": [%" PRIu32 ", %" PRIu32 ", %" PRIu32 "]", size[0],
-                   size[1], size[2]);
-    } else {
-        buf_add_text(out, "}, \"workgroup\": null");
+    json_end_object(out);
+    if (!entry->launch.shader) {
+        json_null(out, "workgroup");
+        return;
     }
+    json_begin_list(out, "workgroup");
+    for (size_t axis = 0; axis < 3; axis++) {
+        json_int(out, NULL, entry->launch.workgroup_size[axis]);
+    }
+    json_end_list(out);
 }
 
 static void add_result_json(Buf *out, const Entry *entry) {
-    buf_printf(out,
-               ", \"samples\": %zu, \"min_ns\": %.1f, \"lower_quartile_ns\": %.1f, "
-               "\"median_ns\": %.1f, \"upper_quartile_ns\": %.1f",
-               entry->samples.count, entry->samples.items[0], entry->lower_quartile, entry->median,
-               entry->upper_quartile);
+    json_count(out, "samples", entry->samples.count);
+    json_real(out, "min_ns", "%.1f", entry->samples.items[0]);
+    json_real(out, "lower_quartile_ns", "%.1f", entry->lower_quartile);
+    json_real(out, "median_ns", "%.1f", entry->median);
+    json_real(out, "upper_quartile_ns", "%.1f", entry->upper_quartile);
     if (entry->flops > 0) {
-        buf_printf(out, ", \"gflop_per_s\": %.6g", entry->flops / divisor(entry));
+        json_real(out, "gflop_per_s", "%.6g", entry->flops / divisor(entry));
     }
     if (entry->bytes > 0) {
-        buf_printf(out, ", \"gb_per_s\": %.6g", entry->bytes / divisor(entry));
+        json_real(out, "gb_per_s", "%.6g", entry->bytes / divisor(entry));
     }
-    buf_printf(out, ", \"disagrees\": %s, \"winner\": %s}", entry->disagrees ? "true" : "false",
-               entry->wins ? "true" : "false");
+    json_bool(out, "disagrees", entry->disagrees);
+    json_bool(out, "winner", entry->wins);
 }
 
 void contest_print_json(const Contest *contest, Page *page) {
     const spvgen_device_info *device = spvgen_device_get_info(contest->runner.device);
     Buf out = {0};
-    buf_add_text(&out, "{\"format\": 1, \"device\": ");
-    buf_add_json_string(&out, str_from(device->name));
-    buf_add_text(&out, ", \"driver\": ");
-    buf_add_json_string(&out, str_from(device->driver));
-    buf_add_text(&out, ",\n\"ranking\": [");
+    json_begin_object(&out, NULL);
+    json_int(&out, "format", 1);
+    json_text(&out, "device", device->name);
+    json_text(&out, "driver", device->driver);
+    json_begin_list(&out, "ranking");
     for (size_t i = 0; i < contest->ranking.count; i++) {
-        open_entry_json(&out, contest->ranking.items[i], i == 0);
+        begin_entry_json(&out, contest->ranking.items[i]);
         add_result_json(&out, contest->ranking.items[i]);
+        json_end_object(&out);
     }
-    buf_add_text(&out, "\n],\n\"cannot_run\": [");
-    size_t listed = 0;
+    json_end_list_of_lines(&out);
+    json_begin_list(&out, "cannot_run");
     for (size_t i = 0; i < contest->entries.count; i++) {
         const Entry *entry = &contest->entries.items[i];
         if (entry->reason) {
-            open_entry_json(&out, entry, listed++ == 0);
-            buf_add_text(&out, ", \"reason\": ");
-            buf_add_json_string(&out, str_from(entry->reason));
-            buf_add_char(&out, '}');
+            begin_entry_json(&out, entry);
+            json_text(&out, "reason", entry->reason);
+            json_end_object(&out);
         }
     }
-    buf_add_text(&out, "\n]}\n");
+    json_end_list_of_lines(&out);
+    json_end_object(&out);
+    buf_add_char(&out, '\n');
     page_add_json(page, buf_str(&out));
     buf_free(&out);
 }

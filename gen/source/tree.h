@@ -17,6 +17,7 @@ typedef struct SourceFile {
     const char *extension;
     Str text;
     bool is_plain; // a .comp file, which skips the template language
+    bool is_spirv; // a ready module: `text` holds its bytes, and nothing compiles them
 } SourceFile;
 
 typedef struct SourceTree {

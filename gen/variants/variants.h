@@ -5,6 +5,8 @@
 #include "source/tree.h"
 #include "variants/datum.h"
 
+#include <spvgen/registry.h>
+
 typedef enum Optimization {
     OPTIMIZE_INHERIT, // a variant that leaves it to the command line
     OPTIMIZE_NONE,
@@ -27,6 +29,12 @@ typedef struct Parameter {
     Loc origin; // where the winning value was written
 } Parameter;
 
+typedef struct Define {
+    Str name; // FLAG, or F(x) for a function-like macro
+    Str value;
+} Define;
+typedef VEC(Define) Defines;
+
 // One generated file: a shader or a header.
 typedef struct Variant {
     const char *name;
@@ -39,15 +47,12 @@ typedef struct Variant {
     bool optional; // may be left out when the compiler lacks an extension
     Optimization optimization;
     const char *vulkan_version; // VK_VERSION as printed, or "1.1"
+    Defines macros;             // as glslc's -D, after those that a plain shader's parameters give
+    spvgen_stage stage;         // SPVGEN_STAGE_COUNT if only #pragma shader_stage can tell
+    bool stage_is_forced;       // as by glslc's -fshader-stage; otherwise the pragma wins
     uint32_t subgroup_size;     // SUBGROUP_SIZE, or 0
 } Variant;
 typedef VEC(Variant) Variants;
-
-typedef struct Define {
-    Str name;
-    Str value;
-} Define;
-typedef VEC(Define) Defines;
 
 typedef struct VariantOptions {
     Defines defines; // -D and --env; a later one wins

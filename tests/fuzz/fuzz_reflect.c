@@ -3,7 +3,11 @@
 #include "fuzz.h"
 
 static void describe(Arena *arena, Spirv module, const Reflection *reflection) {
-    SourceFile source = {"input.comp", "input", "comp", STR(""), true};
+    SourceFile source = {.path = "input.comp",
+                         .stem = "input",
+                         .extension = "comp",
+                         .text = STR(""),
+                         .is_plain = true};
     Variant variant = {.name = "input",
                        .file_name = "input.comp",
                        .source = &source,

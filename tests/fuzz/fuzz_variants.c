@@ -20,8 +20,11 @@ static void add_templates(Arena *arena, Str text, SourceTree *tree) {
         if (str_is_identifier(stem) && !map_get(&seen, stem)) {
             map_put(arena, &seen, stem, tree);
             bool is_plain = stem.ptr[0] == 'p';
-            SourceFile file = {"template", str_copy(arena, stem), is_plain ? "comp" : "glsl",
-                               STR("#version 450\n"), is_plain};
+            SourceFile file = {.path = "template",
+                               .stem = str_copy(arena, stem),
+                               .extension = is_plain ? "comp" : "glsl",
+                               .text = STR("#version 450\n"),
+                               .is_plain = is_plain};
             VEC_PUSH(arena, &tree->templates, file);
         }
     }

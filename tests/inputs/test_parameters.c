@@ -8,9 +8,15 @@
 
 static Variants load(Arena *arena, const char *yaml, const VariantOptions *options) {
     SourceTree tree = {0};
-    VEC_PUSH(arena, &tree.templates, (SourceFile){"t.glsl", "t", "glsl", STR(""), false});
-    VEC_PUSH(arena, &tree.variant_files,
-             (SourceFile){"t.yaml", "t", "yaml", str_from(yaml), false});
+    VEC_PUSH(arena, &tree.templates,
+             (SourceFile){.path = "t.glsl",
+                          .stem = "t",
+                          .extension = "glsl",
+                          .text = STR(""),
+                          .is_plain = false});
+    VEC_PUSH(
+        arena, &tree.variant_files,
+        (SourceFile){.path = "t.yaml", .stem = "t", .extension = "yaml", .text = str_from(yaml)});
     Diags diags = {0};
     Variants variants;
     assert_true(variants_load(arena, &tree, options, &variants, &diags));

@@ -23,10 +23,12 @@ build_quietly() {
 
 # run_tests DIRECTORY [CTEST_ARGUMENT...]
 run_tests() {
-    local directory=$1
+    local directory=$1 status=0
     shift
     ctest --test-dir "$directory" -j "$cores" --output-on-failure --no-tests=error \
-        --no-label-summary --timeout 900 "$@"
+        --no-label-summary --timeout 900 "$@" || status=$?
+    note_skips_in "$directory/Testing/Temporary/LastTest.log"
+    return "$status"
 }
 
 # run_steps PREFIX STEP...: calls the function PREFIX_STEP for each step, carrying on after a
@@ -57,6 +59,6 @@ run_steps() {
 }
 
 skip_step() {
-    say "skipped: $*"
+    note_skip "$@"
     exit 77
 }

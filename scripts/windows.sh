@@ -49,6 +49,8 @@ step_windows() {
     SPVGEN_RELAY_TO=$(command -v glslc)
     export WINEPATH=Z:$bin SPVGEN_RELAY_TO
     PYTHONDONTWRITEBYTECODE=1 "${fixed_addresses[@]}" \
-        pytest-3 -q --tb=short -rs -p no:cacheprovider "$root/tests/windows"
+        pytest-3 -q --tb=short -rs -p no:cacheprovider "$root/tests/windows" |
+        tee "$matrix/windows/pytest.log"
+    note_skips_in "$matrix/windows/pytest.log"
     SPVGEN_COMMAND="${fixed_addresses[*]} wine '$bin/spvgen.exe'" run_tests "$build" -L windows
 }

@@ -1,0 +1,1 @@
+spvgen_add_script_test(skips)

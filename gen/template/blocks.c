@@ -3,7 +3,7 @@
 // GLSL's indentation and the blocks' share the same columns. A line is in a block while it begins
 // with the block's margin. The cut is the part of the margin that blocks added; it is removed from
 // text, and it is the line's level, which nests as indentation does in Python.
-#include "template/parser.h"
+#include "template/lines.h"
 
 #include <string.h>
 
@@ -12,18 +12,12 @@ typedef struct Block {
     Str cut;
 } Block;
 
-// Like Python, measure with two tab widths, and accept only what both agree on.
-typedef struct Level {
-    size_t columns;
-    size_t characters;
-} Level;
+typedef VEC(uint32_t) LineNumbers;
 
 typedef struct Layout {
     Parser *parser;
-    Block blocks[TEMPLATE_MAX_NESTING + 1];
+    Block blocks[LANGUAGE_MAX_NESTING + 1];
     size_t top;
-    Level levels[TEMPLATE_MAX_NESTING + 1];
-    size_t top_level;
     const Line *header; // the previous line, if it ended in a colon
     struct {
         Str indent;
@@ -33,62 +27,41 @@ typedef struct Layout {
 
     const Line *first_empty; // empty lines wait for the line whose block they join
     size_t empty_count;
-    uint32_t run_at; // plain text lines collect in parser->run
-    Offsets run_lines;
+    Buf *run; // plain text lines that are not yet a token
+    uint32_t run_at;
+    LineNumbers run_lines;
 } Layout;
 
 static bool begins_with(Str s, Str prefix) {
     return s.len >= prefix.len && str_equal((Str){s.ptr, prefix.len}, prefix);
 }
 
-static Level deepen(Level level, Str whitespace) {
-    for (size_t i = 0; i < whitespace.len; i++) {
-        level.columns += whitespace.ptr[i] == '\t' ? 8 - level.columns % 8 : 1;
-    }
-    level.characters += whitespace.len;
-    return level;
-}
-
-static Level level_of(Str cut) {
-    return deepen((Level){0}, cut);
+static Indent level_of(Str cut) {
+    return indent_deepen((Indent){0}, cut);
 }
 
 static void flush_run(Layout *layout) {
     Parser *p = layout->parser;
-    if (p->run.len == 0) {
+    if (layout->run->len == 0) {
         return;
     }
-    Offsets *lines = &layout->run_lines;
+    LineNumbers *lines = &layout->run_lines;
     Node *node = node_new(p, NODE_TEXT, layout->run_at);
-    node->run.text = (Str){arena_copy(p->arena, p->run.data, p->run.len), p->run.len};
+    node->run.text =
+        (Str){arena_copy(p->arena, layout->run->data, layout->run->len), layout->run->len};
     node->run.lines = arena_copy(p->arena, lines->items, lines->count * sizeof *lines->items);
     node->run.line_count = lines->count;
     parser_emit(p, TOKEN_TEXT, node->at, STR(""), node);
-    p->run.len = 0;
+    layout->run->len = 0;
     lines->count = 0;
 }
 
-static void move_to_level(Layout *layout, Level level, uint32_t at) {
+static void move_to_level(Layout *layout, Indent level, uint32_t at) {
     Parser *p = layout->parser;
-    const Level *open = &layout->levels[layout->top_level];
-    if (level.columns != open->columns) {
+    if (level.columns != p->indents[p->open_blocks].columns) {
         flush_run(layout);
     }
-    if (level.columns > open->columns && level.characters > open->characters) {
-        if (layout->top_level == TEMPLATE_MAX_NESTING) {
-            parser_fail_nesting(p, at);
-        }
-        layout->levels[++layout->top_level] = level;
-        parser_emit(p, TOKEN_INDENT, at, STR(""), NULL);
-        return;
-    }
-    while (level.columns < open->columns) {
-        open = &layout->levels[--layout->top_level];
-        parser_emit(p, TOKEN_DEDENT, at, STR(""), NULL);
-    }
-    if (level.columns != open->columns || level.characters != open->characters) {
-        parser_fail(p, at, "the indentation of this line matches no open block");
-    }
+    lex_indent(p, level, at);
 }
 
 // Text
@@ -103,13 +76,13 @@ static void add_line_end(Parser *p, Buf *out, const Line *line, Code piece) {
 
 static void add_plain_line(Layout *layout, const Line *line, Code text) {
     Parser *p = layout->parser;
-    size_t start = p->run.len;
+    size_t start = layout->run->len;
     if (start == 0) {
         layout->run_at = line->at;
     }
-    add_line_end(p, &p->run, line, text);
-    const char *end = p->run.data + p->run.len;
-    for (const char *next = p->run.data + start; next < end; next++) {
+    add_line_end(p, layout->run, line, text);
+    const char *end = layout->run->data + layout->run->len;
+    for (const char *next = layout->run->data + start; next < end; next++) {
         next = memchr(next, '\n', (size_t)(end - next));
         VEC_PUSH(&p->temporary, &layout->run_lines, line->number);
     }
@@ -212,7 +185,7 @@ static void enter_block_of(Layout *layout, const Line *line) {
     Block block = opened_block(layout, line);
     layout->header = NULL;
     if (block.margin.len > layout->blocks[layout->top].margin.len) {
-        if (layout->top == TEMPLATE_MAX_NESTING) {
+        if (layout->top == LANGUAGE_MAX_NESTING) {
             parser_fail_nesting(layout->parser, line->at);
         }
         layout->blocks[++layout->top] = block;
@@ -293,11 +266,26 @@ static bool drops_empty_lines(Layout *layout, const Line *line) {
     return line->kind == LINE_STATEMENT && (is_later_branch(line) || line->code_indent.len > 0);
 }
 
+// Brackets may stay open, for the next statement to close.
+static void lex_statement(Parser *p, const Code *code) {
+    const char *written = p->result->text.ptr;
+    for (size_t i = 0; i < code->text.len && code->text.ptr[i] != '#';) {
+        uint32_t at = code_at(code, i);
+        if (code->text.ptr[i] == '{' && written[at - 1] == '$') {
+            parser_fail(p, at - 1,
+                        "'${...}' substitutes only in text; in a statement, "
+                        "write the expression without the braces");
+        }
+        i = lex_token(p, code, i);
+    }
+}
+
 static void add_statement(Layout *layout, const Line *line, Str cut) {
     Parser *p = layout->parser;
     if (p->open_brackets.count == 0) {
         flush_run(layout);
-        move_to_level(layout, deepen(level_of(cut), line->code_indent), code_at(&line->code, 0));
+        move_to_level(layout, indent_deepen(level_of(cut), line->code_indent),
+                      code_at(&line->code, 0));
     }
     lex_statement(p, &line->code);
     Token last = p->tokens.items[p->tokens.count - 1];
@@ -329,19 +317,16 @@ static void add_line(Layout *layout, const Line *line) {
     }
 }
 
-void blocks_tokenize(Parser *p, const Line *lines, size_t count) {
-    Layout layout = {.parser = p};
+void blocks_tokenize(Parser *p, const Line *lines, size_t count, Buf *run) {
+    Layout layout = {.parser = p, .run = run};
     layout.blocks[0] = (Block){STR(""), STR("")};
     for (size_t i = 0; i < count; i++) {
         add_line(&layout, &lines[i]);
     }
-    if (p->open_brackets.count > 0) {
-        const Token *bracket = &p->open_brackets.items[p->open_brackets.count - 1];
-        parser_fail(p, bracket->at, "'%c' is never closed", bracket->text.ptr[0]);
-    }
+    lex_check_brackets_closed(p);
     uint32_t end = count > 0 ? lines[count - 1].at : 0;
     print_empty_lines(&layout);
     flush_run(&layout);
-    move_to_level(&layout, (Level){0}, end);
+    move_to_level(&layout, (Indent){0}, end);
     parser_emit(p, TOKEN_END, end, STR(""), NULL);
 }

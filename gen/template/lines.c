@@ -1,5 +1,5 @@
 // Splitting a template into lines, and telling their kinds apart.
-#include "template/parser.h"
+#include "template/lines.h"
 
 #include <string.h>
 
@@ -111,14 +111,14 @@ static void link_to_next(Line *lines, size_t count) {
     }
 }
 
-Line *lines_split(Parser *p, size_t *count) {
-    Str text = p->result->source.text;
+Line *lines_split(Parser *p, Buf *storage, size_t *count) {
+    Str text = p->result->text;
     *count = 0;
     uint32_t number = 1;
     for (size_t start = 0; start < text.len;) {
-        if (*count == TEMPLATE_MAX_LINES) {
+        if (*count == LANGUAGE_MAX_LINES) {
             parser_fail(p, (uint32_t)start, "the template exceeds the line limit of %d",
-                        TEMPLATE_MAX_LINES);
+                        LANGUAGE_MAX_LINES);
         }
         size_t end = find_separator(text, start);
         Line line = {
@@ -128,13 +128,13 @@ Line *lines_split(Parser *p, size_t *count) {
             .text = str_slice(text, start, end),
         };
         if (classify(p, &line)) {
-            buf_add_bytes(&p->lines, &line, sizeof line);
+            buf_add_bytes(storage, &line, sizeof line);
             ++*count;
         }
         number += line.ends_in_lf;
         start = end < text.len ? end + separator_length(text, end) : end;
     }
-    Line *lines = (Line *)(void *)p->lines.data;
+    Line *lines = (Line *)(void *)storage->data;
     link_to_next(lines, *count);
     return lines;
 }

@@ -2,7 +2,8 @@
 #ifndef SPVGEN_TEMPLATE_SHADER_H
 #define SPVGEN_TEMPLATE_SHADER_H
 
-#include "template/builtins.h"
+#include "language/builtins.h"
+#include "template/template.h"
 
 typedef struct Dtype {
     const char *name;
@@ -17,12 +18,9 @@ typedef struct Dtype {
 
 typedef enum Storage { STORAGE_BUFFER, STORAGE_TEXTURE3D, STORAGE_TEXTURE2D } Storage;
 
-extern const Builtin shader_type_functions[];
 extern const Builtin shader_layout_functions[];
 
 // shader_types.c
-Value shader_variable(Machine *m, Str name); // B, C or a table; unset for any other name
-void shader_offer_variables(Suggestion *similar);
 const Dtype *argument_dtype(Machine *m, const Call *call, size_t index);
 Storage argument_storage(Machine *m, const Call *call, size_t index);
 void shader_add_buffer_type(Machine *m, const Call *call, size_t dtype_index, Value size);

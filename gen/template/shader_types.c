@@ -208,7 +208,7 @@ static Value run_define_required_extensions(Machine *m, const Call *call) {
 
 static Value run_macro_define(Machine *m, const Call *call) {
     Str name = argument_string(m, call, 0);
-    Value value = variable_find(m, (Value){.kind = VALUE_VARIABLES}, call->values[0]);
+    Value value = variable_find(m, globals_value(m->file), call->values[0]);
     if (value.kind == VALUE_UNSET) {
         m->at = call->places[0];
         variable_fail_undefined(m, name);
@@ -216,7 +216,7 @@ static Value run_macro_define(Machine *m, const Call *call) {
     return filled(m, "#define @ @", (Value[]){call->values[0], value});
 }
 
-const Builtin shader_type_functions[] = {
+static const Builtin shader_type_functions[] = {
     {"buffer_scalar_type", run_buffer_scalar_type, BY_NAME_TOO, 1, {"dtype"}},
     {"buffer_gvec_type", run_buffer_gvec_type, BY_NAME_TOO, 2, {"dtype", "n"}},
     {"texel_type", run_texel_type, BY_NAME_TOO, 1, {"dtype"}},
@@ -326,7 +326,13 @@ static const struct {
     {"SAMPLER_T", new_sampler_types},    {"get_pos", new_position_functions},
 };
 
-Value shader_variable(Machine *m, Str name) {
+static Value find_name(Machine *m, const Library *self, Str name) {
+    (void)self;
+    const Builtin *function = builtin_find(shader_type_functions, name);
+    function = function != NULL ? function : builtin_find(shader_layout_functions, name);
+    if (function != NULL) {
+        return builtin_value(function);
+    }
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         if (str_is(name, variables[i].name)) {
             return variables[i].create(m);
@@ -335,8 +341,13 @@ Value shader_variable(Machine *m, Str name) {
     return (Value){0};
 }
 
-void shader_offer_variables(Suggestion *similar) {
+static void offer_names(const Library *self, Suggestion *similar) {
+    (void)self;
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         suggest_offer(similar, str_from(variables[i].name));
     }
+    builtin_offer(shader_type_functions, similar);
+    builtin_offer(shader_layout_functions, similar);
 }
+
+const Library shader_library = {find_name, offer_names};

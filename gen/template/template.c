@@ -1,41 +1,73 @@
-// The entry points, which own the memory of parsing and expanding and catch their errors.
-#include "template/machine.h"
-#include "template/parser.h"
+// The entry points, which join the front end, the variant and the shader functions to the language.
+#include "template/template.h"
+
+#include "template/lines.h"
+#include "template/rewrite.h"
+#include "template/shader.h"
 
 enum { TYPICAL_OUTPUT_SIZE = 16384 };
 
-// The caller owns the state, since the locals of a function that calls setjmp() may be clobbered.
-static bool try_parse(Parser *p) {
-    if (setjmp(p->on_error) != 0) {
-        return false;
-    }
+struct Template {
+    Program program;
+    RewrittenSource source;
+};
+
+// On the heap, where growing leaves no copies behind.
+typedef struct ParseBuffers {
+    Buf lines;
+    Buf run;
+} ParseBuffers;
+
+static void tokenize(Parser *p, void *context) {
+    ParseBuffers *buffers = context;
     size_t line_count = 0;
-    const Line *lines = lines_split(p, &line_count);
-    blocks_tokenize(p, lines, line_count);
-    Node *body = parse_file(p);
-    resolve_names(p, body);
-    p->result->body = body;
-    return true;
+    const Line *lines = lines_split(p, &buffers->lines, &line_count);
+    blocks_tokenize(p, lines, line_count, &buffers->run);
+}
+
+static Loc locate(const Program *program, uint32_t offset) {
+    return rewrite_locate(&((const Template *)program)->source, offset);
 }
 
 Template *template_parse(Arena *arena, const SourceFile *source, bool replace_u16vecn,
                          Diags *diags) {
-    Parser parser = {.result = ARENA_NEW(arena, Template), .arena = arena, .diags = diags};
-    parser.result->source = rewrite_source(arena, source, replace_u16vecn);
-    bool succeeded = try_parse(&parser);
-    arena_free(&parser.temporary);
-    buf_free(&parser.lines);
-    buf_free(&parser.literal);
-    buf_free(&parser.run);
-    return succeeded ? parser.result : NULL;
+    Template *parsed = ARENA_NEW(arena, Template);
+    parsed->source = rewrite_source(arena, source, replace_u16vecn);
+    parsed->program = (Program){.text = parsed->source.text, .locate = locate};
+    ParseBuffers buffers = {0};
+    bool succeeded = program_parse(&parsed->program, tokenize, &buffers, arena, diags);
+    buf_free(&buffers.lines);
+    buf_free(&buffers.run);
+    return succeeded ? parsed : NULL;
 }
 
-static bool try_expand(Machine *m) {
-    if (setjmp(m->on_error) != 0) {
-        return false;
+typedef struct VariantInputs {
+    Library library;
+    const Variant *variant;
+    bool *parameters_read;
+} VariantInputs;
+
+static Value find_parameter(Machine *m, const Library *self, Str name) {
+    const VariantInputs *inputs = (const VariantInputs *)self;
+    const Parameter *parameter = variant_parameter(inputs->variant, name);
+    machine_spend(m, inputs->variant->parameter_count / 4);
+    if (parameter == NULL) {
+        return (Value){0};
     }
-    machine_run(m, m->parsed->body);
-    return true;
+    inputs->parameters_read[parameter - inputs->variant->parameters] = true;
+    return value_from_datum(m, &parameter->value);
+}
+
+static void offer_parameters(const Library *self, Suggestion *similar) {
+    const Variant *variant = ((const VariantInputs *)self)->variant;
+    for (size_t i = 0; i < variant->parameter_count; i++) {
+        suggest_offer(similar, variant->parameters[i].name);
+    }
+}
+
+static void run_template(Machine *m, void *context) {
+    (void)context;
+    machine_run(m, m->program->body);
 }
 
 static Str terminated_copy(Arena *arena, const Buf *buf) {
@@ -44,13 +76,18 @@ static Str terminated_copy(Arena *arena, const Buf *buf) {
 
 bool template_expand(const Template *parsed, const Variant *variant, Arena *arena, Arena *scratch,
                      Expansion *expansion, Diags *diags) {
-    Machine m = {
-        .parsed = parsed,
+    VariantInputs inputs = {
+        .library = {find_parameter, offer_parameters},
         .variant = variant,
+        .parameters_read = ARENA_ARRAY(arena, bool, variant->parameter_count),
+    };
+    Environment environment = {.library = &shader_library};
+    Machine m = {
+        .program = &parsed->program,
+        .environment = &environment,
+        .inputs = &inputs.library,
         .scratch = scratch,
         .diags = diags,
-        .globals = ARENA_ARRAY(scratch, Value, parsed->globals.count),
-        .parameters_read = ARENA_ARRAY(arena, bool, variant->parameter_count),
     };
     buf_reserve(&m.output, TYPICAL_OUTPUT_SIZE);
     if (variant->subgroup_size > 0) {
@@ -58,10 +95,13 @@ bool template_expand(const Template *parsed, const Variant *variant, Arena *aren
         buf_printf(&m.output, "// REQUIRED_SUBGROUP_SIZE = %u\n", (unsigned)variant->subgroup_size);
         buf_add_bytes(&m.output_lines, &first_line, sizeof first_line);
     }
-    bool succeeded = try_expand(&m);
+    const char *outer_variant = diags->variant;
+    diags->variant = variant->name;
+    bool succeeded = machine_try(&m, run_template, NULL);
+    diags->variant = outer_variant;
     *expansion = (Expansion){
         .text = STR(""),
-        .parameters_read = m.parameters_read,
+        .parameters_read = inputs.parameters_read,
         .printed = terminated_copy(arena, &m.printed),
     };
     if (succeeded) {
@@ -69,13 +109,10 @@ bool template_expand(const Template *parsed, const Variant *variant, Arena *aren
         expansion->source_lines = arena_copy(arena, m.output_lines.data, m.output_lines.len);
         expansion->line_count = m.output_lines.len / sizeof(uint32_t);
     }
-    buf_free(&m.text);
-    buf_free(&m.output);
-    buf_free(&m.output_lines);
-    buf_free(&m.printed);
+    machine_free(&m);
     return succeeded;
 }
 
 bool template_mentions(const Template *parsed, Str name) {
-    return map_get(&parsed->globals_by_name, name) != NULL;
+    return map_get(&parsed->program.globals_by_name, name) != NULL;
 }

@@ -2,7 +2,10 @@
 #ifndef SPVGEN_TEMPLATE_TEMPLATE_H
 #define SPVGEN_TEMPLATE_TEMPLATE_H
 
+#include "language/language.h"
 #include "variants/variants.h"
+
+extern const Library shader_library; // the built-in shader functions and tables
 
 typedef struct Template Template; // immutable, so threads may share one
 

@@ -5,7 +5,7 @@
 
 #include "base/diag.h"
 #include "base/map.h"
-#include "variants/datum.h"
+#include "language/datum.h"
 
 typedef enum NodeKind {
     NODE_PLAIN, // a scalar whose spelling decides its type

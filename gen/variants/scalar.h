@@ -2,7 +2,7 @@
 #ifndef SPVGEN_VARIANTS_SCALAR_H
 #define SPVGEN_VARIANTS_SCALAR_H
 
-#include "variants/datum.h"
+#include "language/datum.h"
 
 // Each returns NULL, or why `text` has no value, worded to follow the quoted text.
 // A string points into `text`.

@@ -2,8 +2,8 @@
 #ifndef SPVGEN_VARIANTS_VARIANTS_H
 #define SPVGEN_VARIANTS_VARIANTS_H
 
+#include "language/datum.h"
 #include "source/tree.h"
-#include "variants/datum.h"
 
 #include <spvgen/registry.h>
 

@@ -1,0 +1,70 @@
+// Functions and methods written in C, and how they receive their arguments.
+#ifndef SPVGEN_LANGUAGE_BUILTINS_H
+#define SPVGEN_LANGUAGE_BUILTINS_H
+
+#include "language/machine.h"
+
+enum { BUILTIN_MAX_PARAMETERS = 8 };
+
+typedef struct Call {
+    const Builtin *builtin;
+    Value self;
+    Value values[BUILTIN_MAX_PARAMETERS]; // unset where an optional argument was left out
+    uint32_t places[BUILTIN_MAX_PARAMETERS];
+    const Argument *rest; // surplus positional arguments
+    size_t rest_count;
+    const Argument *keywords; // all of them
+    size_t keyword_count;
+} Call;
+
+typedef enum Signature {
+    BY_POSITION,  // takes no keywords
+    BY_NAME_TOO,  // as a def does; a parameter named "" is positional only
+    THEN_REST,    // the required parameters, any more positional ones, the others by keyword only
+    ANY_ARGUMENTS // any positional arguments and any keywords
+} Signature;
+
+struct Builtin {
+    const char *name; // NULL ends a table
+    Value (*run)(Machine *m, const Call *call);
+    Signature signature;
+    size_t required;
+    const char *parameters[BUILTIN_MAX_PARAMETERS];
+};
+
+extern const Builtin builtin_conversions[];
+extern const Builtin builtin_numeric[];
+extern const Builtin builtin_iteration[];
+extern const Builtin builtin_math[];
+extern const Builtin builtin_chain;
+extern const Builtin builtin_chain_from_iterable;
+extern const Builtin builtin_string_methods[];
+extern const Builtin builtin_list_methods[];
+extern const Builtin builtin_sequence_methods[]; // of tuples and ranges too
+extern const Builtin builtin_dict_methods[];
+extern const Builtin builtin_mapping_methods[]; // of variable tables too
+extern const Builtin builtin_int_methods[];
+
+static inline Value builtin_value(const Builtin *builtin) {
+    return (Value){.kind = VALUE_BUILTIN, .builtin = builtin};
+}
+
+// names.c
+const Builtin *builtin_named(Str name); // NULL if there is none
+const Builtin *builtin_find(const Builtin *table, Str name);
+void builtin_offer(const Builtin *table, Suggestion *similar);
+void builtin_offer_names(Suggestion *similar);
+Value value_attribute(Machine *m, Value object, Str name);
+Value module_import(Machine *m, Str name);
+
+// builtin_conversions.c
+bool builtin_is_exception(const Builtin *builtin);
+
+// call.c. Each checks an argument's type, and points an error at it.
+_Noreturn void argument_fail(Machine *m, const Call *call, size_t index, const char *expected);
+Str argument_string(Machine *m, const Call *call, size_t index);
+int64_t argument_integer(Machine *m, const Call *call, size_t index);
+int64_t argument_integer_or(Machine *m, const Call *call, size_t index, int64_t otherwise);
+double argument_float(Machine *m, const Call *call, size_t index);
+
+#endif

@@ -1,0 +1,196 @@
+// Evaluating expressions. Operands come first, and then m->at is set for the operation itself.
+#include "language/builtins.h"
+#include "language/format.h"
+
+Frame *frame_new(Machine *m, const Scope *scope, Frame *enclosing) {
+    Frame *frame = machine_alloc(m, 1, sizeof *frame + scope->variables.count * sizeof(Value));
+    *frame = (Frame){.enclosing = enclosing, .scope = scope, .slots = (Value *)(frame + 1)};
+    return frame;
+}
+
+static Value evaluate_constant(Machine *m, const Node *node) {
+    (void)m;
+    return node->constant;
+}
+
+static Value evaluate_local(Machine *m, const Node *node) {
+    const Frame *frame = m->frame;
+    for (uint32_t i = 0; i < node->variable.frames_up; i++) {
+        frame = frame->enclosing;
+    }
+    Value value = frame->slots[node->variable.slot];
+    if (value.kind == VALUE_UNSET) {
+        machine_fail(m, "the local variable '%.*s' is read before it is assigned",
+                     STR_ARG(node->name));
+    }
+    return value;
+}
+
+static Value evaluate_sequence(Machine *m, const Node *node) {
+    ValueKind kind = node->kind == NODE_LIST ? VALUE_LIST : VALUE_TUPLE;
+    Value result = list_new(m, kind, node->children.count);
+    for (size_t i = 0; i < node->children.count; i++) {
+        const Node *item = child(node, i);
+        if (item->kind == NODE_STAR) {
+            list_extend(m, result.list, machine_evaluate(m, child(item, 0)));
+        } else {
+            list_push(m, result.list, machine_evaluate(m, item));
+        }
+    }
+    return result;
+}
+
+static Value evaluate_table(Machine *m, const Node *node) {
+    const List *items = evaluate_sequence(m, node).list;
+    Value result = dict_new(m, node->kind == NODE_SET ? VALUE_SET : VALUE_DICT);
+    m->at = node->at;
+    for (size_t i = 0; i < items->count; i++) {
+        Value item = items->items[i];
+        if (node->kind == NODE_SET) {
+            dict_set(m, result.dict, item, value_none());
+        } else {
+            dict_set(m, result.dict, item.list->items[0], item.list->items[1]);
+        }
+    }
+    return result;
+}
+
+static Value evaluate_concatenation(Machine *m, const Node *node) {
+    size_t start = m->text.len;
+    for (size_t i = 0; i < node->children.count; i++) {
+        text_add(m, machine_evaluate(m, child(node, i)).string);
+    }
+    return text_take(m, start);
+}
+
+static Value evaluate_field(Machine *m, const Node *node) {
+    Value value = machine_evaluate(m, child(node, 0));
+    Str specification = machine_evaluate(m, child(node, 1)).string;
+    m->at = node->at;
+    if (node->conversion != '\0') {
+        value = value_to_string(m, value, node->conversion);
+    }
+    size_t start = m->text.len;
+    format_value(m, value, specification);
+    return text_take(m, start);
+}
+
+static Value evaluate_unary(Machine *m, const Node *node) {
+    Value operand = machine_evaluate(m, child(node, 0));
+    m->at = node->at;
+    return value_unary(m, node->operation, operand);
+}
+
+static Value evaluate_binary(Machine *m, const Node *node) {
+    Value left = machine_evaluate(m, child(node, 0));
+    Value right = machine_evaluate(m, child(node, 1));
+    m->at = node->at;
+    return value_binary(m, node->operation, left, right);
+}
+
+static Value evaluate_comparison(Machine *m, const Node *node) {
+    Value left = machine_evaluate(m, child(node, 0));
+    for (size_t i = 1; i < node->children.count; i++) {
+        const Node *link = child(node, i);
+        Value right = machine_evaluate(m, child(link, 0));
+        m->at = link->at;
+        if (!value_compare(m, link->operation, left, right)) {
+            return value_bool(false);
+        }
+        left = right;
+    }
+    return value_bool(true);
+}
+
+static Value evaluate_not(Machine *m, const Node *node) {
+    return value_bool(!value_is_true(m, machine_evaluate(m, child(node, 0))));
+}
+
+static Value evaluate_and_or(Machine *m, const Node *node) {
+    for (size_t i = 0; i + 1 < node->children.count; i++) {
+        Value value = machine_evaluate(m, child(node, i));
+        if (value_is_true(m, value) == (node->kind == NODE_OR)) {
+            return value;
+        }
+    }
+    return machine_evaluate(m, last_child(node));
+}
+
+static Value evaluate_conditional(Machine *m, const Node *node) {
+    bool truth = value_is_true(m, machine_evaluate(m, child(node, 0)));
+    return machine_evaluate(m, child(node, truth ? 1 : 2));
+}
+
+static Value evaluate_subscript(Machine *m, const Node *node) {
+    Value parts[4] = {{0}};
+    for (size_t i = 0; i < node->children.count; i++) {
+        parts[i] = machine_evaluate(m, child(node, i));
+    }
+    m->at = node->at;
+    return node->kind == NODE_INDEX ? value_index(m, parts[0], parts[1])
+                                    : value_slice(m, parts[0], parts[1], parts[2], parts[3]);
+}
+
+static Value evaluate_attribute(Machine *m, const Node *node) {
+    Value object = machine_evaluate(m, child(node, 0));
+    m->at = node->at;
+    return value_attribute(m, object, node->name);
+}
+
+static Value evaluate_function(Machine *m, const Node *node) {
+    size_t count = node->children.count - 1;
+    Value *defaults = machine_alloc(m, count, sizeof *defaults);
+    for (size_t i = 0; i < count; i++) {
+        if (child(node, i)->children.count > 0) {
+            defaults[i] = machine_evaluate(m, child(child(node, i), 0));
+        }
+    }
+    Function *function = machine_alloc(m, 1, sizeof *function);
+    *function = (Function){node, m->frame, defaults};
+    return (Value){.kind = VALUE_FUNCTION, .function = function};
+}
+
+static Value evaluate_module(Machine *m, const Node *node) {
+    return module_import(m, node->name);
+}
+
+static Value evaluate_fault(Machine *m, const Node *node) {
+    machine_fail(m, "%.*s", STR_ARG(node->name));
+}
+
+// A table, not a switch: inlining every case would put all their locals in each level's frame.
+static Value (*const evaluators[])(Machine *, const Node *) = {
+    [NODE_CONSTANT] = evaluate_constant,
+    [NODE_GLOBAL] = global_read,
+    [NODE_LOCAL] = evaluate_local,
+    [NODE_LIST] = evaluate_sequence,
+    [NODE_TUPLE] = evaluate_sequence,
+    [NODE_SET] = evaluate_table,
+    [NODE_DICT] = evaluate_table,
+    [NODE_COMPREHENSION] = comprehension_evaluate,
+    [NODE_CONCATENATION] = evaluate_concatenation,
+    [NODE_FIELD] = evaluate_field,
+    [NODE_UNARY] = evaluate_unary,
+    [NODE_BINARY] = evaluate_binary,
+    [NODE_COMPARISON] = evaluate_comparison,
+    [NODE_NOT] = evaluate_not,
+    [NODE_AND] = evaluate_and_or,
+    [NODE_OR] = evaluate_and_or,
+    [NODE_CONDITIONAL] = evaluate_conditional,
+    [NODE_INDEX] = evaluate_subscript,
+    [NODE_SLICE] = evaluate_subscript,
+    [NODE_ATTRIBUTE] = evaluate_attribute,
+    [NODE_CALL] = call_evaluate,
+    [NODE_FUNCTION] = evaluate_function,
+    [NODE_MODULE] = evaluate_module,
+    [NODE_FAULT] = evaluate_fault,
+};
+
+Value machine_evaluate(Machine *m, const Node *node) {
+    m->at = node->at;
+    machine_enter(m);
+    Value value = evaluators[node->kind](m, node);
+    machine_leave(m);
+    m->at = node->at;
+    return value;
+}

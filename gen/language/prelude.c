@@ -1,0 +1,192 @@
+// Preludes: running one, and giving each evaluation its own copy of what it left.
+#include "language/builtins.h"
+#include "language/parser.h"
+
+#include <string.h>
+
+// Copying. An object that was reached twice is copied once, so aliases and cycles survive.
+
+// The copy of `size` bytes at `original`, and whether this call made it.
+static bool copy_once(Machine *m, const void *original, size_t size, void **copy) {
+    *copy = map_get(&m->copies, (Str){(const char *)&original, sizeof original});
+    if (*copy != NULL) {
+        return false;
+    }
+    machine_spend(m, 4);
+    const void **key = machine_alloc(m, 1, sizeof *key + size);
+    *key = original;
+    *copy = memcpy((void *)(key + 1), original, size);
+    map_put(m->scratch, &m->copies, (Str){(const char *)key, sizeof *key}, *copy);
+    return true;
+}
+
+static Value *copy_values(Machine *m, const Value *originals, size_t count) {
+    Value *copies = machine_alloc(m, count, sizeof *copies);
+    for (size_t i = 0; i < count; i++) {
+        copies[i] = prelude_copy(m, originals[i]);
+    }
+    return copies;
+}
+
+static void copy_items(Machine *m, List *list) {
+    list->items = copy_values(m, list->items, list->count);
+    list->capacity = list->count;
+}
+
+static List *copy_list(Machine *m, const List *original) {
+    void *copy = NULL;
+    if (copy_once(m, original, sizeof *original, &copy)) {
+        copy_items(m, copy);
+    }
+    return copy;
+}
+
+static Dict *copy_dict(Machine *m, const Dict *original) {
+    void *copy = NULL;
+    if (original != NULL && copy_once(m, original, sizeof *original, &copy)) {
+        Dict *dict = copy;
+        dict->buckets = machine_alloc(m, dict->bucket_count, sizeof *dict->buckets);
+        memcpy(dict->buckets, original->buckets, dict->bucket_count * sizeof *dict->buckets);
+        copy_items(m, &dict->keys);
+        copy_items(m, &dict->values);
+    }
+    return copy;
+}
+
+static Frame *copy_frame(Machine *m, const Frame *original) {
+    void *copy = NULL;
+    if (original != NULL && copy_once(m, original, sizeof *original, &copy)) {
+        Frame *frame = copy;
+        frame->enclosing = copy_frame(m, frame->enclosing);
+        frame->slots = copy_values(m, frame->slots, frame->scope->variables.count);
+        frame->snapshot = copy_dict(m, frame->snapshot);
+    }
+    return copy;
+}
+
+static const Function *copy_function(Machine *m, const Function *original) {
+    void *copy = NULL;
+    if (copy_once(m, original, sizeof *original, &copy)) {
+        Function *function = copy;
+        function->enclosing = copy_frame(m, function->enclosing);
+        function->defaults = copy_values(m, function->defaults, function->node->children.count - 1);
+    }
+    return copy;
+}
+
+static const Method *copy_method(Machine *m, const Method *original) {
+    void *copy = NULL;
+    if (copy_once(m, original, sizeof *original, &copy)) {
+        ((Method *)copy)->self = prelude_copy(m, original->self);
+    }
+    return copy;
+}
+
+Value prelude_copy(Machine *m, Value original) {
+    // A later prelude shares the earlier ones' objects, as it would after an import.
+    if (original.kind <= VALUE_STRING || m->file != 0) {
+        return original;
+    }
+    Value copy = original;
+    machine_enter_value(m);
+    if (value_has_list(original)) {
+        copy.list = copy_list(m, original.list);
+    } else if (original.kind == VALUE_DICT || original.kind == VALUE_SET ||
+               value_is_view(original)) {
+        copy.dict = copy_dict(m, original.dict);
+    } else if (original.kind == VALUE_FUNCTION) {
+        copy.function = copy_function(m, original.function);
+    } else if (original.kind == VALUE_METHOD) {
+        copy.method = copy_method(m, original.method);
+    } else if (original.kind == VALUE_VARIABLES) {
+        copy.variables.locals = copy_dict(m, original.variables.locals);
+    } else if (original.kind == VALUE_ITERATOR) {
+        machine_fail(m, "a prelude cannot keep an iterator for later; put list() around it");
+    }
+    machine_leave_value(m);
+    return copy;
+}
+
+static const Value *find_export(const Prelude *prelude, Str name) {
+    const Value *found = NULL;
+    for (; prelude != NULL && found == NULL; prelude = prelude->earlier) {
+        found = map_get(&prelude->exports, name);
+    }
+    return found;
+}
+
+Value prelude_find(Machine *m, const Prelude *prelude, Str name) {
+    const Value *found = find_export(prelude, name);
+    return found != NULL ? prelude_copy(m, *found) : (Value){0};
+}
+
+bool prelude_find_string(const Prelude *prelude, Str name, Str *string) {
+    const Value *found = find_export(prelude, name);
+    if (found == NULL || found->kind != VALUE_STRING) {
+        return false;
+    }
+    *string = found->string;
+    return true;
+}
+
+// Running
+
+static void add_export(Machine *m, Prelude *prelude, Str name, const Value *value) {
+    map_put(m->scratch, &prelude->exports, name, value);
+    VEC_PUSH(m->scratch, &prelude->export_names, name);
+}
+
+static void export_entries(Machine *m, Prelude *prelude, Str table_name) {
+    const Value *table = map_get(&prelude->exports, table_name);
+    if (table == NULL) {
+        return;
+    }
+    if (table->kind != VALUE_DICT) {
+        machine_fail(m, "%.*s must be a dict of names, not %s", STR_ARG(table_name),
+                     value_describe(m, *table));
+    }
+    for (size_t i = 0; i < table->dict->keys.count; i++) {
+        Value name = table->dict->keys.items[i];
+        if (name.kind == VALUE_STRING) {
+            add_export(m, prelude, name.string, &table->dict->values.items[i]);
+        }
+    }
+}
+
+static void run_prelude(Machine *m, void *context) {
+    Prelude *prelude = context;
+    machine_run(m, m->program->body);
+    prelude->globals = m->globals[m->file];
+    for (size_t i = 0; i < m->program->globals.count; i++) {
+        if (prelude->globals.slots[i].kind != VALUE_UNSET) {
+            add_export(m, prelude, m->program->globals.items[i]->name, &prelude->globals.slots[i]);
+        }
+    }
+    export_entries(m, prelude, STR("DEFAULT_ENV"));
+    export_entries(m, prelude, STR("TYPE_MAPPINGS"));
+    export_entries(m, prelude, STR("UTILITY_FNS"));
+}
+
+const Prelude *prelude_add(Arena *arena, const Environment *environment, const char *path, Str text,
+                           Diags *diags) {
+    Prelude *prelude = ARENA_NEW(arena, Prelude);
+    prelude->earlier = environment->prelude;
+    prelude->file = prelude->earlier != NULL ? prelude->earlier->file + 1 : 1;
+    if (prelude->file > MAX_PRELUDES) {
+        diag_error(diags, FILE_LOC(path), "this exceeds the limit of %d preludes", MAX_PRELUDES);
+        return NULL;
+    }
+    Program *program = ARENA_NEW(arena, Program);
+    *program = (Program){.text = text, .start = {path, 1, 1}};
+    if (!program_parse(program, lex_python_file, &prelude->file, arena, diags)) {
+        return NULL;
+    }
+    Machine m = {.program = program,
+                 .environment = environment,
+                 .file = prelude->file,
+                 .scratch = arena,
+                 .diags = diags};
+    bool succeeded = machine_try(&m, run_prelude, prelude);
+    machine_free(&m);
+    return succeeded ? prelude : NULL;
+}

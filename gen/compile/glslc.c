@@ -2,9 +2,12 @@
 
 #include "base/path.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { LARGEST_FILE = 1 << 30 };
+
+static const char copy_prefix[] = "spvgen-";
 
 const char *const compiler_library_names[3] = {"shaderc", "glslang", "SPIRV"};
 
@@ -99,7 +102,7 @@ void glslc_scan_includes(IncludeLog *includes) {
 // The copies lie in one directory, under names that are safe on any system and command line.
 static const char *copy_name(Arena *arena, const IncludeLog *log, size_t index) {
     size_t first = include_log_find(log, str_from(log->list.items[index].name));
-    return str_format(arena, "spvgen-%zu.glsl", first);
+    return str_format(arena, "%s%zu.glsl", copy_prefix, first);
 }
 
 // Points each #include at the copy that we resolved it to.
@@ -144,11 +147,12 @@ static Str restore_names(Arena *arena, const IncludeLog *log, Str output) {
     Buf messages = {0};
     for (Str line; str_next_line(&output, &line);) {
         line = str_skip(line, str_starts_with(line, "./") ? 2 : 0);
-        for (size_t i = 0; str_starts_with(line, "spvgen-") && i < log->list.count; i++) {
-            const char *name = copy_name(arena, log, i);
-            if (log->list.items[i].file && str_starts_with(line, name)) {
-                buf_add_text(&messages, log->list.items[i].name);
-                line = str_skip(line, strlen(name));
+        if (str_starts_with(line, copy_prefix)) {
+            size_t index = strtoul(str_copy(arena, line) + strlen(copy_prefix), NULL, 10);
+            size_t end = str_find(line, STR(":"));
+            if (index < log->list.count && log->list.items[index].file && end != STR_NOT_FOUND) {
+                buf_add_text(&messages, log->list.items[index].name);
+                line = str_skip(line, end);
             }
         }
         buf_add(&messages, str_slice(line, 0, line.len - str_ends_with(line, "\r")));

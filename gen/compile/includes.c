@@ -99,16 +99,35 @@ void include_search_free(IncludeSearch *search) {
     arena_free(&search->arena);
 }
 
+// The maps of a log. Index 0, the shader, also stands for "not there".
+static size_t index_in(const Map *map, Str key) {
+    const size_t *index = map_get(map, key);
+    return index ? *index : 0;
+}
+
+static void index_last_item(IncludeLog *log, Map *map, Str key) {
+    if (!map_get(map, key)) {
+        size_t *index = ARENA_NEW(log->scratch, size_t);
+        *index = log->list.count - 1;
+        map_put(log->scratch, map, (Str){str_copy(log->scratch, key), key.len}, index);
+    }
+}
+
+static Str file_key(const GlslFile *const *file) {
+    return (Str){(const char *)file, sizeof *file};
+}
+
+static Hash content_of(const GlslFile *file) {
+    Hash content = file->place;
+    hash_add(&content, file->hash);
+    return content;
+}
+
 // Without this, headers that include each other through ".." would be new files for ever.
 static const GlslFile *first_spelling(const IncludeLog *log, const GlslFile *file) {
-    for (size_t i = 1; file && i < log->list.count; i++) {
-        const GlslFile *earlier = log->list.items[i].file;
-        if (earlier && hash_equal(earlier->place, file->place) &&
-            hash_equal(earlier->hash, file->hash)) {
-            return earlier;
-        }
-    }
-    return file;
+    Hash content = file ? content_of(file) : (Hash){0};
+    size_t earlier = file ? index_in(&log->by_content, hash_as_key(&content)) : 0;
+    return earlier > 0 ? log->list.items[earlier].file : file;
 }
 
 static const GlslFile *look_in(const IncludeLog *log, const char *directory, const char *name) {
@@ -143,58 +162,70 @@ static const GlslFile *find_file(const IncludeLog *log, const GlslFile *includer
 }
 
 size_t include_log_find(const IncludeLog *log, Str name) {
-    for (size_t i = 0; i < log->list.count; i++) {
-        if (log->list.items[i].file && str_is(name, log->list.items[i].name)) {
-            return i;
-        }
-    }
-    return 0;
+    return index_in(&log->by_name, name);
 }
 
 bool include_log_is_first_use(const IncludeLog *log, size_t index) {
-    const Inclusion *inclusion = &log->list.items[index];
-    return inclusion->file && include_log_find(log, str_from(inclusion->name)) == index;
+    return log->list.items[index].is_first_use;
 }
 
 // The compiler tells us who is including only by this name, so each file needs its own.
-static const char *choose_name(const IncludeLog *log, const GlslFile *file, const char *requested) {
-    for (size_t i = 0; i < log->list.count; i++) {
-        if (log->list.items[i].file == file) {
-            return log->list.items[i].name;
-        }
+static void choose_name(const IncludeLog *log, Inclusion *inclusion, const char *requested) {
+    const GlslFile *file = inclusion->file;
+    const size_t *earlier = map_get(&log->by_file, file_key(&file));
+    if (earlier) {
+        inclusion->name = log->list.items[*earlier].name;
+        return;
     }
     const char *name = file->generated_name
                            ? path_join(log->arena, log->generated_prefix, file->generated_name)
                            : requested;
-    while (include_log_find(log, str_from(name)) > 0 ||
-           strcmp(name, log->list.items[0].name) == 0) {
+    while (map_get(&log->by_name, str_from(name))) {
         name = str_format(log->arena, "%s~%zu", name, log->list.count);
     }
-    return name;
+    inclusion->name = name;
+    inclusion->is_first_use = true;
+}
+
+static void add_item(IncludeLog *log, Inclusion inclusion) {
+    VEC_PUSH(log->arena, &log->list, inclusion);
+    if (inclusion.is_first_use) {
+        index_last_item(log, &log->by_name, str_from(inclusion.name));
+        index_last_item(log, &log->by_file, file_key(&inclusion.file));
+    }
+    if (inclusion.is_first_use && log->list.count > 1) {
+        Hash content = content_of(inclusion.file);
+        index_last_item(log, &log->by_content, hash_as_key(&content));
+    }
 }
 
 void include_log_start(IncludeLog *log, const GlslFile *shader, const char *name) {
-    log->list.count = 0;
-    log->requests = 0;
-    log->refusal = NULL;
-    VEC_PUSH(log->arena, &log->list, (Inclusion){.requested = "", .file = shader, .name = name});
+    *log = (IncludeLog){.search = log->search,
+                        .arena = log->arena,
+                        .scratch = log->scratch ? log->scratch : log->arena,
+                        .generated_prefix = log->generated_prefix,
+                        .list = {log->list.items, 0, log->list.capacity}};
+    add_item(log, (Inclusion){.requested = "", .file = shader, .name = name, .is_first_use = true});
 }
 
 size_t include_log_resolve(IncludeLog *log, size_t includer, const char *requested, bool quoted) {
-    for (size_t i = 1; i < log->list.count; i++) {
-        const Inclusion *earlier = &log->list.items[i];
-        if (earlier->includer == includer && earlier->quoted == quoted &&
-            strcmp(earlier->requested, requested) == 0) {
-            return i;
-        }
+    Hash question = {includer, quoted};
+    hash_add_text(&question, requested);
+    size_t earlier = index_in(&log->by_question, hash_as_key(&question));
+    if (earlier > 0) {
+        return earlier;
     }
     const char *tidy = path_tidy(log->arena, requested);
     Inclusion inclusion = {.includer = includer,
                            .requested = str_copy(log->arena, str_from(requested)),
                            .quoted = quoted,
-                           .file = find_file(log, log->list.items[includer].file, tidy, quoted)};
-    inclusion.name = inclusion.file ? choose_name(log, inclusion.file, tidy) : "";
-    VEC_PUSH(log->arena, &log->list, inclusion);
+                           .file = find_file(log, log->list.items[includer].file, tidy, quoted),
+                           .name = ""};
+    if (inclusion.file) {
+        choose_name(log, &inclusion, tidy);
+    }
+    add_item(log, inclusion);
+    index_last_item(log, &log->by_question, hash_as_key(&question));
     return log->list.count - 1;
 }
 

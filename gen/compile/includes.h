@@ -54,14 +54,21 @@ typedef struct Inclusion {
     bool quoted;
     const GlslFile *file; // NULL when not found
     const char *name;     // what the compiler calls it; independent of where the tree lies
+    bool is_first_use;    // it found a file, and no earlier item found the same
 } Inclusion;
 
 // Item 0 is the shader itself.
 typedef struct IncludeLog {
     IncludeSearch *search;
-    Arena *arena;
+    Arena *arena;                 // for the list
+    Arena *scratch;               // for the maps; once it is reset, only the list may be read
     const char *generated_prefix; // put before the names of generated files
     VEC(Inclusion) list;
+    // Each gives an index in the list.
+    Map by_question; // includer, quotes and requested name
+    Map by_name;
+    Map by_file;
+    Map by_content; // place and text
     size_t requests;
     const char *refusal; // set once a limit is passed
 } IncludeLog;
@@ -71,7 +78,6 @@ void include_log_start(IncludeLog *log, const GlslFile *shader, const char *name
 size_t include_log_resolve(IncludeLog *log, size_t includer, const char *requested, bool quoted);
 // The first item with that name, or 0.
 size_t include_log_find(const IncludeLog *log, Str name);
-// Whether the item found a file, and no earlier item found the same.
 bool include_log_is_first_use(const IncludeLog *log, size_t index);
 // NULL if the compiler may have the file, or else why not.
 const char *include_log_admit(IncludeLog *log, size_t index, size_t depth);

@@ -1,11 +1,13 @@
-# Each generated header carries a copy of the public one, with its second half pasted in.
-set(public "${PROJECT_SOURCE_DIR}/include/spvgen")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
-  "${public}/registry.h" "${public}/registry_inline.h")
-file(READ "${public}/registry.h" header)
-file(READ "${public}/registry_inline.h" second_half)
-string(REPLACE "#include \"registry_inline.h\"" "${second_half}" header "${header}")
+# Each generated header carries the public ones, with what they include pasted in.
+set(header "#include \"registry.h\"\n#include \"layout.h\"")
+foreach(name IN ITEMS registry registry_inline registry_inline_2 layout layout_inline)
+  set(path "${PROJECT_SOURCE_DIR}/include/spvgen/${name}.h")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+  file(READ "${path}" text)
+  string(REPLACE "#include \"${name}.h\"" "${text}" header "${header}")
+endforeach()
 string(REPLACE "\r" "" header "${header}")
+string(REPLACE "#include \"registry.h\"\n\n" "" header "${header}")
 string(HEX "${header}" header)
 string(REGEX REPLACE "(..)" "0x\\1," header "${header}")
 string(REPLACE "0x0a," "0x0a,\n" header "${header}")

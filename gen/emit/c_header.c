@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-// spvgen/registry.h, so that the output needs no include path of ours.
+// spvgen/registry.h and spvgen/layout.h, so that the output needs no include path of ours.
 static const unsigned char public_header[] = {
 #include "public_header.inc"
 };

@@ -20,13 +20,14 @@ static void add_number(Tables *tables, uint64_t number) {
     add_leb128(&tables->pending, number);
 }
 
+static uint32_t intern_string(Tables *tables, const char *text) {
+    return text != NULL
+               ? pool_intern(&tables->arena, &tables->strings, (Str){text, strlen(text) + 1})
+               : 0;
+}
+
 static void add_string(Tables *tables, const char *text) {
-    if (tables->strings.bytes.len == 0) {
-        buf_add_char(&tables->strings.bytes, 0); // offset 0 means NULL
-    }
-    add_number(tables, text == NULL ? 0
-                                    : pool_intern(&tables->arena, &tables->strings,
-                                                  (Str){text, strlen(text) + 1}));
+    add_number(tables, intern_string(tables, text));
 }
 
 static size_t begin_record(const Tables *tables) {
@@ -56,6 +57,18 @@ static void add_record(Tables *tables, const uint32_t *numbers, size_t count) {
         add_number(tables, numbers[i]);
     }
     end_record(tables, start);
+}
+
+// For the lists in which a missing number reads as 0. Returns a reference to it.
+static uint32_t intern_short_list(Tables *tables, const uint32_t *numbers, size_t count) {
+    while (count > 0 && numbers[count - 1] == 0) {
+        count--;
+    }
+    size_t list = begin_list(tables, count);
+    for (size_t i = 0; i < count; i++) {
+        add_number(tables, numbers[i]);
+    }
+    return take_record(tables, list);
 }
 
 static void add_members(Tables *tables, const spvgen_member *members, size_t count) {
@@ -119,12 +132,12 @@ static void add_extensions(Tables *tables, const Reflection *reflection) {
     end_record(tables, list);
 }
 
-static void add_strings(Tables *tables, const StringList *strings) {
+static uint32_t intern_strings(Tables *tables, const StringList *strings) {
     size_t list = begin_list(tables, strings->count);
     for (size_t i = 0; i < strings->count; i++) {
         add_string(tables, strings->items[i]);
     }
-    end_record(tables, list);
+    return take_record(tables, list);
 }
 
 static void add_sizes(Tables *tables, const Reflection *reflection, const Metadata *metadata) {
@@ -149,6 +162,23 @@ static void add_needs(Tables *tables, const Reflection *reflection) {
     end_record(tables, record);
 }
 
+static void add_details(Tables *tables, const Reflection *reflection) {
+    StringList needs = {0};
+    for (unsigned feature = 0; feature < SPVGEN_FEATURE_COUNT; feature++) {
+        if ((reflection->features & SPVGEN_FEATURE_BIT(feature)) != 0) {
+            VEC_PUSH(&tables->arena, &needs, spvgen_feature_name((spvgen_feature)feature));
+        }
+    }
+    uint32_t details[SPVGEN_DETAIL_COUNT] = {0};
+    details[SPVGEN_DETAIL_NEEDS] = intern_strings(tables, &needs);
+    add_number(tables, intern_short_list(tables, details, COUNT_OF(details)));
+}
+
+static void begin_tables(Tables *tables) {
+    buf_add_char(&tables->strings.bytes, SPVGEN_NEWEST_FORMAT - 1);
+    intern_short_list(tables, NULL, 0);
+}
+
 uint32_t tables_add_shader(Tables *tables, const Shader *shader) {
     static const Reflection no_reflection;
     static const Metadata no_metadata;
@@ -156,18 +186,22 @@ uint32_t tables_add_shader(Tables *tables, const Shader *shader) {
     const Reflection *reflection = is_left_out ? &no_reflection : shader->reflection;
     const Metadata *metadata = is_left_out ? &no_metadata : shader->metadata;
 
-    // In the order of enum spvgen_field.
-    size_t record = begin_list(tables, SPVGEN_FIELD_COUNT);
+    if (tables->strings.bytes.len == 0) {
+        begin_tables(tables);
+    }
+    // In the order of enum spvgen_field, and then the details.
+    size_t record = begin_list(tables, SPVGEN_FIELD_COUNT + 1);
     add_string(tables, shader->variant->source->stem);
     add_string(tables, shader->missing_extension);
     add_bindings(tables, reflection);
     add_members(tables, reflection->push_constants.items, reflection->push_constants.count);
     add_spec_constants(tables, reflection);
     add_extensions(tables, reflection);
-    add_strings(tables, &reflection->other_needs);
-    add_strings(tables, &metadata->dispatch_keys);
+    add_number(tables, intern_strings(tables, &reflection->other_needs));
+    add_number(tables, intern_strings(tables, &metadata->dispatch_keys));
     add_sizes(tables, reflection, metadata);
     add_needs(tables, reflection);
+    add_details(tables, reflection);
     return take_record(tables, record);
 }
 

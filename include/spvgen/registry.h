@@ -1,8 +1,30 @@
-// A registry of compiled compute shaders: their SPIR-V, what they declare and what they need.
+// A registry of compiled shaders: their SPIR-V, what they declare and what they need.
 //
 // A registry is constant data and every function here is inline, so there is nothing to link, and
 // all of it may be used from any thread. Descriptions are returned by value; the strings in them
 // live as long as the registry. An index must be below its count.
+//
+// Every generated header carries a copy of this file, so a copy from an earlier release may have
+// been included first. The file is therefore in parts, each with its own guard. What a release adds
+// goes into a new part, which no earlier copy can hide. See docs/compatibility.md.
+
+// The copy of part 1 that 0.1.0 wrote lacks these values, and its name functions do not know them.
+#if defined(SPVGEN_REGISTRY_H) && !defined(SPVGEN_REGISTRY_2_H)
+#define SPVGEN_SCALAR_BFLOAT16 ((spvgen_scalar)13)
+#define SPVGEN_SCALAR_FLOAT8_E4M3 ((spvgen_scalar)14)
+#define SPVGEN_SCALAR_FLOAT8_E5M2 ((spvgen_scalar)15)
+#define SPVGEN_SCALAR_UNKNOWN ((spvgen_scalar)16)
+#define SPVGEN_BINDING_INPUT_ATTACHMENT ((spvgen_binding_type)10)
+#define SPVGEN_BINDING_SAMPLE_WEIGHT_IMAGE ((spvgen_binding_type)1000440000)
+#define SPVGEN_BINDING_BLOCK_MATCH_IMAGE ((spvgen_binding_type)1000440001)
+#define SPVGEN_BINDING_TENSOR ((spvgen_binding_type)1000460000)
+#define SPVGEN_IMAGE_SUBPASS ((spvgen_image_dimension)6)
+#define spvgen_binding_type_name spvgen_binding_type_name_2
+#define spvgen_scalar_name spvgen_scalar_name_2
+#define spvgen_scalar_size spvgen_scalar_size_2
+#endif
+
+// Part 1: finding a shader, its code, its bindings and its constants.
 #ifndef SPVGEN_REGISTRY_H
 #define SPVGEN_REGISTRY_H
 
@@ -10,31 +32,12 @@
 #include <stdint.h>
 #include <string.h>
 
-// Changes with the layout of the generated tables. Generated headers check it.
+// Generated headers check that this is 1, so it stays 1. See spvgen_shader_format().
 #define SPVGEN_REGISTRY_FORMAT 1
 
 // Equal to VK_MAKE_API_VERSION(0, major, minor, 0).
 #define SPVGEN_VULKAN_VERSION(major, minor) (((uint32_t)(major) << 22) | ((uint32_t)(minor) << 12))
 #define SPVGEN_NO_SPEC_ID UINT32_MAX
-
-// Compute comes first, so that a registry from before there were stages reads as compute.
-typedef enum spvgen_stage {
-    SPVGEN_STAGE_COMPUTE,
-    SPVGEN_STAGE_VERTEX,
-    SPVGEN_STAGE_TESSELLATION_CONTROL,
-    SPVGEN_STAGE_TESSELLATION_EVALUATION,
-    SPVGEN_STAGE_GEOMETRY,
-    SPVGEN_STAGE_FRAGMENT,
-    SPVGEN_STAGE_TASK,
-    SPVGEN_STAGE_MESH,
-    SPVGEN_STAGE_RAY_GENERATION,
-    SPVGEN_STAGE_INTERSECTION,
-    SPVGEN_STAGE_ANY_HIT,
-    SPVGEN_STAGE_CLOSEST_HIT,
-    SPVGEN_STAGE_MISS,
-    SPVGEN_STAGE_CALLABLE,
-    SPVGEN_STAGE_COUNT
-} spvgen_stage;
 
 typedef enum spvgen_scalar {
     SPVGEN_SCALAR_NONE, // a struct, or no data at all
@@ -49,7 +52,11 @@ typedef enum spvgen_scalar {
     SPVGEN_SCALAR_UINT64, // also a buffer reference
     SPVGEN_SCALAR_FLOAT16,
     SPVGEN_SCALAR_FLOAT32,
-    SPVGEN_SCALAR_FLOAT64
+    SPVGEN_SCALAR_FLOAT64,
+    SPVGEN_SCALAR_BFLOAT16,
+    SPVGEN_SCALAR_FLOAT8_E4M3,
+    SPVGEN_SCALAR_FLOAT8_E5M2,
+    SPVGEN_SCALAR_UNKNOWN // a type that the generator did not understand
 } spvgen_scalar;
 
 // The values are those of VkDescriptorType.
@@ -62,7 +69,11 @@ typedef enum spvgen_binding_type {
     SPVGEN_BINDING_STORAGE_TEXEL_BUFFER = 5,
     SPVGEN_BINDING_UNIFORM_BUFFER = 6,
     SPVGEN_BINDING_STORAGE_BUFFER = 7,
-    SPVGEN_BINDING_ACCELERATION_STRUCTURE = 1000150000
+    SPVGEN_BINDING_INPUT_ATTACHMENT = 10,
+    SPVGEN_BINDING_ACCELERATION_STRUCTURE = 1000150000,
+    SPVGEN_BINDING_SAMPLE_WEIGHT_IMAGE = 1000440000,
+    SPVGEN_BINDING_BLOCK_MATCH_IMAGE = 1000440001,
+    SPVGEN_BINDING_TENSOR = 1000460000
 } spvgen_binding_type;
 
 // As declared with readonly and writeonly.
@@ -79,10 +90,12 @@ typedef enum spvgen_image_dimension {
     SPVGEN_IMAGE_2D = 2,
     SPVGEN_IMAGE_3D = 3,
     SPVGEN_IMAGE_CUBE = 4,
-    SPVGEN_IMAGE_BUFFER = 5
+    SPVGEN_IMAGE_BUFFER = 5,
+    SPVGEN_IMAGE_SUBPASS = 6 // an input attachment
 } spvgen_image_dimension;
 
-// Bit numbers in spvgen_info.features. Each is the Vulkan feature of the same name.
+// Bit numbers in spvgen_info.features. Each is the Vulkan feature of the same name. This list
+// is closed: spvgen_shader_need() names these and every other feature.
 typedef enum spvgen_feature {
     SPVGEN_FEATURE_SHADER_FLOAT64,
     SPVGEN_FEATURE_SHADER_INT64,
@@ -123,8 +136,9 @@ typedef struct spvgen_member {
     uint32_t size;
 } spvgen_member;
 
-// Blocks that alias one binding number are reported once, with the access of all of them, as the
-// one with the smallest stride and then the shortest name.
+// Variables that alias one binding number are reported once, as the one with the smallest stride
+// and then the shortest name, but with a type, access, count and min_size that serve them all.
+// spvgen_binding_property() gives more.
 typedef struct spvgen_binding {
     // The variable's name. For a block without one, the name of its only member, or else of the
     // block.
@@ -134,9 +148,10 @@ typedef struct spvgen_binding {
     spvgen_binding_type type;
     spvgen_access access;
     uint32_t count; // of descriptors: 1 unless it is an array of them, 0 if that has no size
-    // Of an image's texels, or of the elements of the array that ends a storage buffer.
+    // Of an image's texels, or of the elements of a tensor or of the array that ends a storage
+    // buffer.
     spvgen_scalar scalar;
-    uint32_t components; // 4 for an array of vec4
+    uint32_t components; // 4 for an array of vec4, 9 for an array of mat3
     uint32_t stride;     // bytes between that array's elements, or 0
     uint32_t min_size;   // of a block in bytes, an array with no size counting as empty
     spvgen_image_dimension image_dimension;
@@ -166,11 +181,11 @@ typedef struct spvgen_info {
     // What it declares. Sizes are those at the specialisation constants' defaults.
     uint32_t binding_count; // in order of set and binding
     uint32_t push_constant_count;
-    uint32_t push_constant_size;
-    uint32_t spec_constant_count; // in order of id
-    uint32_t workgroup_size[3];
+    uint32_t push_constant_size;    // a multiple of 4, as Vulkan takes it
+    uint32_t spec_constant_count;   // in order of id
+    uint32_t workgroup_size[3];     // zeros for a stage that has no workgroups
     uint32_t workgroup_spec_ids[3]; // SPVGEN_NO_SPEC_ID where no constant sets it directly
-    uint32_t shared_memory_size;
+    uint32_t shared_memory_size;    // may be SPVGEN_UNKNOWN_SIZE
 
     // What it needs from a device.
     uint32_t vulkan_version;
@@ -230,16 +245,129 @@ static inline const char *spvgen_shader_other_need(const spvgen_shader *shader, 
 // As written in REGISTER_FOR: "catchall", "adreno"
 static inline const char *spvgen_shader_dispatch_key(const spvgen_shader *shader, uint32_t index);
 
-static inline const char *spvgen_stage_name(spvgen_stage stage);   // "tessellation_control"
-static inline const char *spvgen_stage_suffix(spvgen_stage stage); // "tesc", as in a file's name
-static inline uint32_t spvgen_stage_flag(spvgen_stage stage);      // a VkShaderStageFlagBits
 static inline const char *spvgen_feature_name(spvgen_feature feature); // "shaderFloat16"
 // The extension that brings the feature. Its name is NULL for a feature of Vulkan 1.0.
 static inline spvgen_extension spvgen_feature_extension(spvgen_feature feature);
+
+#include "registry_inline.h"
+
+#endif
+
+// Part 2: stages, inputs and outputs, needs by name, and the names in generated headers.
+#ifndef SPVGEN_REGISTRY_2_H
+#define SPVGEN_REGISTRY_2_H
+
+// The latest format of the tables that this header can read. 0.1.0 wrote format 1.
+#define SPVGEN_NEWEST_FORMAT 2
+
+// In place of a size or a count that the generator could not work out.
+#define SPVGEN_UNKNOWN_SIZE UINT32_MAX
+
+// Compute comes first, so that a registry from before there were stages reads as compute.
+typedef enum spvgen_stage {
+    SPVGEN_STAGE_COMPUTE,
+    SPVGEN_STAGE_VERTEX,
+    SPVGEN_STAGE_TESSELLATION_CONTROL,
+    SPVGEN_STAGE_TESSELLATION_EVALUATION,
+    SPVGEN_STAGE_GEOMETRY,
+    SPVGEN_STAGE_FRAGMENT,
+    SPVGEN_STAGE_TASK,
+    SPVGEN_STAGE_MESH,
+    SPVGEN_STAGE_RAY_GENERATION,
+    SPVGEN_STAGE_INTERSECTION,
+    SPVGEN_STAGE_ANY_HIT,
+    SPVGEN_STAGE_CLOSEST_HIT,
+    SPVGEN_STAGE_MISS,
+    SPVGEN_STAGE_CALLABLE,
+    SPVGEN_STAGE_COUNT
+} spvgen_stage;
+
+// The fields that spvgen_binding has gained. One that does not apply is 0, and so is one that is
+// newer than the registry.
+enum spvgen_property {
+    SPVGEN_BINDING_MULTISAMPLED,      // 1 for sampler2DMS and its like
+    SPVGEN_BINDING_SHADOW,            // 1 if it is sampled with a depth comparison
+    SPVGEN_BINDING_ALIASED,           // 1 if several variables have its number
+    SPVGEN_BINDING_MIN_COUNT,         // with a count of 0, the largest count among its aliases
+    SPVGEN_BINDING_SPECIALISED_COUNT, // 1 if specialisation constants can change the count
+    SPVGEN_BINDING_COUNT_SPEC_ID,     // then that constant, or SPVGEN_NO_SPEC_ID for an expression
+    SPVGEN_BINDING_COLUMNS,           // of the matrices in the array that ends a storage buffer
+    SPVGEN_BINDING_ATTACHMENT_INDEX,  // an input attachment's input_attachment_index
+    SPVGEN_BINDING_TENSOR_RANK,
+    SPVGEN_BINDING_PROPERTY_COUNT
+};
+
+// An input or output of a graphics stage. Built-in ones are not listed. Blocks and structs are
+// flattened, as in spvgen_member.
+typedef struct spvgen_variable {
+    const char *name;
+    uint32_t location;
+    uint32_t component; // the first that it takes in its location
+    spvgen_scalar scalar;
+    uint32_t components;  // of a vector, or of a matrix's column; 1 for a scalar
+    uint32_t columns;     // 1 unless it is a matrix
+    uint32_t array_count; // 0 unless it is an array; the product of its dimensions
+    // Tessellation, geometry and mesh stages have one for each vertex or primitive. This is the
+    // length of that outer array, which `array_count` leaves out; otherwise 0.
+    uint32_t vertex_count;
+    uint32_t location_count;
+    uint32_t format;      // the VkFormat of a vertex attribute that fills it, or one column of it
+    uint32_t flags;       // spvgen_variable_flag bits
+    uint32_t reserved[4]; // zeros
+} spvgen_variable;
+
+enum spvgen_variable_flag {
+    SPVGEN_VARIABLE_FLAT = 1,
+    SPVGEN_VARIABLE_PATCH = 2,
+    SPVGEN_VARIABLE_PER_PRIMITIVE = 4,
+    SPVGEN_VARIABLE_SECOND_SOURCE = 8, // `index = 1`, for dual-source blending
+    SPVGEN_VARIABLE_UNUSED = 16        // declared, but never read or written
+};
+
+// Code that may be handed a registry from a later spvgen checks that this is at most
+// SPVGEN_NEWEST_FORMAT before it reads anything but the shader's name.
+static inline uint32_t spvgen_shader_format(const spvgen_shader *shader);
+
+static inline spvgen_stage spvgen_shader_stage(const spvgen_shader *shader);
+static inline const char *spvgen_shader_entry_point(const spvgen_shader *shader); // "main"
+static inline uint32_t spvgen_binding_property(const spvgen_shader *shader, uint32_t binding_index,
+                                               enum spvgen_property property);
+
+// In order of location and component.
+static inline uint32_t spvgen_shader_input_count(const spvgen_shader *shader);
+static inline spvgen_variable spvgen_shader_input(const spvgen_shader *shader, uint32_t index);
+static inline uint32_t spvgen_shader_output_count(const spvgen_shader *shader);
+static inline spvgen_variable spvgen_shader_output(const spvgen_shader *shader, uint32_t index);
+
+// Each feature or property that it needs, by Vulkan's name: "scalarBlockLayout". Where any one of
+// several will do, their names are joined by '|'.
+static inline uint32_t spvgen_shader_need_count(const spvgen_shader *shader);
+static inline const char *spvgen_shader_need(const spvgen_shader *shader, uint32_t index);
+
+static inline const char *spvgen_stage_name(spvgen_stage stage);   // "tessellation_control"
+static inline const char *spvgen_stage_suffix(spvgen_stage stage); // "tesc", as in a file's name
+static inline uint32_t spvgen_stage_flag(spvgen_stage stage);      // a VkShaderStageFlagBits
 static inline const char *spvgen_binding_type_name(spvgen_binding_type type); // "storage_buffer"
 static inline const char *spvgen_scalar_name(spvgen_scalar scalar);           // "float32"
 static inline uint32_t spvgen_scalar_size(spvgen_scalar scalar);              // a bool takes 4
 
-#include "registry_inline.h"
+// What a shader declares, as constants and types. Names are written as in the GLSL, without quotes,
+// and a wrong one does not compile: SPVGEN_BINDING(shaders, blur, input_image).
+#define SPVGEN_SET(registry, shader, name) SPVGEN_JOIN(registry##_names_##shader, _set_##name)
+#define SPVGEN_BINDING(registry, shader, name) \
+    SPVGEN_JOIN(registry##_names_##shader, _binding_##name)
+#define SPVGEN_SPEC_ID(registry, shader, name) \
+    SPVGEN_JOIN(registry##_names_##shader, _spec_id_##name)
+#define SPVGEN_INPUT_LOCATION(registry, shader, name) \
+    SPVGEN_JOIN(registry##_names_##shader, _input_##name)
+#define SPVGEN_OUTPUT_LOCATION(registry, shader, name) \
+    SPVGEN_JOIN(registry##_names_##shader, _output_##name)
+// The C type for a uniform or storage block, or for a struct inside one, by the name of its type.
+#define SPVGEN_STRUCT(registry, shader, name) SPVGEN_JOIN(registry##_names_##shader, _struct_##name)
+// Where the array with no size starts in such a block. The C type holds what comes before it.
+#define SPVGEN_ARRAY_OFFSET(registry, shader, name) \
+    SPVGEN_JOIN(registry##_names_##shader, _array_offset_##name)
+
+#include "registry_inline_2.h"
 
 #endif

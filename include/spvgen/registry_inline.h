@@ -1,4 +1,5 @@
-// How a registry is stored, and the functions of registry.h. Include that header, not this one.
+// How a registry is stored, and the functions of part 1 of registry.h. Include that header, not
+// this one.
 //
 // Descriptions are kept as bytes, not as structs: in a shared library each pointer costs a
 // relocation of 24 bytes, which would add up to more than the compressed shaders. `records` is a
@@ -32,11 +33,11 @@ typedef struct spvgen_tables {
 
 #define SPVGEN_NO_SLOT UINT32_MAX
 
-// Generated headers check their push-constant structs with this. C99 has no static_assert.
+// The headers that 0.1.0 generated check their push-constant structs with this.
 #define SPVGEN_ASSERT_OFFSET(type, member, offset) \
     typedef char type##_has_##member##_at_##offset[offsetof(type, member) == (offset) ? 1 : -1]
 
-// A shader's record is a list of these.
+// A shader's record is a list that starts with these.
 enum spvgen_field {
     SPVGEN_FIELD_TEMPLATE,
     SPVGEN_FIELD_MISSING_EXTENSION,
@@ -313,65 +314,6 @@ static inline spvgen_extension spvgen_feature_extension(spvgen_feature feature) 
     extension.name = row->extension;
     extension.core_version = row->core_minor != 0 ? SPVGEN_VULKAN_VERSION(1, row->core_minor) : 0;
     return extension;
-}
-
-typedef struct spvgen_stage_row {
-    const char *name;
-    const char *suffix;
-    uint32_t flag;
-} spvgen_stage_row;
-
-static inline spvgen_stage_row spvgen_stage_row_of(spvgen_stage stage) {
-    static const spvgen_stage_row rows[SPVGEN_STAGE_COUNT + 1] = {
-        {"compute", "comp", 0x20},
-        {"vertex", "vert", 0x1},
-        {"tessellation_control", "tesc", 0x2},
-        {"tessellation_evaluation", "tese", 0x4},
-        {"geometry", "geom", 0x8},
-        {"fragment", "frag", 0x10},
-        {"task", "task", 0x40},
-        {"mesh", "mesh", 0x80},
-        {"ray_generation", "rgen", 0x100},
-        {"intersection", "rint", 0x1000},
-        {"any_hit", "rahit", 0x200},
-        {"closest_hit", "rchit", 0x400},
-        {"miss", "rmiss", 0x800},
-        {"callable", "rcall", 0x2000},
-        {"unknown", "unknown", 0},
-    };
-    return rows[(uint32_t)stage < SPVGEN_STAGE_COUNT ? stage : SPVGEN_STAGE_COUNT];
-}
-
-static inline const char *spvgen_stage_name(spvgen_stage stage) {
-    return spvgen_stage_row_of(stage).name;
-}
-
-static inline const char *spvgen_stage_suffix(spvgen_stage stage) {
-    return spvgen_stage_row_of(stage).suffix;
-}
-
-static inline uint32_t spvgen_stage_flag(spvgen_stage stage) {
-    return spvgen_stage_row_of(stage).flag;
-}
-
-static inline const char *spvgen_binding_type_name(spvgen_binding_type type) {
-    static const char *const names[] = {
-        "sampler",        "combined_image_sampler", "sampled_image",
-        "storage_image",  "uniform_texel_buffer",   "storage_texel_buffer",
-        "uniform_buffer", "storage_buffer"};
-    return type == SPVGEN_BINDING_ACCELERATION_STRUCTURE ? "acceleration_structure" : names[type];
-}
-
-static inline const char *spvgen_scalar_name(spvgen_scalar scalar) {
-    static const char *const names[] = {"none",    "bool",    "int8",   "uint8", "int16",
-                                        "uint16",  "int32",   "uint32", "int64", "uint64",
-                                        "float16", "float32", "float64"};
-    return names[scalar];
-}
-
-static inline uint32_t spvgen_scalar_size(spvgen_scalar scalar) {
-    static const unsigned char sizes[] = {0, 4, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8};
-    return sizes[scalar];
 }
 
 #endif

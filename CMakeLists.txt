@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.21...3.25)
 project(spvgen
-  VERSION 0.1.0
-  DESCRIPTION "Turns GLSL compute templates into SPIR-V and a C registry"
+  VERSION 0.2.0
+  DESCRIPTION "Turns GLSL shaders and templates into SPIR-V and a C registry"
   LANGUAGES C)
 
 include(cmake/Options.cmake)

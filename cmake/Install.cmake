@@ -1,4 +1,4 @@
-# `cmake --install` and `cpack`. Every installed file finds the others by a relative path.
+# `cmake --install`. Every installed file finds the others by a relative path.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
@@ -10,7 +10,11 @@ if(APPLE)
 endif()
 
 install(DIRECTORY include/spvgen TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE README.md CHANGELOG.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+if(SPVGEN_LICENCES)
+  install(DIRECTORY "${SPVGEN_LICENCES}/" DESTINATION "${CMAKE_INSTALL_DOCDIR}/licences")
+endif()
 install(TARGETS ${SPVGEN_LIBRARIES} EXPORT spvgenLibraries
   INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(EXPORT spvgenLibraries NAMESPACE spvgen:: DESTINATION "${package_dir}")
@@ -19,7 +23,7 @@ if(BUILD_SHARED_LIBS)
 endif()
 
 if(TARGET spvgen)
-  install(FILES schema/variants.schema.json DESTINATION "${CMAKE_INSTALL_DATADIR}/spvgen")
+  install(DIRECTORY schema/ DESTINATION "${CMAKE_INSTALL_DATADIR}/spvgen")
   install(TARGETS spvgen EXPORT spvgenProgram)
   install(EXPORT spvgenProgram NAMESPACE spvgen:: DESTINATION "${package_dir}")
   if(BUILD_SHARED_LIBS)
@@ -42,7 +46,7 @@ function(spvgen_install_printed path)
   install(FILES "${staging}/printed/${name}" DESTINATION "${directory}")
 endfunction()
 
-if(TARGET spvgen AND NOT CMAKE_CROSSCOMPILING)
+if(TARGET spvgen AND (NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR))
   add_custom_target(spvgen_manual ALL)
   spvgen_install_printed("${CMAKE_INSTALL_MANDIR}/man1/spvgen.1" man)
   spvgen_install_printed("${CMAKE_INSTALL_DATADIR}/bash-completion/completions/spvgen"
@@ -58,7 +62,7 @@ configure_package_config_file(cmake/spvgenConfig.cmake.in "${staging}/spvgenConf
 # A cross build for any target may use the program, so the configuration file itself decides
 # whether the libraries fit.
 write_basic_package_version_file("${staging}/spvgenConfigVersion.cmake"
-  COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES "${staging}/spvgenConfig.cmake" "${staging}/spvgenConfigVersion.cmake"
   cmake/spvgenAddRegistry.cmake cmake/spvgenDepfileForMake.cmake cmake/spvgenHostTool.cmake
   DESTINATION "${package_dir}")
@@ -87,25 +91,6 @@ file(RELATIVE_PATH pc_to_bin "${pc_dir}" "${CMAKE_INSTALL_FULL_BINDIR}")
 configure_file(cmake/spvgen.pc.in "${staging}/spvgen.pc" @ONLY NEWLINE_STYLE LF)
 install(FILES "${staging}/spvgen.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 
-# cpack
-
 if(PROJECT_IS_TOP_LEVEL)
-  set(CPACK_GENERATOR TGZ)
-  if(WIN32)
-    set(CPACK_GENERATOR ZIP)
-  elseif(EXISTS /etc/debian_version AND NOT CMAKE_CROSSCOMPILING)
-    list(APPEND CPACK_GENERATOR DEB)
-  endif()
-  set(CPACK_PACKAGE_FILE_NAME
-    spvgen-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
-  set(CPACK_PACKAGE_CONTACT "The spvgen authors")
-  set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
-  set(CPACK_STRIP_FILES ON)
-  set(CPACK_VERBATIM_VARIABLES ON)
-  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-  set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-    "Expands shader templates over YAML variants, compiles them, and emits a registry to link.")
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libvulkan-dev, libzstd-dev")
-  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  include(CPack)
+  include("${CMAKE_CURRENT_LIST_DIR}/Packages.cmake")
 endif()

@@ -36,6 +36,7 @@ cmake_dependent_option(SPVGEN_BUILD_EXAMPLES "Build the demo and the GPU benchma
 cmake_dependent_option(SPVGEN_BUILD_WINE_TESTS "Build the programs of tests/windows" OFF
   "SPVGEN_BUILD_GENERATOR;MINGW" OFF)
 option(SPVGEN_INSTALL "Add spvgen's install rules" ${PROJECT_IS_TOP_LEVEL})
+set(SPVGEN_LICENCES "" CACHE PATH "A folder to install: the licences of what is linked statically")
 option(SPVGEN_WERROR "Treat warnings as errors" OFF)
 set(SPVGEN_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 

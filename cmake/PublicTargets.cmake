@@ -9,13 +9,13 @@ foreach(name IN ITEMS registry unpack compute)
 endforeach()
 
 foreach(library IN LISTS SPVGEN_LIBRARIES)
-  # Before 1.0, each minor version may change the interface.
+  # A program linked to an earlier release goes on working, so the library keeps its first name.
   set_target_properties(${library} PROPERTIES
     C_VISIBILITY_PRESET hidden
     DEFINE_SYMBOL SPVGEN_BUILDING_SHARED
     POSITION_INDEPENDENT_CODE ON
     VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    SOVERSION 0.1)
 endforeach()
 
 if(TARGET spvgen)

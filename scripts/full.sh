@@ -39,6 +39,7 @@ step_demo() {
 
 step_slow() {
     need "${cross_packages[@]}"
+    ! has_micromamba || use_packaging_tools
     build_default
     run_tests "$build" -L slow
 }

@@ -18,6 +18,7 @@ lint_packages=(
 # Quick tests that need clang or ccache are skipped without them.
 full_packages=(ccache clang git dpkg-dev file pkgconf)
 cross_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
+packaging_packages=(python3-pip python3-venv meson)
 windows_packages=(gcc-mingw-w64-x86-64-win32 wine wine64)
 
 downloads=$root/build-downloads
@@ -78,4 +79,11 @@ need_conda() {
 
 install_current_shaderc() {
     need_conda "$current_shaderc" shaderc=2026.3
+}
+
+# Puts the program that makes conda packages on PATH.
+use_packaging_tools() {
+    need "${packaging_packages[@]}"
+    need_conda "$downloads/rattler-build" rattler-build=0.63
+    PATH=$PATH:$downloads/rattler-build/bin
 }

@@ -1,8 +1,10 @@
 # 64-bit Windows with MinGW-w64. Name the dependencies' prefix in CMAKE_FIND_ROOT_PATH.
+# SPVGEN_MINGW_FLAVOUR=-posix chooses the compilers with std::thread, where Debian has both kinds.
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES SPVGEN_MINGW_FLAVOUR)
 set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR AMD64)
-set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc)
-set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++)
+set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc${SPVGEN_MINGW_FLAVOUR})
+set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++${SPVGEN_MINGW_FLAVOUR})
 
 list(APPEND CMAKE_FIND_ROOT_PATH /usr/x86_64-w64-mingw32)
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)

@@ -1,4 +1,4 @@
-"""The installed package, through CMake, pkg-config and cpack."""
+"""The installed package, through CMake and pkg-config."""
 
 import os
 import shlex
@@ -7,7 +7,6 @@ import pytest
 from consumers import (
     HERE,
     RUNTIME_OUTPUT,
-    WIDTHS,
     Consumer,
     exported_functions,
     has,
@@ -15,7 +14,7 @@ from consumers import (
     needs,
     run,
 )
-from support import BUILD_DIR, ROOT
+from support import ROOT
 
 needs_runtime = pytest.mark.skipif(
     not (has("BACKEND") and has("ZSTD")), reason="needs the backend and zstd"
@@ -80,31 +79,3 @@ def test_request_that_cannot_be_met(tmp_path, prefix, request_text, message):
     script = consumer.source / "CMakeLists.txt"
     script.write_text(script.read_text().replace("spvgen 0.1", f"spvgen {request_text}"))
     assert message in consumer.configure(CMAKE_PREFIX_PATH=prefix, fails=True)
-
-
-def cpack(generator, directory, pattern):
-    run("cpack", "-G", generator, "--config", BUILD_DIR / "CPackConfig.cmake", "-B", directory)
-    [package] = directory.glob(pattern)
-    return package
-
-
-def check_unpacked(directory, prefix):
-    assert str(BUILD_DIR) + "/" not in run("ldd", prefix / "bin/spvgen")
-    consumer = Consumer(directory, "installed")
-    consumer.configure(CMAKE_PREFIX_PATH=prefix)
-    consumer.build()
-    assert consumer.widths() == WIDTHS
-
-
-def test_tarball(tmp_path):
-    tarball = cpack("TGZ", tmp_path, "spvgen-*.tar.gz")
-    run("tar", "-xf", tarball, "-C", tmp_path)
-    check_unpacked(tmp_path, tmp_path / tarball.name.removesuffix(".tar.gz"))
-
-
-@needs("dpkg-deb", "dpkg-shlibdeps", "file")
-def test_debian_package(tmp_path):
-    package = cpack("DEB", tmp_path, "spvgen_*.deb")
-    assert "libyaml" in run("dpkg-deb", "--field", package, "Depends")
-    run("dpkg-deb", "--extract", package, tmp_path / "root")
-    check_unpacked(tmp_path, tmp_path / "root/usr")

@@ -1,0 +1,22 @@
+# `cpack`: the tarball or zip, and the Debian package. packaging/ makes the others from the tarball.
+string(TOLOWER "${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}" platform)
+string(REPLACE amd64 x86_64 platform "${platform}")
+
+set(CPACK_GENERATOR TGZ)
+if(WIN32)
+  set(CPACK_GENERATOR ZIP)
+elseif(EXISTS /etc/debian_version AND NOT CMAKE_CROSSCOMPILING)
+  list(APPEND CPACK_GENERATOR DEB)
+endif()
+set(CPACK_PACKAGE_FILE_NAME spvgen-${PROJECT_VERSION}-${platform})
+set(CPACK_PACKAGE_CONTACT "The spvgen authors")
+set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
+set(CPACK_PRE_BUILD_SCRIPTS "${PROJECT_SOURCE_DIR}/packaging/checksums.cmake")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+  "Compiles a folder of Vulkan shaders, with their variants, and emits a registry to link.")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libvulkan-dev, libzstd-dev")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)

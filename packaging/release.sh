@@ -1,0 +1,111 @@
+# ./dev release: the self-contained programs, and their packages in dist/.
+# shellcheck shell=bash disable=SC2154 # ./dev shares variables with the files it sources
+
+release=$root/build-release
+dist=$root/dist
+release_steps=(x86-64 test aarch64 windows)
+
+source "$root/packaging/debian.sh"
+source "$root/packaging/linux.sh"
+source "$root/packaging/tune.sh"
+source "$root/packaging/windows.sh"
+
+# collect_licences DIRECTORY ROOT PACKAGE...: those of the Debian packages unpacked in ROOT, and the
+# common texts that they refer to.
+collect_licences() {
+    local directory=$1 unpacked=$2 package
+    shift 2
+    mkdir -p "$directory"
+    for package in "$@"; do
+        cp "$unpacked/usr/share/doc/$package/copyright" "$directory/${package%-dev}.txt"
+    done
+    cp /usr/share/common-licenses/{Apache-2.0,GPL-3} "$directory/"
+}
+
+# package_linux [CPACK_ARGUMENT...]
+package_linux() {
+    check_linux_program "$work/build/bin/spvgen"
+    use_packaging_tools
+    "$root/packaging/packages.sh" "$work/build" "$dist" "$oldest_glibc" \
+        -D CPACK_DEBIAN_PACKAGE_SHLIBDEPS=OFF \
+        -D "CPACK_DEBIAN_PACKAGE_DEPENDS=libc6 (>= $oldest_glibc)" \
+        -D "CPACK_DEBIAN_PACKAGE_ARCHITECTURE=$debian_architecture" "$@"
+}
+
+release_x86_64() {
+    need bolt-19 libbolt-19-dev llvm-19
+    choose_processor x86_64
+    build_linux -DSPVGEN_BUILD_TESTS=OFF
+    tune "$work/build/bin/spvgen"
+    # GNU's strip damages what BOLT wrote.
+    package_linux -D CPACK_STRIP_FILES=OFF
+}
+
+# unpack_release PLATFORM: sets `program` to the one that a user would get.
+unpack_release() {
+    local directory=$release/unpacked/$1
+    rm -rf "$directory"
+    mkdir -p "$directory"
+    (cd "$directory" && cmake -E tar xf "$dist"/spvgen-*-"$1".*)
+    program=$(echo "$directory"/*/bin/spvgen*)
+}
+
+# A build of the tests themselves, whose glslc is as new as the released compiler.
+build_current_tests() {
+    need "${driver_packages[@]}" "${test_packages[@]}" "${full_packages[@]}"
+    install_current_shaderc
+    configure "$release/tests" "-DCMAKE_PREFIX_PATH=$current_shaderc"
+    build_quietly "$release/tests"
+}
+
+release_test() {
+    need "${cross_packages[@]}"
+    use_packaging_tools
+    unpack_release linux-x86_64
+    build_current_tests
+    SPVGEN_COMMAND="'$program'" SPVGEN_DIST=$dist run_tests "$release/tests"
+}
+
+# check_other_platform REFERENCE COMMAND: the conformance cases and the line-ending harness pass,
+# and the output is the reference program's, byte for byte.
+check_other_platform() {
+    local reference=$1 command=$2 out=$release/compared tree
+    build_current_tests
+    SPVGEN_COMMAND=$command run_tests "$release/tests" -L conformance
+    for tree in templates packaging/training; do
+        rm -rf "$out"
+        local arguments=(build "$root/$tree" --no-cache --embed words --quiet -o)
+        "$reference" "${arguments[@]}" "$out/expected"
+        eval "$command" '"${arguments[@]}" "$out/actual"'
+        diff -r --exclude '.*' "$out/expected" "$out/actual"
+    done
+}
+
+release_aarch64() {
+    need qemu-user
+    choose_processor aarch64
+    build_linux
+    package_linux
+    unpack_release linux-x86_64
+    local reference=$program sysroot=$toolchain/aarch64-conda-linux-gnu/sysroot
+    unpack_release linux-aarch64
+    check_other_platform "$reference" "qemu-aarch64 -L '$sysroot' '$program'"
+}
+
+# make_release [STEP...]
+make_release() {
+    local step
+    if [[ ${1:-} == --list ]]; then
+        printf '%s\n' "${release_steps[@]}"
+        return
+    fi
+    for step in "$@"; do
+        [[ " ${release_steps[*]} " == *" $step "* ]] || die "the steps are: ${release_steps[*]}"
+    done
+    need "${build_packages[@]}" "${full_packages[@]}" debian-archive-keyring xz-utils
+    [[ $# -gt 0 ]] || rm -rf "$dist"
+    mkdir -p "$dist"
+    run_steps release "${@:-${release_steps[@]}}"
+    (cd "$dist" && find . -type f -name 'spvgen*' -printf '%P\n' | sort | xargs sha256sum >SHA256SUMS)
+    say "the packages are in $dist"
+}

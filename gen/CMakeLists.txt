@@ -1,7 +1,8 @@
 # The generator, as a library that the command line, the tests and the fuzzers share.
 add_library(spvgen_gen STATIC)
 spvgen_set_compile_options(spvgen_gen)
-target_include_directories(spvgen_gen PUBLIC . "${PROJECT_SOURCE_DIR}/include")
+spvgen_add_spirv(spvgen_gen)
+target_include_directories(spvgen_gen PUBLIC . ../include ../vulkan_kernels)
 target_compile_definitions(spvgen_gen PUBLIC SPVGEN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(spvgen_gen PUBLIC
   spvgen_dep::yaml spvgen_dep::pcre2 spvgen_dep::xxhash spvgen_dep::spirv_headers Threads::Threads

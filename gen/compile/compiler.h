@@ -3,8 +3,8 @@
 #ifndef SPVGEN_COMPILE_COMPILER_H
 #define SPVGEN_COMPILE_COMPILER_H
 
-#include "base/spirv.h"
 #include "compile/includes.h"
+#include "spirv/instruction.h"
 
 // What, besides the text, decides the SPIR-V.
 typedef struct CompileSettings {

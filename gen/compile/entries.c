@@ -1,7 +1,7 @@
 #include "compile/entries.h"
 
-#include "base/instruction.h"
 #include "base/record.h"
+#include "spirv/instruction.h"
 
 #include <string.h>
 

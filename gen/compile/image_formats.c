@@ -1,7 +1,7 @@
 #include "compile/image_formats.h"
 
-#include "base/instruction.h"
 #include "base/vec.h"
+#include "spirv/instruction.h"
 
 enum { FORMAT_WORD = 8 }; // of OpTypeImage
 

@@ -6,7 +6,7 @@
 #define SPVGEN_COMPILE_IMAGE_FORMATS_H
 
 #include "base/arena.h"
-#include "base/spirv.h"
+#include "spirv/instruction.h"
 
 // The module with its formats numbered in order of appearance. "Unknown" stays as it is.
 Spirv image_formats_numbered(Arena *arena, Spirv module);

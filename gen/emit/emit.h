@@ -2,9 +2,9 @@
 #ifndef SPVGEN_EMIT_EMIT_H
 #define SPVGEN_EMIT_EMIT_H
 
-#include "base/spirv.h"
 #include "cache/cache.h"
 #include "reflect/reflect.h"
+#include "spirv/instruction.h"
 #include "variants/variants.h"
 
 typedef struct Shader {

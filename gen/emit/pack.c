@@ -1,9 +1,8 @@
 #include "emit/pack.h"
 
-#include "base/instruction.h"
 #include "base/map.h"
 #include "emit/leb128.h"
-#include "unpack/pack_format.h"
+#include "spirv/pack_format.h"
 
 #include <zstd.h>
 
@@ -65,8 +64,7 @@ static void list_definitions(Encoder *encoder, Spirv module) {
         in_functions |= instruction.opcode == SpvOpFunction;
         const uint32_t *id = result_of(instruction);
         if (id != NULL) {
-            Definition definition = {encoder->id_count++, labels,
-                                     instruction.opcode == PACK_OP_LABEL};
+            Definition definition = {encoder->id_count++, labels, instruction.opcode == SpvOpLabel};
             map_put(encoder->arena, &encoder->definitions, id_as_key(id),
                     arena_copy(encoder->arena, &definition, sizeof definition));
             add_id(encoder->ids, cursors, *id);
@@ -104,7 +102,7 @@ static uint64_t reference_to(Encoder *encoder, const Definition *definition, Pac
 static void add_operand(Encoder *encoder, uint32_t opcode, PackKind kind, uint32_t word) {
     if (kind == PACK_RESULT) {
         encoder->defined++;
-        encoder->label_count += opcode == PACK_OP_LABEL;
+        encoder->label_count += opcode == SpvOpLabel;
     } else if (kind == PACK_LITERAL) {
         add_leb128(encoder->code, word);
     } else if (kind == PACK_TEXT) {
@@ -146,7 +144,7 @@ static void add_instruction(Encoder *encoder, Instruction instruction) {
 
 static void add_code(Encoder *encoder, Spirv module) {
     size_t at = 0;
-    for (; at < module.count && at < PACK_MODULE_HEADER_WORDS; at++) {
+    for (; at < module.count && at < SPIRV_HEADER_WORDS; at++) {
         add_leb128(encoder->code, module.words[at]);
     }
     for (Instruction instruction; instruction_next(module, &at, &instruction);) {

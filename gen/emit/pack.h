@@ -1,4 +1,4 @@
-// Compressing modules. The format is described in vulkan_kernels/unpack/pack_format.h.
+// Compressing modules. The format is described in vulkan_kernels/spirv/pack_format.h.
 #ifndef SPVGEN_EMIT_PACK_H
 #define SPVGEN_EMIT_PACK_H
 

@@ -1,8 +1,5 @@
 // What a module needs from a device: Vulkan's version, features and extensions.
-#include "reflect/module.h"
-
-// Newer than some of the SPIR-V headers that we build with.
-enum { CAPABILITY_COOPERATIVE_MATRIX = 6022, OP_GROUP_NON_UNIFORM_ROTATE = 4431 };
+#include "reflect/internal.h"
 
 static const struct {
     uint32_t capability;
@@ -21,11 +18,11 @@ static const struct {
     {SpvCapabilityUniformAndStorageBuffer8BitAccess,
      SPVGEN_FEATURE_UNIFORM_AND_STORAGE_BUFFER_8BIT_ACCESS},
     {SpvCapabilityStoragePushConstant8, SPVGEN_FEATURE_STORAGE_PUSH_CONSTANT_8},
-    {SpvCapabilityDotProductInputAllKHR, SPVGEN_FEATURE_SHADER_INTEGER_DOT_PRODUCT},
-    {SpvCapabilityDotProductInput4x8BitKHR, SPVGEN_FEATURE_SHADER_INTEGER_DOT_PRODUCT},
-    {SpvCapabilityDotProductInput4x8BitPackedKHR, SPVGEN_FEATURE_SHADER_INTEGER_DOT_PRODUCT},
-    {SpvCapabilityDotProductKHR, SPVGEN_FEATURE_SHADER_INTEGER_DOT_PRODUCT},
-    {CAPABILITY_COOPERATIVE_MATRIX, SPVGEN_FEATURE_COOPERATIVE_MATRIX},
+    {SpvCapabilityDotProductInputAll, SPVGEN_FEATURE_SHADER_INTEGER_DOT_PRODUCT},
+    {SpvCapabilityDotProductInput4x8Bit, SPVGEN_FEATURE_SHADER_INTEGER_DOT_PRODUCT},
+    {SpvCapabilityDotProductInput4x8BitPacked, SPVGEN_FEATURE_SHADER_INTEGER_DOT_PRODUCT},
+    {SpvCapabilityDotProduct, SPVGEN_FEATURE_SHADER_INTEGER_DOT_PRODUCT},
+    {SpvCapabilityCooperativeMatrixKHR, SPVGEN_FEATURE_COOPERATIVE_MATRIX},
     {SpvCapabilityVulkanMemoryModel, SPVGEN_FEATURE_VULKAN_MEMORY_MODEL},
     {SpvCapabilityVulkanMemoryModelDeviceScope, SPVGEN_FEATURE_VULKAN_MEMORY_MODEL_DEVICE_SCOPE},
     {SpvCapabilityStorageImageReadWithoutFormat,
@@ -132,7 +129,7 @@ static void need_spirv_extension(Arena *arena, Reflection *reflection, Str name)
 
 static bool is_subgroup_operation(uint32_t opcode) {
     return (opcode >= SpvOpGroupNonUniformElect && opcode <= SpvOpGroupNonUniformQuadSwap) ||
-           opcode == OP_GROUP_NON_UNIFORM_ROTATE;
+           opcode == SpvOpGroupNonUniformRotateKHR;
 }
 
 // Whether a subgroup operation works on 8-, 16- or 64-bit integers, or on halves.
@@ -177,7 +174,7 @@ bool reflect_needs(Arena *arena, Arena *scratch, Spirv shipped, Reflection *refl
         if (in.opcode == SpvOpCapability) {
             need_capability(arena, reflection, operand(in, 1));
         } else if (in.opcode == SpvOpExtension) {
-            need_spirv_extension(arena, reflection, string_operand(in, 1));
+            need_spirv_extension(arena, reflection, str_from(string_operand(in, 1)));
         } else if (in.opcode == SpvOpExecutionModeId &&
                    operand(in, 2) == SpvExecutionModeLocalSizeId) {
             need_feature(arena, reflection, SPVGEN_FEATURE_MAINTENANCE_4);

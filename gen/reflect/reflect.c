@@ -1,16 +1,12 @@
 // The interface that a module declares: bindings, constants, workgroup size and shared memory.
-#include "reflect/module.h"
+#include "reflect/internal.h"
+#include "spirv/formats.h"
 
 #include <stdlib.h>
 
 // The operands of OpTypeImage.
 enum { IMAGE_DIM = 3, IMAGE_ARRAYED = 5, IMAGE_SAMPLED = 7, IMAGE_FORMAT = 8 };
 enum { IMAGE_IS_STORAGE = 2 };
-
-static const Type *variable_type(const Module *module, Instruction variable) {
-    const Type *pointer = module_type(module, operand(variable, 1));
-    return pointer->element != NULL ? pointer->element : pointer;
-}
 
 static spvgen_image_dimension image_dimension(uint32_t dim) {
     switch (dim) {
@@ -27,9 +23,9 @@ static spvgen_image_dimension image_dimension(uint32_t dim) {
     }
 }
 
-static bool describe_image(spvgen_binding *binding, const Type *type) {
+static bool describe_image(spvgen_binding *binding, const SpirvType *type) {
     bool has_sampler = type->declaration.opcode == SpvOpTypeSampledImage;
-    const Type *image = has_sampler ? type->element : type;
+    const SpirvType *image = has_sampler ? type->element : type;
     Instruction declaration = image->declaration;
     if (declaration.opcode != SpvOpTypeImage) {
         return false;
@@ -37,7 +33,8 @@ static bool describe_image(spvgen_binding *binding, const Type *type) {
     binding->scalar = image->element->scalar;
     binding->image_dimension = image_dimension(operand(declaration, IMAGE_DIM));
     binding->image_arrayed = operand(declaration, IMAGE_ARRAYED) != 0;
-    binding->image_format = image_format_from_spirv(operand(declaration, IMAGE_FORMAT));
+    const ImageFormat *format = spvk_format_from_spirv(operand(declaration, IMAGE_FORMAT));
+    binding->image_format = format != NULL ? format->vulkan : 0;
     bool is_buffer = binding->image_dimension == SPVGEN_IMAGE_BUFFER;
     if (operand(declaration, IMAGE_SAMPLED) == IMAGE_IS_STORAGE) {
         binding->type =
@@ -52,7 +49,7 @@ static bool describe_image(spvgen_binding *binding, const Type *type) {
     return true;
 }
 
-static bool describe_opaque(spvgen_binding *binding, const Type *type) {
+static bool describe_opaque(spvgen_binding *binding, const SpirvType *type) {
     switch (type->declaration.opcode) {
     case SpvOpTypeSampler:
         binding->type = SPVGEN_BINDING_SAMPLER;
@@ -65,14 +62,15 @@ static bool describe_opaque(spvgen_binding *binding, const Type *type) {
     }
 }
 
-static void describe_storage_buffer(spvgen_binding *binding, const Type *block) {
+static void describe_storage_buffer(spvgen_binding *binding, const SpirvType *block) {
     binding->type = SPVGEN_BINDING_STORAGE_BUFFER;
     unsigned access = 0;
     for (uint32_t i = 0; i < block->field_count; i++) {
         access |= SPVGEN_ACCESS_READ_WRITE & ~block->fields[i].denied;
     }
     binding->access = (spvgen_access)access;
-    const Type *last = block->field_count != 0 ? block->fields[block->field_count - 1].type : block;
+    const SpirvType *last =
+        block->field_count != 0 ? block->fields[block->field_count - 1].type : block;
     if (type_is_array(last)) {
         binding->scalar = last->leaf->scalar;
         binding->components = last->leaf->components;
@@ -80,21 +78,21 @@ static void describe_storage_buffer(spvgen_binding *binding, const Type *block) 
     }
 }
 
-static Str binding_name(const Module *module, uint32_t id, const Type *type) {
-    Str name = module_name(module, id);
-    if (name.len == 0 && type->field_count == 1) {
+static const char *binding_name(const SpirvModule *module, uint32_t id, const SpirvType *type) {
+    const char *name = module_name(module, id);
+    if (name[0] == 0 && type->field_count == 1) {
         name = type->fields[0].name;
     }
-    return name.len != 0 ? name : module_name(module, operand(type->declaration, 1));
+    return name[0] != 0 ? name : module_name(module, operand(type->declaration, 1));
 }
 
 // Returns the cause of a failure, or NULL.
-static const char *add_binding(Arena *arena, const Module *module, Instruction variable,
+static const char *add_binding(Arena *arena, const SpirvModule *module, Instruction variable,
                                Reflection *reflection) {
     uint32_t id = operand(variable, 2);
-    const Type *declared = variable_type(module, variable);
-    const Type *type = declared->leaf;
-    Binding binding = {.info = {.name = str_copy(arena, binding_name(module, id, type)),
+    const SpirvType *declared = module_variable_type(module, variable);
+    const SpirvType *type = declared->leaf;
+    Binding binding = {.info = {.name = str_copy(arena, str_from(binding_name(module, id, type))),
                                 .access = SPVGEN_ACCESS_READ,
                                 .count = declared->leaf_count,
                                 .min_size = type->block_size}};
@@ -104,7 +102,7 @@ static const char *add_binding(Arena *arena, const Module *module, Instruction v
 
     if (operand(variable, 3) == SpvStorageClassUniformConstant) {
         if (!describe_opaque(info, type)) {
-            return str_format(module->arena, "'%s' has no known descriptor type", info->name);
+            return str_format(arena, "'%s' has no known descriptor type", info->name);
         }
     } else if (operand(variable, 3) == SpvStorageClassStorageBuffer ||
                module_decoration(module, operand(type->declaration, 1), SpvDecorationBufferBlock,
@@ -113,13 +111,14 @@ static const char *add_binding(Arena *arena, const Module *module, Instruction v
     } else {
         Members members = {0};
         if (!type_list_members(arena, type, &members)) {
-            return str_format(module->arena, "'%s' has too many nested members", info->name);
+            return str_format(arena, "'%s' has too many nested members", info->name);
         }
         info->type = SPVGEN_BINDING_UNIFORM_BUFFER;
         info->member_count = (uint32_t)members.count;
         binding.members = members.items;
     }
-    for (const Annotation *at = module_node(module, id)->annotations; at != NULL; at = at->next) {
+    for (const SpirvAnnotation *at = module_node(module, id)->annotations; at != NULL;
+         at = at->next) {
         if (at->instruction.opcode == SpvOpDecorate) {
             info->access &= ~access_denied_by(operand(at->instruction, 2));
         }
@@ -166,19 +165,10 @@ static void sort_and_merge_bindings(Reflection *reflection) {
     reflection->bindings.count = kept;
 }
 
-static void add_shared_memory(const Module *module, const Type *type, Reflection *reflection) {
-    uint32_t *size = &reflection->shared_memory_size;
-    if (module_decoration(module, operand(type->declaration, 1), SpvDecorationBlock, NULL)) {
-        *size = type->block_size > *size ? type->block_size : *size; // such blocks all overlap
-    } else {
-        *size = saturate(align_up(*size, type->std430_alignment) + type->std430_size);
-    }
-}
-
 // Returns the cause of a failure, or NULL.
-static const char *add_variable(Arena *arena, const Module *module, Instruction variable,
+static const char *add_variable(Arena *arena, const SpirvModule *module, Instruction variable,
                                 Reflection *reflection) {
-    const Type *type = variable_type(module, variable);
+    const SpirvType *type = module_variable_type(module, variable);
     switch (operand(variable, 3)) {
     case SpvStorageClassUniformConstant:
     case SpvStorageClassUniform:
@@ -190,16 +180,13 @@ static const char *add_variable(Arena *arena, const Module *module, Instruction 
         return type_list_members(arena, type, &reflection->push_constants)
                    ? NULL
                    : "its push constants have too many nested members";
-    case SpvStorageClassWorkgroup:
-        add_shared_memory(module, type, reflection);
-        return NULL;
     default:
         return NULL;
     }
 }
 
-static void read_workgroup_size(const Module *module, Reflection *reflection) {
-    Instruction builtin = module_constant(module, module->workgroup_size_builtin);
+static void read_workgroup_size(const SpirvModule *module, Reflection *reflection) {
+    Instruction builtin = module_definition(module, module->workgroup_size_builtin);
     Instruction source = builtin.count != 0 ? builtin : module->local_size;
     for (uint32_t axis = 0; axis < 3; axis++) {
         uint32_t word = operand(source, 3 + axis);
@@ -207,7 +194,7 @@ static void read_workgroup_size(const Module *module, Reflection *reflection) {
         if (source.opcode == SpvOpExecutionMode) {
             reflection->workgroup_size[axis] = word;
         } else {
-            reflection->workgroup_size[axis] = saturate(module_node(module, word)->value);
+            reflection->workgroup_size[axis] = saturate(module_constant(module, word).bits);
             module_decoration(module, word, SpvDecorationSpecId,
                               &reflection->workgroup_spec_ids[axis]);
         }
@@ -237,16 +224,16 @@ static const char *unnamed_constant(const Reflection *reflection, uint32_t id) {
     return "";
 }
 
-static void read_spec_constants(Arena *arena, const Module *module, Reflection *reflection) {
+static void read_spec_constants(Arena *arena, const SpirvModule *module, Reflection *reflection) {
     spvgen_spec_constant *all =
-        ARENA_ARRAY(arena, spvgen_spec_constant, module->spec_constants.count + 1);
+        ARENA_ARRAY(arena, spvgen_spec_constant, module->spec_constant_count + 1);
     size_t count = 0;
-    for (size_t i = 0; i < module->spec_constants.count; i++) {
-        uint32_t id = module->spec_constants.items[i];
+    for (size_t i = 0; i < module->spec_constant_count; i++) {
+        uint32_t id = module->spec_constants[i];
         if (module_decoration(module, id, SpvDecorationSpecId, &all[count].id)) {
-            all[count].name = str_copy(arena, module_name(module, id));
+            all[count].name = str_copy(arena, str_from(module_name(module, id)));
             all[count].scalar = module_type(module, id)->scalar;
-            all[count++].default_bits = module_node(module, id)->value;
+            all[count++].default_bits = module_constant(module, id).bits;
         }
     }
     qsort(all, count, sizeof *all, compare_spec_constants);
@@ -263,22 +250,32 @@ static void read_spec_constants(Arena *arena, const Module *module, Reflection *
     reflection->spec_constants.count = reflection->spec_constants.capacity = kept;
 }
 
+static void *allocate_in_arena(void *arena, size_t size) {
+    return arena_alloc(arena, size);
+}
+
+bool reflect_read_module(SpirvModule *module, Arena *arena, Spirv code) {
+    *module = (SpirvModule){.code = code, .allocate = allocate_in_arena, .allocator = arena};
+    return spvk_module_read(module);
+}
+
 const Reflection *reflect_module(Arena *arena, Arena *scratch, Spirv unoptimised, Spirv shipped,
                                  Loc loc, Diags *diags) {
     Reflection *reflection = ARENA_NEW(arena, Reflection);
-    Module module;
-    if (!module_read(&module, scratch, unoptimised) ||
+    SpirvModule module;
+    if (!reflect_read_module(&module, scratch, unoptimised) ||
         !reflect_needs(arena, scratch, shipped, reflection)) {
         diag_error(diags, loc, "the compiler's output is not well-formed SPIR-V");
         return NULL;
     }
-    for (size_t i = 0; i < module.variables.count; i++) {
-        const char *cause = add_variable(arena, &module, module.variables.items[i], reflection);
+    for (size_t i = 0; i < module.variable_count; i++) {
+        const char *cause = add_variable(arena, &module, module.variables[i], reflection);
         if (cause != NULL) {
             diag_error(diags, loc, "cannot describe the shader: %s", cause);
             return NULL;
         }
     }
+    reflection->shared_memory_size = spvk_shared_memory(&module).most;
     sort_and_merge_bindings(reflection);
     read_workgroup_size(&module, reflection);
     read_spec_constants(arena, &module, reflection);

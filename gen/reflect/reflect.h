@@ -2,7 +2,7 @@
 #ifndef SPVGEN_REFLECT_REFLECT_H
 #define SPVGEN_REFLECT_REFLECT_H
 
-#include "base/spirv.h"
+#include "spirv/module.h"
 #include "template/template.h"
 
 #include <spvgen/registry.h>
@@ -52,6 +52,8 @@ typedef struct Metadata {
     unsigned flags;                       // for spv.cpp: bit n is ExecutorchFlag n
 } Metadata;
 
+// Reads the declarations at their default constants. False if the module is malformed.
+bool reflect_read_module(SpirvModule *module, Arena *arena, Spirv code);
 // Declarations come from `unoptimised`, needs from `shipped`. The result points into neither.
 // NULL after an error, which is reported at `loc`.
 const Reflection *reflect_module(Arena *arena, Arena *scratch, Spirv unoptimised, Spirv shipped,

@@ -1,55 +1,23 @@
 #include "runner/launch.h"
 
 #include "cli/page.h"
+#include "spirv/formats.h"
 
 #include <inttypes.h>
 
 // Images
 
-typedef struct ImageFormat {
-    const char *name;
-    spvgen_image_format format;
-    spvgen_scalar scalar;
-    size_t channels;
-} ImageFormat;
-
 // For a shader that names no format, the first that fits the data is taken.
-static const ImageFormat image_formats[] = {
-    {"rgba32f", SPVGEN_RGBA32F, SPVGEN_SCALAR_FLOAT32, 4},
-    {"rgba16f", SPVGEN_RGBA16F, SPVGEN_SCALAR_FLOAT16, 4},
-    {"rgba32i", SPVGEN_RGBA32I, SPVGEN_SCALAR_INT32, 4},
-    {"rgba16i", SPVGEN_RGBA16I, SPVGEN_SCALAR_INT16, 4},
-    {"rgba8i", SPVGEN_RGBA8I, SPVGEN_SCALAR_INT8, 4},
-    {"rgba32ui", SPVGEN_RGBA32UI, SPVGEN_SCALAR_UINT32, 4},
-    {"rgba16ui", SPVGEN_RGBA16UI, SPVGEN_SCALAR_UINT16, 4},
-    {"rgba8ui", SPVGEN_RGBA8UI, SPVGEN_SCALAR_UINT8, 4},
-    {"rgba8", SPVGEN_RGBA8, SPVGEN_SCALAR_UINT8, 4},
-    {"r32f", SPVGEN_R32F, SPVGEN_SCALAR_FLOAT32, 1},
-    {"r32i", SPVGEN_R32I, SPVGEN_SCALAR_INT32, 1},
-    {"r32ui", SPVGEN_R32UI, SPVGEN_SCALAR_UINT32, 1},
-};
-
-static const ImageFormat *declared_format(const spvgen_binding *binding) {
-    const char *name = image_format_name(binding->image_format);
-    for (size_t i = 0; name && i < COUNT_OF(image_formats); i++) {
-        if (strcmp(image_formats[i].name, name) == 0) {
-            return &image_formats[i];
-        }
-    }
-    return NULL;
-}
-
 static const ImageFormat *find_format(const spvgen_binding *binding, spvgen_scalar scalar,
                                       size_t channels) {
-    for (size_t i = 0; i < COUNT_OF(image_formats); i++) {
-        const ImageFormat *format = &image_formats[i];
-        bool reads_float = scalar_is_float(format->scalar) || format->format == SPVGEN_RGBA8;
-        bool suits =
-            binding->image_format ? format == declared_format(binding)
-            : scalar_is_float(binding->scalar)
-                ? reads_float
-                : !reads_float && scalar_is_signed(scalar) == scalar_is_signed(binding->scalar);
-        if (suits && format->scalar == scalar && format->channels == channels) {
+    for (size_t i = 0; i < BACKEND_IMAGE_FORMAT_COUNT; i++) {
+        const ImageFormat *format = &spvk_image_formats[i];
+        bool suits = binding->image_format ? format->vulkan == binding->image_format
+                     : scalar_is_float(binding->scalar)
+                         ? scalar_is_float(format->sampled_as)
+                         : !scalar_is_float(format->sampled_as) &&
+                               scalar_is_signed(scalar) == scalar_is_signed(binding->scalar);
+        if (suits && format->stored_as == scalar && format->channels == channels) {
             return format;
         }
     }
@@ -79,7 +47,7 @@ static bool describe_image(Values *values, Slot *slot) {
                    declared ? declared : spvgen_scalar_name(binding->scalar));
         return false;
     }
-    slot->image = (spvgen_image_desc){.format = format->format,
+    slot->image = (spvgen_image_desc){.format = (spvgen_image_format)(format - spvk_image_formats),
                                       .width = (uint32_t)sizes[axes - 1],
                                       .height = (uint32_t)sizes[axes - 2],
                                       .depth = axes == 3 ? (uint32_t)sizes[0] : 0};
@@ -119,8 +87,9 @@ spvgen_scalar layout_element_type(const Input *input, const Setting *setting) {
     if (setting && setting->type != SPVGEN_SCALAR_NONE) {
         return setting->type;
     }
-    if (declared_format(binding)) {
-        return declared_format(binding)->scalar;
+    const ImageFormat *format = spvk_format_from_vulkan(binding->image_format);
+    if (format && format->stored_as != SPVGEN_SCALAR_NONE) {
+        return format->stored_as;
     }
     // Other members may come before the array, and theirs is no type that reflection knows.
     return binding->min_size > 0 ? SPVGEN_SCALAR_NONE : binding->scalar;
@@ -142,7 +111,8 @@ static const char *unsupported(Arena *arena, const Input *input) {
                                    binding->image_dimension != SPVGEN_IMAGE_3D)) {
         return "an image that is not plain 2D or 3D";
     }
-    if (binding->image_format && !declared_format(binding)) {
+    const ImageFormat *format = spvk_format_from_vulkan(binding->image_format);
+    if (format && format - spvk_image_formats >= BACKEND_IMAGE_FORMAT_COUNT) {
         return str_format(arena, "the format %s", image_format_name(binding->image_format));
     }
     return NULL;

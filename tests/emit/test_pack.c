@@ -3,7 +3,7 @@
 #include "emit/pack.h"
 #include "packed_samples.h"
 #include "samples.h"
-#include "unpack/pack_format.h"
+#include "spirv/pack_format.h"
 
 #include <spvgen/unpack.h>
 

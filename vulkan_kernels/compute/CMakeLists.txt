@@ -20,6 +20,7 @@ else()
   target_sources(spvgen_compute PRIVATE profile_off.c)
 endif()
 spvgen_set_compile_options(spvgen_compute)
+spvgen_add_spirv(spvgen_compute)
 target_compile_definitions(spvgen_compute PRIVATE
   SPVGEN_WITH_PROFILING=$<BOOL:${SPVGEN_WITH_PROFILING}>)
 target_include_directories(spvgen_compute SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

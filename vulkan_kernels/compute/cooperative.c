@@ -10,19 +10,19 @@ typedef struct Matrix {
 } Matrix;
 
 // False for any other instruction, and for a shape that we cannot work out.
-static bool read_matrix(const Module *module, const uint32_t *type, Matrix *matrix) {
-    if (spvk_opcode(type) != OP_TYPE_COOPERATIVE_MATRIX) {
+static bool read_matrix(const SpirvModule *module, Instruction type, Matrix *matrix) {
+    if (type.opcode != SpvOpTypeCooperativeMatrixKHR) {
         return false;
     }
-    const Definition *component = spvk_operand(module, type, 2);
-    matrix->is_float = spvk_opcode(component->instruction) == OP_TYPE_FLOAT;
-    matrix->bits = spvk_word(component->instruction, 2);
+    Instruction component = module_definition(module, operand(type, 2));
+    matrix->is_float = component.opcode == SpvOpTypeFloat;
+    matrix->bits = operand(component, 2);
     uint32_t *const fields[] = {&matrix->scope, &matrix->rows, &matrix->columns, &matrix->use};
     bool known = true;
     for (uint32_t i = 0; i < COUNT_OF(fields); i++) {
-        const Definition *constant = spvk_operand(module, type, 3 + i);
-        *fields[i] = constant->value;
-        known = known && constant->has_value;
+        SpirvConstant constant = module_constant(module, operand(type, 3 + i));
+        *fields[i] = (uint32_t)constant.bits;
+        known = known && constant.known;
     }
     return known;
 }
@@ -69,13 +69,13 @@ static CooperativeShape *list_shapes(const spvgen_device *device, uint32_t *coun
 }
 
 bool spvk_check_cooperative_shapes(const spvgen_device *device, const spvgen_shader *shader,
-                                   const Module *module, spvgen_error *error) {
+                                   const SpirvModule *module, spvgen_error *error) {
     uint32_t count = 0;
     CooperativeShape *shapes = list_shapes(device, &count, error);
     bool offered = shapes != NULL;
     for (uint32_t id = 0; offered && id < module->bound; id++) {
         Matrix matrix;
-        if (!read_matrix(module, module->definitions[id].instruction, &matrix)) {
+        if (!read_matrix(module, module_definition(module, id), &matrix)) {
             continue;
         }
         uint32_t i = 0;

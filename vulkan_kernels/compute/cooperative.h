@@ -33,6 +33,6 @@ static inline bool spvk_is_cooperative(const spvgen_info *info) {
 
 // The feature promises no particular shape or type, so this checks each one in the module.
 bool spvk_check_cooperative_shapes(const spvgen_device *device, const spvgen_shader *shader,
-                                   const Module *module, spvgen_error *error);
+                                   const SpirvModule *module, spvgen_error *error);
 
 #endif

@@ -136,13 +136,14 @@ bool spvk_check_shader(const spvgen_device *device, const spvgen_shader *shader,
 bool spvk_check_module(const spvgen_device *device, const spvgen_shader *shader,
                        const spvgen_unpacked *code, const uint64_t *values, spvgen_error *error) {
     const spvgen_info info = spvgen_shader_info(shader);
-    Module module;
-    bool fits = spvk_module_read(&module, shader, code, values, error) &&
-                within(shader, module.shared_memory, device->adapter.info.max_shared_memory,
-                       "bytes of shared memory", "maxComputeSharedMemorySize", error) &&
-                (!spvk_is_cooperative(&info) ||
-                 spvk_check_cooperative_shapes(device, shader, &module, error));
-    free(module.definitions);
+    SpirvModule module;
+    bool fits =
+        spvk_shader_module_read(&module, shader, code, values, error) &&
+        within(shader, spvk_shared_memory(&module).least, device->adapter.info.max_shared_memory,
+               "bytes of shared memory", "maxComputeSharedMemorySize", error) &&
+        (!spvk_is_cooperative(&info) ||
+         spvk_check_cooperative_shapes(device, shader, &module, error));
+    spvk_shader_module_free(&module);
     return fits;
 }
 

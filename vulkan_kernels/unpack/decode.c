@@ -1,5 +1,5 @@
 // Decodes packs: see pack_format.h. No input can make it read or write out of bounds.
-#include "pack_format.h"
+#include "spirv/pack_format.h"
 
 #include <spvgen/unpack.h>
 
@@ -106,7 +106,7 @@ static uint32_t read_operand(Decoder *decoder, uint32_t opcode, PackKind kind) {
         return word;
     case PACK_RESULT:
         word = id_at(decoder, decoder->defined++);
-        if (opcode == PACK_OP_LABEL && !decoder->code.failed) {
+        if (opcode == SpvOpLabel && !decoder->code.failed) {
             decoder->labels[decoder->label_count++] = word;
         }
         return word;
@@ -155,7 +155,7 @@ static bool decode_words(Decoder *decoder, Input ids) {
         decoder->ids[i] = pack_advance(cursors, (uint32_t)(number % PACK_CURSORS),
                                        (uint32_t)(number / PACK_CURSORS));
     }
-    read_plain_words(decoder, PACK_MODULE_HEADER_WORDS);
+    read_plain_words(decoder, SPIRV_HEADER_WORDS);
     while (decoder->written < decoder->word_count && !decoder->code.failed) {
         read_instruction(decoder);
     }

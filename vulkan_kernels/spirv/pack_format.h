@@ -11,12 +11,10 @@
 // word count if its shape repeats, and its operands. PACK_LONG_FORM in place of the opcode is
 // followed by any opcode and word count; a count of 0 means that all the rest is plain numbers.
 // Shapes only help compression: an operand that does not fit its kind is stored as it is.
-#ifndef SPVGEN_UNPACK_PACK_FORMAT_H
-#define SPVGEN_UNPACK_PACK_FORMAT_H
+#ifndef SPVGEN_SPIRV_PACK_FORMAT_H
+#define SPVGEN_SPIRV_PACK_FORMAT_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "instruction.h"
 
 #define PACK_MAGIC "SPK"
 
@@ -25,10 +23,8 @@ enum {
     PACK_MAGIC_SIZE = 3,
     PACK_HEADER_SIZE = 4,
     PACK_MAX_CONTENT = 256 << 20,
-    PACK_MODULE_HEADER_WORDS = 5,
     PACK_LONG_FORM = 255,
     PACK_ESCAPE = 0, // as a reference: the word itself follows
-    PACK_OP_LABEL = 248,
 };
 
 typedef struct PackEntry {

@@ -1,0 +1,5 @@
+if(NOT TARGET spvgen)
+  return()
+endif()
+
+spvgen_add_script_test(constants)

@@ -18,7 +18,8 @@ function(spvgen_set_compile_options target)
     # -Wstrict-prototypes, C4668 is -Wundef, and C4774 is -Wformat-nonliteral.
     target_compile_options(${target} PRIVATE
       /W4 /w44062 /w44242 /w44254 /w44826 /w44255 /w44668 /w44774
-      /external:anglebrackets /external:W0 /utf-8 /Gy /Gw $<$<BOOL:${SPVGEN_WERROR}>:/WX>)
+      "$<$<C_COMPILER_ID:MSVC>:/external:anglebrackets;/external:W0>"
+      /utf-8 /Gy /Gw $<$<BOOL:${SPVGEN_WERROR}>:/WX>)
     target_compile_definitions(${target} PRIVATE _CRT_SECURE_NO_WARNINGS)
     target_link_options(${target} PRIVATE "$<$<NOT:$<CONFIG:Debug>>:/OPT:REF;/OPT:ICF>")
     return()

@@ -5,7 +5,7 @@ source "$root/scripts/windows.sh"
 
 full_steps=(
     demo slow address thread current-shaderc shared
-    no-shaderc no-mimalloc no-zstd no-backend no-profiling autocrlf windows
+    no-shaderc no-mimalloc no-zstd no-backend no-profiling autocrlf windows clang-cl
 )
 matrix=$root/build-full
 

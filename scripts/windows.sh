@@ -1,4 +1,4 @@
-# ./dev full windows: cross-builds with MinGW-w64 and tests under wine.
+# ./dev full windows and clang-cl: cross-builds for Windows, and tests under wine.
 # shellcheck shell=bash disable=SC2154 # ./dev shares variables with the files it sources
 
 windows_libraries=$downloads/windows
@@ -53,4 +53,18 @@ step_windows() {
         tee "$matrix/windows/pytest.log"
     note_skips_in "$matrix/windows/pytest.log"
     SPVGEN_COMMAND="${fixed_addresses[*]} wine '$bin/spvgen.exe'" run_tests "$build" -L windows
+}
+
+# Our C under the flags that MSVC gets. The C++ needs Microsoft's library headers, so it is left out.
+step_clang_cl() {
+    has_micromamba || skip_step "the Windows libraries come through micromamba, which is not here"
+    need clang-tools llvm lld mingw-w64-x86-64-dev
+    install_windows_libraries
+    configure "$matrix/clang-cl" --toolchain "$root/tests/windows/clang-cl.cmake" \
+        "-DCMAKE_FIND_ROOT_PATH=$windows_libraries/Library" -DSPVGEN_WITH_SHADERC=OFF \
+        -DSPVGEN_WERROR=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=/Od
+    local objects
+    mapfile -t objects < <(ninja -C "$matrix/clang-cl" -t targets all | grep -oP '^.*\.c\.obj(?=:)')
+    [[ ${#objects[@]} -gt 0 ]] || die "found nothing to compile"
+    build_quietly "$matrix/clang-cl" "${objects[@]}"
 }

@@ -3,7 +3,6 @@
 #include "base/buf.h"
 #include "base/suggest.h"
 #include "cli/flags.h"
-#include "cli/warnings.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -151,12 +150,22 @@ static bool check_value(Invocation *invocation, Argument *argument) {
     }
 }
 
+static void add_to_warning_policy(Invocation *invocation, const Argument *argument) {
+    WarningPolicy *policy = &invocation->warnings;
+    policy->all_are_errors |= argument->flag == &flag_warnings_are_errors;
+    if (argument->flag->kind == ARGUMENT_WARNING) {
+        VEC_PUSH(&invocation->arena, &policy->rules,
+                 (WarningRule){argument->value, (WarningLevel)argument->flag->stands_for});
+    }
+}
+
 bool argument_add(Invocation *invocation, const Flag *flag, const char *value) {
     Argument argument = {.flag = flag, .value = value};
     if (!check_value(invocation, &argument)) {
         return false;
     }
     VEC_PUSH(&invocation->arena, &invocation->arguments, argument);
+    add_to_warning_policy(invocation, &argument);
     return true;
 }
 

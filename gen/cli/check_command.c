@@ -1,24 +1,11 @@
+#include "check/check.h"
+#include "check/warnings.h"
 #include "cli/arguments.h"
-#include "cli/checks.h"
 #include "cli/flags.h"
 #include "cli/progress.h"
 #include "cli/report.h"
-#include "cli/warnings.h"
 
 #include <string.h>
-
-static bool run_checks(Invocation *invocation, Options *options, Project *project) {
-    Progress progress;
-    progress_attach(&progress, invocation, options);
-    bool expanded = project_open(project, options) && project_expand(project);
-    bool compiled = expanded && project_compile(project);
-    progress_erase(&progress);
-    if (expanded) {
-        check_parameters(project);
-        check_resources(project);
-    }
-    return compiled;
-}
 
 static size_t count_shaders(const Project *project) {
     size_t count = 0;
@@ -72,11 +59,14 @@ static void add_json(Page *page, const Project *project, const Findings *finding
 
 static ExitStatus run_check(Invocation *invocation) {
     Options options = options_from_arguments(invocation);
-    options.check_only = true;
-    Project project = {0};
-    bool compiled = run_checks(invocation, &options, &project);
+    options.compile.check_only = true;
+    Progress progress;
+    progress_attach(&progress, invocation, &options);
+    Project project = {.options = &options};
+    bool compiled = check_project(&project);
+    progress_erase(&progress);
 
-    Findings findings = findings_collect(invocation, &project.diags, &project.variants);
+    Findings findings = findings_collect(&invocation->warnings, &project.diags, &project.variants);
     Page results = page_open(invocation, STANDARD_OUTPUT);
     if (argument_given(invocation, &flag_json)) {
         add_json(&results, &project, &findings);

@@ -3,7 +3,7 @@
 #ifndef SPVGEN_CLI_COMMAND_H
 #define SPVGEN_CLI_COMMAND_H
 
-#include "base/diag.h"
+#include "check/warnings.h"
 
 typedef enum ExitStatus { EXIT_STATUS_OK, EXIT_STATUS_FAILED, EXIT_STATUS_USAGE } ExitStatus;
 
@@ -22,6 +22,22 @@ typedef enum ArgumentKind {
     ARGUMENT_WARNING, // a warning's name, joined to the flag's: -Wno-NAME
 } ArgumentKind;
 
+typedef enum OptionType {
+    OPTION_NONE, // the command reads the flag itself
+    OPTION_SWITCH,
+    OPTION_TEXT,
+    OPTION_LIST,
+    OPTION_DEFINES,
+    OPTION_UNSIGNED, // or an enum
+    OPTION_UINT64,
+} OptionType;
+
+// The field of Options that a flag fills. See OPTION() in flags.h.
+typedef struct OptionField {
+    OptionType type;
+    size_t offset;
+} OptionField;
+
 typedef struct Flag {
     const char *name;  // with its dashes
     const char *alias; // a one-letter form such as "-o", or NULL
@@ -31,6 +47,8 @@ typedef struct Flag {
     const char *const *choices;
     int64_t min;
     int64_t max;
+    OptionField option;
+    unsigned stands_for; // the number that a switch gives its option, as -Os does
 } Flag;
 
 typedef struct FlagGroup {
@@ -77,6 +95,7 @@ struct Invocation {
     size_t action; // an index into the command's `actions`
     StringList operands;
     VEC(Argument) arguments; // in the order given
+    WarningPolicy warnings;  // from the -W flags among them
     Arena arena;
     Diags diags; // printed when the command returns
 };

@@ -1,8 +1,8 @@
 // `spvgen completion`: the tables as a script for bash or zsh.
+#include "check/warnings.h"
 #include "cli/flags.h"
 #include "cli/help.h"
 #include "cli/page.h"
-#include "cli/warnings.h"
 
 #include <string.h>
 

@@ -30,9 +30,9 @@ static bool load_text(Invocation *invocation, Options options, NamedText *side) 
     options.selection.names = one_item(&side->name);
     Project project;
     bool loaded =
-        stages_run(invocation, &options, &project, spirv ? STAGE_COMPILED : STAGE_EXPANDED);
+        stages_run(invocation, &options, &project, spirv ? PROJECT_COMPILED : PROJECT_EXPANDED);
     if (loaded) {
-        const Unit *unit = stages_unit(&project, side->name);
+        const Unit *unit = project_unit(&project, side->name);
         Str text = unit->expansion.text;
         loaded = !spirv || variant_disassembly(&project, unit, &text);
         side->text = (Str){str_copy(&invocation->arena, text), text.len};
@@ -47,14 +47,14 @@ static bool diff_variants(Invocation *invocation, Options options, Page *page, b
     for (size_t i = 0; i < 2; i++) {
         sides[i].name = names.items[across_trees ? 0 : i];
         if (across_trees) {
-            options.directories = one_item(&invocation->operands.items[i]);
+            options.source.directories = one_item(&invocation->operands.items[i]);
         }
         if (!load_text(invocation, options, &sides[i])) {
             return false;
         }
         if (across_trees) {
             sides[i].name =
-                path_join(&invocation->arena, options.directories.items[0], sides[i].name);
+                path_join(&invocation->arena, options.source.directories.items[0], sides[i].name);
         }
     }
     *differ = line_diff_add(page, sides[0], sides[1]);
@@ -69,16 +69,10 @@ static bool is_directory(const char *path) {
 }
 
 static Str render_manifest(Arena *arena, Project *project) {
-    Shader *shaders = ARENA_ARRAY(&project->arena, Shader, project->variants.count);
-    EmitRequest request = {.shaders = shaders};
-    for (size_t i = 0; i < project->variants.count; i++) {
-        if (project->units[i].shader.variant) {
-            shaders[request.shader_count++] = project->units[i].shader;
-        }
-    }
+    EmitRequest request = project_emit_request(project);
     // "No differences" between two wrong directories would mislead a reviewer.
     if (request.shader_count == 0) {
-        diag_error(&project->diags, FILE_LOC(project->options->directories.items[0]),
+        diag_error(&project->diags, FILE_LOC(project->options->source.directories.items[0]),
                    "there are no shaders here; to compare a build's output, name its manifest");
     }
     Buf json = {0};
@@ -91,9 +85,9 @@ static bool load_manifest(Invocation *invocation, Options options, const char *p
     Arena *arena = &invocation->arena;
     Str json = {0};
     if (is_directory(path)) {
-        options.directories = one_item(&path);
+        options.source.directories = one_item(&path);
         Project project;
-        bool compiled = stages_run(invocation, &options, &project, STAGE_COMPILED);
+        bool compiled = stages_run(invocation, &options, &project, PROJECT_COMPILED);
         json = compiled ? render_manifest(arena, &project) : json;
         if (stages_finish(invocation, &project, compiled) != EXIT_STATUS_OK) {
             return false;
@@ -121,9 +115,9 @@ static bool diff_trees(Invocation *invocation, Options options, Page *page, bool
     const char **paths = invocation->operands.items;
     // Two trees are mostly alike, so even a cache that lasts for one run nearly halves the work.
     const char *private_cache = NULL;
-    if (!options.cache_directory && !argument_given(invocation, &flag_no_cache) &&
+    if (!options.cache.directory && !argument_given(invocation, &flag_no_cache) &&
         is_directory(paths[0]) && is_directory(paths[1])) {
-        options.cache_directory = private_cache = os_make_temporary_directory(&invocation->arena);
+        options.cache.directory = private_cache = os_make_temporary_directory(&invocation->arena);
     }
     Manifest before;
     Manifest after;

@@ -5,8 +5,8 @@
 // Standard output holds the text alone, so what the template print()s goes beside the diagnostics.
 static ExitStatus print_variant(Invocation *invocation, Options *options) {
     Project project;
-    bool expanded = stages_run(invocation, options, &project, STAGE_EXPANDED);
-    const Unit *unit = stages_unit(&project, options->selection.names.items[0]);
+    bool expanded = stages_run(invocation, options, &project, PROJECT_EXPANDED);
+    const Unit *unit = project_unit(&project, options->selection.names.items[0]);
     if (unit) {
         Page asides = page_open(invocation, STANDARD_ERROR);
         page_add(&asides, unit->expansion.printed);
@@ -22,8 +22,8 @@ static ExitStatus print_variant(Invocation *invocation, Options *options) {
 
 static ExitStatus run_expand(Invocation *invocation) {
     Options options = options_from_arguments(invocation);
-    options.outputs = OUTPUT_GLSL;
-    options.cache_directory = NULL;
+    options.emit.outputs = OUTPUT_GLSL;
+    options.cache.directory = NULL;
     if (options.output_directory) {
         return stages_build_and_print(invocation, &options);
     }

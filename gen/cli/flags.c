@@ -1,11 +1,5 @@
 #include "cli/flags.h"
 
-#include "base/path.h"
-#include "cli/arguments.h"
-#include "os/os.h"
-
-#include <string.h>
-
 // Sources
 
 static const Flag flag_define = {
@@ -13,14 +7,17 @@ static const Flag flag_define = {
     .kind = ARGUMENT_DEFINE,
     .value_name = "KEY=VALUE",
     .help = "set a template variable to a string; a variant's own parameter wins",
+    .option = OPTION(variants.defines),
 };
 static const Flag flag_replace_u16vecn = {
     .name = "--replace-u16vecn",
     .help = "rewrite u16vec and uint16_t in templates as ivec and int",
+    .option = OPTION(templates.replace_u16vecn),
 };
 static const Flag flag_auto_mediump = {
     .name = "--auto-use-mediump",
     .help = "make PRECISION mediump where every *DTYPE is half",
+    .option = OPTION(variants.auto_mediump),
 };
 const FlagGroup source_flags = {"Templates",
                                 FLAGS(&flag_define, &flag_replace_u16vecn, &flag_auto_mediump)};
@@ -32,33 +29,56 @@ const Flag flag_variant = {
     .kind = ARGUMENT_VARIANT,
     .value_name = "NAME",
     .help = "the variant, by its full name",
+    .option = OPTION(selection.names),
 };
 static const Flag flag_only = {
     .name = "--only",
     .kind = ARGUMENT_TEXT,
     .value_name = "REGEX",
     .help = "take the shaders whose names match; may be repeated",
+    .option = OPTION(selection.only),
 };
 static const Flag flag_keep = {
     .name = "--keep",
     .kind = ARGUMENT_FILE,
     .value_name = "FILE",
     .help = "take the shaders that FILE lists by name or glob; may be repeated",
+    .option = OPTION(selection.keep),
 };
 const Flag flag_optional = {
     .name = "--optional",
     .kind = ARGUMENT_TEXT,
     .value_name = "REGEX",
     .help = "leave out matching shaders if the compiler lacks an extension that they require",
+    .option = OPTION(selection.optional),
 };
 const FlagGroup selection_flags = {"Selection", FLAGS(&flag_only, &flag_keep, &flag_optional)};
 
 // Compiling
 
-static const Flag flag_optimize_none = {.name = "-O0", .help = "do not optimise"};
-static const Flag flag_optimize_speed = {.name = "-O", .help = "optimise for speed (the default)"};
-static const Flag flag_optimize_size = {.name = "-Os", .help = "optimise for size"};
-static const Flag flag_debug_info = {.name = "-g", .help = "keep names and source in the SPIR-V"};
+static const Flag flag_optimize_none = {
+    .name = "-O0",
+    .help = "do not optimise",
+    .option = OPTION(compile.optimization),
+    .stands_for = OPTIMIZE_NONE,
+};
+static const Flag flag_optimize_speed = {
+    .name = "-O",
+    .help = "optimise for speed (the default)",
+    .option = OPTION(compile.optimization),
+    .stands_for = OPTIMIZE_SPEED,
+};
+static const Flag flag_optimize_size = {
+    .name = "-Os",
+    .help = "optimise for size",
+    .option = OPTION(compile.optimization),
+    .stands_for = OPTIMIZE_SIZE,
+};
+static const Flag flag_debug_info = {
+    .name = "-g",
+    .help = "keep names and source in the SPIR-V",
+    .option = OPTION(compile.debug_info),
+};
 const FlagGroup optimization_flags = {
     "Optimisation",
     FLAGS(&flag_optimize_none, &flag_optimize_speed, &flag_optimize_size, &flag_debug_info)};
@@ -68,6 +88,7 @@ static const Flag flag_include = {
     .kind = ARGUMENT_DIRECTORY,
     .value_name = "DIR",
     .help = "also look here for #include files, which are not expanded",
+    .option = OPTION(source.include_directories),
 };
 const Flag flag_jobs = {
     .name = "--jobs",
@@ -77,16 +98,19 @@ const Flag flag_jobs = {
     .help = "use N threads (default: one for each available CPU)",
     .min = 1,
     .max = MAX_JOBS,
+    .option = OPTION(jobs),
 };
 static const Flag flag_glslc = {
     .name = "--glslc",
     .kind = ARGUMENT_FILE,
     .value_name = "PATH",
     .help = "a glslc for the shaders that the built-in compiler cannot build",
+    .option = OPTION(compile.glslc),
 };
 static const Flag flag_use_glslc = {
     .name = "--use-glslc",
     .help = "compile every shader with glslc: the one named, or else the one on PATH",
+    .option = OPTION(compile.prefer_glslc),
 };
 const Flag flag_cache = {
     .name = "--cache",
@@ -99,6 +123,7 @@ static const Flag flag_cache_size = {
     .kind = ARGUMENT_SIZE,
     .value_name = "SIZE",
     .help = "evict old cache entries beyond SIZE, such as 500M (default: 1G)",
+    .option = OPTION(cache.max_bytes),
 };
 const Flag flag_no_cache = {.name = "--no-cache", .help = "neither read nor write a cache"};
 const FlagGroup compiler_flags = {"Compiler",
@@ -113,26 +138,33 @@ const Flag flag_output = {
     .kind = ARGUMENT_DIRECTORY,
     .value_name = "OUT",
     .help = "the output directory, created if it is missing",
+    .option = OPTION(output_directory),
 };
 static const Flag flag_name = {
     .name = "--name",
     .kind = ARGUMENT_TEXT,
     .value_name = "NAME",
     .help = "the registry's C name, and the stem of its files (default: shaders)",
+    .option = OPTION(emit.name),
 };
 static const Flag flag_emit = {
     .name = "--emit",
     .kind = ARGUMENT_CHOICES,
-    .value_name = "KINDS",
-    .help = "what to write, separated by commas: c (the default), executorch, spv, glsl",
-    .choices = WORDS("c", "executorch", "spv", "glsl"), // in the order of OutputKind's bits
+    .help = "what to write, separated by commas (default: c)",
+    .choices = (const char *const[]){OUTPUT_KINDS(OUTPUT_AS_NAME) NULL},
+    .option = OPTION(emit.outputs),
 };
-static const Flag flag_compress = {.name = "--compress", .help = "store the SPIR-V compressed"};
+static const Flag flag_compress = {
+    .name = "--compress",
+    .help = "store the SPIR-V compressed",
+    .option = OPTION(emit.compress),
+};
 static const Flag flag_embed = {
     .name = "--embed",
     .kind = ARGUMENT_CHOICE,
     .help = "how C holds the SPIR-V: fast needs GCC or Clang, words suits any compiler",
     .choices = WORDS("auto", "fast", "words"), // in the order of Embedding
+    .option = OPTION(emit.embedding),
 };
 static const Flag flag_parts = {
     .name = "--parts",
@@ -141,6 +173,7 @@ static const Flag flag_parts = {
     .help = "write exactly N data files, for a build system that must know their names",
     .min = 1,
     .max = 1024,
+    .option = OPTION(emit.parts),
 };
 const FlagGroup registry_flags = {"Output", FLAGS(&flag_output, &flag_name, &flag_emit,
                                                   &flag_compress, &flag_embed, &flag_parts)};
@@ -150,33 +183,48 @@ static const Flag flag_depfile = {
     .kind = ARGUMENT_FILE,
     .value_name = "FILE",
     .help = "write a Makefile rule that lists every input",
+    .option = OPTION(depfile),
 };
 static const Flag flag_stamp = {
     .name = "--stamp",
     .kind = ARGUMENT_FILE,
     .value_name = "FILE",
     .help = "touch FILE after each success, and make it the depfile's target",
+    .option = OPTION(stamp),
 };
-static const Flag flag_force = {.name = "--force", .help = "compile everything again"};
+static const Flag flag_force = {
+    .name = "--force",
+    .help = "compile everything again",
+    .option = OPTION(cache.force_rebuild),
+};
 static const Flag flag_trace = {
     .name = "--trace",
     .kind = ARGUMENT_FILE,
     .value_name = "FILE",
     .help = "write a timeline of every stage on every thread, for Perfetto",
+    .option = OPTION(trace_path),
 };
 const FlagGroup build_system_flags = {"Build systems",
                                       FLAGS(&flag_depfile, &flag_stamp, &flag_force, &flag_trace)};
 
-// Telling
+// Reports
 
-static const Flag flag_explain = {.name = "--explain", .help = "say why each shader was rebuilt"};
-static const Flag flag_stats = {.name = "--stats", .help = "print the time spent in each stage"};
+static const Flag flag_explain = {
+    .name = "--explain",
+    .help = "say why each shader was rebuilt",
+    .option = OPTION(explain),
+};
+static const Flag flag_stats = {
+    .name = "--stats",
+    .help = "print the time spent in each stage",
+    .option = OPTION(stats),
+};
 const Flag flag_quiet = {
     .name = "--quiet",
     .alias = "-q",
     .help = "print no progress bar and no summary",
 };
-const FlagGroup telling_flags = {"Reports", FLAGS(&flag_explain, &flag_stats, &flag_quiet)};
+const FlagGroup report_flags = {"Reports", FLAGS(&flag_explain, &flag_stats, &flag_quiet)};
 
 const Flag flag_json = {.name = "--json", .help = "print the result as JSON"};
 const Flag flag_diagnostics = {
@@ -204,18 +252,21 @@ const Flag flag_warning_error = {
     .kind = ARGUMENT_WARNING,
     .value_name = "NAME",
     .help = "make one warning an error",
+    .stands_for = WARNING_IS_ERROR,
 };
 const Flag flag_warning_no_error = {
     .name = "-Wno-error=",
     .kind = ARGUMENT_WARNING,
     .value_name = "NAME",
     .help = "keep one warning a warning under -Werror",
+    .stands_for = WARNING_SHOWN,
 };
 const Flag flag_warning_off = {
     .name = "-Wno-",
     .kind = ARGUMENT_WARNING,
     .value_name = "NAME",
     .help = "silence one warning",
+    .stands_for = WARNING_OFF,
 };
 const Flag flag_help = {.name = "--help", .alias = "-h", .help = "print this help"};
 
@@ -235,91 +286,3 @@ const FlagGroup python_extra_flags = {
     FLAGS(&flag_expand_only, &flag_only, &flag_keep, &flag_optional, &flag_compress, &flag_embed,
           &flag_use_glslc, &flag_cache_size, &flag_depfile, &flag_stamp, &flag_trace, &flag_explain,
           &flag_stats, &flag_quiet)};
-
-// From flags to options
-
-Define define_from_text(const char *text) {
-    size_t equals = strcspn(text, "=");
-    return (Define){str_trim((Str){text, equals}), str_trim(str_from(text + equals + 1))};
-}
-
-const char *named_cache_directory(const Invocation *invocation) {
-    const char *directory = argument_text(invocation, &flag_cache);
-    if (!directory) {
-        directory = os_environment("SPVGEN_CACHE_DIR");
-    }
-    return directory && directory[0] ? directory : NULL;
-}
-
-const char *default_cache_directory(Arena *arena, const char *output_directory) {
-    return path_join(arena, output_directory, ".cache");
-}
-
-static const char *cache_directory(Invocation *invocation) {
-    if (argument_given(invocation, &flag_no_cache)) {
-        return NULL;
-    }
-    const char *named = named_cache_directory(invocation);
-    const char *output = argument_text(invocation, &flag_output);
-    return named || !output ? named : default_cache_directory(&invocation->arena, output);
-}
-
-// The flags whose order or repetition matters.
-static void apply_in_order(Invocation *invocation, Options *options) {
-    for (size_t i = 0; i < invocation->arguments.count; i++) {
-        const Argument *argument = &invocation->arguments.items[i];
-        if (argument->flag == &flag_define) {
-            VEC_PUSH(&invocation->arena, &options->defines, define_from_text(argument->value));
-        } else if (argument->flag == &flag_emit) {
-            options->outputs |= (unsigned)argument->number;
-        } else if (argument->flag == &flag_optimize_none) {
-            options->optimization = OPTIMIZE_NONE;
-        } else if (argument->flag == &flag_optimize_speed) {
-            options->optimization = OPTIMIZE_SPEED;
-        } else if (argument->flag == &flag_optimize_size) {
-            options->optimization = OPTIMIZE_SIZE;
-        }
-    }
-}
-
-Options options_from_arguments(Invocation *invocation) {
-    Options options = {
-        .directories = invocation->operands,
-        .include_directories = argument_list(invocation, &flag_include),
-        .selection.only = argument_list(invocation, &flag_only),
-        .selection.keep = argument_list(invocation, &flag_keep),
-        .selection.names = argument_list(invocation, &flag_variant),
-        .selection.optional = argument_list(invocation, &flag_optional),
-        .replace_u16vecn = argument_given(invocation, &flag_replace_u16vecn),
-        .auto_mediump = argument_given(invocation, &flag_auto_mediump),
-
-        .optimization = OPTIMIZE_SPEED,
-        .debug_info = argument_given(invocation, &flag_debug_info),
-        .glslc = argument_text(invocation, &flag_glslc),
-        .prefer_glslc = argument_given(invocation, &flag_use_glslc),
-        .jobs = (unsigned)argument_number(invocation, &flag_jobs, 0),
-        .cache_directory = cache_directory(invocation),
-        .cache_max_bytes = (uint64_t)argument_number(invocation, &flag_cache_size, 0),
-        .force_rebuild = argument_given(invocation, &flag_force),
-
-        .output_directory = argument_text(invocation, &flag_output),
-        .name = argument_text(invocation, &flag_name),
-        .embedding = (Embedding)argument_number(invocation, &flag_embed, EMBED_AUTO),
-        .parts = (unsigned)argument_number(invocation, &flag_parts, 0),
-        .compress = argument_given(invocation, &flag_compress),
-        .depfile = argument_text(invocation, &flag_depfile),
-        .stamp = argument_text(invocation, &flag_stamp),
-
-        .explain = argument_given(invocation, &flag_explain),
-        .stats = argument_given(invocation, &flag_stats),
-        .trace_path = argument_text(invocation, &flag_trace),
-    };
-    apply_in_order(invocation, &options);
-    if (options.outputs == 0) {
-        options.outputs = OUTPUT_C;
-    }
-    if (options.prefer_glslc && !options.glslc) {
-        options.glslc = "glslc";
-    }
-    return options;
-}

@@ -5,13 +5,29 @@
 #include "cli/command.h"
 #include "pipeline/options.h"
 
+// For a flag's `option`: the field of Options that it fills, such as emit.compress.
+// NOLINTBEGIN(bugprone-macro-parentheses): a member's name cannot be in parentheses
+// clang-format off
+#define OPTION(field)                        \
+    {_Generic(((Options *)0)->field,         \
+              bool: OPTION_SWITCH,           \
+              const char *: OPTION_TEXT,     \
+              StringList: OPTION_LIST,       \
+              Defines: OPTION_DEFINES,       \
+              unsigned: OPTION_UNSIGNED,     \
+              int: OPTION_UNSIGNED, /* an enum, under MSVC */ \
+              uint64_t: OPTION_UINT64),      \
+     offsetof(Options, field)}
+// clang-format on
+// NOLINTEND(bugprone-macro-parentheses)
+
 extern const FlagGroup source_flags;       // -D, --replace-u16vecn, --auto-use-mediump
 extern const FlagGroup selection_flags;    // --only, --keep, --optional
 extern const FlagGroup optimization_flags; // -O0, -O, -Os, -g
 extern const FlagGroup compiler_flags;     // -I, -j, glslc and the cache
 extern const FlagGroup registry_flags;     // -o and the shape of what is written there
 extern const FlagGroup build_system_flags; // --depfile, --stamp, --force, --trace
-extern const FlagGroup telling_flags;      // --explain, --stats, --quiet
+extern const FlagGroup report_flags;       // --explain, --stats, --quiet
 extern const FlagGroup diagnostic_flags;   // every command that reads shaders has these
 extern const FlagGroup help_flags;         // for the commands that do not
 extern const FlagGroup python_extra_flags; // ours, beside the Python generator's
@@ -28,7 +44,7 @@ extern const Flag flag_no_cache;
 extern const Flag flag_optional;
 extern const Flag flag_output;
 extern const Flag flag_quiet;
-extern const Flag flag_variant; // fills Options.selection.names
+extern const Flag flag_variant;
 extern const Flag flag_warning_error;
 extern const Flag flag_warning_no_error;
 extern const Flag flag_warning_off;
@@ -38,8 +54,6 @@ enum { MAX_JOBS = 4096 };
 
 // The operands are the search directories. A flag that the command lacks keeps its default.
 Options options_from_arguments(Invocation *invocation);
-// Splits KEY=VALUE at the first '=', which must be there.
-Define define_from_text(const char *text);
 // Where a build keeps its cache if none is named.
 const char *default_cache_directory(Arena *arena, const char *output_directory);
 // --cache, or else $SPVGEN_CACHE_DIR, or else NULL.

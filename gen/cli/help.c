@@ -1,9 +1,9 @@
 #include "cli/help.h"
 
+#include "check/warnings.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
 #include "cli/page.h"
-#include "cli/warnings.h"
 #include "compile/compiler.h"
 
 #include <string.h>

@@ -315,11 +315,11 @@ static ExitStatus run_inspect(Invocation *invocation) {
                      !argument_given(invocation, &flag_json);
     Project project;
     bool succeeded =
-        stages_run(invocation, &options, &project, only_glsl ? STAGE_EXPANDED : STAGE_COMPILED);
+        stages_run(invocation, &options, &project, only_glsl ? PROJECT_EXPANDED : PROJECT_COMPILED);
     if (succeeded) {
         Page page = page_open(invocation, STANDARD_OUTPUT);
         succeeded = add_result(invocation, &page, &project,
-                               stages_unit(&project, options.selection.names.items[0]));
+                               project_unit(&project, options.selection.names.items[0]));
         page_print(&page);
     }
     return stages_finish(invocation, &project, succeeded);

@@ -215,7 +215,8 @@ static ExitStatus run_list(Invocation *invocation) {
     Options options = options_from_arguments(invocation);
     bool with_sizes = argument_given(invocation, &flag_sizes);
     Project project;
-    if (!stages_run(invocation, &options, &project, with_sizes ? STAGE_COMPILED : STAGE_LISTED)) {
+    if (!stages_run(invocation, &options, &project,
+                    with_sizes ? PROJECT_COMPILED : PROJECT_LISTED)) {
         return stages_finish(invocation, &project, false);
     }
     Sizes sizes = with_sizes ? measure(&project) : (Sizes){0};

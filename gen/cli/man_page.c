@@ -1,8 +1,8 @@
 // `spvgen man`: the tables as roff.
+#include "check/warnings.h"
 #include "cli/flags.h"
 #include "cli/help.h"
 #include "cli/page.h"
-#include "cli/warnings.h"
 
 // Left as they are, a dash and a quote are typeset as characters that cannot be pasted.
 static void add_escaped(Buf *out, const char *text) {

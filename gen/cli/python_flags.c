@@ -12,6 +12,7 @@ static const Flag glsl_paths = {
     .kind = ARGUMENT_DIRECTORY,
     .value_name = "DIR...",
     .help = "the search directories (default: the current one)",
+    .option = OPTION(source.directories),
 };
 static const Flag output_path = {
     .name = "--output-path",
@@ -19,6 +20,7 @@ static const Flag output_path = {
     .kind = ARGUMENT_DIRECTORY,
     .value_name = "OUT",
     .help = "gets the expanded files, a .spv for each shader, and spv.cpp",
+    .option = OPTION(output_directory),
 };
 static const Flag tmp_dir_path = {
     .name = "--tmp-dir-path",
@@ -33,25 +35,30 @@ static const Flag glslc_path = {
     .kind = ARGUMENT_FILE,
     .value_name = "GLSLC",
     .help = "a glslc for the shaders that the built-in compiler cannot build",
+    .option = OPTION(compile.glslc),
 };
 static const Flag env = {
     .name = "--env",
     .kind = ARGUMENT_TEXT,
     .value_name = "[KEY=VALUE...]",
     .help = "set template variables to strings",
+    .option = OPTION(variants.defines),
 };
 static const Flag force_rebuild = {
     .name = "--force-rebuild",
     .alias = "-f",
     .help = "compile everything again",
+    .option = OPTION(cache.force_rebuild),
 };
 static const Flag replace_u16vecn = {
     .name = "--replace-u16vecn",
     .help = "turn u16vec into ivec and uint16_t into int",
+    .option = OPTION(templates.replace_u16vecn),
 };
 static const Flag auto_use_mediump = {
     .name = "--auto-use-mediump",
     .help = "use mediump for variants that are all half",
+    .option = OPTION(variants.auto_mediump),
 };
 static const Flag optimize = {.name = "--optimize",
                               .help = "optimise for speed (default: not at all)"};
@@ -59,7 +66,11 @@ static const Flag optimize_size = {
     .name = "--optimize_size",
     .help = "optimise for size; wins over --optimize",
 };
-static const Flag spv_debug = {.name = "--spv_debug", .help = "compile as with -g"};
+static const Flag spv_debug = {
+    .name = "--spv_debug",
+    .help = "compile as with -g",
+    .option = OPTION(compile.debug_info),
+};
 static const Flag nthreads = {
     .name = "--nthreads",
     .kind = ARGUMENT_TEXT,
@@ -317,31 +328,18 @@ bool python_flags_options(Invocation *invocation, Options *options) {
     }
     *options = options_from_arguments(invocation);
     options->python_flags = true;
-    options->directories = argument_list(invocation, &glsl_paths);
-    if (options->directories.count == 0) {
-        VEC_PUSH(&invocation->arena, &options->directories, ".");
+    if (options->source.directories.count == 0) {
+        VEC_PUSH(&invocation->arena, &options->source.directories, ".");
     }
-    StringList items = argument_list(invocation, &env);
-    for (size_t i = 0; i < items.count; i++) {
-        VEC_PUSH(&invocation->arena, &options->defines, define_from_text(items.items[i]));
-    }
-    options->replace_u16vecn = argument_given(invocation, &replace_u16vecn);
-    options->auto_mediump = argument_given(invocation, &auto_use_mediump);
-
-    options->optimization = argument_given(invocation, &optimize_size) ? OPTIMIZE_SIZE
-                            : argument_given(invocation, &optimize)    ? OPTIMIZE_SPEED
-                                                                       : OPTIMIZE_NONE;
-    options->debug_info = argument_given(invocation, &spv_debug);
-    options->glslc = argument_text(invocation, &glslc_path);
+    options->compile.optimization = argument_given(invocation, &optimize_size) ? OPTIMIZE_SIZE
+                                    : argument_given(invocation, &optimize)    ? OPTIMIZE_SPEED
+                                                                               : OPTIMIZE_NONE;
     int64_t threads = argument_number(invocation, &nthreads, -1);
     options->jobs = threads < 0 ? 0 : (unsigned)(threads < MAX_JOBS ? threads : MAX_JOBS);
-    options->cache_directory = argument_text(invocation, &tmp_dir_path);
-    options->force_rebuild = argument_given(invocation, &force_rebuild);
-
-    options->output_directory = argument_text(invocation, &output_path);
-    options->outputs = argument_given(invocation, &flag_expand_only)
-                           ? OUTPUT_GLSL
-                           : OUTPUT_GLSL | OUTPUT_SPV | OUTPUT_EXECUTORCH;
+    options->cache.directory = argument_text(invocation, &tmp_dir_path);
+    options->emit.outputs = argument_given(invocation, &flag_expand_only)
+                                ? OUTPUT_GLSL
+                                : OUTPUT_GLSL | OUTPUT_SPV | OUTPUT_EXECUTORCH;
     return true;
 }
 

@@ -8,7 +8,7 @@
 
 enum {
     DEFAULT_MAX_ERRORS = 20,
-    MAX_TELLING_VALUES = 8,
+    MAX_DISTINGUISHING_VALUES = 8,
     MAX_OTHER_VALUES = 3,
     MAX_SHOWN_VALUE_BYTES = 60,
     MAX_SHOWN_NOTES = 12, // an include chain can be a hundred deep
@@ -100,8 +100,9 @@ static void add_notes(Printer *printer, const Diag *diag) {
 }
 
 static void add_shared_values(Arena *arena, Buf *out, const Finding *finding) {
-    size_t count = finding->telling_count ? finding->telling_count : finding->common.count;
-    size_t limit = finding->telling_count ? MAX_TELLING_VALUES : MAX_OTHER_VALUES;
+    size_t count =
+        finding->distinguishing_count ? finding->distinguishing_count : finding->common.count;
+    size_t limit = finding->distinguishing_count ? MAX_DISTINGUISHING_VALUES : MAX_OTHER_VALUES;
     for (size_t i = 0; i < count && i < limit; i++) {
         const Parameter *parameter = finding->common.items[i];
         Buf value = {0};
@@ -232,7 +233,7 @@ void finding_print_json(Buf *out, const Finding *finding) {
     }
     buf_add_char(out, ']');
     add_json_values(out, "common_parameters", finding, finding->common.count);
-    add_json_values(out, "telling_parameters", finding, finding->telling_count);
+    add_json_values(out, "telling_parameters", finding, finding->distinguishing_count);
     buf_add_char(out, '}');
 }
 
@@ -255,7 +256,7 @@ void report_add(Page *page, const Invocation *invocation, const Findings *findin
 }
 
 bool report_diags(const Invocation *invocation, const Diags *diags, const Variants *variants) {
-    Findings findings = findings_collect(invocation, diags, variants);
+    Findings findings = findings_collect(&invocation->warnings, diags, variants);
     Page page = page_open(invocation, STANDARD_ERROR);
     report_add(&page, invocation, &findings);
     page_print(&page);

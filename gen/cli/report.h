@@ -2,7 +2,7 @@
 #ifndef SPVGEN_CLI_REPORT_H
 #define SPVGEN_CLI_REPORT_H
 
-#include "cli/findings.h"
+#include "check/findings.h"
 #include "cli/page.h"
 
 typedef enum ReportForm { REPORT_GCC, REPORT_MSVC, REPORT_JSON } ReportForm;

@@ -1,21 +1,17 @@
 #include "cli/stages.h"
 
+#include "check/check.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
 #include "cli/progress.h"
 #include "cli/report.h"
-#include "cli/warnings.h"
 #include "os/os.h"
-
-#include <string.h>
 
 bool stages_run(Invocation *invocation, Options *options, Project *project, Milestone stage) {
     Progress progress;
     progress_attach(&progress, invocation, options);
-    *project = (Project){0};
-    bool succeeded = project_open(project, options) &&
-                     (stage < STAGE_EXPANDED || project_expand(project)) &&
-                     (stage < STAGE_COMPILED || project_compile(project));
+    *project = (Project){.options = options};
+    bool succeeded = project_advance(project, stage);
     progress_erase(&progress);
     options->progress = NULL;
     options->progress_context = NULL;
@@ -28,29 +24,13 @@ ExitStatus stages_finish(Invocation *invocation, Project *project, bool succeede
     return succeeded && clean ? EXIT_STATUS_OK : EXIT_STATUS_FAILED;
 }
 
-// A plain shader may share its name with a header, and is then the one meant.
-const Unit *stages_unit(const Project *project, const char *name) {
-    const Unit *found = NULL;
-    for (size_t i = 0; project->units && i < project->variants.count; i++) {
-        const Variant *variant = &project->variants.items[i];
-        if (strcmp(variant->name, name) == 0 && (!found || variant->is_shader)) {
-            found = &project->units[i];
-        }
-    }
-    return found;
-}
-
-static bool review_warnings(void *invocation, Diags *diags) {
-    return warnings_are_accepted(invocation, diags);
-}
-
 static void add_summary(Page *page, const Build *build, const Options *options, uint64_t ns) {
     Arena arena = {0};
     page_printf(page, "spvgen: %zu shader%s", build->shaders, plural(build->shaders));
     if (build->up_to_date) {
         page_printf(page, ", up to date");
     } else {
-        if (options->outputs != OUTPUT_GLSL) {
+        if (outputs_needs(options->emit.outputs) > NEEDS_TEXT) {
             page_printf(page, ", %zu compiled", build->compiled);
         }
         page_printf(page, ", %zu file%s written", build->files_written,
@@ -68,19 +48,18 @@ BuildOutcome stages_build(Invocation *invocation, Options *options, Arena *arena
     uint64_t start = os_clock_ns();
     Progress progress;
     progress_attach(&progress, invocation, options);
-    options->review = review_warnings;
-    options->review_context = invocation;
     Build build = {0};
-    bool built = build_run(&build, options);
+    bool built = checked_build(&build, options, &invocation->warnings);
     progress_erase(&progress);
     options->progress = NULL;
     options->progress_context = NULL;
 
-    Findings findings = findings_collect(invocation, &build.project.diags, &build.project.variants);
+    Findings findings =
+        findings_collect(&invocation->warnings, &build.project.diags, &build.project.variants);
     BuildOutcome outcome = {
         .succeeded = built && findings.errors == 0,
         .changed_output = build.files_written + build.files_removed > 0,
-        .sources_changed = options->cache_directory && !build.up_to_date,
+        .sources_changed = options->cache.directory && !build.up_to_date,
         .diagnostics = page_open(invocation, STANDARD_ERROR),
         .results = page_open(invocation, STANDARD_OUTPUT),
     };
@@ -111,5 +90,5 @@ bool registry_options(Invocation *invocation, Options *options) {
                     invocation->command->name);
         return false;
     }
-    return !options->name || emit_check_name(options->name, &invocation->diags);
+    return !options->emit.name || emit_check_name(options->emit.name, &invocation->diags);
 }

@@ -5,15 +5,10 @@
 #include "cli/page.h"
 #include "pipeline/build.h"
 
-typedef enum Milestone { STAGE_LISTED, STAGE_EXPANDED, STAGE_COMPILED } Milestone;
-
 // Opens a project and takes it as far as `stage`. Always pair it with stages_finish().
 bool stages_run(Invocation *invocation, Options *options, Project *project, Milestone stage);
 // Prints the project's diagnostics and closes it.
 ExitStatus stages_finish(Invocation *invocation, Project *project, bool succeeded);
-// The unit of a shader or header by its name. Never NULL for one of `Selection.names` after
-// a successful stages_run().
-const Unit *stages_unit(const Project *project, const char *name);
 
 // What a whole build has to say. Printing the pages releases them.
 typedef struct BuildOutcome {

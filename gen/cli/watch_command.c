@@ -48,7 +48,7 @@ static Hash fingerprint_entry(const Watcher *watcher, Arena *scratch, const char
     }
     if (info.kind == OS_DIRECTORY) {
         bool is_ours = is_same_directory(&info, watcher->options.output_directory) ||
-                       is_same_directory(&info, watcher->options.cache_directory);
+                       is_same_directory(&info, watcher->options.cache.directory);
         return is_ours ? (Hash){0} : hash;
     }
     hash_add_int(&hash, info.size);
@@ -188,7 +188,7 @@ const Command watch_command = {
                    "and the last good output stays. Ctrl-C stops it.",
     .operand_kind = ARGUMENT_DIRECTORY,
     .groups = GROUPS(&registry_flags, &source_flags, &selection_flags, &optimization_flags,
-                     &compiler_flags, &telling_flags, &diagnostic_flags),
+                     &compiler_flags, &report_flags, &diagnostic_flags),
     .examples = EXAMPLES({"watch shaders -o out", "keep the registry current while you edit"},
                          {"watch shaders -o out --only '^add_' --explain",
                           "just the shaders at hand, and why each is rebuilt"}),

@@ -5,6 +5,7 @@
 #include "emit/c_text.h"
 #include "emit/code_store.h"
 #include "emit/manifest.h"
+#include "emit/outputs.h"
 #include "emit/tables.h"
 
 #include <stdlib.h>
@@ -57,7 +58,7 @@ static void render_part(Buf *out, Arena *scratch, const Registry *registry, size
     }
     buf_add_text(out, "0};\n\n");
 
-    WordArray array = {embedding_resolve(registry->request->embedding),
+    WordArray array = {embedding_resolve(registry->request->options.embedding),
                        str_format(scratch, "%s_code_%zu", registry->name, number), false};
     c_add_words(out, &array, part->blobs.items, part->blobs.count);
     buf_add_text(out, END_C_LINKAGE);
@@ -89,7 +90,7 @@ static void add_tables(Buf *out, const Registry *registry, const Tables *tables)
                    "0};\n\nstatic const spvgen_tables @_tables = {\n"
                    "    @_records, (const char *)@_strings, @_parts, ",
                    registry->name);
-    buf_printf(out, "%d};\n\n", registry->request->compress);
+    buf_printf(out, "%d};\n\n", registry->request->options.compress);
 }
 
 static void add_shader_row(Buf *out, const Registry *registry, const Shader *shader,
@@ -198,9 +199,9 @@ bool emit_check_name(const char *name, Diags *diags) {
 }
 
 bool emit_c_registry(const EmitRequest *request, Diags *diags) {
-    Registry registry = {.request = request, .name = request->name ? request->name : "shaders"};
+    Registry registry = {.request = request, .name = registry_name(&request->options)};
     bool built = emit_check_name(registry.name, diags) &&
-                 code_store_build(&registry.store, request, request->parts, diags);
+                 code_store_build(&registry.store, request, request->options.parts, diags);
     if (built) {
         write_files(&registry);
     }

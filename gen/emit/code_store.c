@@ -27,9 +27,10 @@ static unsigned choose_part_count(const EmitRequest *request) {
             bytes += request->shaders[i].module.count * sizeof(uint32_t);
         }
     }
-    bytes /= request->compress ? USUAL_COMPRESSION : 1;
-    uint64_t part_bytes =
-        embedding_resolve(request->embedding) == EMBED_FAST ? FAST_PART_BYTES : WORDS_PART_BYTES;
+    bytes /= request->options.compress ? USUAL_COMPRESSION : 1;
+    uint64_t part_bytes = embedding_resolve(request->options.embedding) == EMBED_FAST
+                              ? FAST_PART_BYTES
+                              : WORDS_PART_BYTES;
     unsigned count = 1;
     while (count < MAX_CHOSEN_PARTS && count * part_bytes < bytes) {
         count *= 2;
@@ -95,7 +96,7 @@ static void place_shaders(CodeStore *store, const EmitRequest *request) {
             continue;
         }
         Str stem = str_from(shader->variant->source->stem);
-        Run *run = request->compress
+        Run *run = request->options.compress
                        ? packed_run(store, packed_runs, stem)
                        : template_run(store, &template_runs, stem, shader->module.count);
         Part *part = &store->parts[run->part];
@@ -106,7 +107,7 @@ static void place_shaders(CodeStore *store, const EmitRequest *request) {
         if (placement->original == NULL) {
             placement->original = placement;
             map_put(&store->arena, &originals, hash_as_key(&shader->module_hash), placement);
-            add_to_blob(store, run, shader, placement, request->compress);
+            add_to_blob(store, run, shader, placement, request->options.compress);
         }
     }
 }
@@ -182,7 +183,7 @@ bool code_store_build(CodeStore *store, const EmitRequest *request, unsigned par
     store->placements = ARENA_ARRAY(&store->arena, Placement, request->shader_count);
     store->parts = ARENA_ARRAY(&store->arena, Part, store->part_count);
     place_shaders(store, request);
-    return (!request->compress || pack_blobs(store, request, diags)) &&
+    return (!request->options.compress || pack_blobs(store, request, diags)) &&
            assign_offsets(store, diags);
 }
 

@@ -3,6 +3,7 @@
 #define SPVGEN_EMIT_EMIT_H
 
 #include "cache/cache.h"
+#include "emit/options.h"
 #include "reflect/reflect.h"
 #include "spirv/instruction.h"
 #include "variants/variants.h"
@@ -16,31 +17,28 @@ typedef struct Shader {
     const Metadata *metadata;
 } Shader;
 
-typedef enum Embedding {
-    EMBED_AUTO,
-    EMBED_FAST,  // needs GCC or Clang
-    EMBED_WORDS, // any C99 compiler
-} Embedding;
+// A shader or a header, as GLSL.
+typedef struct ExpandedFile {
+    const char *name;
+    Str text;
+} ExpandedFile;
 
 // `content` need not outlive the call. Thread-safe; the receiver reports its own failures.
 typedef void EmitWrite(void *context, const char *file_name, Str content);
 
 typedef struct EmitRequest {
+    EmitOptions options;
     const Shader *shaders; // in the format's order
     size_t shader_count;
-    const char *name;
-    Embedding embedding;
-    unsigned parts; // how many data files a build system expects; 0 leaves it to the emitter
-    bool compress;
+    const ExpandedFile *files;
+    size_t file_count;
     Cache *cache; // for packing; may be NULL
     unsigned jobs;
     EmitWrite *write;
     void *write_context;
 } EmitRequest;
 
-bool emit_check_name(const char *name, Diags *diags);           // whether a C registry can have it
-bool emit_c_registry(const EmitRequest *request, Diags *diags); // with its manifest
-bool emit_executorch(const EmitRequest *request, Diags *diags);
+bool emit_check_name(const char *name, Diags *diags); // whether a C registry can have it
 // A Makefile rule. If the syntax cannot hold an input, the target is always out of date; if it
 // cannot hold the target, this fails.
 bool emit_depfile(Buf *out, const char *target, const StringList *inputs, Diags *diags);

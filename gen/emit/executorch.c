@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "emit/c_text.h"
 #include "emit/code_store.h"
+#include "emit/outputs.h"
 
 #include <string.h>
 
@@ -126,7 +127,7 @@ static bool choose_ids(Writer *writer, Diags *diags) {
 // Several of these files may be linked together, and the assembler's symbol is not local.
 static const char *unique_symbol(Writer *writer) {
     Hash hash = {0};
-    hash_add_int(&hash, writer->request->compress);
+    hash_add_int(&hash, writer->request->options.compress);
     for (size_t i = 0; i < writer->request->shader_count; i++) {
         if (writer->ids[i] != NULL) {
             hash_add_text(&hash, writer->ids[i]);
@@ -142,7 +143,7 @@ static const char *unique_symbol(Writer *writer) {
 // Returns the symbol of the fast form's single array, or NULL.
 static const char *add_code(Writer *writer) {
     const Part *part = &writer->store.parts[0];
-    WordArray array = {.embedding = embedding_resolve(writer->request->embedding),
+    WordArray array = {.embedding = embedding_resolve(writer->request->options.embedding),
                        .is_private = true};
     buf_add_char(&writer->out, '\n');
     if (array.embedding == EMBED_WORDS) {
@@ -176,7 +177,7 @@ static void add_blob_rows(Writer *writer, const char *symbol) {
         modules += blob->shaders.count;
     }
     buf_add_text(out, "  {nullptr, 0, 0}};\n\n");
-    if (writer->request->compress) {
+    if (writer->request->options.compress) {
         buf_printf(out, "spvgen_unpacked modules[%zu];\n\n", modules + 1);
     }
 }
@@ -264,7 +265,7 @@ static void add_dispatches(Writer *writer) {
 }
 
 static void render(Writer *writer) {
-    bool compress = writer->request->compress;
+    bool compress = writer->request->options.compress;
     buf_add_text(&writer->out, includes);
     buf_add_text(&writer->out, compress ? unpack_includes : "");
     const char *symbol = add_code(writer);

@@ -182,7 +182,7 @@ void manifest_render(Buf *out, const char *name, const EmitRequest *request) {
     json_begin_object(out, NULL);
     json_int(out, "format", MANIFEST_FORMAT);
     json_text(out, "name", name);
-    json_bool(out, "compressed", request->compress);
+    json_bool(out, "compressed", request->options.compress);
     add_shaders(out, "shaders", request, false);
     add_shaders(out, "left_out", request, true);
     json_end_object(out);

@@ -2,6 +2,7 @@
 #ifndef SPVGEN_PIPELINE_BUILD_H
 #define SPVGEN_PIPELINE_BUILD_H
 
+#include "pipeline/output.h"
 #include "pipeline/project.h"
 
 typedef struct Build {
@@ -13,10 +14,15 @@ typedef struct Build {
     size_t files_removed;
     StringList watched_directories; // where a change could matter; also set after a failure
     Buf report;                     // for standard output: print(), --explain and --stats
+    Output output;
+    size_t first_own_diag; // those before it come from reading the sources, which every run does
 } Build;
 
-// A failure leaves the output directory's files as they were. Always pair it with build_free().
-bool build_run(Build *build, const Options *options);
+// A build takes two calls, so that the caller can judge the warnings in between. The first makes
+// the outputs, aside from the directory's own files. The second must always follow it, and puts
+// them in place if `accepted`. A failure leaves the directory's files as they were.
+bool build_prepare(Build *build, const Options *options);
+bool build_finish(Build *build, bool accepted);
 void build_free(Build *build);
 
 #endif

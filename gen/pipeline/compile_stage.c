@@ -1,4 +1,4 @@
-// project_compile(): every front end first, then the optimiser.
+// The stage that compiles: every front end first, then the optimiser.
 //
 // The break between them costs little, since front ends are short. In return errors come early,
 // like modules are optimised once, and the largest can start first so that no core ends late.
@@ -67,8 +67,9 @@ static void finish_shader(const Project *project, size_t index, CompileWorker wo
         shader.reflection = reflect_module(worker.lasting, worker.scratch, job->result.unoptimised,
                                            shipped, FILE_LOC(job->file->path), &unit->diags);
     }
-    shader.metadata = metadata_scan(worker.lasting, unit->variant, &unit->expansion,
-                                    project->options->outputs & OUTPUT_EXECUTORCH, &unit->diags);
+    shader.metadata =
+        metadata_scan(worker.lasting, unit->variant, &unit->expansion,
+                      project->options->emit.outputs & OUTPUT_EXECUTORCH, &unit->diags);
     if (unit->diags.error_count == 0) {
         unit->shader = shader;
     }
@@ -169,7 +170,7 @@ static bool compile_batch(Compiler *compiler, size_t count, bool failed) {
     return !failed;
 }
 
-bool project_compile(Project *project) {
+bool compile_stage(Project *project) {
     size_t count = project->variants.count;
     project->state->jobs = ARENA_ARRAY(&project->arena, CompileJob, count);
     Waiting *shaders = ARENA_ARRAY(&project->arena, Waiting, count);

@@ -80,11 +80,8 @@ static const char *depfile_target(Arena *arena, const Options *options) {
     if (options->stamp) {
         return options->stamp;
     }
-    const char *file = options->outputs & OUTPUT_C
-                           ? str_format(arena, "%s.h", registry_name(options))
-                       : options->outputs & OUTPUT_EXECUTORCH ? "spv.cpp"
-                                                              : ".";
-    return path_join(arena, options->output_directory, file);
+    const char *file = outputs_main_file(arena, &options->emit);
+    return path_join(arena, options->output_directory, file ? file : ".");
 }
 
 bool dependencies_write_depfile(Project *project) {

@@ -1,4 +1,4 @@
-// project_expand(): parse each template once, then expand every variant.
+// The stage that expands: parse each template once, then expand every variant.
 #include "pipeline/state.h"
 
 #include "base/parallel.h"
@@ -56,8 +56,8 @@ static void parse_source(void *context, size_t index, unsigned worker, Arena *sc
     if (parsed->source->is_plain) {
         parsed->plain = unexpanded(arena, parsed->source->text);
     } else {
-        parsed->template = template_parse(arena, parsed->source, project->options->replace_u16vecn,
-                                          &parsed->diags);
+        parsed->template = template_parse(
+            arena, parsed->source, project->options->templates.replace_u16vecn, &parsed->diags);
     }
     span_end(span, STAGE_EXPAND, (int)worker, parsed->source->path);
 }
@@ -173,7 +173,7 @@ static void collect_unit(Expander *expander, size_t index) {
     }
 }
 
-bool project_expand(Project *project) {
+bool expand_stage(Project *project) {
     size_t count = project->variants.count;
     project->state->files = ARENA_ARRAY(&project->arena, GlslFile, count);
     Expander expander = {.project = project, .mutex = os_mutex_create()};

@@ -88,7 +88,7 @@ static const char *header_change(Arena *arena, const CompileJob *job, const Ingr
 }
 
 static const char *find_reason(Project *project, const CompileJob *job, const Ingredients *before) {
-    if (project->options->force_rebuild || !project->state->cache) {
+    if (project->options->cache.force_rebuild || !project->state->cache) {
         return "the cache is not being read";
     }
     if (!before) {

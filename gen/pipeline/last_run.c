@@ -9,15 +9,8 @@ Hash last_run_key(Project *project, const char *kind) {
     Hash key = {0};
     hash_add_text(&key, kind);
     hash_add_text(&key, os_absolute_path(&project->arena, project->options->output_directory));
-    hash_add_text(&key, registry_name(project->options));
+    hash_add_text(&key, registry_name(&project->options->emit));
     return key;
-}
-
-static void add_strings(Hash *hash, StringList list) {
-    hash_add_int(hash, list.count);
-    for (size_t i = 0; i < list.count; i++) {
-        hash_add_text(hash, list.items[i]);
-    }
 }
 
 static void add_sources(Hash *hash, const SourceFile *files, size_t count) {
@@ -28,30 +21,9 @@ static void add_sources(Hash *hash, const SourceFile *files, size_t count) {
     }
 }
 
-// Every option that can change an output or a diagnostic belongs here.
-static void add_options(Hash *hash, const Options *options) {
-    const StringList lists[] = {options->directories,     options->include_directories,
-                                options->selection.only,  options->selection.keep,
-                                options->selection.names, options->selection.optional};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        add_strings(hash, lists[i]);
-    }
-    const uint64_t numbers[] = {
-        options->python_flags, options->replace_u16vecn, options->auto_mediump,
-        options->optimization, options->debug_info,      options->check_only,
-        options->prefer_glslc, options->outputs,         options->embedding,
-        options->parts,        options->compress,        options->defines.count};
-    hash_add(hash, hash_bytes(numbers, sizeof numbers));
-    for (size_t i = 0; i < options->defines.count; i++) {
-        hash_add_str(hash, options->defines.items[i].name);
-        hash_add_str(hash, options->defines.items[i].value);
-    }
-    hash_add_text(hash, options->glslc);
-}
-
 static Hash hash_request(const Project *project) {
     Hash hash = project->state->toolchain.identity;
-    add_options(&hash, project->options);
+    hash_add_options(&hash, *project->options);
     add_sources(&hash, project->tree.templates.items, project->tree.templates.count);
     add_sources(&hash, project->tree.variant_files.items, project->tree.variant_files.count);
     for (size_t i = 0; i < project->options->selection.keep.count; i++) {
@@ -113,8 +85,10 @@ static void read_diag(RecordReader *reader, Arena *arena, Diags *diags) {
     diags_add_copy(diags, &diag);
 }
 
-void last_run_record(Build *build, const Output *output, const Diags *diags) {
+void last_run_record(Build *build) {
     Project *project = &build->project;
+    const Output *output = &build->output;
+    const Diags *diags = &project->diags;
     const ProjectState *state = project->state;
     Buf record = {0};
     record_add_hash(&record, hash_request(project));
@@ -133,8 +107,8 @@ void last_run_record(Build *build, const Output *output, const Diags *diags) {
     }
     record_add_int(&record, build->shaders);
     record_add_str(&record, buf_str(&build->report));
-    record_add_int(&record, diags->list.count);
-    for (size_t i = 0; i < diags->list.count; i++) {
+    record_add_int(&record, diags->list.count - build->first_own_diag);
+    for (size_t i = build->first_own_diag; i < diags->list.count; i++) {
         write_diag(&record, diags->list.items[i]);
     }
     cache_put(state->cache, last_run_key(project, "last run"), buf_str(&record));
@@ -204,7 +178,8 @@ bool last_run_still_holds(Build *build) {
         !inputs_match(project, &reader) || !outputs_match(project, &reader) || reader.damaged) {
         // What the last run looked at need not matter to this one.
         include_search_free(&project->state->includes);
-        include_search_init(&project->state->includes, project->options->include_directories);
+        include_search_init(&project->state->includes,
+                            project->options->source.include_directories);
         toolchain_forget_glslc(&project->state->toolchain);
         return false;
     }

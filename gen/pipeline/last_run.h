@@ -6,14 +6,12 @@
 #define SPVGEN_PIPELINE_LAST_RUN_H
 
 #include "pipeline/build.h"
-#include "pipeline/output.h"
 
 // The cache key of a record, of the given kind, about the project's output directory.
 Hash last_run_key(Project *project, const char *kind);
 
 // If true, `build` has the shader count, diagnostics and printed text of that run.
 bool last_run_still_holds(Build *build);
-// `diags` are those that arose after reading the sources, which every run does.
-void last_run_record(Build *build, const Output *output, const Diags *diags);
+void last_run_record(Build *build);
 
 #endif

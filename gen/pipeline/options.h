@@ -2,58 +2,43 @@
 #ifndef SPVGEN_PIPELINE_OPTIONS_H
 #define SPVGEN_PIPELINE_OPTIONS_H
 
-#include "emit/emit.h"
+#include "cache/options.h"
+#include "compile/options.h"
+#include "emit/outputs.h"
+#include "source/options.h"
+#include "template/options.h"
 #include "variants/selection.h"
-
-typedef enum OutputKind {
-    OUTPUT_C = 1,
-    OUTPUT_EXECUTORCH = 2,
-    OUTPUT_SPV = 4,
-    OUTPUT_GLSL = 8, // the expanded files; alone, it needs no compiler
-} OutputKind;
 
 typedef void ProgressCallback(void *context, size_t done, size_t total, const char *variant);
 
+// All that can change an output or a diagnostic. Each stage declares its own part.
+#define STAGE_OPTIONS(FIELD)                                     \
+    FIELD(SourceOptions, source, hash_add_source_options)        \
+    FIELD(VariantOptions, variants, hash_add_variant_options)    \
+    FIELD(Selection, selection, hash_add_selection)              \
+    FIELD(TemplateOptions, templates, hash_add_template_options) \
+    FIELD(CompileOptions, compile, hash_add_compile_options)     \
+    FIELD(EmitOptions, emit, hash_add_emit_options)              \
+    FIELD(bool, python_flags, hash_add_int) /* stand in for the Python generator */
+
 typedef struct Options {
-    // What to read
-    StringList directories;
-    StringList include_directories;
-    Defines defines;
-    Selection selection;
-    bool python_flags; // the Python generator's discovery; old outputs are left alone
-    bool replace_u16vecn;
-    bool auto_mediump;
+    STAGE_OPTIONS(OPTION_AS_FIELD)
 
-    // How to compile
-    Optimization optimization; // OPTIMIZE_INHERIT means OPTIMIZE_SPEED
-    bool debug_info;
-    bool check_only;             // validate in place of optimising, whatever the variants ask for
-    const char *glslc;           // or NULL
-    bool prefer_glslc;           // use it for every shader
-    unsigned jobs;               // 0 for every available CPU
-    const char *cache_directory; // NULL for no cache
-    uint64_t cache_max_bytes;    // 0 for the default
-    bool force_rebuild;
-
-    // What to write
+    // The rest say where and how the work is done, and change none of its bytes.
+    CacheOptions cache;
+    unsigned jobs; // 0 for every available CPU
     const char *output_directory;
-    const char *name; // NULL means "shaders"
-    unsigned outputs; // OutputKind bits
-    Embedding embedding;
-    unsigned parts;
-    bool compress;
     const char *depfile;
     const char *stamp; // touched after each success, and the depfile's target
-
-    // What to tell
     bool explain;
     bool stats;
     const char *trace_path;
     ProgressCallback *progress; // called from workers, one at a time
     void *progress_context;
-    // Sees the diagnostics before anything is published; returning false fails the run.
-    bool (*review)(void *context, Diags *diags);
-    void *review_context;
 } Options;
+
+static inline void hash_add_options(Hash *key, Options options) {
+    STAGE_OPTIONS(OPTION_AS_HASH)
+}
 
 #endif

@@ -3,23 +3,25 @@
 #include "base/parallel.h"
 #include "source/source.h"
 
-const char *registry_name(const Options *options) {
-    return options->name ? options->name : "shaders";
-}
+#include <string.h>
 
 static void describe_toolchain(Project *project) {
     const Options *options = project->options;
     ProjectState *state = project->state;
     // The Python generator's -g names the expanded files by their absolute paths.
     bool absolute_names = options->python_flags && options->output_directory;
+    Optimization optimization = options->compile.optimization;
     state->toolchain = (Toolchain){
-        .defaults = {.optimization = options->optimization, .debug_info = options->debug_info},
-        .check_only = options->check_only,
-        .want_unoptimised = options->outputs == 0 || (options->outputs & OUTPUT_C),
+        .defaults = {.optimization =
+                         optimization == OPTIMIZE_INHERIT ? OPTIMIZE_SPEED : optimization,
+                     .debug_info = options->compile.debug_info},
+        .check_only = options->compile.check_only,
+        .want_unoptimised =
+            options->emit.outputs == 0 || outputs_needs(options->emit.outputs) == NEEDS_REFLECTION,
         .debug_directory =
             absolute_names ? os_absolute_path(&project->arena, options->output_directory) : NULL,
-        .glslc_name = options->glslc,
-        .prefer_glslc = options->prefer_glslc,
+        .glslc_name = options->compile.glslc,
+        .prefer_glslc = options->compile.prefer_glslc,
         .workers = parallel_worker_count(options->jobs),
         .includes = &state->includes,
         .cache = state->cache,
@@ -41,9 +43,9 @@ static void read_sources_or_compiler(void *context, size_t index, unsigned worke
     (void)scratch;
     Project *project = context;
     const Options *options = project->options;
-    SourceSearch search = {.directories = options->directories,
+    SourceSearch search = {.directories = options->source.directories,
                            .output_directory = options->output_directory,
-                           .cache_directory = options->cache_directory,
+                           .cache_directory = options->cache.directory,
                            .plain_glsl = !options->python_flags};
     Span span = span_begin(project->state->trace);
     if (index == 1) {
@@ -54,27 +56,26 @@ static void read_sources_or_compiler(void *context, size_t index, unsigned worke
     span_end(span, STAGE_READ, (int)worker, NULL);
 }
 
-bool project_read(Project *project, const Options *options) {
-    *project = (Project){.options = options};
+static bool read_stage(Project *project) {
+    const Options *options = project->options;
     ProjectState *state = project->state = ARENA_NEW(&project->arena, ProjectState);
     state->trace = options->stats || options->trace_path ? trace_create() : NULL;
     state->worker_arenas =
         ARENA_ARRAY(&project->arena, Arena, parallel_worker_count(options->jobs));
-    state->cache =
-        cache_open(options->cache_directory, options->cache_max_bytes, options->force_rebuild);
-    include_search_init(&state->includes, options->include_directories);
+    state->cache = cache_open(options->cache.directory, options->cache.max_bytes,
+                              options->cache.force_rebuild);
+    include_search_init(&state->includes, options->source.include_directories);
 
     describe_toolchain(project);
     parallel_for(options->jobs, 2, read_sources_or_compiler, project);
     return project->diags.error_count == 0;
 }
 
-bool project_list_variants(Project *project) {
+static bool list_stage(Project *project) {
     const Options *options = project->options;
     Span span = span_begin(project->state->trace);
-    VariantOptions variant_options = {.defines = options->defines,
-                                      .auto_mediump = options->auto_mediump,
-                                      .plain_glsl = !options->python_flags};
+    VariantOptions variant_options = options->variants;
+    variant_options.plain_glsl = !options->python_flags;
     bool listed = variants_load(&project->arena, &project->tree, &variant_options,
                                 &project->variants, &project->diags) &&
                   variants_select(&project->variants, &options->selection,
@@ -87,8 +88,56 @@ bool project_list_variants(Project *project) {
     return listed;
 }
 
-bool project_open(Project *project, const Options *options) {
-    return project_read(project, options) && project_list_variants(project);
+// The order of the stages, each at the milestone that it leads to.
+static bool (*const stages[])(Project *project) = {
+    [PROJECT_READ] = read_stage,
+    [PROJECT_LISTED] = list_stage,
+    [PROJECT_EXPANDED] = expand_stage,
+    [PROJECT_COMPILED] = compile_stage,
+};
+
+bool project_advance(Project *project, Milestone goal) {
+    for (; project->reached < goal; project->reached++) {
+        if (!stages[project->reached + 1](project)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// A plain shader may share its name with a header, and is then the one meant.
+const Unit *project_unit(const Project *project, const char *name) {
+    const Unit *found = NULL;
+    for (size_t i = 0; project->units && i < project->variants.count; i++) {
+        const Variant *variant = &project->variants.items[i];
+        if (strcmp(variant->name, name) == 0 && (!found || variant->is_shader)) {
+            found = &project->units[i];
+        }
+    }
+    return found;
+}
+
+EmitRequest project_emit_request(Project *project) {
+    size_t count = project->variants.count;
+    Shader *shaders = ARENA_ARRAY(&project->arena, Shader, count);
+    ExpandedFile *files = ARENA_ARRAY(&project->arena, ExpandedFile, count);
+    EmitRequest request = {.options = project->options->emit,
+                           .shaders = shaders,
+                           .files = files,
+                           .cache = project->state->cache,
+                           .jobs = project->options->jobs};
+    for (size_t i = 0; i < count; i++) {
+        const Unit *unit = &project->units[i];
+        if (unit->shader.variant) {
+            shaders[request.shader_count++] = unit->shader;
+        }
+        // A header that is no valid template is plain GLSL, in a tree that has some.
+        bool is_plain = project->state->files[i].unusable;
+        files[request.file_count++] =
+            (ExpandedFile){unit->variant->file_name,
+                           is_plain ? unit->variant->source->text : unit->expansion.text};
+    }
+    return request;
 }
 
 void project_close_cache(Project *project) {

@@ -1,5 +1,4 @@
-// The stages of a run, for commands that look at shaders without writing a registry.
-// Call them in order and stop at the first that fails; the reasons are in `diags`.
+// The shaders of a run on their way through the stages. Every command that reads shaders has one.
 #ifndef SPVGEN_PIPELINE_PROJECT_H
 #define SPVGEN_PIPELINE_PROJECT_H
 
@@ -16,8 +15,19 @@ typedef struct Unit {
     Diags diags;            // moved to the project's at the end of each stage
 } Unit;
 
+// How far a project has come. project.c has the stage that leads to each.
+typedef enum Milestone {
+    PROJECT_NEW,
+    PROJECT_READ,     // the sources are in memory
+    PROJECT_LISTED,   // `variants` and `units` exist
+    PROJECT_EXPANDED, // each unit has its expansion
+    PROJECT_COMPILED, // each shader has its module
+} Milestone;
+
+// Start with (Project){.options = ...}, and end with project_close().
 typedef struct Project {
     const Options *options;
+    Milestone reached;
     Arena arena;
     Diags diags;
     SourceTree tree;
@@ -26,10 +36,13 @@ typedef struct Project {
     struct ProjectState *state;
 } Project;
 
-// Reads the files and lists the variants. Always pair it with project_close().
-bool project_open(Project *project, const Options *options);
-bool project_expand(Project *project);
-bool project_compile(Project *project);
+// Runs the stages that are still missing on the way to `goal`. False if one failed; the reasons are
+// in `diags`.
+bool project_advance(Project *project, Milestone goal);
+// The shader or header of that name, or NULL.
+const Unit *project_unit(const Project *project, const char *name);
+// What an emitter gets, but for where to write. It lives as long as the project.
+EmitRequest project_emit_request(Project *project);
 void project_close(Project *project);
 
 #endif

@@ -16,11 +16,10 @@ typedef struct ProjectState {
     CompileJob *jobs;     // likewise
 } ProjectState;
 
-const char *registry_name(const Options *options);
+// The stages that have files of their own. Only project_advance() calls them.
+bool expand_stage(Project *project);
+bool compile_stage(Project *project);
 
-// The two halves of project_open(). Between them, a build can find that nothing has changed.
-bool project_read(Project *project, const Options *options);
-bool project_list_variants(Project *project);
 // Evicts, and reports trouble with the cache. Nothing may use it afterwards.
 void project_close_cache(Project *project);
 

@@ -1,7 +1,7 @@
 #include "runner/request.h"
 
+#include "check/check.h"
 #include "cli/arguments.h"
-#include "cli/checks.h"
 #include "cli/flags.h"
 #include "runner/inputs.h"
 
@@ -92,7 +92,7 @@ static void parse_operands(Request *request, Invocation *invocation) {
     if (directories.count == 0) {
         usage_error(invocation, "'%s' needs a directory of shaders", invocation->command->name);
     }
-    request->options.directories = directories;
+    request->options.source.directories = directories;
 }
 
 static void parse_workgroup(Request *request, Invocation *invocation, const char *text) {
@@ -177,7 +177,7 @@ static void choose_shaders(Request *request) {
     const StringList *names = &request->options.selection.names;
     bool *chosen = ARENA_ARRAY(request->values.arena, bool, project->variants.count);
     for (size_t i = 0; i < names->count; i++) {
-        const Unit *unit = stages_unit(project, names->items[i]);
+        const Unit *unit = project_unit(project, names->items[i]);
         if (!unit->variant->is_shader) {
             diag_error(&project->diags, NO_LOC, "'%s' is a header, not a shader", names->items[i]);
         }
@@ -190,14 +190,14 @@ static void choose_shaders(Request *request) {
 
 bool request_compile(Request *request, Invocation *invocation) {
     Diags *diags = &request->project.diags;
-    if (!stages_run(invocation, &request->options, &request->project, STAGE_COMPILED)) {
+    if (!stages_run(invocation, &request->options, &request->project, PROJECT_COMPILED)) {
         return false;
     }
     choose_shaders(request);
     for (size_t i = 0; i < request->shaders.count; i++) {
         // With a tile size that goes unread, --size would quietly dispatch too much.
         diags->variant = request->shaders.items[i]->variant->name;
-        check_tile_size(stages_unit(&request->project, diags->variant), diags);
+        check_tile_size(project_unit(&request->project, diags->variant), diags);
         diags->variant = NULL;
     }
     for (size_t i = 0; request->shaders.count == 0 && i < request->left_out.count; i++) {

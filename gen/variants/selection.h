@@ -4,12 +4,12 @@
 
 #include "variants/variants.h"
 
-typedef struct Selection {
-    StringList only;     // --only: regular expressions
-    StringList keep;     // --keep: paths of keep-lists
-    StringList names;    // --variant: exact names
-    StringList optional; // --optional: regular expressions that set Variant.optional
-} Selection;
+#define SELECTION_OPTIONS(FIELD)                                            \
+    FIELD(StringList, only, hash_add_list)     /* regular expressions */    \
+    FIELD(StringList, keep, hash_add_list)     /* paths of keep-lists */    \
+    FIELD(StringList, names, hash_add_list)    /* --variant: exact names */ \
+    FIELD(StringList, optional, hash_add_list) /* regular expressions that set Variant.optional */
+DECLARE_OPTIONS(Selection, hash_add_selection, SELECTION_OPTIONS)
 
 // `keep_lists` holds the text of each file in `selection->keep`. A shader stays if any pattern or
 // name picks it, or if there is none. One that picks nothing is an error, and so are keep-lists

@@ -2,6 +2,7 @@
 #ifndef SPVGEN_VARIANTS_VARIANTS_H
 #define SPVGEN_VARIANTS_VARIANTS_H
 
+#include "base/options.h"
 #include "language/datum.h"
 #include "source/tree.h"
 
@@ -54,11 +55,20 @@ typedef struct Variant {
 } Variant;
 typedef VEC(Variant) Variants;
 
-typedef struct VariantOptions {
-    Defines defines; // -D and --env; a later one wins
-    bool auto_mediump;
-    bool plain_glsl; // a .glsl file with no #version and no variants is a header
-} VariantOptions;
+static inline void hash_add_defines(Hash *key, Defines defines) {
+    hash_add_int(key, defines.count);
+    for (size_t i = 0; i < defines.count; i++) {
+        hash_add_str(key, defines.items[i].name);
+        hash_add_str(key, defines.items[i].value);
+    }
+}
+
+#define VARIANT_OPTIONS(FIELD)                                                     \
+    FIELD(Defines, defines, hash_add_defines) /* -D and --env; a later one wins */ \
+    FIELD(bool, auto_mediump, hash_add_int)                                        \
+    /* A .glsl file with no #version and no variants is a header. */               \
+    FIELD(bool, plain_glsl, hash_add_int)
+DECLARE_OPTIONS(VariantOptions, hash_add_variant_options, VARIANT_OPTIONS)
 
 // Lists them in the format's order.
 bool variants_load(Arena *arena, const SourceTree *tree, const VariantOptions *options,

@@ -2,6 +2,7 @@ add_executable(print_python_options print_python_options.c)
 spvgen_set_compile_options(print_python_options)
 target_link_libraries(print_python_options PRIVATE spvgen_cli)
 
+spvgen_add_unit_test(flag_keys SOURCES test_flag_keys.c LIBRARIES spvgen_cli)
 spvgen_add_script_test(cli_usage LABELS configuration)
 spvgen_add_script_test(cli_python_flags)
 spvgen_add_script_test(cli_completion)

@@ -14,29 +14,29 @@ static void add_text(Buf *out, const char *key, const char *text) {
 
 static void add_options(Buf *out, const Options *options) {
     buf_add_text(out, "{\"directories\": [");
-    for (size_t i = 0; i < options->directories.count; i++) {
+    for (size_t i = 0; i < options->source.directories.count; i++) {
         buf_add_text(out, i ? ", " : "");
-        buf_add_json_string(out, str_from(options->directories.items[i]));
+        buf_add_json_string(out, str_from(options->source.directories.items[i]));
     }
     buf_add_text(out, "], \"defines\": {");
-    for (size_t i = 0; i < options->defines.count; i++) {
+    for (size_t i = 0; i < options->variants.defines.count; i++) {
         buf_add_text(out, i ? ", " : "");
-        buf_add_json_string(out, options->defines.items[i].name);
+        buf_add_json_string(out, options->variants.defines.items[i].name);
         buf_add_text(out, ": ");
-        buf_add_json_string(out, options->defines.items[i].value);
+        buf_add_json_string(out, options->variants.defines.items[i].value);
     }
     buf_add_char(out, '}');
     add_text(out, "output", options->output_directory);
-    add_text(out, "cache", options->cache_directory);
-    add_text(out, "glslc", options->glslc);
+    add_text(out, "cache", options->cache.directory);
+    add_text(out, "glslc", options->compile.glslc);
     add_text(out, "optimization",
-             options->optimization == OPTIMIZE_SIZE    ? "size"
-             : options->optimization == OPTIMIZE_SPEED ? "speed"
-             : options->optimization == OPTIMIZE_NONE  ? "none"
-                                                       : "unset");
+             options->compile.optimization == OPTIMIZE_SIZE    ? "size"
+             : options->compile.optimization == OPTIMIZE_SPEED ? "speed"
+             : options->compile.optimization == OPTIMIZE_NONE  ? "none"
+                                                               : "unset");
     buf_printf(out, ", \"jobs\": %u, \"force\": %d, \"u16\": %d, \"mediump\": %d, \"debug\": %d}",
-               options->jobs, options->force_rebuild, options->replace_u16vecn,
-               options->auto_mediump, options->debug_info);
+               options->jobs, options->cache.force_rebuild, options->templates.replace_u16vecn,
+               options->variants.auto_mediump, options->compile.debug_info);
 }
 
 static void answer(char *line) {

@@ -38,19 +38,21 @@ static void create_site(void) {
     const char *in = path_join(&site_arena, site, "in");
     REQUIRE(os_make_directory(in));
     REQUIRE(os_write_file(path_join(&site_arena, in, "a.h"), &STR("// a\n"), 1));
-    VEC_PUSH(&site_arena, &options.directories, in);
-    options.include_directories = options.directories;
+    VEC_PUSH(&site_arena, &options.source.directories, in);
+    options.source.include_directories = options.source.directories;
     options.output_directory = path_join(&site_arena, site, "out");
-    options.cache_directory = path_join(&site_arena, site, "cache");
-    options.outputs = OUTPUT_GLSL;
-    options.glslc = path_join(&site_arena, site, "absent"); // identifying a real one is slow
+    options.cache.directory = path_join(&site_arena, site, "cache");
+    options.emit.outputs = OUTPUT_GLSL;
+    options.compile.glslc =
+        path_join(&site_arena, site, "absent"); // identifying a real one is slow
     options.jobs = 1;
 
     Build build;
-    REQUIRE(build_run(&build, &options));
+    REQUIRE(build_finish(&build, build_prepare(&build, &options)));
     build_free(&build);
     Project *project = &opened.project;
-    REQUIRE(project_read(project, &options) && last_run_still_holds(&opened));
+    project->options = &options;
+    REQUIRE(project_advance(project, PROJECT_READ) && last_run_still_holds(&opened));
     REQUIRE(cache_get(project->state->cache, &site_arena, last_run_key(project, "last run"),
                       &request_hash));
     request_hash.len = sizeof(Hash);
@@ -106,7 +108,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     explain_rebuilds(project, &build.report);
 
     include_search_free(&project->state->includes);
-    include_search_init(&project->state->includes, options.include_directories);
+    include_search_init(&project->state->includes, options.source.include_directories);
     toolchain_forget_glslc(&project->state->toolchain);
     project->state = NULL; // it outlives this input
     build_free(&build);

@@ -1,7 +1,6 @@
-#include "cli/warnings.h"
+#include "check/warnings.h"
 
 #include "base/suggest.h"
-#include "cli/flags.h"
 
 #include <string.h>
 
@@ -37,29 +36,20 @@ bool warning_check_name(const char *name, Diags *diags) {
     return false;
 }
 
-// The last flag that names the warning wins, wherever -Werror stands.
-WarningLevel warning_level(const Invocation *invocation, const char *name) {
-    WarningLevel level = WARNING_SHOWN;
-    for (size_t i = invocation->arguments.count; i-- > 0;) {
-        const Argument *argument = &invocation->arguments.items[i];
-        const Flag *flag = argument->flag;
-        if (flag == &flag_warnings_are_errors) {
-            level = WARNING_IS_ERROR;
-        } else if (flag->kind == ARGUMENT_WARNING && name && strcmp(argument->value, name) == 0) {
-            if (flag == &flag_warning_off) {
-                return WARNING_OFF;
-            }
-            return flag == &flag_warning_error ? WARNING_IS_ERROR : WARNING_SHOWN;
+WarningLevel warning_level(const WarningPolicy *policy, const char *name) {
+    for (size_t i = policy->rules.count; name && i-- > 0;) {
+        if (strcmp(policy->rules.items[i].name, name) == 0) {
+            return policy->rules.items[i].level;
         }
     }
-    return level;
+    return policy->all_are_errors ? WARNING_IS_ERROR : WARNING_SHOWN;
 }
 
-bool warnings_are_accepted(const Invocation *invocation, const Diags *diags) {
+bool warnings_are_accepted(const WarningPolicy *policy, const Diags *diags) {
     for (size_t i = 0; i < diags->list.count; i++) {
         const Diag *diag = diags->list.items[i];
         if (diag->severity == SEVERITY_WARNING &&
-            warning_level(invocation, diag->warning_name) == WARNING_IS_ERROR) {
+            warning_level(policy, diag->warning_name) == WARNING_IS_ERROR) {
             return false;
         }
     }

@@ -1,5 +1,5 @@
 // Parameters that nothing reads.
-#include "cli/checks.h"
+#include "check/check.h"
 
 #include "base/map.h"
 #include "source/source.h"
@@ -42,7 +42,7 @@ typedef struct Checker {
 
 static bool generator_reads(const Options *options, Str name) {
     return str_is(name, "NAME") || str_is(name, "SUBGROUP_SIZE") || str_is(name, "VK_VERSION") ||
-           (options->auto_mediump && str_ends_with(name, "DTYPE"));
+           (options->variants.auto_mediump && str_ends_with(name, "DTYPE"));
 }
 
 static Str header_text(Checker *checker, const char *path) {

@@ -1,5 +1,5 @@
 // What a shader declares and needs, against what Vulkan guarantees and spv.cpp says.
-#include "cli/checks.h"
+#include "check/check.h"
 
 #include "base/instruction.h"
 #include "base/map.h"

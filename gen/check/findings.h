@@ -1,8 +1,8 @@
 // Diagnostics made ready to show: the -W flags applied, and one fault of many variants merged.
-#ifndef SPVGEN_CLI_FINDINGS_H
-#define SPVGEN_CLI_FINDINGS_H
+#ifndef SPVGEN_CHECK_FINDINGS_H
+#define SPVGEN_CHECK_FINDINGS_H
 
-#include "cli/command.h"
+#include "check/warnings.h"
 #include "variants/variants.h"
 
 typedef struct Finding {
@@ -11,10 +11,10 @@ typedef struct Finding {
     StringList variants; // each that has it, in order
     // How many shaders the templates of `variants` have in all; 0 if unknown.
     size_t sibling_count;
-    // The values that all of `variants` share, if there are several. The first `telling_count`
-    // differ in some sibling that is spared.
+    // The values that all of `variants` share, if there are several. The first
+    // `distinguishing_count` of them differ in some sibling that does not have the finding.
     VEC(const Parameter *) common;
-    size_t telling_count;
+    size_t distinguishing_count;
 } Finding;
 
 typedef struct Findings {
@@ -25,7 +25,7 @@ typedef struct Findings {
 } Findings;
 
 // The result points into `diags` and `variants`, which may be NULL.
-Findings findings_collect(const Invocation *invocation, const Diags *diags,
+Findings findings_collect(const WarningPolicy *policy, const Diags *diags,
                           const Variants *variants);
 void findings_free(Findings *findings);
 

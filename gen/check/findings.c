@@ -1,7 +1,6 @@
-#include "cli/findings.h"
+#include "check/findings.h"
 
 #include "base/map.h"
-#include "cli/warnings.h"
 
 // Merging
 
@@ -123,26 +122,26 @@ static void find_common_values(Arena *arena, Arena *scratch, const VariantIndex 
 
     const Variant *first = affected.items[0];
     for (int pass = 0; pass < 2; pass++) {
-        bool want_telling = pass == 0;
+        bool want_distinguishing = pass == 0;
         for (size_t i = 0; i < first->parameter_count; i++) {
             const Parameter *parameter = &first->parameters[i];
             if (parameter->source != PARAMETER_BUILT_IN && all_have_value(&affected, parameter) &&
-                all_have_value(&spared, parameter) != want_telling) {
+                all_have_value(&spared, parameter) != want_distinguishing) {
                 VEC_PUSH(arena, &finding->common, parameter);
-                finding->telling_count += want_telling;
+                finding->distinguishing_count += want_distinguishing;
             }
         }
     }
 }
 
-Findings findings_collect(const Invocation *invocation, const Diags *diags,
+Findings findings_collect(const WarningPolicy *policy, const Diags *diags,
                           const Variants *variants) {
     Findings findings = {0};
     Map by_key = {0};
     for (size_t i = 0; i < diags->list.count; i++) {
         const Diag *diag = diags->list.items[i];
         WarningLevel level = diag->severity == SEVERITY_WARNING
-                                 ? warning_level(invocation, diag->warning_name)
+                                 ? warning_level(policy, diag->warning_name)
                                  : WARNING_SHOWN;
         if (level != WARNING_OFF) {
             merge(&findings, &by_key, diag,

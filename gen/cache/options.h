@@ -1,0 +1,14 @@
+// Where finished work is kept. No output depends on these, so they are not hashed.
+#ifndef SPVGEN_CACHE_OPTIONS_H
+#define SPVGEN_CACHE_OPTIONS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct CacheOptions {
+    const char *directory; // NULL for no cache
+    uint64_t max_bytes;    // 0 for the default
+    bool force_rebuild;
+} CacheOptions;
+
+#endif

@@ -1,0 +1,78 @@
+// From a parsed command line to the pipeline's options.
+#include "base/path.h"
+#include "cli/arguments.h"
+#include "cli/flags.h"
+#include "os/os.h"
+
+#include <string.h>
+
+// Splits KEY=VALUE at the first '=', which must be there.
+static Define define_from_text(const char *text) {
+    size_t equals = strcspn(text, "=");
+    return (Define){str_trim((Str){text, equals}), str_trim(str_from(text + equals + 1))};
+}
+
+const char *named_cache_directory(const Invocation *invocation) {
+    const char *directory = argument_text(invocation, &flag_cache);
+    if (!directory) {
+        directory = os_environment("SPVGEN_CACHE_DIR");
+    }
+    return directory && directory[0] ? directory : NULL;
+}
+
+const char *default_cache_directory(Arena *arena, const char *output_directory) {
+    return path_join(arena, output_directory, ".cache");
+}
+
+static const char *cache_directory(Invocation *invocation) {
+    if (argument_given(invocation, &flag_no_cache)) {
+        return NULL;
+    }
+    const char *named = named_cache_directory(invocation);
+    const char *output = argument_text(invocation, &flag_output);
+    return named || !output ? named : default_cache_directory(&invocation->arena, output);
+}
+
+// A list gets every use of its flag, and a set of choices the union. Otherwise the last use wins.
+static void fill_option(Arena *arena, Options *options, const Argument *argument) {
+    const Flag *flag = argument->flag;
+    void *field = (char *)options + flag->option.offset;
+    unsigned number = flag->kind == ARGUMENT_NONE ? flag->stands_for : (unsigned)argument->number;
+    switch (flag->option.type) {
+    case OPTION_NONE:
+        break;
+    case OPTION_SWITCH:
+        *(bool *)field = true;
+        break;
+    case OPTION_TEXT:
+        *(const char **)field = argument->value;
+        break;
+    case OPTION_LIST:
+        VEC_PUSH(arena, (StringList *)field, argument->value);
+        break;
+    case OPTION_DEFINES:
+        VEC_PUSH(arena, (Defines *)field, define_from_text(argument->value));
+        break;
+    case OPTION_UNSIGNED:
+        *(unsigned *)field = number | (flag->kind == ARGUMENT_CHOICES ? *(unsigned *)field : 0);
+        break;
+    case OPTION_UINT64:
+        *(uint64_t *)field = (uint64_t)argument->number;
+        break;
+    }
+}
+
+Options options_from_arguments(Invocation *invocation) {
+    Options options = {.source.directories = invocation->operands,
+                       .cache.directory = cache_directory(invocation)};
+    for (size_t i = 0; i < invocation->arguments.count; i++) {
+        fill_option(&invocation->arena, &options, &invocation->arguments.items[i]);
+    }
+    if (options.emit.outputs == 0) {
+        options.emit.outputs = OUTPUT_C;
+    }
+    if (options.compile.prefer_glslc && !options.compile.glslc) {
+        options.compile.glslc = "glslc";
+    }
+    return options;
+}

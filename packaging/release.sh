@@ -54,16 +54,19 @@ unpack_release() {
 build_current_tests() {
     need "${driver_packages[@]}" "${test_packages[@]}" "${full_packages[@]}"
     install_current_shaderc
-    configure "$release/tests" "-DCMAKE_PREFIX_PATH=$current_shaderc"
+    rm -f "$release/tests/bin/spvgen" # it may be an earlier release's
+    configure "$release/tests" "-DCMAKE_PREFIX_PATH=$current_shaderc" -DCMAKE_SKIP_INSTALL_RPATH=ON
     build_quietly "$release/tests"
 }
 
 release_test() {
-    need "${cross_packages[@]}"
+    need "${cross_packages[@]}" "${build_system_packages[@]}"
     use_packaging_tools
     unpack_release linux-x86_64
     build_current_tests
-    SPVGEN_COMMAND="'$program'" SPVGEN_DIST=$dist run_tests "$release/tests"
+    # In the build's own place, so that the tests which install the build get it too.
+    cp "$program" "$release/tests/bin/spvgen"
+    SPVGEN_DIST=$dist run_tests "$release/tests"
 }
 
 # check_other_platform REFERENCE COMMAND: the conformance cases and the line-ending harness pass,

@@ -38,7 +38,7 @@ step_demo() {
 }
 
 step_slow() {
-    need "${cross_packages[@]}"
+    need "${cross_packages[@]}" "${build_system_packages[@]}"
     ! has_micromamba || use_packaging_tools
     build_default
     run_tests "$build" -L slow

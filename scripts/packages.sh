@@ -18,7 +18,8 @@ lint_packages=(
 # Quick tests that need clang or ccache are skipped without them.
 full_packages=(ccache clang git dpkg-dev file pkgconf)
 cross_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
-packaging_packages=(python3-pip python3-venv meson)
+packaging_packages=(python3-pip python3-venv)
+build_system_packages=(meson cargo)
 windows_packages=(gcc-mingw-w64-x86-64-win32 wine wine64)
 
 downloads=$root/build-downloads

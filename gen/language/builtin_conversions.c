@@ -12,22 +12,28 @@ static Str number_text(Machine *m, Str text) {
             return text;
         }
     }
-    return chars_trim_end(chars_trim_start(text));
+    text = chars_trim_end(chars_trim_start(text));
+    if (!chars_are_ascii(text)) {
+        machine_fail(m, "only ASCII text can be read as a number, not %s",
+                     value_describe(m, value_string(text)));
+    }
+    return text;
 }
 
 static Value parse_int(Machine *m, const Call *call) {
-    Str text = number_text(m, argument_string(m, call, 0));
     int64_t base = argument_integer_or(m, call, 1, 10);
     if (base < 0 || base == 1 || base > 36) {
         argument_fail(m, call, 1, "0, or from 2 to 36");
     }
+    Str text = number_text(m, argument_string(m, call, 0));
     int64_t result = 0;
     NumberSyntax syntax = chars_to_integer(text, (unsigned)base, &result);
     if (syntax == NUMBER_TOO_LARGE) {
         machine_fail_overflow(m);
     }
     if (syntax == NUMBER_MALFORMED) {
-        machine_fail(m, "int() cannot read %s as an integer", value_describe(m, call->values[0]));
+        machine_raise(m, VALUE_ERROR, "int() cannot read %s as an integer",
+                      value_describe(m, call->values[0]));
     }
     return value_int(result);
 }
@@ -45,7 +51,7 @@ static Value run_int(Machine *m, const Call *call) {
         return parse_int(m, call);
     }
     if (!value_is_number(value)) {
-        argument_fail(m, call, 0, "a number or a string");
+        argument_fail_type(m, call, 0, "a number or a string");
     }
     return value_int(value.kind == VALUE_FLOAT ? integer_from_float(m, value.real) : value.integer);
 }
@@ -55,7 +61,8 @@ static Value run_float(Machine *m, const Call *call) {
     double result = 0;
     if (value.kind == VALUE_STRING) {
         if (!chars_to_float(number_text(m, value.string), &result)) {
-            machine_fail(m, "float() cannot read %s as a number", value_describe(m, value));
+            machine_raise(m, VALUE_ERROR, "float() cannot read %s as a number",
+                          value_describe(m, value));
         }
     } else if (value.kind != VALUE_UNSET) {
         result = argument_float(m, call, 0);
@@ -133,30 +140,22 @@ static Value run_set(Machine *m, const Call *call) {
     return set;
 }
 
-static void add_pairs(Machine *m, Dict *dict, Value source) {
-    source.kind = source.kind == VALUE_DICT ? VALUE_ITEMS : source.kind;
-    Iterator *iterator = value_iterate(m, source);
-    for (Value item; iterator_next(m, iterator, &item);) {
-        const List *pair = list_from(m, VALUE_TUPLE, item).list;
-        if (pair->count != 2) {
-            machine_fail(m, "dict() needs pairs, not %s", value_describe(m, item));
-        }
-        dict_set(m, dict, pair->items[0], pair->items[1]);
+Value dict_run_update(Machine *m, Value dict, const Call *call) {
+    if (call->rest_count > 1) {
+        machine_raise(m, TYPE_ERROR, "%s() takes at most 1 positional argument, not %zu",
+                      call->builtin->name, call->rest_count);
     }
+    if (call->rest_count == 1) {
+        dict_update(m, dict.dict, call->rest[0].value);
+    }
+    for (size_t i = 0; i < call->keyword_count; i++) {
+        dict_set(m, dict.dict, value_string(call->keywords[i].keyword), call->keywords[i].value);
+    }
+    return dict;
 }
 
 static Value run_dict(Machine *m, const Call *call) {
-    if (call->rest_count > 1) {
-        machine_fail(m, "dict() takes at most 1 positional argument, not %zu", call->rest_count);
-    }
-    Value result = dict_new(m, VALUE_DICT);
-    if (call->rest_count == 1) {
-        add_pairs(m, result.dict, call->rest[0].value);
-    }
-    for (size_t i = 0; i < call->keyword_count; i++) {
-        dict_set(m, result.dict, value_string(call->keywords[i].keyword), call->keywords[i].value);
-    }
-    return result;
+    return dict_run_update(m, dict_new(m, VALUE_DICT), call);
 }
 
 static Value run_range(Machine *m, const Call *call) {
@@ -197,7 +196,13 @@ static bool is_instance(Machine *m, const Call *call, Value type) {
                    (kind == VALUE_VARIABLES && kinds[i] == VALUE_DICT);
         }
     }
-    argument_fail(m, call, 1, "a type such as int, or a tuple of types");
+    if (value_is_exception_type(type)) {
+        return kind == VALUE_EXCEPTION && exception_is_instance(m, call->values[0].exception, type);
+    }
+    m->at = call->places[1];
+    machine_fail(
+        m, "argument 2 of isinstance() must be a type such as int, or a tuple of types, not %s",
+        value_describe(m, type));
 }
 
 static Value run_isinstance(Machine *m, const Call *call) {
@@ -253,16 +258,9 @@ static Value run_print(Machine *m, const Call *call) {
     return value_none();
 }
 
-static Value run_exception(Machine *m, const Call *call) {
-    size_t start = m->text.len;
-    text_add_c(m, call->builtin->name);
-    text_add_c(m, call->rest_count > 0 ? ": " : "");
-    add_joined(m, call, STR(", "));
-    return (Value){.kind = VALUE_EXCEPTION, .string = text_take(m, start).string};
-}
-
-bool builtin_is_exception(const Builtin *builtin) {
-    return builtin->run == run_exception;
+static Value run_callable(Machine *m, const Call *call) {
+    (void)m;
+    return value_bool(value_is_callable(call->values[0]));
 }
 
 const Builtin builtin_conversions[] = {
@@ -286,11 +284,6 @@ const Builtin builtin_conversions[] = {
     {"globals", run_globals, BY_POSITION, 0, {NULL}},
     {"locals", run_locals, BY_POSITION, 0, {NULL}},
     {"print", run_print, THEN_REST, 0, {"sep", "end", "flush"}},
-    {"Exception", run_exception, THEN_REST, 0, {NULL}},
-    {"ValueError", run_exception, THEN_REST, 0, {NULL}},
-    {"RuntimeError", run_exception, THEN_REST, 0, {NULL}},
-    {"AssertionError", run_exception, THEN_REST, 0, {NULL}},
-    {"NotImplementedError", run_exception, THEN_REST, 0, {NULL}},
-    {"TypeError", run_exception, THEN_REST, 0, {NULL}},
+    {"callable", run_callable, BY_POSITION, 1, {""}},
     {0},
 };

@@ -1,4 +1,4 @@
-// Built-ins that consume or make iterators, and itertools.chain.
+// Built-ins that consume or make iterators, and itertools.
 #include "language/builtins.h"
 
 #include <math.h>
@@ -6,14 +6,6 @@
 static Value apply_key(Machine *m, Value key, Value item) {
     Argument argument = {.value = item, .at = m->at};
     return value_is_given(key) ? value_call(m, key, &argument, 1) : item;
-}
-
-static Value rest_as_tuple(Machine *m, const Call *call) {
-    Value tuple = list_new(m, VALUE_TUPLE, call->rest_count);
-    for (size_t i = 0; i < call->rest_count; i++) {
-        list_push(m, tuple.list, call->rest[i].value);
-    }
-    return tuple;
 }
 
 // A set may be read in any order when its members are all integers or all strings and no key
@@ -71,7 +63,7 @@ static Value extreme(Machine *m, const Call *call, Operator beats) {
         machine_fail(m, "%s() takes one iterable, or several values and no default",
                      call->builtin->name);
     }
-    Value source = call->rest_count == 1 ? call->rest[0].value : rest_as_tuple(m, call);
+    Value source = call->rest_count == 1 ? call->rest[0].value : arguments_as_tuple(m, call);
     Iterator *iterator = value_iterate(m, in_any_order(m, source, key));
     Value best = fallback;
     Value best_rank = {0};
@@ -83,7 +75,7 @@ static Value extreme(Machine *m, const Call *call, Operator beats) {
         }
     }
     if (best.kind == VALUE_UNSET) {
-        machine_fail(m, "%s() of an empty sequence", call->builtin->name);
+        machine_raise(m, VALUE_ERROR, "%s() of an empty sequence", call->builtin->name);
     }
     return best;
 }
@@ -143,16 +135,12 @@ static void merge_sort(Machine *m, const Sort *sort, size_t start, size_t end) {
     }
 }
 
-static Value run_sorted(Machine *m, const Call *call) {
-    if (call->rest_count > 0) {
-        machine_fail(m, "sorted() takes 'key' and 'reverse' only as keyword arguments");
-    }
-    Value key = call->values[1];
-    const List *items = list_from(m, VALUE_LIST, in_any_order(m, call->values[0], key)).list;
+Value list_sorted(Machine *m, Value iterable, Value key, bool reverse) {
+    const List *items = list_from(m, VALUE_LIST, in_any_order(m, iterable, key)).list;
     Value *ranks = machine_alloc(m, items->count, sizeof *ranks);
     Sort sort = {
         .ranks = ranks,
-        .precedes = argument_integer_or(m, call, 2, 0) != 0 ? OP_GREATER : OP_LESS,
+        .precedes = reverse ? OP_GREATER : OP_LESS,
         .order = machine_alloc(m, items->count, sizeof(size_t)),
         .spare = machine_alloc(m, items->count, sizeof(size_t)),
     };
@@ -169,7 +157,33 @@ static Value run_sorted(Machine *m, const Call *call) {
     return result;
 }
 
+static Value run_sorted(Machine *m, const Call *call) {
+    if (call->rest_count > 0) {
+        machine_fail(m, "sorted() takes 'key' and 'reverse' only as keyword arguments");
+    }
+    return list_sorted(m, call->values[0], call->values[1],
+                       argument_integer_or(m, call, 2, 0) != 0);
+}
+
 // Iterators
+
+static Value run_iter(Machine *m, const Call *call) {
+    return iterator_value(value_iterate(m, call->values[0]));
+}
+
+static Value run_next(Machine *m, const Call *call) {
+    if (call->values[0].kind != VALUE_ITERATOR) {
+        argument_fail_type(m, call, 0, "an iterator");
+    }
+    Value item;
+    if (iterator_next(m, call->values[0].iterator, &item)) {
+        return item;
+    }
+    if (call->values[1].kind == VALUE_UNSET) {
+        machine_raise(m, STOP_ITERATION, "next() found no more items");
+    }
+    return call->values[1];
+}
 
 static bool next_reversed(Machine *m, Iterator *self, Value *item) {
     if (self->source.kind == VALUE_STRING) {
@@ -239,7 +253,7 @@ static bool next_zipped(Machine *m, Iterator *self, Value *item) {
 }
 
 static Value run_zip(Machine *m, const Call *call) {
-    const List *iterables = rest_as_tuple(m, call).list;
+    const List *iterables = arguments_as_tuple(m, call).list;
     return iterator_value(iterate_each(m, next_zipped, iterables->items, iterables->count));
 }
 
@@ -260,9 +274,54 @@ static Value run_map(Machine *m, const Call *call) {
     if (call->rest_count == 0) {
         machine_fail(m, "map() takes a function and at least one iterable");
     }
-    const List *iterables = rest_as_tuple(m, call).list;
+    const List *iterables = arguments_as_tuple(m, call).list;
     Iterator *iterator = iterate_each(m, next_mapped, iterables->items, iterables->count);
     iterator->source = call->values[0];
+    return iterator_value(iterator);
+}
+
+static bool next_filtered(Machine *m, Iterator *self, Value *item) {
+    while (iterator_next(m, self->inner[0], item)) {
+        if (value_is_true(m, apply_key(m, self->source, *item))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static Value run_filter(Machine *m, const Call *call) {
+    Iterator *iterator = iterate_each(m, next_filtered, &call->values[1], 1);
+    iterator->source = call->values[0];
+    return iterator_value(iterator);
+}
+
+// `source` holds the lists to combine, and `position` counts in their mixed radix.
+static bool next_combination(Machine *m, Iterator *self, Value *item) {
+    const List *lists = self->source.list;
+    *item = list_from(m, VALUE_TUPLE, self->source);
+    uint64_t rest = (uint64_t)self->position++;
+    for (size_t i = lists->count; i-- > 0;) {
+        const List *choices = lists->items[i].list;
+        if (choices->count == 0) {
+            return false;
+        }
+        item->list->items[i] = choices->items[rest % choices->count];
+        rest /= choices->count;
+    }
+    return rest == 0;
+}
+
+static Value run_product(Machine *m, const Call *call) {
+    Value lists = arguments_as_tuple(m, call);
+    for (size_t i = 0; i < lists.list->count; i++) {
+        lists.list->items[i] = list_from(m, VALUE_TUPLE, lists.list->items[i]);
+    }
+    int64_t repeat = argument_integer_or(m, call, 0, 1);
+    if (repeat < 0) {
+        argument_fail(m, call, 0, "0 or more");
+    }
+    Iterator *iterator = iterator_new(m, next_combination);
+    iterator->source = value_binary(m, OP_MULTIPLY, lists, value_int(repeat));
     return iterator_value(iterator);
 }
 
@@ -279,7 +338,7 @@ static bool next_chained(Machine *m, Iterator *self, Value *item) {
 }
 
 static Value run_chain(Machine *m, const Call *call) {
-    Value iterables = rest_as_tuple(m, call);
+    Value iterables = arguments_as_tuple(m, call);
     return iterator_value(iterate_each(m, next_chained, &iterables, 1));
 }
 
@@ -287,7 +346,11 @@ static Value run_from_iterable(Machine *m, const Call *call) {
     return iterator_value(iterate_each(m, next_chained, call->values, 1));
 }
 
-const Builtin builtin_chain = {"chain", run_chain, THEN_REST, 0, {NULL}};
+const Builtin builtin_itertools[] = {
+    {"chain", run_chain, THEN_REST, 0, {NULL}},
+    {"product", run_product, THEN_REST, 0, {"repeat"}},
+    {0},
+};
 const Builtin builtin_chain_from_iterable = {
     "from_iterable", run_from_iterable, BY_POSITION, 1, {""}};
 
@@ -301,6 +364,9 @@ const Builtin builtin_iteration[] = {
     {"reversed", run_reversed, BY_POSITION, 1, {""}},
     {"enumerate", run_enumerate, BY_NAME_TOO, 1, {"iterable", "start"}},
     {"zip", run_zip, THEN_REST, 0, {NULL}},
+    {"filter", run_filter, BY_POSITION, 2, {"", ""}},
+    {"iter", run_iter, BY_POSITION, 1, {""}},
+    {"next", run_next, BY_POSITION, 1, {"", ""}},
     {"map", run_map, THEN_REST, 1, {""}},
     {0},
 };

@@ -158,7 +158,7 @@ static Value run_gcd(Machine *m, const Call *call) {
     for (size_t i = 0; i < call->rest_count; i++) {
         Value value = call->rest[i].value;
         if (!value_is_integer(value)) {
-            machine_fail(m, "gcd() takes integers, not %s", value_describe(m, value));
+            machine_raise(m, TYPE_ERROR, "gcd() takes integers, not %s", value_describe(m, value));
         }
         for (uint64_t other = integer_magnitude(value.integer); other != 0;) {
             machine_spend(m, 1);

@@ -36,9 +36,13 @@ extern const Builtin builtin_conversions[];
 extern const Builtin builtin_numeric[];
 extern const Builtin builtin_iteration[];
 extern const Builtin builtin_math[];
-extern const Builtin builtin_chain;
+extern const Builtin builtin_exceptions[];
+extern const Builtin builtin_itertools[]; // chain() comes first
+extern const Builtin builtin_textwrap[];
 extern const Builtin builtin_chain_from_iterable;
 extern const Builtin builtin_string_methods[];
+extern const Builtin builtin_string_part_methods[];
+extern const Builtin builtin_set_methods[];
 extern const Builtin builtin_list_methods[];
 extern const Builtin builtin_sequence_methods[]; // of tuples and ranges too
 extern const Builtin builtin_dict_methods[];
@@ -53,18 +57,31 @@ static inline Value builtin_value(const Builtin *builtin) {
 const Builtin *builtin_named(Str name); // NULL if there is none
 const Builtin *builtin_find(const Builtin *table, Str name);
 void builtin_offer(const Builtin *table, Suggestion *similar);
+bool builtin_is_left_out(Str name); // Python has it, and this language does not
 void builtin_offer_names(Suggestion *similar);
 Value value_attribute(Machine *m, Value object, Str name);
-Value module_import(Machine *m, Str name);
 
-// builtin_conversions.c
-bool builtin_is_exception(const Builtin *builtin);
+// modules.c
+Value module_import(Machine *m, Str name);
+Value module_member(Machine *m, Value module, Str name);
+
+// builtin_conversions.c. Adds the arguments of dict() or update(), and returns `dict`.
+Value dict_run_update(Machine *m, Value dict, const Call *call);
+
+// builtin_iteration.c
+Value list_sorted(Machine *m, Value iterable, Value key, bool reverse);
+
+// exceptions.c
+bool value_is_exception_type(Value value);
+bool exception_is_instance(Machine *m, const Exception *exception, Value exception_type);
 
 // call.c. Each checks an argument's type, and points an error at it.
 _Noreturn void argument_fail(Machine *m, const Call *call, size_t index, const char *expected);
+_Noreturn void argument_fail_type(Machine *m, const Call *call, size_t index, const char *expected);
 Str argument_string(Machine *m, const Call *call, size_t index);
 int64_t argument_integer(Machine *m, const Call *call, size_t index);
 int64_t argument_integer_or(Machine *m, const Call *call, size_t index, int64_t otherwise);
 double argument_float(Machine *m, const Call *call, size_t index);
+Value arguments_as_tuple(Machine *m, const Call *call); // those in `rest`
 
 #endif

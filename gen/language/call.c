@@ -19,8 +19,8 @@ static size_t count_positional(const Argument *arguments, size_t count) {
 }
 
 static _Noreturn void fail_too_many(Machine *m, Str function, size_t most, size_t given) {
-    machine_fail(m, "%.*s() takes at most %zu positional argument%s, not %zu", STR_ARG(function),
-                 most, most == 1 ? "" : "s", given);
+    machine_raise(m, TYPE_ERROR, "%.*s() takes at most %zu positional argument%s, not %zu",
+                  STR_ARG(function), most, most == 1 ? "" : "s", given);
 }
 
 // Finds the parameter that a keyword argument names, and sets it.
@@ -32,8 +32,8 @@ static size_t bind_keyword(Machine *m, Str function, const Str *names, size_t na
         if (names[i].len > 0 && str_equal(names[i], argument->keyword)) {
             if (values[i].kind != VALUE_UNSET) {
                 m->at = argument->at;
-                machine_fail(m, "%.*s() got two values for '%.*s'", STR_ARG(function),
-                             STR_ARG(names[i]));
+                machine_raise(m, TYPE_ERROR, "%.*s() got two values for '%.*s'", STR_ARG(function),
+                              STR_ARG(names[i]));
             }
             values[i] = argument->value;
             return i;
@@ -43,8 +43,8 @@ static size_t bind_keyword(Machine *m, Str function, const Str *names, size_t na
         suggest_offer(&similar, names[i]);
     }
     m->at = argument->at;
-    machine_fail_near(m, &similar, "%.*s() has no keyword argument '%.*s'", STR_ARG(function),
-                      STR_ARG(argument->keyword));
+    machine_raise_near(m, TYPE_ERROR, &similar, "%.*s() has no keyword argument '%.*s'",
+                       STR_ARG(function), STR_ARG(argument->keyword));
 }
 
 // Built-ins
@@ -103,7 +103,8 @@ static void bind_builtin(Machine *m, Call *call, const Argument *arguments, size
     }
     for (size_t i = given; i < builtin->required; i++) {
         if (call->values[i].kind == VALUE_UNSET) {
-            machine_fail(m, "%s() is missing %s", builtin->name, parameter_label(m, builtin, i));
+            machine_raise(m, TYPE_ERROR, "%s() is missing %s", builtin->name,
+                          parameter_label(m, builtin, i));
         }
     }
 }
@@ -115,7 +116,8 @@ static Value call_builtin(Machine *m, Value callee, const Argument *arguments, s
     }
     if (callee.kind == VALUE_METHOD && call.self.kind == VALUE_UNSET) {
         if (count_positional(arguments, count) == 0 || arguments[0].value.kind != VALUE_STRING) {
-            machine_fail(m, "str.%s() needs a string as its first argument", call.builtin->name);
+            machine_raise(m, TYPE_ERROR, "str.%s() needs a string as its first argument",
+                          call.builtin->name);
         }
         call.self = arguments++->value;
         count--;
@@ -124,22 +126,40 @@ static Value call_builtin(Machine *m, Value callee, const Argument *arguments, s
     return call.builtin->run(m, &call);
 }
 
-void argument_fail(Machine *m, const Call *call, size_t index, const char *expected) {
+static _Noreturn void raise_at_argument(Machine *m, ExceptionType type, const Call *call,
+                                        size_t index, const char *expected) {
     m->at = call->places[index];
-    machine_fail(m, "%s of %s() must be %s, not %s", parameter_label(m, call->builtin, index),
-                 call->builtin->name, expected, value_describe(m, call->values[index]));
+    machine_raise(m, type, "%s of %s() must be %s, not %s",
+                  parameter_label(m, call->builtin, index), call->builtin->name, expected,
+                  value_describe(m, call->values[index]));
+}
+
+void argument_fail(Machine *m, const Call *call, size_t index, const char *expected) {
+    raise_at_argument(m, UNSPECIFIED_ERROR, call, index, expected);
+}
+
+void argument_fail_type(Machine *m, const Call *call, size_t index, const char *expected) {
+    raise_at_argument(m, TYPE_ERROR, call, index, expected);
+}
+
+Value arguments_as_tuple(Machine *m, const Call *call) {
+    Value tuple = list_new(m, VALUE_TUPLE, call->rest_count);
+    for (size_t i = 0; i < call->rest_count; i++) {
+        list_push(m, tuple.list, call->rest[i].value);
+    }
+    return tuple;
 }
 
 Str argument_string(Machine *m, const Call *call, size_t index) {
     if (call->values[index].kind != VALUE_STRING) {
-        argument_fail(m, call, index, "a string");
+        argument_fail_type(m, call, index, "a string");
     }
     return call->values[index].string;
 }
 
 int64_t argument_integer(Machine *m, const Call *call, size_t index) {
     if (!value_is_integer(call->values[index])) {
-        argument_fail(m, call, index, "an integer");
+        argument_fail_type(m, call, index, "an integer");
     }
     return call->values[index].integer;
 }
@@ -150,41 +170,69 @@ int64_t argument_integer_or(Machine *m, const Call *call, size_t index, int64_t 
 
 double argument_float(Machine *m, const Call *call, size_t index) {
     if (!value_is_number(call->values[index])) {
-        argument_fail(m, call, index, "a number");
+        argument_fail_type(m, call, index, "a number");
     }
     return number_as_float(call->values[index]);
 }
 
 // Defs and lambdas
 
+static bool is_among(const Str *names, size_t count, Str name) {
+    for (size_t i = 0; i < count; i++) {
+        if (str_equal(names[i], name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// `named` counts the parameters that take one argument each.
+static void bind_keywords(Machine *m, Frame *frame, size_t named, const Argument *keywords,
+                          size_t count) {
+    const Scope *scope = frame->scope;
+    size_t first = scope->positional_only_count;
+    const Str *names = named > 0 ? scope->variables.items + first : NULL;
+    Value *surplus = &frame->slots[named + scope->gathers_rest];
+    if (scope->gathers_keywords) {
+        *surplus = dict_new(m, VALUE_DICT);
+    }
+    for (size_t i = 0; i < count; i++) {
+        machine_spend(m, named);
+        if (scope->gathers_keywords && !is_among(names, named - first, keywords[i].keyword)) {
+            dict_set(m, surplus->dict, value_string(keywords[i].keyword), keywords[i].value);
+        } else {
+            bind_keyword(m, scope->name, names, named - first, &keywords[i], frame->slots + first);
+        }
+    }
+}
+
 static Frame *bind_function(Machine *m, const Function *function, const Argument *arguments,
                             size_t count) {
     const Scope *scope = function->node->scope;
     Frame *frame = frame_new(m, scope, function->enclosing);
-    size_t named = function->node->children.count - 1 - scope->gathers_rest;
+    size_t named =
+        function->node->children.count - 1 - scope->gathers_rest - scope->gathers_keywords;
     size_t given = count_positional(arguments, count);
     if (scope->gathers_rest) {
         frame->slots[named] = list_new(m, VALUE_TUPLE, 0);
-    } else if (given > named) {
-        fail_too_many(m, scope->name, named, given);
+    } else if (given > scope->positional_count) {
+        fail_too_many(m, scope->name, scope->positional_count, given);
     }
-    for (size_t i = 0; i < count; i++) {
-        if (i >= given) {
-            bind_keyword(m, scope->name, scope->variables.items, named, &arguments[i],
-                         frame->slots);
-        } else if (i < named) {
+    for (size_t i = 0; i < given; i++) {
+        if (i < scope->positional_count) {
             frame->slots[i] = arguments[i].value;
         } else {
             list_push(m, frame->slots[named].list, arguments[i].value);
         }
     }
-    for (size_t i = given; i < named; i++) {
+    bind_keywords(m, frame, named, count > given ? arguments + given : NULL, count - given);
+    for (size_t i = 0; i < named; i++) {
         if (frame->slots[i].kind == VALUE_UNSET) {
             frame->slots[i] = function->defaults[i];
         }
         if (frame->slots[i].kind == VALUE_UNSET) {
-            machine_fail(m, "%.*s() is missing argument '%.*s'", STR_ARG(scope->name),
-                         STR_ARG(scope->variables.items[i]));
+            machine_raise(m, TYPE_ERROR, "%.*s() is missing argument '%.*s'", STR_ARG(scope->name),
+                          STR_ARG(scope->variables.items[i]));
         }
     }
     return frame;
@@ -209,9 +257,12 @@ static Value call_function(Machine *m, Value callee, const Argument *arguments, 
 }
 
 Value value_call(Machine *m, Value callee, const Argument *arguments, size_t count) {
-    if (callee.kind != VALUE_FUNCTION && callee.kind != VALUE_BUILTIN &&
-        callee.kind != VALUE_METHOD) {
-        machine_fail(m, "%s cannot be called", value_describe_typed(m, callee));
+    if (callee.kind == VALUE_ANNOTATION) {
+        machine_fail(m,
+                     "calling a name from 'typing' is not supported, but for cast() and TypeVar()");
+    }
+    if (!value_is_callable(callee)) {
+        machine_raise(m, TYPE_ERROR, "%s cannot be called", value_describe_typed(m, callee));
     }
     machine_spend(m, 2 + count);
     machine_enter(m);
@@ -234,11 +285,12 @@ static void add_argument(Machine *m, Arguments *arguments, Value value, Str keyw
 
 static void add_keyword(Machine *m, Arguments *arguments, Value name, Value value, uint32_t at) {
     if (name.kind != VALUE_STRING) {
-        machine_fail(m, "a keyword must be a string, not %s", value_describe(m, name));
+        machine_raise(m, TYPE_ERROR, "a keyword must be a string, not %s", value_describe(m, name));
     }
     for (size_t i = arguments->count; i-- > 0 && arguments->items[i].keyword.ptr != NULL;) {
         if (value_same_item(m, name, value_string(arguments->items[i].keyword))) {
-            machine_fail(m, "the keyword argument %s is repeated", value_describe(m, name));
+            machine_raise(m, TYPE_ERROR, "the keyword argument %s is repeated",
+                          value_describe(m, name));
         }
     }
     add_argument(m, arguments, value, name.string, at);

@@ -191,3 +191,24 @@ bool chars_to_float(Str text, double *result) {
     *result = negative ? -*result : *result;
     return true;
 }
+
+size_t chars_line_break_length(Str text, size_t i) {
+    unsigned char c = (unsigned char)text.ptr[i];
+    if (c < ' ') {
+        return (c >= '\n' && c <= '\f') || (c >= 0x1C && c <= 0x1E);
+    }
+    if (c != 0xC2 && c != 0xE2) {
+        return 0;
+    }
+    uint32_t code_point = 0;
+    size_t length = utf8_decode(str_skip(text, i), &code_point);
+    return code_point == 0x85 || code_point == 0x2028 || code_point == 0x2029 ? length : 0;
+}
+
+Str chars_common_prefix(Str a, Str b) {
+    size_t length = 0;
+    while (length < a.len && length < b.len && a.ptr[length] == b.ptr[length]) {
+        length++;
+    }
+    return (Str){a.ptr, length};
+}

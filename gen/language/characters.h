@@ -36,6 +36,9 @@ bool chars_equal_folded(Str s, const char *lower_case);
 size_t chars_space_length(Str s); // of the whitespace character that `s` starts with, or 0
 Str chars_trim_start(Str s);
 Str chars_trim_end(Str s);
+Str chars_common_prefix(Str a, Str b); // bytewise
+// Of the character at `i` if splitlines() breaks there, or 0. A CR is left to the caller.
+size_t chars_line_break_length(Str text, size_t i);
 
 typedef enum NumberSyntax { NUMBER_VALID, NUMBER_MALFORMED, NUMBER_TOO_LARGE } NumberSyntax;
 

@@ -26,6 +26,7 @@ bool value_is_true(Machine *m, Value value) {
     case VALUE_METHOD:
     case VALUE_MODULE:
     case VALUE_EXCEPTION:
+    case VALUE_ANNOTATION:
         return true;
     default:
         return value_length(m, value) > 0;
@@ -155,8 +156,12 @@ static Order order_values(Machine *m, Operator operation, Value a, Value b) {
         return order_integers(str_compare(a.string, b.string), 0);
     }
     if (a.kind != b.kind || !value_has_list(a)) {
-        machine_fail(m, "'%s' cannot order %s and %s", operator_symbol(operation),
-                     value_describe_typed(m, a), value_describe_typed(m, b));
+        if (is_mapping_or_set(a) && is_mapping_or_set(b)) {
+            machine_fail(m, "'%s' cannot order %s and %s", operator_symbol(operation),
+                         value_describe(m, a), value_describe(m, b));
+        }
+        machine_raise(m, TYPE_ERROR, "'%s' cannot order %s and %s", operator_symbol(operation),
+                      value_describe_typed(m, a), value_describe_typed(m, b));
     }
     machine_enter_value(m);
     size_t i = common_items(m, a.list, b.list);
@@ -198,7 +203,8 @@ static bool range_contains(const Range *range, int64_t number) {
 static bool contains(Machine *m, Value container, Value item) {
     if (container.kind == VALUE_STRING) {
         if (item.kind != VALUE_STRING) {
-            machine_fail(m, "only a string can be 'in' a string, not %s", value_describe(m, item));
+            machine_raise(m, TYPE_ERROR, "only a string can be 'in' a string, not %s",
+                          value_describe(m, item));
         }
         return string_find(m, container.string, item.string, 0) != STR_NOT_FOUND;
     }
@@ -235,7 +241,8 @@ static bool identical(Machine *m, Value a, Value b) {
     if (a.kind == VALUE_DICT || a.kind == VALUE_SET) {
         return a.dict == b.dict;
     }
-    if (a.kind != VALUE_NONE && a.kind != VALUE_BOOL) {
+    if (a.kind != VALUE_NONE && a.kind != VALUE_BOOL && a.kind != VALUE_FUNCTION &&
+        a.kind != VALUE_BUILTIN) {
         machine_fail(m, "'is' has no fixed result for two values of type %s; use '=='",
                      value_type_name(a));
     }

@@ -1,4 +1,4 @@
-// The methods of lists, tuples and dicts.
+// The methods of lists, tuples, dicts and sets.
 #include "language/builtins.h"
 
 #include <string.h>
@@ -13,29 +13,46 @@ static Value run_extend(Machine *m, const Call *call) {
     return value_none();
 }
 
-static void move_items(Machine *m, Value *to, const Value *from, size_t count) {
-    machine_spend(m, count / 4);
-    memmove(to, from, count * sizeof *to);
-}
-
 static Value run_insert(Machine *m, const Call *call) {
     List *list = call->self.list;
     Value wanted = value_int(argument_integer(m, call, 0));
     size_t index = (size_t)slice_bound(m, wanted, (int64_t)list->count, 0);
     list_push(m, list, value_none());
-    move_items(m, list->items + index + 1, list->items + index, list->count - 1 - index);
+    machine_spend(m, (list->count - index) / 4);
+    memmove(list->items + index + 1, list->items + index,
+            (list->count - 1 - index) * sizeof(Value));
     list->items[index] = call->values[1];
     return value_none();
 }
 
 static Value run_pop(Machine *m, const Call *call) {
-    List *list = call->self.list;
-    Value wanted = value_int(argument_integer_or(m, call, 0, -1));
-    Value item = value_index(m, call->self, wanted);
-    size_t index = (size_t)slice_bound(m, wanted, (int64_t)list->count, 0);
-    list->count--;
-    move_items(m, list->items + index, list->items + index + 1, list->count - index);
-    return item;
+    return value_remove_index(m, call->self, value_int(argument_integer_or(m, call, 0, -1)));
+}
+
+static Value run_index(Machine *m, const Call *call);
+
+static Value run_remove(Machine *m, const Call *call) {
+    value_remove_index(m, call->self, run_index(m, call));
+    return value_none();
+}
+
+static Value run_sort(Machine *m, const Call *call) {
+    if (call->rest_count > 0) {
+        machine_fail(m, "sort() takes 'key' and 'reverse' only as keyword arguments");
+    }
+    bool reverse = argument_integer_or(m, call, 1, 0) != 0;
+    *call->self.list = *list_sorted(m, call->self, call->values[0], reverse).list;
+    return value_none();
+}
+
+static Value run_reverse(Machine *m, const Call *call) {
+    *call->self.list = *value_slice(m, call->self, value_none(), value_none(), value_int(-1)).list;
+    return value_none();
+}
+
+static Value run_copy(Machine *m, const Call *call) {
+    return call->self.kind == VALUE_LIST ? list_from(m, VALUE_LIST, call->self)
+                                         : dict_copy(m, call->self);
 }
 
 const Builtin builtin_list_methods[] = {
@@ -43,6 +60,10 @@ const Builtin builtin_list_methods[] = {
     {"extend", run_extend, BY_POSITION, 1, {""}},
     {"insert", run_insert, BY_POSITION, 2, {"", ""}},
     {"pop", run_pop, BY_POSITION, 0, {""}},
+    {"remove", run_remove, BY_POSITION, 1, {""}},
+    {"sort", run_sort, THEN_REST, 0, {"key", "reverse"}},
+    {"reverse", run_reverse, BY_POSITION, 0, {NULL}},
+    {"copy", run_copy, BY_POSITION, 0, {NULL}},
     {0},
 };
 
@@ -56,8 +77,8 @@ static Value run_index(Machine *m, const Call *call) {
             return value_int(i);
         }
     }
-    machine_fail(m, "%s is not in %s", value_describe(m, call->values[0]),
-                 value_describe(m, call->self));
+    machine_raise(m, VALUE_ERROR, "%s is not in %s", value_describe(m, call->values[0]),
+                  value_describe(m, call->self));
 }
 
 static Value run_count(Machine *m, const Call *call) {
@@ -108,9 +129,49 @@ static Value run_items(Machine *m, const Call *call) {
     return (Value){.kind = VALUE_ITEMS, .dict = call->self.dict};
 }
 
+static Value run_update(Machine *m, const Call *call) {
+    dict_run_update(m, call->self, call);
+    return value_none();
+}
+
+static Value run_setdefault(Machine *m, const Call *call) {
+    Value value = run_get(m, call);
+    dict_set(m, call->self.dict, call->values[0], value);
+    return value;
+}
+
+static Value run_pop_key(Machine *m, const Call *call) {
+    if (call->values[1].kind == VALUE_UNSET) {
+        return value_remove_index(m, call->self, call->values[0]);
+    }
+    Value value = dict_remove(m, call->self.dict, call->values[0]);
+    return value.kind != VALUE_UNSET ? value : call->values[1];
+}
+
 const Builtin builtin_dict_methods[] = {
+    {"update", run_update, ANY_ARGUMENTS, 0, {NULL}},
+    {"setdefault", run_setdefault, BY_POSITION, 1, {"", ""}},
+    {"pop", run_pop_key, BY_POSITION, 1, {"", ""}},
+    {"copy", run_copy, BY_POSITION, 0, {NULL}},
     {"keys", run_keys, BY_POSITION, 0, {NULL}},
     {"values", run_values, BY_POSITION, 0, {NULL}},
     {"items", run_items, BY_POSITION, 0, {NULL}},
+    {0},
+};
+
+static Value run_add(Machine *m, const Call *call) {
+    dict_set(m, call->self.dict, call->values[0], value_none());
+    return value_none();
+}
+
+static Value run_discard(Machine *m, const Call *call) {
+    dict_remove(m, call->self.dict, call->values[0]);
+    return value_none();
+}
+
+const Builtin builtin_set_methods[] = {
+    {"add", run_add, BY_POSITION, 1, {""}},
+    {"discard", run_discard, BY_POSITION, 1, {""}},
+    {"copy", run_copy, BY_POSITION, 0, {NULL}},
     {0},
 };

@@ -55,6 +55,14 @@ Value list_from(Machine *m, ValueKind kind, Value iterable) {
     return result;
 }
 
+Value list_remove_at(Machine *m, List *list, size_t index) {
+    Value item = list->items[index];
+    list->count--;
+    machine_spend(m, (list->count - index) / 4);
+    memmove(list->items + index, list->items + index + 1, (list->count - index) * sizeof item);
+    return item;
+}
+
 Value pair_new(Machine *m, Value first, Value second) {
     Value pair = list_new(m, VALUE_TUPLE, 2);
     list_push(m, pair.list, first);
@@ -87,6 +95,10 @@ static uint64_t hash_key(Machine *m, Value key) {
         return mix(value_is_integer(key) ? (uint64_t)key.integer
                    : is_whole            ? (uint64_t)(int64_t)real
                                          : bits);
+    }
+    if (key.kind == VALUE_LIST || key.kind == VALUE_DICT) {
+        machine_raise(m, TYPE_ERROR, "%s cannot be a dict key or set member",
+                      value_describe(m, key));
     }
     if (key.kind != VALUE_TUPLE) {
         machine_fail(m, "%s cannot be a dict key or set member", value_describe(m, key));
@@ -142,6 +154,41 @@ void dict_set(Machine *m, Dict *dict, Value key, Value value) {
     if (dict->keys.count * 2 > dict->bucket_count) {
         rebuild_buckets(m, dict, dict->bucket_count * 4);
     }
+}
+
+void dict_update(Machine *m, Dict *dict, Value dict_or_pairs) {
+    if (dict_or_pairs.kind == VALUE_DICT) {
+        const Dict *source = dict_or_pairs.dict;
+        for (size_t i = 0; i < source->keys.count; i++) {
+            dict_set(m, dict, source->keys.items[i], source->values.items[i]);
+        }
+        return;
+    }
+    Iterator *iterator = value_iterate(m, dict_or_pairs);
+    for (Value item; iterator_next(m, iterator, &item);) {
+        const List *pair = list_from(m, VALUE_TUPLE, item).list;
+        if (pair->count != 2) {
+            machine_raise(m, VALUE_ERROR, "a dict needs pairs, not %s", value_describe(m, item));
+        }
+        dict_set(m, dict, pair->items[0], pair->items[1]);
+    }
+}
+
+Value dict_copy(Machine *m, Value dict_or_set) {
+    Value copy = dict_new(m, dict_or_set.kind);
+    dict_update(m, copy.dict, (Value){.kind = VALUE_DICT, .dict = dict_or_set.dict});
+    return copy;
+}
+
+Value dict_remove(Machine *m, Dict *dict, Value key) {
+    uint32_t bucket = *find_bucket(m, dict, key);
+    if (bucket == 0) {
+        return (Value){0};
+    }
+    list_remove_at(m, &dict->keys, bucket - 1);
+    Value value = list_remove_at(m, &dict->values, bucket - 1);
+    rebuild_buckets(m, dict, dict->bucket_count);
+    return value;
 }
 
 Value dict_entry(Machine *m, Value dict_or_view, size_t index) {

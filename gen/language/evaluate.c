@@ -14,14 +14,10 @@ static Value evaluate_constant(Machine *m, const Node *node) {
 }
 
 static Value evaluate_local(Machine *m, const Node *node) {
-    const Frame *frame = m->frame;
-    for (uint32_t i = 0; i < node->variable.frames_up; i++) {
-        frame = frame->enclosing;
-    }
-    Value value = frame->slots[node->variable.slot];
+    Value value = *variable_slot(m, node);
     if (value.kind == VALUE_UNSET) {
-        machine_fail(m, "the local variable '%.*s' is read before it is assigned",
-                     STR_ARG(node->name));
+        machine_raise(m, NAME_ERROR, "the local variable '%.*s' is read before it is assigned",
+                      STR_ARG(node->name));
     }
     return value;
 }
@@ -40,17 +36,37 @@ static Value evaluate_sequence(Machine *m, const Node *node) {
     return result;
 }
 
-static Value evaluate_table(Machine *m, const Node *node) {
+static Value evaluate_set(Machine *m, const Node *node) {
     const List *items = evaluate_sequence(m, node).list;
-    Value result = dict_new(m, node->kind == NODE_SET ? VALUE_SET : VALUE_DICT);
+    Value result = dict_new(m, VALUE_SET);
     m->at = node->at;
     for (size_t i = 0; i < items->count; i++) {
-        Value item = items->items[i];
-        if (node->kind == NODE_SET) {
-            dict_set(m, result.dict, item, value_none());
+        dict_set(m, result.dict, items->items[i], value_none());
+    }
+    return result;
+}
+
+static Value evaluate_dict(Machine *m, const Node *node) {
+    List *entries = list_new(m, VALUE_LIST, 2 * node->children.count).list;
+    for (size_t i = 0; i < node->children.count; i++) {
+        const Node *entry = child(node, i);
+        Value first = machine_evaluate(m, child(entry, 0));
+        if (entry->kind != NODE_STAR) {
+            list_push(m, entries, first);
+            list_push(m, entries, machine_evaluate(m, child(entry, 1)));
+        } else if (first.kind != VALUE_DICT) {
+            machine_fail(m, "'**' can spread only a dict, not %s", value_describe(m, first));
         } else {
-            dict_set(m, result.dict, item.list->items[0], item.list->items[1]);
+            for (size_t k = 0; k < first.dict->keys.count; k++) {
+                list_push(m, entries, first.dict->keys.items[k]);
+                list_push(m, entries, first.dict->values.items[k]);
+            }
         }
+    }
+    m->at = node->at;
+    Value result = dict_new(m, VALUE_DICT);
+    for (size_t i = 0; i < entries->count; i += 2) {
+        dict_set(m, result.dict, entries->items[i], entries->items[i + 1]);
     }
     return result;
 }
@@ -150,6 +166,12 @@ static Value evaluate_function(Machine *m, const Node *node) {
     return (Value){.kind = VALUE_FUNCTION, .function = function};
 }
 
+static Value evaluate_named(Machine *m, const Node *node) {
+    Value value = machine_evaluate(m, child(node, 0));
+    machine_assign(m, child(node, 1), value);
+    return value;
+}
+
 static Value evaluate_module(Machine *m, const Node *node) {
     return module_import(m, node->name);
 }
@@ -165,8 +187,8 @@ static Value (*const evaluators[])(Machine *, const Node *) = {
     [NODE_LOCAL] = evaluate_local,
     [NODE_LIST] = evaluate_sequence,
     [NODE_TUPLE] = evaluate_sequence,
-    [NODE_SET] = evaluate_table,
-    [NODE_DICT] = evaluate_table,
+    [NODE_SET] = evaluate_set,
+    [NODE_DICT] = evaluate_dict,
     [NODE_COMPREHENSION] = comprehension_evaluate,
     [NODE_CONCATENATION] = evaluate_concatenation,
     [NODE_FIELD] = evaluate_field,
@@ -182,6 +204,7 @@ static Value (*const evaluators[])(Machine *, const Node *) = {
     [NODE_ATTRIBUTE] = evaluate_attribute,
     [NODE_CALL] = call_evaluate,
     [NODE_FUNCTION] = evaluate_function,
+    [NODE_NAMED] = evaluate_named,
     [NODE_MODULE] = evaluate_module,
     [NODE_FAULT] = evaluate_fault,
 };

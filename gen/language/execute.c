@@ -1,11 +1,6 @@
 // Running statements, and printing text with the line that it came from.
 #include "language/builtins.h"
 
-// How a statement ended. A returned value travels beside it.
-typedef enum Flow { FLOW_NEXT, FLOW_BREAK, FLOW_CONTINUE, FLOW_RETURN } Flow;
-
-static Flow execute_block(Machine *m, const Node *block, Value *returned);
-
 // Text
 
 static void output(Machine *m, Str text) {
@@ -38,31 +33,68 @@ static void print_line(Machine *m, const Node *node) {
 
 // Assignment
 
+static void unpack_with_star(Machine *m, const Node *targets, size_t star, Value value) {
+    const List *items = list_from(m, VALUE_TUPLE, value).list;
+    size_t others = targets->children.count - 1;
+    if (items->count < others) {
+        machine_raise(m, VALUE_ERROR, "too few values to unpack: expected at least %zu, got %zu",
+                      others, items->count);
+    }
+    Value gathered = list_new(m, VALUE_LIST, items->count - others);
+    for (size_t i = 0; i < items->count - others; i++) {
+        list_push(m, gathered.list, items->items[star + i]);
+    }
+    for (size_t i = 0; i <= others; i++) {
+        if (i == star) {
+            machine_assign(m, child(child(targets, i), 0), gathered);
+        } else {
+            machine_assign(m, child(targets, i),
+                           items->items[i < star ? i : i + gathered.list->count - 1]);
+        }
+    }
+}
+
 static void unpack(Machine *m, const Node *targets, Value value) {
     size_t wanted = targets->children.count;
+    for (size_t i = 0; i < wanted; i++) {
+        if (child(targets, i)->kind == NODE_STAR) {
+            unpack_with_star(m, targets, i, value);
+            return;
+        }
+    }
     Iterator *iterator = value_iterate(m, value);
     List *items = list_new(m, VALUE_TUPLE, wanted).list;
     for (Value item; iterator_next(m, iterator, &item);) {
         if (items->count == wanted) {
-            machine_fail(m, "too many values to unpack: expected %zu", wanted);
+            machine_raise(m, VALUE_ERROR, "too many values to unpack: expected %zu", wanted);
         }
         list_push(m, items, item);
     }
     if (items->count < wanted) {
-        machine_fail(m, "too few values to unpack: expected %zu, got %zu", wanted, items->count);
+        machine_raise(m, VALUE_ERROR, "too few values to unpack: expected %zu, got %zu", wanted,
+                      items->count);
     }
     for (size_t i = 0; i < wanted; i++) {
         machine_assign(m, child(targets, i), items->items[i]);
     }
 }
 
+Value *variable_slot(Machine *m, const Node *name) {
+    if (name->kind == NODE_GLOBAL) {
+        return &m->globals[position_file(name->at)].slots[name->variable.slot];
+    }
+    const Frame *frame = m->frame;
+    for (uint32_t i = 0; i < name->variable.frames_up; i++) {
+        frame = frame->enclosing;
+    }
+    return &frame->slots[name->variable.slot];
+}
+
 void machine_assign(Machine *m, const Node *target, Value value) {
     m->at = target->at;
     machine_enter(m);
-    if (target->kind == NODE_GLOBAL) {
-        m->globals[position_file(target->at)].slots[target->variable.slot] = value;
-    } else if (target->kind == NODE_LOCAL) {
-        m->frame->slots[target->variable.slot] = value;
+    if (target->kind == NODE_GLOBAL || target->kind == NODE_LOCAL) {
+        *variable_slot(m, target) = value;
     } else if (target->kind == NODE_INDEX) {
         Value container = machine_evaluate(m, child(target, 0));
         value_set_index(m, container, machine_evaluate(m, child(target, 1)), value);
@@ -96,31 +128,21 @@ static void execute_update(Machine *m, const Node *node) {
     value_set_index(m, container, index, updated(m, node, value_index(m, container, index)));
 }
 
-// Errors that the template asks for
-
-static void execute_raise(Machine *m, const Node *node) {
-    Value exception = machine_evaluate(m, child(node, 0));
-    if (exception.kind == VALUE_BUILTIN && builtin_is_exception(exception.builtin)) {
-        exception = value_call(m, exception, NULL, 0);
+static void execute_delete(Machine *m, const Node *node) {
+    const Node *target = child(node, 0);
+    if (target->kind == NODE_INDEX) {
+        Value container = machine_evaluate(m, child(target, 0));
+        value_remove_index(m, container, machine_evaluate(m, child(target, 1)));
+    } else {
+        machine_evaluate(m, target);
+        *variable_slot(m, target) = (Value){0};
     }
-    if (exception.kind != VALUE_EXCEPTION) {
-        machine_fail(m, "cannot raise %s; write raise Exception(\"text\")",
-                     value_describe(m, exception));
+    if (target->kind == NODE_GLOBAL &&
+        variable_find(m, globals_value(position_file(target->at)), value_string(target->name))
+                .kind != VALUE_UNSET) {
+        machine_fail(m, "'%.*s' cannot be deleted: it was defined before this code ran",
+                     STR_ARG(target->name));
     }
-    m->at = node->at;
-    machine_fail(m, "the template raised %.*s", STR_ARG(exception.string));
-}
-
-static void execute_assert(Machine *m, const Node *node) {
-    if (value_is_true(m, machine_evaluate(m, child(node, 0)))) {
-        return;
-    }
-    Str message = node->name;
-    if (node->children.count > 1) {
-        message = value_to_string(m, machine_evaluate(m, child(node, 1)), 's').string;
-    }
-    m->at = node->at;
-    machine_fail(m, "assertion failed: %.*s", STR_ARG(message));
 }
 
 // Control
@@ -129,10 +151,10 @@ static Flow execute_if(Machine *m, const Node *node, Value *returned) {
     size_t i = 0;
     for (; i + 1 < node->children.count; i += 2) {
         if (value_is_true(m, machine_evaluate(m, child(node, i)))) {
-            return execute_block(m, child(node, i + 1), returned);
+            return block_execute(m, child(node, i + 1), returned);
         }
     }
-    return i < node->children.count ? execute_block(m, child(node, i), returned) : FLOW_NEXT;
+    return i < node->children.count ? block_execute(m, child(node, i), returned) : FLOW_NEXT;
 }
 
 // A while loop has no iterator.
@@ -154,13 +176,13 @@ static Flow execute_loop(Machine *m, const Node *loop, Value *returned) {
     size_t body = is_for ? 2 : 1;
     Iterator *iterator = is_for ? value_iterate(m, machine_evaluate(m, child(loop, 1))) : NULL;
     while (start_round(m, loop, iterator)) {
-        Flow flow = execute_block(m, child(loop, body), returned);
+        Flow flow = block_execute(m, child(loop, body), returned);
         if (flow == FLOW_BREAK || flow == FLOW_RETURN) {
             return flow == FLOW_BREAK ? FLOW_NEXT : FLOW_RETURN;
         }
     }
     bool has_else = loop->children.count > body + 1;
-    return has_else ? execute_block(m, last_child(loop), returned) : FLOW_NEXT;
+    return has_else ? block_execute(m, last_child(loop), returned) : FLOW_NEXT;
 }
 
 static void execute_expression(Machine *m, const Node *node) {
@@ -172,19 +194,23 @@ static void (*const plain_statements[])(Machine *, const Node *) = {
     [NODE_LINE] = print_line,
     [NODE_ASSIGN] = execute_assignment,
     [NODE_UPDATE] = execute_update,
-    [NODE_RAISE] = execute_raise,
-    [NODE_ASSERT] = execute_assert,
+    [NODE_RAISE] = raise_execute,
+    [NODE_ASSERT] = assert_execute,
+    [NODE_DELETE] = execute_delete,
 };
 
 static Flow execute(Machine *m, const Node *node, Value *returned) {
     switch (node->kind) {
     case NODE_BLOCK:
-        return execute_block(m, node, returned);
+        return block_execute(m, node, returned);
     case NODE_IF:
         return execute_if(m, node, returned);
     case NODE_FOR:
     case NODE_WHILE:
         return execute_loop(m, node, returned);
+    case NODE_TRY:
+    case NODE_FINALLY:
+        return try_execute(m, node, returned);
     case NODE_RETURN:
         *returned = machine_evaluate(m, child(node, 0));
         return FLOW_RETURN;
@@ -193,6 +219,8 @@ static Flow execute(Machine *m, const Node *node, Value *returned) {
     case NODE_CONTINUE:
         return FLOW_CONTINUE;
     case NODE_DECLARE:
+    case NODE_NONLOCAL:
+    case NODE_ANNOTATED:
         return FLOW_NEXT;
     default:
         (node->kind < NODE_BLOCK ? execute_expression : plain_statements[node->kind])(m, node);
@@ -200,7 +228,7 @@ static Flow execute(Machine *m, const Node *node, Value *returned) {
     }
 }
 
-static Flow execute_block(Machine *m, const Node *block, Value *returned) {
+Flow block_execute(Machine *m, const Node *block, Value *returned) {
     Flow flow = FLOW_NEXT;
     for (size_t i = 0; i < block->children.count && flow == FLOW_NEXT; i++) {
         m->at = child(block, i)->at;
@@ -213,6 +241,5 @@ static Flow execute_block(Machine *m, const Node *block, Value *returned) {
 
 Value machine_run(Machine *m, const Node *block) {
     Value returned = value_none();
-    execute_block(m, block, &returned);
-    return returned;
+    return block_execute(m, block, &returned) == FLOW_RETURN ? returned : value_none();
 }

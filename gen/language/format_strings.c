@@ -171,8 +171,8 @@ static Value field_argument(Machine *m, Fields *fields, Str name) {
         for (size_t i = 0; i < call->keyword_count; i++) {
             suggest_offer(&similar, call->keywords[i].keyword);
         }
-        machine_fail_near(m, &similar, "format() was given no argument %s",
-                          value_describe(m, value_string(name)));
+        machine_raise_near(m, UNSPECIFIED_ERROR, &similar, "format() was given no argument %s",
+                           value_describe(m, value_string(name)));
     }
     fields->has_numbered |= name.len > 0;
     if (fields->has_numbered && fields->next_automatic > 0) {

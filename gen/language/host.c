@@ -95,7 +95,7 @@ static Value run_host_function(Machine *m, const Call *call) {
     Datum result = {0};
     const char *error = function->call(function->context, arguments, &result);
     if (error != NULL) {
-        machine_fail(m, "%s", error);
+        machine_raise(m, UNSPECIFIED_ERROR, "%s", error);
     }
     return value_from_datum(m, &result);
 }

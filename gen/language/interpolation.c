@@ -51,7 +51,8 @@ static void tokenize(Parser *p, void *context) {
 
 const Interpolation *interpolation_parse(Arena *arena, Str text, Loc start, Diags *diags) {
     Interpolation *parsed = ARENA_NEW(arena, Interpolation);
-    parsed->program = (Program){.text = {str_copy(arena, text), text.len}, .start = start};
+    parsed->program = (Program){
+        .text = {str_copy(arena, text), text.len}, .subject = "the expression", .start = start};
     return program_parse(&parsed->program, tokenize, NULL, arena, diags) ? parsed : NULL;
 }
 

@@ -38,7 +38,7 @@ static bool next_in_sequence(Machine *m, Iterator *self, Value *item) {
 
 static bool next_in_dict(Machine *m, Iterator *self, Value *item) {
     if (self->source.dict->keys.count != self->count) {
-        machine_fail(m, "a dict changed size while it was being iterated");
+        machine_raise(m, RUNTIME_ERROR, "a dict changed size while it was being iterated");
     }
     size_t passed = (size_t)self->position++;
     self->is_done = passed == self->count;
@@ -70,8 +70,10 @@ Iterator *value_iterate(Machine *m, Value iterable) {
         break;
     case VALUE_SET:
         machine_fail(m, "a set has no fixed order to iterate in; use a list, or sorted()");
-    default:
+    case VALUE_VARIABLES:
         machine_fail(m, "%s cannot be iterated", value_describe(m, iterable));
+    default:
+        machine_raise(m, TYPE_ERROR, "%s cannot be iterated", value_describe(m, iterable));
     }
     iterator->source = iterable;
     return iterator;

@@ -5,18 +5,19 @@
 
 // Longer symbols come before their prefixes.
 static const char *const long_symbols[] = {
-    "**=", "//=", "<<=", ">>=", "**", "//", "<<", ">>", "<=", ">=", "==",
-    "!=",  "+=",  "-=",  "*=",  "/=", "%=", "&=", "|=", "^=", ":=", "->",
+    "...", "**=", "//=", "<<=", ">>=", "**", "//", "<<", ">>", "<=", ">=", "==",
+    "!=",  "+=",  "-=",  "*=",  "/=",  "%=", "&=", "|=", "^=", ":=", "->",
 };
 
 static const char *const keywords[] = {
-    "False", "None", "True",   "and",  "as",     "assert", "break",  "continue", "def",
-    "elif",  "else", "for",    "from", "global", "if",     "import", "in",       "is",
-    "not",   "or",   "lambda", "pass", "raise",  "return", "while",
+    "False", "None", "True",   "and",     "as",       "assert", "break", "continue",
+    "def",   "elif", "else",   "for",     "from",     "global", "if",    "import",
+    "in",    "is",   "not",    "or",      "lambda",   "pass",   "raise", "return",
+    "while", "del",  "except", "finally", "nonlocal", "try",
 };
 
 static const char *const unsupported_keywords[] = {
-    "async", "await", "class", "del", "except", "finally", "nonlocal", "try", "with", "yield",
+    "async", "await", "class", "with", "yield",
 };
 
 uint32_t code_at(const Code *code, size_t index) {
@@ -56,7 +57,7 @@ static size_t lex_word(Parser *p, const Code *code, size_t start) {
         return lex_string(p, code, start, end);
     }
     if (is_listed(word, unsupported_keywords, COUNT_OF(unsupported_keywords))) {
-        parser_fail(p, at, "'%.*s' is not supported in templates", STR_ARG(word));
+        parser_fail(p, at, "'%.*s' is not supported in spvgen's Python", STR_ARG(word));
     }
     parser_emit(p, is_keyword ? TOKEN_SYMBOL : TOKEN_NAME, at, word, NULL);
     return end;
@@ -141,7 +142,7 @@ static _Noreturn void fail_character(Parser *p, Str rest, uint32_t at) {
 static size_t lex_symbol(Parser *p, const Code *code, size_t start) {
     Str rest = str_skip(code->text, start);
     uint32_t at = code_at(code, start);
-    size_t length = char_is_one_of(rest.ptr[0], "()[]{},:;.+-*/%&|^~<>=");
+    size_t length = char_is_one_of(rest.ptr[0], "()[]{},:;.+-*/%&|^~<>=@");
     for (size_t i = 0; i < COUNT_OF(long_symbols); i++) {
         if (long_symbols[i][0] == rest.ptr[0] && str_starts_with(rest, long_symbols[i])) {
             length = strlen(long_symbols[i]);

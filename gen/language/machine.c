@@ -5,7 +5,8 @@
 
 enum {
     MAX_CALL_NOTES = 8,
-    ALLOCATION_OVERHEAD = 16, // so that the memory limit also bounds the number of allocations
+    STEPS_PER_EXCEPTION = 1000, // its message may come with a search for similar names
+    ALLOCATION_OVERHEAD = 16,   // so that the memory limit also bounds the number of allocations
 };
 
 bool machine_try(Machine *m, void (*work)(Machine *m, void *context), void *context) {
@@ -27,15 +28,19 @@ void machine_free(Machine *m) {
     buf_free(&m->printed);
 }
 
+const char *machine_subject(const Machine *m) {
+    return position_file(m->at) != 0 ? "the prelude" : m->program->subject;
+}
+
 static Loc locate(const Machine *m, uint32_t at) {
     return program_locate(m->globals[position_file(at)].program, at);
 }
 
 // The innermost calls and the outermost, with a recursive call named once.
-static void note_calls(const Machine *m, Diag *diag) {
+static void note_calls(const Machine *m, const CallSite *innermost, Diag *diag) {
     unsigned notes = 0;
     const CallSite *noted = NULL;
-    for (const CallSite *site = m->call_site; site != NULL; site = site->caller) {
+    for (const CallSite *site = innermost; site != NULL; site = site->caller) {
         bool repeats = noted != NULL && noted->at == site->at;
         if (!repeats && (notes < MAX_CALL_NOTES || site->caller == NULL)) {
             diag_note(m->diags, diag, locate(m, site->at), "in %.*s(), called from here",
@@ -46,35 +51,99 @@ static void note_calls(const Machine *m, Diag *diag) {
     }
 }
 
-static void report(Machine *m, const Suggestion *similar, const char *format, va_list arguments)
-    PRINTF_LIKE(3, 0);
+static _Noreturn void report(Machine *m, const Exception *error) {
+    Diag *diag = diag_error(m->diags, locate(m, error->at), "%s", error->message);
+    suggest_report(&error->similar, m->diags, diag);
+    note_calls(m, error->call_site, diag);
+    longjmp(m->on_error, 1);
+}
 
-static void report(Machine *m, const Suggestion *similar, const char *format, va_list arguments) {
-    Diag *diag = diag_verror(m->diags, locate(m, m->at), format, arguments);
-    if (similar != NULL) {
-        suggest_report(similar, m->diags, diag);
-    }
-    note_calls(m, diag);
+static Exception describe(Machine *m, const Suggestion *similar, const char *format,
+                          va_list arguments) PRINTF_LIKE(3, 0);
+
+static Exception describe(Machine *m, const Suggestion *similar, const char *format,
+                          va_list arguments) {
+    const char *message = str_vformat(m->scratch, format, arguments);
+    return (Exception){
+        .text = str_from(message),
+        .message = message,
+        .at = m->at,
+        .call_site = m->call_site,
+        .similar = similar != NULL ? *similar : (Suggestion){.count = 0},
+    };
 }
 
 void machine_fail(Machine *m, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    report(m, NULL, format, arguments);
+    Exception error = describe(m, NULL, format, arguments);
     va_end(arguments);
-    longjmp(m->on_error, 1);
+    report(m, &error);
 }
 
 void machine_fail_near(Machine *m, const Suggestion *similar, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    report(m, similar, format, arguments);
+    Exception error = describe(m, similar, format, arguments);
     va_end(arguments);
-    longjmp(m->on_error, 1);
+    report(m, &error);
+}
+
+void machine_raise(Machine *m, ExceptionType type, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    Exception exception = describe(m, NULL, format, arguments);
+    va_end(arguments);
+    exception.type = type;
+    machine_throw_here(m, exception);
+}
+
+void machine_raise_near(Machine *m, ExceptionType type, const Suggestion *similar,
+                        const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    Exception exception = describe(m, similar, format, arguments);
+    va_end(arguments);
+    exception.type = type;
+    machine_throw_here(m, exception);
+}
+
+// Call sites live on the C stack, which the jump to a handler unwinds.
+static const CallSite *copy_call_sites(Machine *m) {
+    size_t count = m->call_site != NULL ? m->call_site->depth : 0;
+    CallSite *copies = machine_alloc(m, count, sizeof *copies);
+    const CallSite *site = m->call_site;
+    for (size_t i = 0; i < count; i++, site = site->caller) {
+        copies[i] = *site;
+        copies[i].caller = i + 1 < count ? &copies[i + 1] : NULL;
+    }
+    return count > 0 ? copies : NULL;
+}
+
+void machine_throw_here(Machine *m, Exception exception) {
+    exception.at = m->at;
+    exception.call_site = m->call_site;
+    if (m->handler == NULL) {
+        report(m, &exception);
+    }
+    machine_spend(m, STEPS_PER_EXCEPTION);
+    machine_reserve(m, strlen(exception.message));
+    Exception *kept = machine_alloc(m, 1, sizeof *kept);
+    *kept = exception;
+    kept->call_site = copy_call_sites(m);
+    machine_throw(m, kept);
+}
+
+void machine_throw(Machine *m, const Exception *exception) {
+    if (m->handler == NULL) {
+        report(m, exception);
+    }
+    m->thrown = exception;
+    longjmp(m->handler->resume, 1);
 }
 
 void machine_fail_limit(Machine *m, const char *name, int limit, const char *unit) {
-    machine_fail(m, "the template exceeds the %s limit of %d %s", name, limit, unit);
+    machine_fail(m, "%s exceeds the %s limit of %d %s", machine_subject(m), name, limit, unit);
 }
 
 void machine_fail_overflow(Machine *m) {

@@ -25,6 +25,47 @@ typedef struct CallSite {
     unsigned depth;
 } CallSite;
 
+// The order of builtin_exceptions.
+typedef enum ExceptionType {
+    BASE_EXCEPTION,
+    EXCEPTION,
+    ARITHMETIC_ERROR,
+    ZERO_DIVISION_ERROR,
+    OVERFLOW_ERROR,
+    ASSERTION_ERROR,
+    ATTRIBUTE_ERROR,
+    IMPORT_ERROR,
+    MODULE_NOT_FOUND_ERROR,
+    LOOKUP_ERROR,
+    INDEX_ERROR,
+    KEY_ERROR,
+    NAME_ERROR,
+    RUNTIME_ERROR,
+    NOT_IMPLEMENTED_ERROR,
+    STOP_ITERATION,
+    TYPE_ERROR,
+    VALUE_ERROR,
+    // Python fails too, but with a type that is not known here: only `except Exception` catches it.
+    UNSPECIFIED_ERROR,
+} ExceptionType;
+
+typedef struct Exception {
+    ExceptionType type;
+    Str text; // as str() gives
+
+    // For the diagnostic, once it has been raised
+    const char *message;
+    uint32_t at;
+    const CallSite *call_site;
+    Suggestion similar;
+} Exception;
+
+// A `try` statement in progress.
+typedef struct Handler {
+    struct Handler *outer;
+    jmp_buf resume;
+} Handler;
+
 // Names that C code defines.
 struct Library {
     Value (*find)(Machine *m, const Library *self, Str name); // unset when absent
@@ -44,6 +85,7 @@ typedef struct Globals {
 struct Prelude {
     const Prelude *earlier;
     uint32_t file; // its number in positions
+    Str name;      // as a module
     Globals globals;
     Map exports; // from a name to a Value
     VEC(Str) export_names;
@@ -59,7 +101,10 @@ struct Machine {
     Diags *diags;
 
     jmp_buf on_error;
-    uint32_t at; // what an error points at
+    Handler *handler;
+    const Exception *thrown;   // on its way to `handler`
+    const Exception *handling; // what a bare `raise` raises again
+    uint32_t at;               // what an error points at
 
     Globals *globals;   // by file number
     Map library_values; // so that all files share one value of each
@@ -80,6 +125,9 @@ struct Machine {
     unsigned value_nesting;
 };
 
+// How a statement ended. A returned value travels beside it.
+typedef enum Flow { FLOW_NEXT, FLOW_BREAK, FLOW_CONTINUE, FLOW_RETURN } Flow;
+
 typedef struct Argument {
     Value value;
     Str keyword; // ptr is NULL for a positional one
@@ -89,13 +137,23 @@ typedef struct Argument {
 // machine.c. Calls `work`, and returns false if it ends in an error.
 bool machine_try(Machine *m, void (*work)(Machine *m, void *context), void *context);
 void machine_free(Machine *m);
+const char *machine_subject(const Machine *m); // what is running, for a message
 
-// machine.c: errors
+// machine.c: errors that no `except` catches. They are for limits, and for what Python would do and
+// this language does not, where running a handler would give another result than Python's.
 _Noreturn void machine_fail(Machine *m, const char *format, ...) PRINTF_LIKE(2, 3);
 _Noreturn void machine_fail_near(Machine *m, const Suggestion *similar, const char *format, ...)
     PRINTF_LIKE(3, 4);
 _Noreturn void machine_fail_limit(Machine *m, const char *name, int limit, const char *unit);
 _Noreturn void machine_fail_overflow(Machine *m);
+
+// machine.c: errors that Python has too, and `except` can catch
+_Noreturn void machine_raise(Machine *m, ExceptionType type, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+_Noreturn void machine_raise_near(Machine *m, ExceptionType type, const Suggestion *similar,
+                                  const char *format, ...) PRINTF_LIKE(4, 5);
+_Noreturn void machine_throw_here(Machine *m, Exception exception); // sets its place
+_Noreturn void machine_throw(Machine *m, const Exception *exception);
 
 // machine.c: limits and memory
 void machine_reserve(Machine *m, size_t size); // counts memory that the caller allocates
@@ -162,7 +220,14 @@ Value comprehension_evaluate(Machine *m, const Node *node);
 Value call_evaluate(Machine *m, const Node *node);
 Value value_call(Machine *m, Value callee, const Argument *arguments, size_t count);
 
+// exceptions.c
+void raise_execute(Machine *m, const Node *node);
+void assert_execute(Machine *m, const Node *node);
+Flow try_execute(Machine *m, const Node *node, Value *returned);
+
 // execute.c
+Flow block_execute(Machine *m, const Node *block, Value *returned);
+Value *variable_slot(Machine *m, const Node *name); // of a NODE_LOCAL or NODE_GLOBAL
 void machine_assign(Machine *m, const Node *target, Value value);
 Value machine_run(Machine *m, const Node *block); // what it returns, or None
 

@@ -1,23 +1,25 @@
-// Finding built-in functions, methods and modules by name. These are all that a template can reach:
-// none of them touches a file, the environment or another program.
+// Finding built-in functions and methods by name. With modules.c, these are all that a program can
+// reach: none of them touches a file, the environment or another program.
 #include "language/builtins.h"
 
-enum { MAX_TABLES = 3 };
+enum { MAX_TABLES = 4 };
 
 // Unused places are NULL.
 static const Builtin *const functions[MAX_TABLES] = {
     builtin_conversions,
     builtin_numeric,
     builtin_iteration,
+    builtin_exceptions,
 };
 
-static const Builtin *const methods[VALUE_EXCEPTION + 1][MAX_TABLES] = {
+static const Builtin *const methods[VALUE_KIND_COUNT][MAX_TABLES] = {
     [VALUE_BOOL] = {builtin_int_methods},
     [VALUE_INT] = {builtin_int_methods},
-    [VALUE_STRING] = {builtin_string_methods},
+    [VALUE_STRING] = {builtin_string_methods, builtin_string_part_methods},
     [VALUE_LIST] = {builtin_list_methods, builtin_sequence_methods},
     [VALUE_TUPLE] = {builtin_sequence_methods},
     [VALUE_DICT] = {builtin_mapping_methods, builtin_dict_methods},
+    [VALUE_SET] = {builtin_set_methods},
     [VALUE_VARIABLES] = {builtin_mapping_methods},
 };
 
@@ -58,36 +60,28 @@ void builtin_offer_names(Suggestion *similar) {
     offer(functions, similar);
 }
 
-Value module_import(Machine *m, Str name) {
-    if (!str_is(name, "math") && !str_is(name, "itertools")) {
-        machine_fail(m, "cannot import '%.*s': templates have only 'math' and 'itertools'",
-                     STR_ARG(name));
+static bool is_word_of(const char *words, Str name) {
+    for (Str rest = str_from(words); rest.len > 0;) {
+        size_t end = str_find(rest, STR(" "));
+        if (str_equal(str_slice(rest, 0, end), name)) {
+            return true;
+        }
+        rest = str_skip(rest, end + 1);
     }
-    return (Value){.kind = VALUE_MODULE, .string = name};
+    return false;
 }
 
-// For the few members that are in no table.
-static bool is_wanted(Suggestion *similar, const char *member) {
-    suggest_offer(similar, str_from(member));
-    return str_is(similar->wanted, member);
+bool builtin_is_left_out(Str name) {
+    return is_word_of("__import__ ascii bytearray bytes compile complex delattr dir eval exec exit "
+                      "frozenset getattr hasattr hash id input issubclass memoryview object oct "
+                      "open quit setattr slice super type vars ",
+                      name);
 }
 
-static Value module_member(Machine *m, Value module, Str name) {
-    Suggestion similar = {.wanted = name};
-    if (str_is(module.string, "math")) {
-        const Builtin *function = builtin_find(builtin_math, name);
-        if (function != NULL) {
-            return builtin_value(function);
-        }
-        if (is_wanted(&similar, "pi")) {
-            return value_float(3.141592653589793);
-        }
-        builtin_offer(builtin_math, &similar);
-    } else if (is_wanted(&similar, builtin_chain.name)) {
-        return builtin_value(&builtin_chain);
-    }
-    machine_fail_near(m, &similar, "%s has no '%.*s' in templates", value_describe(m, module),
-                      STR_ARG(name));
+bool value_is_type(Value value) {
+    return value.kind == VALUE_ANNOTATION ||
+           (value.kind == VALUE_BUILTIN &&
+            is_word_of("bool dict float int list set str tuple ", str_from(value.builtin->name)));
 }
 
 Value value_attribute(Machine *m, Value object, Str name) {
@@ -97,16 +91,19 @@ Value value_attribute(Machine *m, Value object, Str name) {
     }
     Suggestion similar = {.wanted = name};
     bool is_builtin = object.kind == VALUE_BUILTIN;
-    if (is_builtin && object.builtin == &builtin_chain &&
-        is_wanted(&similar, builtin_chain_from_iterable.name)) {
+    if (is_builtin && object.builtin == builtin_itertools &&
+        str_is(name, builtin_chain_from_iterable.name)) {
         return builtin_value(&builtin_chain_from_iterable);
     }
     bool is_str_type = is_builtin && str_is(STR("str"), object.builtin->name);
     const Builtin *const *tables = methods[is_str_type ? VALUE_STRING : object.kind];
     const Builtin *builtin = find(tables, name);
     if (builtin == NULL) {
+        if (object.kind == VALUE_NONE) {
+            machine_raise(m, ATTRIBUTE_ERROR, "None has no method '%.*s'", STR_ARG(name));
+        }
         offer(tables, &similar);
-        machine_fail_near(m, &similar, "%s has no method '%.*s' in templates",
+        machine_fail_near(m, &similar, "%s has no method '%.*s' in spvgen's Python",
                           value_describe_typed(m, object), STR_ARG(name));
     }
     Method *method = machine_alloc(m, 1, sizeof *method);

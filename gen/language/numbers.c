@@ -14,7 +14,8 @@ double number_as_float(Value number) {
 
 int64_t integer_from_float(Machine *m, double real) {
     if (!isfinite(real)) {
-        machine_fail(m, "%s cannot become an integer", value_describe(m, value_float(real)));
+        machine_raise(m, isnan(real) ? VALUE_ERROR : OVERFLOW_ERROR, "%s cannot become an integer",
+                      value_describe(m, value_float(real)));
     }
     if (real < -0x1p63 || real >= 0x1p63) {
         machine_fail_overflow(m);
@@ -76,7 +77,7 @@ static double true_divide(Machine *m, int64_t a, int64_t b) {
 
 static Value divide(Machine *m, Operator operation, int64_t a, int64_t b) {
     if (b == 0) {
-        machine_fail(m, "division by zero");
+        machine_raise(m, ZERO_DIVISION_ERROR, "division by zero");
     }
     if (operation == OP_DIVIDE) {
         return value_float(true_divide(m, a, b));
@@ -90,7 +91,7 @@ static Value divide(Machine *m, Operator operation, int64_t a, int64_t b) {
 
 static int64_t shift(Machine *m, Operator operation, int64_t a, int64_t count) {
     if (count < 0) {
-        machine_fail(m, "the shift count %" PRId64 " is negative", count);
+        machine_raise(m, VALUE_ERROR, "the shift count %" PRId64 " is negative", count);
     }
     if (operation == OP_SHIFT_RIGHT) {
         count = count < 63 ? count : 63;
@@ -143,7 +144,7 @@ static double float_power(Machine *m, double base, double exponent) {
 
 static double float_divide(Machine *m, Operator operation, double a, double b) {
     if (b == 0) {
-        machine_fail(m, "division by zero");
+        machine_raise(m, ZERO_DIVISION_ERROR, "division by zero");
     }
     if (operation == OP_DIVIDE) {
         return a / b;

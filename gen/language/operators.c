@@ -37,8 +37,8 @@ Value value_unary(Machine *m, Operator operation, Value operand) {
                                       : integer_binary(m, operation, 0, operand.integer);
     }
     if (operand.kind != VALUE_FLOAT || operation == OP_INVERT) {
-        machine_fail(m, "unary '%s' does not apply to %s", symbols[operation],
-                     value_describe_typed(m, operand));
+        machine_raise(m, TYPE_ERROR, "unary '%s' does not apply to %s", symbols[operation],
+                      value_describe_typed(m, operand));
     }
     return value_float(operation == OP_SUBTRACT ? -operand.real : operand.real);
 }
@@ -83,6 +83,49 @@ static bool is_bitwise(Operator operation) {
     return operation == OP_BIT_AND || operation == OP_BIT_OR || operation == OP_BIT_XOR;
 }
 
+static Value combine_sets(Machine *m, Operator operation, Value a, Value b) {
+    Value result = dict_new(m, VALUE_SET);
+    for (size_t i = 0; i < a.dict->keys.count; i++) {
+        bool is_shared = dict_find(m, b.dict, a.dict->keys.items[i]) != NULL;
+        if (operation == OP_BIT_OR || is_shared == (operation == OP_BIT_AND)) {
+            dict_set(m, result.dict, a.dict->keys.items[i], value_none());
+        }
+    }
+    for (size_t i = 0;
+         i < b.dict->keys.count && (operation == OP_BIT_OR || operation == OP_BIT_XOR); i++) {
+        if (dict_find(m, a.dict, b.dict->keys.items[i]) == NULL) {
+            dict_set(m, result.dict, b.dict->keys.items[i], value_none());
+        }
+    }
+    return result;
+}
+
+static Value combine_others(Machine *m, Operator operation, Value a, Value b) {
+    if (a.kind == VALUE_SET && b.kind == VALUE_SET &&
+        (is_bitwise(operation) || operation == OP_SUBTRACT)) {
+        return combine_sets(m, operation, a, b);
+    }
+    if (operation == OP_BIT_OR && a.kind == VALUE_DICT && b.kind == VALUE_DICT) {
+        Value result = dict_copy(m, a);
+        dict_update(m, result.dict, b);
+        return result;
+    }
+    if (operation == OP_BIT_OR &&
+        ((value_is_type(a) && (value_is_type(b) || b.kind == VALUE_NONE)) ||
+         (a.kind == VALUE_NONE && value_is_type(b)))) {
+        return (Value){.kind = VALUE_ANNOTATION};
+    }
+    const char *message =
+        str_format(m->scratch, "'%s' does not apply to %s and %s", symbols[operation],
+                   value_describe_typed(m, a), value_describe_typed(m, b));
+    // Python's views and variable tables have operators that are not provided here.
+    if (value_is_view(a) || value_is_view(b) || a.kind == VALUE_VARIABLES ||
+        b.kind == VALUE_VARIABLES) {
+        machine_fail(m, "%s", message);
+    }
+    machine_raise(m, TYPE_ERROR, "%s", message);
+}
+
 Value value_binary(Machine *m, Operator operation, Value a, Value b) {
     if (value_is_integer(a) && value_is_integer(b)) {
         Value result = integer_binary(m, operation, a.integer, b.integer);
@@ -110,11 +153,18 @@ Value value_binary(Machine *m, Operator operation, Value a, Value b) {
     if (operation == OP_MODULO && a.kind == VALUE_STRING) {
         return format_percent(m, a.string, b);
     }
-    machine_fail(m, "'%s' does not apply to %s and %s", symbols[operation],
-                 value_describe_typed(m, a), value_describe_typed(m, b));
+    return combine_others(m, operation, a, b);
 }
 
 Value value_update(Machine *m, Operator operation, Value a, Value b) {
+    if (a.kind == VALUE_DICT && operation == OP_BIT_OR) {
+        dict_update(m, a.dict, b);
+        return a;
+    }
+    if (a.kind == VALUE_SET) {
+        *a.dict = *value_binary(m, operation, a, b).dict;
+        return a;
+    }
     if (a.kind != VALUE_LIST) {
         return value_binary(m, operation, a, b);
     }

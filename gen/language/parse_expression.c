@@ -104,41 +104,11 @@ Node *parse_disjunction(Parser *p) {
     return parse_joined(p, NODE_OR, "or", parse_conjunction);
 }
 
-// parameters: (name ['=' expression] ',')* ['*' name]
-Node *parse_parameters(Parser *p, Str name, uint32_t at, const char *closer) {
-    Node *function = node_new(p, NODE_FUNCTION, at);
-    function->scope = ARENA_NEW(p->arena, Scope);
-    function->scope->name = name;
-    bool needs_default = false;
-    while (!parser_sees(p, closer)) {
-        if (function->scope->gathers_rest || parser_sees(p, "**") || parser_sees(p, "/")) {
-            parser_fail(p, p->token->at, "only plain parameters and a final *name are supported");
-        }
-        bool is_rest = parser_accept(p, "*");
-        Node *parameter = parse_name(p, NODE_PARAMETER);
-        if (!is_rest && parser_accept(p, "=")) {
-            node_add(p, parameter, parse_expression(p));
-            needs_default = true;
-        } else if (!is_rest && needs_default) {
-            parser_fail(p, parameter->at, "'%.*s' needs a default, as the parameter before has one",
-                        STR_ARG(parameter->name));
-        }
-        function->scope->gathers_rest = is_rest;
-        node_add(p, function, parameter);
-        if (!parser_accept(p, ",")) {
-            break;
-        }
-    }
-    parser_expect(p, closer);
-    return function;
-}
-
 // expression: 'lambda' parameters ':' expression | disjunction ['if' disjunction 'else' expression]
 static Node *parse_conditional(Parser *p) {
     uint32_t at = p->token->at;
     if (parser_accept(p, "lambda")) {
-        Node *function = parse_parameters(p, STR("lambda"), at, ":");
-        return node_add(p, function, parse_expression(p));
+        return parse_lambda(p, at);
     }
     Node *if_true = parse_disjunction(p);
     if (!parser_accept(p, "if")) {
@@ -153,9 +123,19 @@ Node *parse_expression(Parser *p) {
     return parse_nested(p, parse_conditional);
 }
 
+Node *parse_named_expression(Parser *p) {
+    const Token *name = p->token;
+    if (name->kind != TOKEN_NAME || name[1].kind != TOKEN_SYMBOL || !str_is(name[1].text, ":=")) {
+        return parse_expression(p);
+    }
+    Node *target = parse_name(p, NODE_NAME);
+    p->token++;
+    return node_add(p, node_wrap(p, NODE_NAMED, name->at, parse_expression(p)), target);
+}
+
 bool parser_sees_expression(const Parser *p) {
-    static const char *const openers[] = {"(", "[",   "{",    "-",    "+",     "~",
-                                          "*", "not", "None", "True", "False", "lambda"};
+    static const char *const openers[] = {"(",   "[",    "{",    "-",     "+",      "~",  "*",
+                                          "not", "None", "True", "False", "lambda", "..."};
     for (size_t i = 0; i < COUNT_OF(openers); i++) {
         if (parser_sees(p, openers[i])) {
             return true;
@@ -169,12 +149,13 @@ static Node *parse_operand(Parser *p) {
     return parse_arithmetic(p, 0);
 }
 
+Node *parse_spread(Parser *p) {
+    uint32_t at = p->token++->at;
+    return node_wrap(p, NODE_STAR, at, parse_nested(p, parse_operand));
+}
+
 Node *parse_item(Parser *p) {
-    uint32_t at = p->token->at;
-    if (parser_accept(p, "*")) {
-        return node_wrap(p, NODE_STAR, at, parse_nested(p, parse_operand));
-    }
-    return parse_expression(p);
+    return parser_sees(p, "*") ? parse_spread(p) : parse_expression(p);
 }
 
 static Node *parse_bare_tuple(Parser *p, Node *(*item)(Parser *)) {
@@ -198,17 +179,26 @@ Node *parse_expression_list(Parser *p) {
 
 void parser_check_target(Parser *p, const Node *target) {
     if (target->kind == NODE_TUPLE || target->kind == NODE_LIST) {
+        bool has_star = false;
         for (size_t i = 0; i < target->children.count; i++) {
-            parser_check_target(p, child(target, i));
+            const Node *item = child(target, i);
+            bool is_first_star = item->kind == NODE_STAR && !has_star;
+            has_star |= is_first_star;
+            parser_check_target(p, is_first_star ? child(item, 0) : item);
         }
     } else if (target->kind != NODE_NAME && target->kind != NODE_INDEX) {
         parser_fail(p, target->at, "only a name, an item x[i] or a tuple of those can be assigned");
     }
 }
 
+static Node *parse_target(Parser *p) {
+    uint32_t at = p->token->at;
+    return parser_accept(p, "*") ? node_wrap(p, NODE_STAR, at, parse_primary(p)) : parse_primary(p);
+}
+
 Node *parse_targets(Parser *p) {
     parser_enter(p);
-    Node *targets = parse_bare_tuple(p, parse_primary);
+    Node *targets = parse_bare_tuple(p, parse_target);
     parser_leave(p);
     parser_check_target(p, targets);
     return targets;

@@ -63,6 +63,11 @@ static Node *finish_pair(Parser *p, Node *key) {
     return node_add(p, pair, parse_expression(p));
 }
 
+// entry: expression ':' expression | '**' operand
+static Node *parse_entry(Parser *p) {
+    return parser_sees(p, "**") ? parse_spread(p) : finish_pair(p, parse_expression(p));
+}
+
 // The rest of a display or comprehension, after its first item.
 static Node *finish_display(Parser *p, Node *display, ValueKind result, const char *closer) {
     if (parser_sees(p, "for")) {
@@ -70,7 +75,7 @@ static Node *finish_display(Parser *p, Node *display, ValueKind result, const ch
     } else {
         while (parser_accept(p, ",") && !parser_sees(p, closer)) {
             bool is_dict = result == VALUE_DICT;
-            node_add(p, display, is_dict ? finish_pair(p, parse_expression(p)) : parse_item(p));
+            node_add(p, display, is_dict ? parse_entry(p) : parse_item(p));
         }
     }
     parser_expect(p, closer);
@@ -81,7 +86,7 @@ static Node *parse_parentheses(Parser *p, uint32_t at) {
     if (parser_accept(p, ")")) {
         return node_new(p, NODE_TUPLE, at);
     }
-    Node *first = parse_item(p);
+    Node *first = parser_sees(p, "*") ? parse_item(p) : parse_named_expression(p);
     if (first->kind != NODE_STAR && parser_accept(p, ")")) {
         return first;
     }
@@ -101,6 +106,9 @@ static Node *parse_brackets(Parser *p, uint32_t at) {
 static Node *parse_braces(Parser *p, uint32_t at) {
     if (parser_accept(p, "}")) {
         return node_new(p, NODE_DICT, at);
+    }
+    if (parser_sees(p, "**")) {
+        return finish_display(p, node_wrap(p, NODE_DICT, at, parse_entry(p)), VALUE_DICT, "}");
     }
     Node *first = parse_item(p);
     if (first->kind != NODE_STAR && parser_sees(p, ":")) {
@@ -123,6 +131,9 @@ static Node *parse_atom(Parser *p) {
     }
     if (parser_accept(p, "None")) {
         return node_constant(p, value_none(), token->at);
+    }
+    if (parser_accept(p, "...")) {
+        return node_constant(p, (Value){.kind = VALUE_ANNOTATION}, token->at);
     }
     if (parser_accept(p, "True") || parser_accept(p, "False")) {
         return node_constant(p, value_bool(str_is(token->text, "True")), token->at);
@@ -152,7 +163,7 @@ static Node *parse_argument(Parser *p, bool is_first) {
         node = parse_name(p, NODE_KEYWORD);
         p->token++;
     }
-    Node *value = parse_expression(p);
+    Node *value = node != NULL ? parse_expression(p) : parse_named_expression(p);
     if (node != NULL) {
         return node_add(p, node, value);
     }

@@ -3,15 +3,27 @@
 
 static Node *parse_statement(Parser *p);
 
-static Node *new_assignment(Parser *p, Node *target, Node *value) {
+Node *node_assignment(Parser *p, Node *target, Node *value) {
     return node_add(p, node_wrap(p, NODE_ASSIGN, target->at, value), target);
 }
 
 // Simple statements
 
+// annotated: target ':' type ['=' expression_list]
+static Node *parse_annotated(Parser *p, Node *target) {
+    parse_expression(p);
+    if (parser_accept(p, "=")) {
+        return node_assignment(p, target, parse_expression_list(p));
+    }
+    return node_wrap(p, NODE_ANNOTATED, target->at, target);
+}
+
 // assignment: (targets '=')* expression_list | target operator'=' expression_list
 static Node *parse_assignment(Parser *p) {
     Node *value = parse_expression_list(p);
+    if ((value->kind == NODE_NAME || value->kind == NODE_INDEX) && parser_accept(p, ":")) {
+        return parse_annotated(p, value);
+    }
     const Token *token = p->token;
     if (token->kind == TOKEN_SYMBOL && token->text.len > 1 && str_ends_with(token->text, "=")) {
         Node *update = node_wrap(p, NODE_UPDATE, token->at, value);
@@ -45,25 +57,41 @@ static Node *parse_assignment(Parser *p) {
 // Binds an imported value to its own name, or to the one after 'as'.
 static Node *parse_alias(Parser *p, Node *value) {
     if (parser_accept(p, "as")) {
-        return new_assignment(p, parse_name(p, NODE_NAME), value);
+        return node_assignment(p, parse_name(p, NODE_NAME), value);
     }
     Node *target = node_new(p, NODE_NAME, value->at);
     target->name = value->name;
-    return new_assignment(p, target, value);
+    return node_assignment(p, target, value);
 }
 
-// import: 'import' aliases | 'from' name 'import' (aliases | '(' aliases ')')
+static Node *parse_module_name(Parser *p) {
+    Node *module = parse_name(p, NODE_MODULE);
+    while (parser_accept(p, ".")) {
+        Str part = parse_name(p, NODE_NAME)->name;
+        module->name =
+            str_from(str_format(p->arena, "%.*s.%.*s", STR_ARG(module->name), STR_ARG(part)));
+    }
+    return module;
+}
+
+// import: 'import' aliases | 'from' module 'import' ('*' | aliases | '(' aliases ')')
 static Node *parse_import(Parser *p, bool is_from) {
     Node *block = node_new(p, NODE_BLOCK, p->token->at);
     Node *module = NULL;
     if (is_from) {
-        module = parse_name(p, NODE_MODULE);
+        module = parse_module_name(p);
         parser_expect(p, "import");
+    }
+    if (is_from && parser_sees(p, "*")) {
+        Node *everything = node_wrap(p, NODE_ATTRIBUTE, p->token++->at, module);
+        everything->name = STR("*");
+        return everything;
     }
     bool in_parentheses = is_from && parser_accept(p, "(");
     do {
-        Node *value = parse_name(p, is_from ? NODE_ATTRIBUTE : NODE_MODULE);
-        node_add(p, block, parse_alias(p, is_from ? node_add(p, value, module) : value));
+        Node *value =
+            is_from ? node_add(p, parse_name(p, NODE_ATTRIBUTE), module) : parse_module_name(p);
+        node_add(p, block, parse_alias(p, value));
     } while (parser_accept(p, ",") && !(in_parentheses && parser_sees(p, ")")));
     if (in_parentheses) {
         parser_expect(p, ")");
@@ -71,12 +99,36 @@ static Node *parse_import(Parser *p, bool is_from) {
     return block;
 }
 
-static Node *parse_global(Parser *p) {
+static Node *parse_declaration(Parser *p, NodeKind kind) {
     Node *block = node_new(p, NODE_BLOCK, p->token->at);
     do {
-        node_add(p, block, parse_name(p, NODE_DECLARE));
+        node_add(p, block, parse_name(p, kind));
     } while (parser_accept(p, ","));
     return block;
+}
+
+static Node *parse_delete(Parser *p) {
+    Node *block = node_new(p, NODE_BLOCK, p->token->at);
+    do {
+        Node *target = parse_primary(p);
+        if (target->kind != NODE_NAME && target->kind != NODE_INDEX) {
+            parser_fail(p, target->at, "only a name or an item x[i] can be deleted");
+        }
+        node_add(p, block, node_wrap(p, NODE_DELETE, target->at, target));
+    } while (parser_accept(p, ","));
+    return block;
+}
+
+// raise: 'raise' [expression ['from' expression]]
+static Node *parse_raise(Parser *p, uint32_t at) {
+    Node *node = node_new(p, NODE_RAISE, at);
+    if (parser_sees_expression(p)) {
+        node_add(p, node, parse_expression(p));
+        if (parser_accept(p, "from")) {
+            node_add(p, node, parse_expression(p));
+        }
+    }
+    return node;
 }
 
 static Node *parse_assert(Parser *p) {
@@ -112,13 +164,19 @@ static Node *parse_simple_statement(Parser *p) {
         return parse_return(p, token->at);
     }
     if (parser_accept(p, "raise")) {
-        return node_wrap(p, NODE_RAISE, token->at, parse_expression(p));
+        return parse_raise(p, token->at);
     }
     if (parser_accept(p, "assert")) {
         return parse_assert(p);
     }
     if (parser_accept(p, "global")) {
-        return parse_global(p);
+        return parse_declaration(p, NODE_DECLARE);
+    }
+    if (parser_accept(p, "nonlocal")) {
+        return parse_declaration(p, NODE_NONLOCAL);
+    }
+    if (parser_accept(p, "del")) {
+        return parse_delete(p);
     }
     if (parser_accept(p, "import") || parser_accept(p, "from")) {
         return parse_import(p, str_is(token->text, "from"));
@@ -152,7 +210,7 @@ static Node *parse_until(Parser *p, TokenKind end) {
 }
 
 // body: ':' (simple_statements | NEWLINE INDENT statement+ DEDENT)
-static Node *parse_body(Parser *p) {
+Node *parse_body(Parser *p) {
     uint32_t colon = p->token->at;
     parser_expect(p, ":");
     if (!parser_accept_kind(p, TOKEN_NEWLINE)) {
@@ -174,7 +232,7 @@ static Node *parse_else(Parser *p, Node *statement) {
 static Node *parse_if(Parser *p, uint32_t at) {
     Node *node = node_new(p, NODE_IF, at);
     do {
-        node_add(p, node, parse_expression(p));
+        node_add(p, node, parse_named_expression(p));
         node_add(p, node, parse_body(p));
     } while (parser_accept(p, "elif"));
     return parse_else(p, node);
@@ -194,19 +252,39 @@ static Node *parse_for(Parser *p, uint32_t at) {
     return finish_loop(p, node_add(p, loop, parse_expression_list(p)));
 }
 
-static Node *parse_def(Parser *p) {
-    Node *name = parse_name(p, NODE_NAME);
-    parser_expect(p, "(");
-    Node *function = parse_parameters(p, name->name, name->at, ")");
-    bool was_in_loop = p->in_loop;
-    bool was_in_function = p->in_function;
-    function->scope->is_top_level_def = !was_in_function;
-    p->in_loop = false;
-    p->in_function = true;
-    node_add(p, function, parse_body(p));
-    p->in_loop = was_in_loop;
-    p->in_function = was_in_function;
-    return new_assignment(p, name, function);
+// except: 'except' [expression ['as' name]] body
+static Node *parse_except(Parser *p, uint32_t at) {
+    Node *clause = node_new(p, NODE_EXCEPT, at);
+    if (!parser_sees(p, ":")) {
+        node_add(p, clause, parse_expression(p));
+        if (parser_accept(p, "as")) {
+            node_add(p, clause, parse_name(p, NODE_NAME));
+        }
+    }
+    return node_add(p, clause, parse_body(p));
+}
+
+// try: 'try' body (except+ ['else' body] ['finally' body] | 'finally' body)
+static Node *parse_try(Parser *p, uint32_t at) {
+    Node *guarded = parse_body(p);
+    if (parser_sees(p, "except")) {
+        Node *node = node_wrap(p, NODE_TRY, at, guarded);
+        while (parser_sees(p, "except")) {
+            const Node *previous = last_child(node);
+            if (previous->kind == NODE_EXCEPT && previous->children.count == 1) {
+                parser_fail(p, previous->at, "a bare 'except' must be the last one");
+            }
+            node_add(p, node, parse_except(p, p->token++->at));
+        }
+        guarded = node_wrap(p, NODE_BLOCK, at, parse_else(p, node));
+    } else if (!parser_sees(p, "finally")) {
+        parser_fail(p, at, "'try' needs an 'except' or a 'finally' after its block");
+    }
+    if (!parser_accept(p, "finally")) {
+        return guarded;
+    }
+    Node *node = node_wrap(p, NODE_FINALLY, at, guarded);
+    return node_add(p, node, parse_body(p));
 }
 
 // Text
@@ -253,10 +331,17 @@ static Node *parse_statement(Parser *p) {
         return parse_for(p, token->at);
     }
     if (parser_accept(p, "while")) {
-        return finish_loop(p, node_wrap(p, NODE_WHILE, token->at, parse_expression(p)));
+        return finish_loop(p, node_wrap(p, NODE_WHILE, token->at, parse_named_expression(p)));
     }
-    if (parser_accept(p, "def")) {
+    if (parser_sees(p, "def") || parser_sees(p, "@")) {
         return parse_def(p);
+    }
+    if (parser_accept(p, "try")) {
+        return parse_try(p, token->at);
+    }
+    if (parser_sees(p, "except") || parser_sees(p, "finally")) {
+        parser_fail(p, token->at, "'%.*s' follows no 'try' block at its level",
+                    STR_ARG(token->text));
     }
     if (parser_sees(p, "elif") || parser_sees(p, "else")) {
         parser_fail(p, token->at, "'%.*s' follows no 'if' block at its level",

@@ -80,7 +80,8 @@ void parser_expected(Parser *p, const char *what) {
 
 void parser_emit(Parser *p, TokenKind kind, uint32_t at, Str text, Node *node) {
     if (p->tokens.count == LANGUAGE_MAX_TOKENS) {
-        parser_fail(p, at, "the template exceeds the token limit of %d", LANGUAGE_MAX_TOKENS);
+        parser_fail(p, at, "%s exceeds the token limit of %d", p->result->subject,
+                    LANGUAGE_MAX_TOKENS);
     }
     VEC_PUSH(&p->temporary, &p->tokens, (Token){kind, at, text, node});
 }

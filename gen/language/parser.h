@@ -111,16 +111,23 @@ void lex_emit_literal(Parser *p, uint32_t at); // empties p->literal into a stri
 // parse_expression.c and parse_primary.c
 bool parser_sees_expression(const Parser *p);
 Node *parse_expression(Parser *p);
-Node *parse_expression_list(Parser *p); // a tuple if there is a comma
+Node *parse_named_expression(Parser *p); // may be `name := value`
+Node *parse_spread(Parser *p);           // at a '*' or '**'
+Node *parse_expression_list(Parser *p);  // a tuple if there is a comma
 Node *parse_disjunction(Parser *p);
 Node *parse_item(Parser *p); // an expression or *iterable
 Node *parse_targets(Parser *p);
-Node *parse_parameters(Parser *p, Str name, uint32_t at, const char *closer);
 Node *parse_primary(Parser *p);
 Node *parse_name(Parser *p, NodeKind kind);
 void parser_check_target(Parser *p, const Node *target);
 
+// parse_function.c
+Node *parse_def(Parser *p); // from its first decorator or its 'def'
+Node *parse_lambda(Parser *p, uint32_t at);
+
 // parse_statement.c
+Node *parse_body(Parser *p);
+Node *node_assignment(Parser *p, Node *target, Node *value);
 Node *parse_file(Parser *p);
 
 // resolve.c

@@ -2,6 +2,8 @@
 #include "language/builtins.h"
 #include "language/parser.h"
 
+#include "base/path.h"
+
 #include <string.h>
 
 // Copying. An object that was reached twice is copied once, so aliases and cycles survive.
@@ -155,6 +157,8 @@ static void export_entries(Machine *m, Prelude *prelude, Str table_name) {
 
 static void run_prelude(Machine *m, void *context) {
     Prelude *prelude = context;
+    variable_assign(m, globals_value(m->file), value_string(STR("__name__")),
+                    value_string(prelude->name));
     machine_run(m, m->program->body);
     prelude->globals = m->globals[m->file];
     for (size_t i = 0; i < m->program->globals.count; i++) {
@@ -167,9 +171,17 @@ static void run_prelude(Machine *m, void *context) {
     export_entries(m, prelude, STR("UTILITY_FNS"));
 }
 
+static Str module_name(Arena *arena, const char *path) {
+    Str name = str_from(path_file_name(path));
+    size_t dot = str_find(name, STR("."));
+    name.len = dot != STR_NOT_FOUND ? dot : name.len;
+    return (Str){str_copy(arena, name), name.len};
+}
+
 const Prelude *prelude_add(Arena *arena, const Environment *environment, const char *path, Str text,
                            Diags *diags) {
     Prelude *prelude = ARENA_NEW(arena, Prelude);
+    prelude->name = module_name(arena, path);
     prelude->earlier = environment->prelude;
     prelude->file = prelude->earlier != NULL ? prelude->earlier->file + 1 : 1;
     if (prelude->file > MAX_PRELUDES) {
@@ -177,7 +189,7 @@ const Prelude *prelude_add(Arena *arena, const Environment *environment, const c
         return NULL;
     }
     Program *program = ARENA_NEW(arena, Program);
-    *program = (Program){.text = text, .start = {path, 1, 1}};
+    *program = (Program){.text = text, .subject = "the prelude", .start = {path, 1, 1}};
     if (!program_parse(program, lex_python_file, &prelude->file, arena, diags)) {
         return NULL;
     }

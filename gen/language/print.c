@@ -21,7 +21,7 @@ const char *value_type_name(Value value) {
         [VALUE_ITERATOR] = "iterator",   [VALUE_FUNCTION] = "function",
         [VALUE_BUILTIN] = "function",    [VALUE_METHOD] = "method",
         [VALUE_MODULE] = "module",       [VALUE_VARIABLES] = "variable table",
-        [VALUE_EXCEPTION] = "exception",
+        [VALUE_EXCEPTION] = "exception", [VALUE_ANNOTATION] = "type annotation",
     };
     return names[value.kind];
 }
@@ -151,6 +151,8 @@ void value_print_repr(Machine *m, Value value) {
 void value_print(Machine *m, Value value) {
     if (value.kind == VALUE_STRING) {
         text_add(m, value.string);
+    } else if (value.kind == VALUE_EXCEPTION) {
+        text_add(m, value.exception->text);
     } else {
         value_print_repr(m, value);
     }
@@ -161,6 +163,6 @@ Value value_to_string(Machine *m, Value value, char conversion) {
         return value;
     }
     size_t start = m->text.len;
-    value_print_repr(m, value);
+    (conversion == 's' ? value_print : value_print_repr)(m, value);
     return text_take(m, start);
 }

@@ -6,11 +6,13 @@ typedef struct Binding {
     bool is_used;
     bool is_local;
     bool is_declared_global;
+    bool is_declared_nonlocal;
     uint32_t slot;
 } Binding;
 
 typedef struct Namespace {
-    const struct Namespace *outer;
+    struct Namespace *outer;
+    bool is_comprehension;
     Scope *scope; // NULL at the top level
     Map bindings;
 } Namespace;
@@ -39,20 +41,28 @@ static Binding *binding_of(Parser *p, Namespace *names, Str name) {
 
 static void bind(Parser *p, Namespace *names, Str name) {
     Binding *binding = binding_of(p, names, name);
-    if (names->scope != NULL && !binding->is_local && !binding->is_declared_global) {
+    if (names->scope != NULL && !binding->is_local && !binding->is_declared_global &&
+        !binding->is_declared_nonlocal) {
         binding->is_local = true;
         binding->slot = (uint32_t)names->scope->variables.count;
         VEC_PUSH(p->arena, &names->scope->variables, name);
     }
 }
 
-static void declare_global(Parser *p, Namespace *names, const Node *node) {
+static Binding *declare(Parser *p, Namespace *names, const Node *node, const char *keyword) {
     Binding *binding = binding_of(p, names, node->name);
     if (binding->is_used || binding->is_local) {
-        parser_fail(p, node->at, "'%.*s' is used before it is declared global",
-                    STR_ARG(node->name));
+        parser_fail(p, node->at, "'%.*s' is used before it is declared %s", STR_ARG(node->name),
+                    keyword);
     }
-    binding->is_declared_global = true;
+    return binding;
+}
+
+static Namespace *outside_comprehensions(Namespace *names) {
+    while (names->is_comprehension) {
+        names = names->outer;
+    }
+    return names;
 }
 
 static void bind_target(Parser *p, Namespace *names, const Node *target) {
@@ -71,7 +81,7 @@ static void visit_children(Resolver *r, Namespace *names, const Node *node) {
     }
 }
 
-static Namespace *open_namespace(Parser *p, const Namespace *outer, Scope *scope) {
+static Namespace *open_namespace(Parser *p, Namespace *outer, Scope *scope) {
     Namespace *names = ARENA_NEW(&p->temporary, Namespace);
     names->outer = outer;
     names->scope = scope;
@@ -94,6 +104,7 @@ static void visit_function(Resolver *r, Namespace *outer, const Node *node) {
 
 static void visit_comprehension(Resolver *r, Namespace *outer, const Node *node) {
     Namespace *names = open_namespace(r->parser, outer, node->scope);
+    names->is_comprehension = true;
     for (size_t i = 1; i < node->children.count; i++) {
         const Node *clause = child(node, i);
         bind_target(r->parser, names, child(clause, 0));
@@ -113,8 +124,20 @@ static void visit(Resolver *r, Namespace *names, Node *node) {
         VEC_PUSH(&p->temporary, &r->uses, (Use){node, names});
         return;
     case NODE_DECLARE:
-        declare_global(p, names, node);
+        declare(p, names, node, "global")->is_declared_global = true;
         return;
+    case NODE_NONLOCAL:
+        declare(p, names, node, "nonlocal")->is_declared_nonlocal = true;
+        VEC_PUSH(&p->temporary, &r->uses, (Use){node, names});
+        return;
+    case NODE_NAMED:
+        bind_target(p, outside_comprehensions(names), child(node, 1));
+        break;
+    case NODE_EXCEPT:
+        if (node->children.count == 3) {
+            bind_target(p, names, child(node, 1));
+        }
+        break;
     case NODE_FUNCTION:
         visit_function(r, names, node);
         return;
@@ -127,6 +150,8 @@ static void visit(Resolver *r, Namespace *names, Node *node) {
         }
         break;
     case NODE_FOR:
+    case NODE_DELETE:
+    case NODE_ANNOTATED:
     case NODE_UPDATE:
         bind_target(p, names, child(node, 0));
         break;
@@ -156,12 +181,18 @@ static void resolve_use(Parser *p, const Use *use) {
         if (binding != NULL && binding->is_declared_global) {
             break;
         }
+        if (binding != NULL && binding->is_local && node->kind == NODE_NONLOCAL) {
+            return;
+        }
         if (binding != NULL && binding->is_local) {
             node->kind = NODE_LOCAL;
             node->variable.slot = binding->slot;
             node->variable.frames_up = frames_up;
             return;
         }
+    }
+    if (node->kind == NODE_NONLOCAL) {
+        parser_fail(p, node->at, "no enclosing def has a variable '%.*s'", STR_ARG(node->name));
     }
     node->kind = NODE_GLOBAL;
     node->variable.slot = global_slot(p, node->name);

@@ -18,6 +18,10 @@ static void require_ascii(Machine *m, const Call *call) {
 
 // Case and class
 
+static bool is_letter(char c) {
+    return char_lower(c) != char_upper(c);
+}
+
 static Value change_case(Machine *m, const Call *call, char (*first)(char), char (*rest)(char)) {
     Str text = scanned_self(m, call);
     require_ascii(m, call);
@@ -49,6 +53,56 @@ static Value run_isdigit(Machine *m, const Call *call) {
     }
     require_ascii(m, call);
     return value_bool(text.len > 0);
+}
+
+static Value run_title(Machine *m, const Call *call) {
+    Str text = scanned_self(m, call);
+    require_ascii(m, call);
+    char *changed = machine_alloc(m, text.len, 1);
+    for (size_t i = 0; i < text.len; i++) {
+        changed[i] = (i > 0 && is_letter(text.ptr[i - 1]) ? char_lower : char_upper)(text.ptr[i]);
+    }
+    return value_string((Str){changed, text.len});
+}
+
+typedef struct Census {
+    size_t upper;
+    size_t lower;
+    size_t digits;
+} Census;
+
+static Census take_census(Machine *m, const Call *call) {
+    Str text = scanned_self(m, call);
+    require_ascii(m, call);
+    Census census = {0};
+    for (size_t i = 0; i < text.len; i++) {
+        census.upper += char_lower(text.ptr[i]) != text.ptr[i];
+        census.lower += char_upper(text.ptr[i]) != text.ptr[i];
+        census.digits += char_is_digit(text.ptr[i]);
+    }
+    return census;
+}
+
+static Value run_isalpha(Machine *m, const Call *call) {
+    Census census = take_census(m, call);
+    return value_bool(call->self.string.len > 0 &&
+                      census.upper + census.lower == call->self.string.len);
+}
+
+static Value run_isalnum(Machine *m, const Call *call) {
+    Census census = take_census(m, call);
+    return value_bool(call->self.string.len > 0 &&
+                      census.upper + census.lower + census.digits == call->self.string.len);
+}
+
+static Value run_isupper(Machine *m, const Call *call) {
+    Census census = take_census(m, call);
+    return value_bool(census.upper > 0 && census.lower == 0);
+}
+
+static Value run_islower(Machine *m, const Call *call) {
+    Census census = take_census(m, call);
+    return value_bool(census.lower > 0 && census.upper == 0);
 }
 
 // Splitting and joining
@@ -94,8 +148,8 @@ static Value run_join(Machine *m, const Call *call) {
     size_t start = m->text.len;
     for (size_t i = 0; i < parts->count; i++) {
         if (parts->items[i].kind != VALUE_STRING) {
-            machine_fail(m, "join() takes strings, but item %zu is %s", i,
-                         value_describe(m, parts->items[i]));
+            machine_raise(m, TYPE_ERROR, "join() takes strings, but item %zu is %s", i,
+                          value_describe(m, parts->items[i]));
         }
         text_add(m, i > 0 ? call->self.string : STR(""));
         text_add(m, parts->items[i].string);
@@ -163,8 +217,8 @@ static Value run_find(Machine *m, const Call *call) {
 static Value run_index(Machine *m, const Call *call) {
     Value index = run_find(m, call);
     if (index.integer < 0) {
-        machine_fail(m, "%s is not in %s", value_describe(m, call->values[0]),
-                     value_describe(m, call->self));
+        machine_raise(m, VALUE_ERROR, "%s is not in %s", value_describe(m, call->values[0]),
+                      value_describe(m, call->self));
     }
     return index;
 }
@@ -277,6 +331,11 @@ const Builtin builtin_string_methods[] = {
     {"upper", run_upper, BY_POSITION, 0, {NULL}},
     {"capitalize", run_capitalize, BY_POSITION, 0, {NULL}},
     {"isdigit", run_isdigit, BY_POSITION, 0, {NULL}},
+    {"title", run_title, BY_POSITION, 0, {NULL}},
+    {"isalpha", run_isalpha, BY_POSITION, 0, {NULL}},
+    {"isalnum", run_isalnum, BY_POSITION, 0, {NULL}},
+    {"isupper", run_isupper, BY_POSITION, 0, {NULL}},
+    {"islower", run_islower, BY_POSITION, 0, {NULL}},
     {"split", run_split, BY_NAME_TOO, 0, {"sep", "maxsplit"}},
     {"join", run_join, BY_POSITION, 1, {""}},
     {"replace", run_replace, BY_POSITION, 2, {"", "", ""}},

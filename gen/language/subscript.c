@@ -21,20 +21,23 @@ int64_t value_length(Machine *m, Value value) {
         return (int64_t)value.dict->keys.count;
     case VALUE_RANGE:
         return value.range->length;
-    default:
+    case VALUE_VARIABLES:
         machine_fail(m, "%s has no length", value_describe(m, value));
+    default:
+        machine_raise(m, TYPE_ERROR, "%s has no length", value_describe(m, value));
     }
 }
 
 static int64_t checked_position(Machine *m, Value container, Value index) {
     if (!value_is_integer(index)) {
-        machine_fail(m, "a %s index must be an integer, not %s", value_type_name(container),
-                     value_describe(m, index));
+        machine_raise(m, TYPE_ERROR, "a %s index must be an integer, not %s",
+                      value_type_name(container), value_describe(m, index));
     }
     int64_t length = value_length(m, container);
     if (index.integer < -length || index.integer >= length) {
-        machine_fail(m, "index %" PRId64 " is out of range for a %s of length %" PRId64,
-                     index.integer, value_type_name(container), length);
+        machine_raise(m, INDEX_ERROR,
+                      "index %" PRId64 " is out of range for a %s of length %" PRId64,
+                      index.integer, value_type_name(container), length);
     }
     return index.integer < 0 ? index.integer + length : index.integer;
 }
@@ -50,7 +53,12 @@ static Value dict_item(Machine *m, const Dict *dict, Value key) {
             suggest_offer(&similar, dict->keys.items[i].string);
         }
     }
-    machine_fail_near(m, &similar, "the dict has no key %s", value_describe(m, key));
+    const char *shown = value_describe(m, key);
+    machine_throw_here(
+        m, (Exception){.type = KEY_ERROR,
+                       .text = str_from(shown),
+                       .message = str_format(m->scratch, "the dict has no key %s", shown),
+                       .similar = similar});
 }
 
 Value value_index(Machine *m, Value container, Value index) {
@@ -60,12 +68,15 @@ Value value_index(Machine *m, Value container, Value index) {
     if (container.kind == VALUE_VARIABLES) {
         Value found = variable_find(m, container, index);
         if (found.kind == VALUE_UNSET) {
-            machine_fail(m, "there is no variable %s", value_describe(m, index));
+            machine_raise(m, KEY_ERROR, "there is no variable %s", value_describe(m, index));
         }
         return found;
     }
+    if (value_is_type(container)) {
+        return (Value){.kind = VALUE_ANNOTATION};
+    }
     if (!value_is_sequence(container)) {
-        machine_fail(m, "%s cannot be indexed", value_describe(m, container));
+        machine_raise(m, TYPE_ERROR, "%s cannot be indexed", value_describe(m, container));
     }
     int64_t position = checked_position(m, container, index);
     if (container.kind == VALUE_RANGE) {
@@ -86,16 +97,28 @@ void value_set_index(Machine *m, Value container, Value index, Value item) {
     } else if (container.kind == VALUE_VARIABLES) {
         variable_assign(m, container, index, item);
     } else {
-        machine_fail(m, "the items of %s cannot be assigned", value_describe(m, container));
+        machine_raise(m, TYPE_ERROR, "the items of %s cannot be assigned",
+                      value_describe(m, container));
     }
+}
+
+Value value_remove_index(Machine *m, Value container, Value index) {
+    if (container.kind == VALUE_LIST) {
+        return list_remove_at(m, container.list, (size_t)checked_position(m, container, index));
+    }
+    if (container.kind != VALUE_DICT) {
+        machine_fail(m, "the items of %s cannot be deleted", value_describe(m, container));
+    }
+    dict_item(m, container.dict, index);
+    return dict_remove(m, container.dict, index);
 }
 
 // Slices
 
 static int64_t clamp_bound(Machine *m, Value bound, int64_t length, bool backwards) {
     if (!value_is_integer(bound)) {
-        machine_fail(m, "a slice bound must be an integer or None, not %s",
-                     value_describe(m, bound));
+        machine_raise(m, TYPE_ERROR, "a slice bound must be an integer or None, not %s",
+                      value_describe(m, bound));
     }
     int64_t position = bound.integer < 0 ? bound.integer + length : bound.integer;
     if (position < 0) {
@@ -138,10 +161,11 @@ static int64_t scaled(Machine *m, int64_t base, int64_t factor, int64_t step) {
 
 Value value_slice(Machine *m, Value container, Value start, Value stop, Value step) {
     if (!value_is_sequence(container)) {
-        machine_fail(m, "%s cannot be sliced", value_describe(m, container));
+        machine_raise(m, UNSPECIFIED_ERROR, "%s cannot be sliced", value_describe(m, container));
     }
     if (value_is_given(step) && (!value_is_integer(step) || step.integer == 0)) {
-        machine_fail(m, "a slice step must be a non-zero integer, not %s", value_describe(m, step));
+        machine_raise(m, UNSPECIFIED_ERROR, "a slice step must be a non-zero integer, not %s",
+                      value_describe(m, step));
     }
     int64_t stride = value_is_given(step) ? step.integer : 1;
     int64_t length = value_length(m, container);

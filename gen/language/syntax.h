@@ -28,7 +28,7 @@ typedef enum NodeKind {
     NODE_LIST,          // items
     NODE_TUPLE,         // items
     NODE_SET,           // items
-    NODE_DICT,          // a tuple for each key and value
+    NODE_DICT,          // a tuple for each key and value, or a star
     NODE_COMPREHENSION, // element, clauses
     NODE_CONCATENATION, // the pieces of an f-string
     NODE_FIELD,         // value, format specification
@@ -44,6 +44,7 @@ typedef enum NodeKind {
     NODE_ATTRIBUTE,     // object
     NODE_CALL,          // function, positional arguments, keyword arguments
     NODE_FUNCTION,      // parameters, body (a block, or a lambda's expression)
+    NODE_NAMED,         // value and target of `target := value`
     NODE_MODULE,
     NODE_FAULT, // an error that matters only if it is reached; `name` is the message
 
@@ -55,27 +56,37 @@ typedef enum NodeKind {
     NODE_PARAMETER, // default, if any
 
     // Statements; an expression is one too
-    NODE_BLOCK,   // statements
-    NODE_TEXT,    // whole lines without substitutions
-    NODE_LINE,    // the pieces of a line with substitutions
-    NODE_IF,      // condition and block for each branch, then any else block
-    NODE_FOR,     // target, iterable, block, any else block
-    NODE_WHILE,   // condition, block, any else block
-    NODE_ASSIGN,  // value, targets
-    NODE_UPDATE,  // target, value
-    NODE_RETURN,  // value
-    NODE_RAISE,   // exception
+    NODE_BLOCK,     // statements
+    NODE_TEXT,      // whole lines without substitutions
+    NODE_LINE,      // the pieces of a line with substitutions
+    NODE_IF,        // condition and block for each branch, then any else block
+    NODE_FOR,       // target, iterable, block, any else block
+    NODE_WHILE,     // condition, block, any else block
+    NODE_ASSIGN,    // value, targets
+    NODE_UPDATE,    // target, value
+    NODE_RETURN,    // value
+    NODE_RAISE,     // any exception, any cause
+    NODE_TRY,       // block, except clauses, any else block
+    NODE_EXCEPT,    // any types, any name, block
+    NODE_FINALLY,   // block, the block that always follows it
+    NODE_DELETE,    // target
+    NODE_ANNOTATED, // the name of `name: type`, which only makes it local
+    NODE_NONLOCAL,
     NODE_ASSERT,  // condition, any message
     NODE_DECLARE, // `global name`
     NODE_BREAK,
     NODE_CONTINUE,
 } NodeKind;
 
-// A function's or comprehension's variables. A function's parameters come first.
+// A function's or comprehension's variables. A function's parameters come first: those that take
+// one argument each, then any *rest, then any **keywords.
 typedef struct Scope {
     Str name;
     VEC(Str) variables;
-    bool gathers_rest; // the last parameter is *name
+    size_t positional_only_count;
+    size_t positional_count; // the parameters after these are keyword-only
+    bool gathers_rest;
+    bool gathers_keywords;
     bool is_top_level_def;
 } Scope;
 
@@ -114,7 +125,8 @@ typedef struct Global {
 
 typedef struct Program {
     Str text;
-    Loc start; // where `text` begins
+    const char *subject; // what messages call it, such as "the template"
+    Loc start;           // where `text` begins
     // For text that is not as its author wrote it; may be NULL.
     Loc (*locate)(const struct Program *program, uint32_t offset);
 

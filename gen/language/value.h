@@ -32,6 +32,8 @@ typedef enum ValueKind {
     VALUE_MODULE,
     VALUE_VARIABLES, // what locals() and globals() return
     VALUE_EXCEPTION,
+    VALUE_ANNOTATION, // List[int], `...` and the like, which nothing looks into
+    VALUE_KIND_COUNT,
 } ValueKind;
 
 typedef struct List {
@@ -40,7 +42,7 @@ typedef struct List {
     size_t capacity;
 } List;
 
-// Entries are never removed, so `keys` and `values` are dense and in insertion order.
+// `keys` and `values` are dense and in insertion order.
 typedef struct Dict {
     List keys;
     List values;
@@ -60,7 +62,7 @@ struct Value {
     union {
         int64_t integer; // a bool too
         double real;
-        Str string; // also an exception's message and a module's name
+        Str string; // also a module's name
         List *list; // a tuple too
         Dict *dict; // also a set and a view
         struct {
@@ -72,6 +74,7 @@ struct Value {
         const struct Function *function;
         const Builtin *builtin;
         const struct Method *method;
+        const struct Exception *exception;
     };
 };
 
@@ -168,6 +171,11 @@ static inline bool value_is_view(Value value) {
     return value.kind == VALUE_KEYS || value.kind == VALUE_VALUES || value.kind == VALUE_ITEMS;
 }
 
+static inline bool value_is_callable(Value value) {
+    return value.kind == VALUE_FUNCTION || value.kind == VALUE_BUILTIN ||
+           value.kind == VALUE_METHOD;
+}
+
 // Neither unset nor None.
 static inline bool value_is_given(Value value) {
     return value.kind != VALUE_UNSET && value.kind != VALUE_NONE;
@@ -182,6 +190,10 @@ Value pair_new(Machine *m, Value first, Value second);
 Value dict_new(Machine *m, ValueKind kind);
 Value *dict_find(Machine *m, const Dict *dict, Value key); // NULL when absent
 void dict_set(Machine *m, Dict *dict, Value key, Value value);
+void dict_update(Machine *m, Dict *dict, Value dict_or_pairs);
+Value dict_copy(Machine *m, Value dict_or_set);
+Value dict_remove(Machine *m, Dict *dict, Value key); // its value; unset when absent
+Value list_remove_at(Machine *m, List *list, size_t index);
 Value dict_entry(Machine *m, Value dict_or_view, size_t index);
 Value range_new(Machine *m, int64_t start, int64_t stop, int64_t step);
 int64_t range_item(const Range *range, int64_t index);
@@ -190,6 +202,7 @@ int64_t range_item(const Range *range, int64_t index);
 int64_t value_length(Machine *m, Value value);
 Value value_index(Machine *m, Value container, Value index);
 void value_set_index(Machine *m, Value container, Value index, Value item);
+Value value_remove_index(Machine *m, Value container, Value index); // returns the item
 Value value_slice(Machine *m, Value container, Value start, Value stop, Value step);
 int64_t slice_bound(Machine *m, Value bound, int64_t length, int64_t otherwise); // not above length
 
@@ -211,6 +224,9 @@ const char *operator_symbol(Operator operation);
 Value value_unary(Machine *m, Operator operation, Value operand);
 Value value_binary(Machine *m, Operator operation, Value a, Value b);
 Value value_update(Machine *m, Operator operation, Value a, Value b); // a += b and the like
+
+// names.c. Whether it can be part of a type annotation, as int and List[int] can.
+bool value_is_type(Value value);
 
 // numbers.c
 Value integer_binary(Machine *m, Operator operation, int64_t a, int64_t b);

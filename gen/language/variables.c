@@ -132,7 +132,11 @@ void variable_fail_undefined(Machine *m, Str name) {
     }
     offer_surroundings(m, position_file(m->at), &similar);
     builtin_offer_names(&similar);
-    machine_fail_near(m, &similar, "'%.*s' is not defined", STR_ARG(name));
+    if (builtin_is_left_out(name)) {
+        machine_fail(m, "'%.*s' is not defined: this built-in of Python's is not supported",
+                     STR_ARG(name));
+    }
+    machine_raise_near(m, NAME_ERROR, &similar, "'%.*s' is not defined", STR_ARG(name));
 }
 
 Value global_read(Machine *m, const Node *name) {

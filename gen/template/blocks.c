@@ -198,7 +198,9 @@ static bool starts_with_word(Str code, const char *word) {
 
 static bool is_later_branch(const Line *line) {
     return line != NULL && line->kind == LINE_STATEMENT &&
-           (starts_with_word(line->code.text, "else") || starts_with_word(line->code.text, "elif"));
+           (starts_with_word(line->code.text, "except") ||
+            starts_with_word(line->code.text, "finally") ||
+            starts_with_word(line->code.text, "else") || starts_with_word(line->code.text, "elif"));
 }
 
 // The length of the cut of the text or statement after `line`. It is remembered, since a run of

@@ -4,23 +4,10 @@
 #include <string.h>
 
 // Besides LF, the format ends a line wherever Python's splitlines() does.
-static size_t separator_length(Str text, size_t i) {
-    unsigned char c = (unsigned char)text.ptr[i];
-    if (c < ' ') {
-        return (c >= '\n' && c <= '\f') || (c >= 0x1C && c <= 0x1E);
-    }
-    if (c != 0xC2 && c != 0xE2) {
-        return 0;
-    }
-    uint32_t code_point = 0;
-    size_t length = utf8_decode(str_skip(text, i), &code_point);
-    return code_point == 0x85 || code_point == 0x2028 || code_point == 0x2029 ? length : 0;
-}
-
 static size_t find_separator(Str text, size_t i) {
     for (; i < text.len; i++) {
         unsigned char c = (unsigned char)text.ptr[i];
-        if ((c < ' ' || c > '~') && separator_length(text, i) > 0) {
+        if ((c < ' ' || c > '~') && chars_line_break_length(text, i) > 0) {
             break;
         }
     }
@@ -87,14 +74,6 @@ static bool classify(Parser *p, Line *line) {
     return true;
 }
 
-static Str common_prefix(Str a, Str b) {
-    size_t length = 0;
-    while (length < a.len && length < b.len && a.ptr[length] == b.ptr[length]) {
-        length++;
-    }
-    return (Str){a.ptr, length};
-}
-
 static void link_to_next(Line *lines, size_t count) {
     const Line *next = NULL;
     Str next_indent = STR("");
@@ -106,7 +85,7 @@ static void link_to_next(Line *lines, size_t count) {
             next = line;
             next_indent = line->indent;
         } else if (line->kind == LINE_COMMENT) {
-            next_indent = common_prefix(next_indent, line->indent);
+            next_indent = chars_common_prefix(next_indent, line->indent);
         }
     }
 }
@@ -132,7 +111,7 @@ Line *lines_split(Parser *p, Buf *storage, size_t *count) {
             ++*count;
         }
         number += line.ends_in_lf;
-        start = end < text.len ? end + separator_length(text, end) : end;
+        start = end < text.len ? end + chars_line_break_length(text, end) : end;
     }
     Line *lines = (Line *)(void *)storage->data;
     link_to_next(lines, *count);

@@ -58,8 +58,8 @@ const Dtype *argument_dtype(Machine *m, const Call *call, size_t index) {
         suggest_offer(&similar, str_from(dtypes[i].name));
     }
     m->at = call->places[index];
-    machine_fail_near(m, &similar, "unknown dtype %s in %s()",
-                      value_describe(m, call->values[index]), call->builtin->name);
+    machine_raise_near(m, KEY_ERROR, &similar, "unknown dtype %s in %s()",
+                       value_describe(m, call->values[index]), call->builtin->name);
 }
 
 Storage argument_storage(Machine *m, const Call *call, size_t index) {

@@ -33,7 +33,8 @@ Template *template_parse(Arena *arena, const SourceFile *source, bool replace_u1
                          Diags *diags) {
     Template *parsed = ARENA_NEW(arena, Template);
     parsed->source = rewrite_source(arena, source, replace_u16vecn);
-    parsed->program = (Program){.text = parsed->source.text, .locate = locate};
+    parsed->program =
+        (Program){.text = parsed->source.text, .subject = "the template", .locate = locate};
     ParseBuffers buffers = {0};
     bool succeeded = program_parse(&parsed->program, tokenize, &buffers, arena, diags);
     buf_free(&buffers.lines);

@@ -8,7 +8,7 @@ from template_probe import parameters
 SEPARATOR = re.compile("([\n\v\f\x1c\x1d\x1e\x85\u2028\u2029])")
 ESCAPE = re.compile(r"\\([\\'abfnrtv]|[0-7]{1,3}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})")
 STRING = re.compile(r"""  '''.*?'''  |  "(\\.|[^"\\])*"  |  '(\\.|[^'\\])*'  """, re.VERBOSE)
-BRANCH = re.compile(r"\s*(else|elif)\b")
+BRANCH = re.compile(r"\s*(else|elif|except|finally)\b")
 
 
 class Refused(Exception):

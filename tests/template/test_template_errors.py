@@ -44,7 +44,14 @@ SYNTAX_ERRORS = [
     ("$f(a=1, ‸a=2)\n", "'a' is repeated"),
     ("$def f():\n  $x = 1\n  $global ‸x\n", "'x' is used before"),
     ("$def f():\n  $global x\n  $x = 1\n  $global ‸x\n", "'x' is used before"),
-    ("$‸try:\n  a\n", "'try' is not supported"),
+    ("$‸try:\n  a\n", "needs an 'except' or a 'finally'"),
+    ("$‸except:\n  a\n", "follows no 'try'"),
+    ("$try: pass\n$‸except: pass\n$except KeyError: pass\n", "must be the last"),
+    ("$‸class A: pass\n", "'class' is not supported"),
+    ("$def f():\n  $nonlocal ‸x\n", "no enclosing def has a variable 'x'"),
+    ("$def f(**a, ‸b): pass\n", "expected ')'"),
+    ("$del ‸f()\n", "can be deleted"),
+    ("$*a, ‸*b = SIZES\n", "can be assigned"),
 ]
 
 RUNTIME_ERRORS = [
@@ -67,6 +74,9 @@ RUNTIME_ERRORS = [
     ("$‸raise RuntimeError\n", "RuntimeError"),
     ("$assert ‸N % 2 == 0\n", "assertion failed: N % 2 == 0"),
     ("$assert ‸N < 0, 'N is %d' % N\n", "assertion failed: N is 3"),
+    ("$del ‸N\n", "cannot be deleted"),
+    ("$try: 1 ‸// 0\n$except KeyError: pass\n$finally: pass\n", "division by zero"),
+    ("$try: SIZES[‸2]\n$except IndexError: raise\n", "index 2 is out of range"),
     ("$import ‸os\n", "'os'"),
     ("${‸open('/etc/passwd')}\n", "'open' is not defined"),
     ("${‸__import__('os')}\n", "'__import__' is not defined"),

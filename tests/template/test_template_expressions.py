@@ -46,8 +46,25 @@ def test_expressions_give_pythons_result(kind, count):
 
 def test_mixed_types_fail_where_python_fails():
     templates = list(map(as_template, expressions("mixed", 2500)))
-    unsupported = ("'|' does not apply to a dict", "a range has no method", "a dict has no method")
+    unsupported = ("a range has no method", "a dict has no method")
     assert_agreement(templates, oracle, REFUSALS + unsupported, least_compared=0.1)
+
+
+def test_except_sees_the_exception_that_python_raises():
+    """An error that is this language's own must not be caught at all."""
+    types = ["ZeroDivisionError", "OverflowError", "KeyError", "IndexError", "ValueError",
+             "TypeError", "NameError", "AttributeError", "Exception"]
+    clauses = "".join(f"$except {name}:\n  caught {name}\n" for name in types)
+    cases = expressions("mixed", 1500) + expressions("any", 1500)
+    cases = [case for case in cases if "({}).pop" not in case]  # Python does not hash its key
+    templates = [f"{PRELUDE}$try:\n  $x = {case}\n  fine\n{clauses}" for case in cases]
+    compared = caught = 0
+    for template, result in zip(templates, probe_all(templates)):
+        if "text" in result:
+            assert result["text"] == oracle(template)["text"], template
+            compared += 1
+            caught += "caught" in result["text"]
+    assert compared > 0.7 * len(templates) and caught > 0.2 * len(templates)
 
 
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the grammar is Python 3.11's")
@@ -60,7 +77,7 @@ def test_damaged_syntax_is_never_accepted():
         at = generator.randrange(len(tokens))
         tokens[at:at + generator.randrange(2)] = [damage]
         templates.append(f"$if False: x = {''.join(tokens)}\nparsed\n")
-    unsupported = ("only plain parameters", "found ','", "found '*", "':='",
+    unsupported = ("found ','", "found '*", "':='",
                    "can spread only into", "string prefix", "64 signed bits", "can be assigned",
                    "not a valid number", "must be '!r' or '!s'")
     assert_agreement(templates, oracle, unsupported, least_compared=0.1)

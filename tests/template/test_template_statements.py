@@ -42,6 +42,14 @@ def test_less_common_statements():
     assert_agreement(templates, oracle, least_compared=1)
 
 
+def test_try_around_text_and_around_a_half_built_line():
+    templates = [
+        "$try:\n  a\n  b ${1 // 0}\n\n$except ArithmeticError:\n  c\n\n$finally:\n  d\n",
+        "$def f():\n  $try: return 'x' + f'{N}{1 // 0}'\n  $except: return 'y'\n<${N}${f()}>\n",
+    ]
+    assert_agreement(templates, oracle, least_compared=1)
+
+
 def test_variables_named_str_and_print_are_ordinary():
     assert expand("$str = 1\n$print = 2\n${str + print}\n") == "3\n"
 

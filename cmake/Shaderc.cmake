@@ -1,6 +1,7 @@
 # spvgen_dep::shaderc: shaderc, and SPIRV-Tools with its optimiser, all from the installation that
 # holds the first shaderc.h in CMAKE_PREFIX_PATH, VULKAN_SDK and the system's directories.
-# Sets SPVGEN_SHADERC_PREFIX. The target defines SPVGEN_HAVE_GLSLANG_BUILD_INFO as 0 or 1.
+# Sets SPVGEN_SHADERC_PREFIX. The target defines SPVGEN_HAVE_GLSLANG_BUILD_INFO as 0 or 1,
+# and SPVGEN_SHADERC_VERSION as a string.
 #
 # No packaging has a CMake package for shaderc, and Debian's pkg-config files do not link.
 
@@ -59,6 +60,18 @@ function(spvgen_list_shaderc_libraries result)
   set(${result} "${libraries}" PARENT_SCOPE)
 endfunction()
 
+# shaderc has no call or macro for its version. Its pkg-config file adds a third number to it.
+function(spvgen_read_shaderc_version result)
+  set(version "of unknown version")
+  file(GLOB files "${SPVGEN_SHADERC_PREFIX}/lib*/pkgconfig/shaderc.pc"
+    "${SPVGEN_SHADERC_PREFIX}/lib/${CMAKE_LIBRARY_ARCHITECTURE}/pkgconfig/shaderc.pc")
+  foreach(file IN LISTS files)
+    file(STRINGS "${file}" line REGEX "^Version:")
+    string(REGEX MATCH "[0-9]+\\.[0-9]+" version "${line}")
+  endforeach()
+  set(${result} "${version}" PARENT_SCOPE)
+endfunction()
+
 function(spvgen_add_shaderc_target)
   set(include_dir "${SPVGEN_shaderc_INCLUDE_DIR}")
   if(NOT EXISTS "${include_dir}/spirv-tools/optimizer.hpp")
@@ -69,11 +82,12 @@ function(spvgen_add_shaderc_target)
     set(have_build_info 1)
   endif()
   spvgen_list_shaderc_libraries(libraries)
+  spvgen_read_shaderc_version(version)
 
   add_library(spvgen_dep::shaderc INTERFACE IMPORTED)
   target_include_directories(spvgen_dep::shaderc INTERFACE "${include_dir}")
   target_compile_definitions(spvgen_dep::shaderc INTERFACE
-    SPVGEN_HAVE_GLSLANG_BUILD_INFO=${have_build_info})
+    SPVGEN_HAVE_GLSLANG_BUILD_INFO=${have_build_info} SPVGEN_SHADERC_VERSION="${version}")
   target_link_libraries(spvgen_dep::shaderc INTERFACE ${libraries} Threads::Threads)
   list(GET libraries 0 first)
   message(STATUS "spvgen: using ${first}")

@@ -56,39 +56,6 @@ void buf_add_code_point(Buf *buf, uint32_t code_point) {
     }
 }
 
-static bool is_plain_in_json(char c) {
-    return c >= ' ' && c <= '~' && c != '"' && c != '\\';
-}
-
-// Adds the character that `s` starts with, and returns its length.
-static size_t add_json_special(Buf *buf, Str s) {
-    uint32_t c = 0xFFFD;
-    size_t length = utf8_decode(s, &c);
-    if (c == '"' || c == '\\' || c == '\n') {
-        buf_add_char(buf, '\\');
-        buf_add_char(buf, (char)(c == '\n' ? 'n' : c));
-    } else if (c < 0xA0 || c == 0x2028 || c == 0x2029 || c == 0xFEFF || c == 0xFFFE ||
-               c == 0xFFFF) {
-        buf_printf(buf, "\\u%04x", (unsigned)c);
-    } else {
-        buf_add_code_point(buf, c);
-    }
-    return length > 0 ? length : 1;
-}
-
-void buf_add_json_string(Buf *buf, Str s) {
-    buf_add_char(buf, '"');
-    while (s.len > 0) {
-        size_t plain = 0;
-        while (plain < s.len && is_plain_in_json(s.ptr[plain])) {
-            plain++;
-        }
-        buf_add_bytes(buf, s.ptr, plain);
-        s = str_skip(s, plain > 0 ? plain : add_json_special(buf, s));
-    }
-    buf_add_char(buf, '"');
-}
-
 void buf_printf(Buf *buf, const char *format, ...) {
     size_t room = 128;
     for (;;) {

@@ -18,8 +18,6 @@ void buf_add_text(Buf *buf, const char *text);
 void buf_add_char(Buf *buf, char c);
 void buf_add_int(Buf *buf, int64_t number);
 void buf_add_code_point(Buf *buf, uint32_t code_point); // as UTF-8
-// In quotes and escaped. Bytes that are not UTF-8 become U+FFFD.
-void buf_add_json_string(Buf *buf, Str s);
 void buf_printf(Buf *buf, const char *format, ...) PRINTF_LIKE(2, 3);
 
 Str buf_str(const Buf *buf); // valid until the next change

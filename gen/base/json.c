@@ -62,9 +62,42 @@ void json_key(Buf *out, Str key) {
     buf_add(out, STR(": "));
 }
 
+static bool is_plain(char c) {
+    return c >= ' ' && c <= '~' && c != '"' && c != '\\';
+}
+
+// Adds the character that `s` starts with, and returns its length.
+static size_t add_special(Buf *buf, Str s) {
+    uint32_t c = 0xFFFD;
+    size_t length = utf8_decode(s, &c);
+    if (c == '"' || c == '\\' || c == '\n') {
+        buf_add_char(buf, '\\');
+        buf_add_char(buf, (char)(c == '\n' ? 'n' : c));
+    } else if (c < 0xA0 || c == 0x2028 || c == 0x2029 || c == 0xFEFF || c == 0xFFFE ||
+               c == 0xFFFF) {
+        buf_printf(buf, "\\u%04x", (unsigned)c);
+    } else {
+        buf_add_code_point(buf, c);
+    }
+    return length > 0 ? length : 1;
+}
+
+static void add_quoted(Buf *buf, Str s) {
+    buf_add_char(buf, '"');
+    while (s.len > 0) {
+        size_t plain = 0;
+        while (plain < s.len && is_plain(s.ptr[plain])) {
+            plain++;
+        }
+        buf_add_bytes(buf, s.ptr, plain);
+        s = str_skip(s, plain > 0 ? plain : add_special(buf, s));
+    }
+    buf_add_char(buf, '"');
+}
+
 void json_string(Buf *out, const char *key, Str value) {
     json_begin_value(out, key);
-    buf_add_json_string(out, value);
+    add_quoted(out, value);
 }
 
 void json_text(Buf *out, const char *key, const char *text_or_null) {

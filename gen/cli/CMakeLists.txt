@@ -4,6 +4,18 @@ spvgen_add_folder(spvgen_cli . EXCEPT main.c no_backend.c)
 spvgen_set_compile_options(spvgen_cli)
 target_link_libraries(spvgen_cli PUBLIC spvgen_gen)
 
+# What --version says of the optional parts.
+set(parts SPVGEN_WITH_ZSTD=$<BOOL:${SPVGEN_WITH_ZSTD}>)
+if(SPVGEN_WITH_ZSTD)
+  target_link_libraries(spvgen_cli PRIVATE spvgen_dep::zstd)
+endif()
+if(SPVGEN_WITH_BACKEND)
+  file(STRINGS "${SPVGEN_volk_INCLUDE_DIR}/volk.h" volk REGEX "^#define VOLK_HEADER_VERSION")
+  string(REGEX MATCH "[0-9]+" volk "${volk}")
+  list(APPEND parts SPVGEN_VOLK_VERSION=${volk})
+endif()
+set_property(SOURCE version.c PROPERTY COMPILE_DEFINITIONS ${parts})
+
 if(SPVGEN_WITH_BACKEND)
   spvgen_add_folder(spvgen_cli ../runner)
   target_link_libraries(spvgen_cli PRIVATE spvgen_compute)

@@ -1,3 +1,4 @@
+#include "base/json.h"
 #include "cache/cache.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
@@ -18,12 +19,14 @@ static void print_totals(Invocation *invocation, const char *directory, CacheSta
     bool removed = invocation->action == ACTION_CLEAN;
     Page page = page_open(invocation, STANDARD_OUTPUT);
     if (argument_given(invocation, &flag_json)) {
-        const char *prefix = removed ? "removed_" : "";
         Buf json = {0};
-        buf_add_text(&json, "{\"format\": 1, \"directory\": ");
-        buf_add_json_string(&json, str_from(directory));
-        buf_printf(&json, ", \"%sentries\": %" PRIu64 ", \"%sbytes\": %" PRIu64 "}\n", prefix,
-                   totals.entries, prefix, totals.bytes);
+        json_begin_object(&json, NULL);
+        json_int(&json, "format", 1);
+        json_text(&json, "directory", directory);
+        json_count(&json, removed ? "removed_entries" : "entries", totals.entries);
+        json_count(&json, removed ? "removed_bytes" : "bytes", totals.bytes);
+        json_end_object(&json);
+        buf_add_char(&json, '\n');
         page_add_json(&page, buf_str(&json));
         buf_free(&json);
     } else {

@@ -1,3 +1,4 @@
+#include "base/json.h"
 #include "check/check.h"
 #include "check/warnings.h"
 #include "cli/arguments.h"
@@ -44,15 +45,19 @@ static void add_summary(Page *page, const Project *project, const Findings *find
 
 static void add_json(Page *page, const Project *project, const Findings *findings) {
     Buf out = {0};
-    buf_printf(&out,
-               "{\"format\": 1, \"shaders\": %zu, \"errors\": %zu, \"warnings\": %zu, "
-               "\"diagnostics\": [",
-               count_shaders(project), findings->errors, findings->warnings);
+    json_begin_object(&out, NULL);
+    json_int(&out, "format", 1);
+    json_count(&out, "shaders", count_shaders(project));
+    json_count(&out, "errors", findings->errors);
+    json_count(&out, "warnings", findings->warnings);
+    json_begin_list(&out, "diagnostics");
     for (size_t i = 0; i < findings->list.count; i++) {
-        buf_add_text(&out, i ? ",\n  " : "\n  ");
+        json_next_line(&out);
         finding_print_json(&out, findings->list.items[i]);
     }
-    buf_add_text(&out, "\n]}\n");
+    json_end_list_of_lines(&out);
+    json_end_object(&out);
+    buf_add_char(&out, '\n');
     page_add_json(page, buf_str(&out));
     buf_free(&out);
 }

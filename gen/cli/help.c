@@ -4,7 +4,6 @@
 #include "cli/arguments.h"
 #include "cli/flags.h"
 #include "cli/page.h"
-#include "compile/compiler.h"
 
 #include <string.h>
 
@@ -127,13 +126,6 @@ void help_print_command(Invocation *invocation, const Command *command) {
     for (const Example *example = command->examples; example && example->arguments; example++) {
         add_example(&page, example);
     }
-    page_print(&page);
-}
-
-void help_print_version(Invocation *invocation) {
-    Page page = page_open(invocation, STANDARD_OUTPUT);
-    page_printf(&page, "spvgen %s\n", SPVGEN_VERSION);
-    compiler_describe(&page.text);
     page_print(&page);
 }
 

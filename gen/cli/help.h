@@ -1,4 +1,4 @@
-// --help and --version, and the pieces of them that the man page shares.
+// --help, and the pieces of it that the man page shares.
 #ifndef SPVGEN_CLI_HELP_H
 #define SPVGEN_CLI_HELP_H
 
@@ -8,7 +8,6 @@ extern const char program_summary[];
 
 void help_print_overview(Invocation *invocation, int stream);
 void help_print_command(Invocation *invocation, const Command *command);
-void help_print_version(Invocation *invocation);
 
 // "-o, --output OUT"
 const char *flag_synopsis(Arena *arena, const Flag *flag);

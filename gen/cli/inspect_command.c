@@ -1,8 +1,10 @@
+#include "base/json.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
 #include "cli/stages.h"
 #include "cli/table.h"
 #include "cli/variant_text.h"
+#include "emit/manifest.h"
 
 #include <string.h>
 
@@ -227,55 +229,40 @@ static void add_description(Page *page, const Unit *unit) {
 // JSON: the shader's object in a manifest, and then what only the sources can tell
 
 static void add_origins_json(Buf *out, const Variant *variant) {
-    buf_add_text(out, ", \"origins\": {");
+    json_begin_object(out, "origins");
     for (size_t i = 0; i < variant->parameter_count; i++) {
         const Parameter *parameter = &variant->parameters[i];
-        buf_add_text(out, i ? ", " : "");
-        buf_add_json_string(out, parameter->name);
-        buf_printf(out, ": {\"source\": \"%s\"", source_names[parameter->source]);
+        json_key(out, parameter->name);
+        json_begin_object(out, NULL);
+        json_text(out, "source", source_names[parameter->source]);
         if (parameter->origin.path) {
-            buf_add_text(out, ", \"path\": ");
-            buf_add_json_string(out, str_from(parameter->origin.path));
-            buf_printf(out, ", \"line\": %u", (unsigned)parameter->origin.line);
+            json_text(out, "path", parameter->origin.path);
+            json_int(out, "line", parameter->origin.line);
         }
-        buf_add_char(out, '}');
+        json_end_object(out);
     }
-    buf_add_char(out, '}');
-}
-
-static void add_shader_json(Buf *out, const Unit *unit) {
-    Buf object = {0};
-    emit_shader_json(&object, &unit->shader);
-    Str text = str_trim(buf_str(&object));
-    buf_add_text(out, "{\"format\": 1, ");
-    buf_add(out, str_slice(text, 1, text.len - 1));
-    buf_free(&object);
-    buf_add_text(out, ", \"path\": ");
-    buf_add_json_string(out, str_from(unit->variant->source->path));
-    buf_add_text(out, ", \"includes\": [");
-    for (size_t i = 0; i < unit->includes.count; i++) {
-        buf_add_text(out, i ? ", " : "");
-        buf_add_json_string(out, str_from(unit->includes.items[i]));
-    }
-    buf_add_char(out, ']');
-    add_origins_json(out, unit->variant);
+    json_end_object(out);
 }
 
 static bool add_json(Invocation *invocation, Page *page, Project *project, const Unit *unit) {
     Buf out = {0};
-    add_shader_json(&out, unit);
+    json_begin_object(&out, NULL);
+    json_int(&out, "format", 1);
+    manifest_add_members(&out, &unit->shader);
+    json_text(&out, "path", unit->variant->source->path);
+    json_texts(&out, "includes", unit->includes);
+    add_origins_json(&out, unit->variant);
     if (argument_given(invocation, &flag_glsl)) {
-        buf_add_text(&out, ", \"glsl\": ");
-        buf_add_json_string(&out, unit->expansion.text);
+        json_string(&out, "glsl", unit->expansion.text);
     }
     Str disassembly = {0};
     bool complete = !argument_given(invocation, &flag_spirv) ||
                     variant_disassembly(project, unit, &disassembly);
     if (disassembly.ptr) {
-        buf_add_text(&out, ", \"spirv\": ");
-        buf_add_json_string(&out, disassembly);
+        json_string(&out, "spirv", disassembly);
     }
-    buf_add_text(&out, "}\n");
+    json_end_object(&out);
+    buf_add_char(&out, '\n');
     if (complete) {
         page_add_json(page, buf_str(&out));
     }

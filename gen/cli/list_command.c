@@ -1,3 +1,4 @@
+#include "base/json.h"
 #include "base/map.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
@@ -134,79 +135,71 @@ static void add_names(Page *page, const Project *project) {
 // JSON
 
 static void add_variant_json(Buf *out, const Variant *variant) {
-    buf_add_text(out, "\"name\": ");
-    buf_add_json_string(out, str_from(variant->name));
-    buf_add_text(out, ", \"template\": ");
-    buf_add_json_string(out, str_from(variant->source->stem));
-    buf_add_text(out, ", \"path\": ");
-    buf_add_json_string(out, str_from(variant->source->path));
-    buf_printf(out, ", \"optional\": %s, \"parameters\": {", variant->optional ? "true" : "false");
-    const char *separator = "";
+    json_text(out, "name", variant->name);
+    json_text(out, "template", variant->source->stem);
+    json_text(out, "path", variant->source->path);
+    json_bool(out, "optional", variant->optional);
+    json_begin_object(out, "parameters");
     for (size_t i = 0; i < variant->parameter_count; i++) {
         const Parameter *parameter = &variant->parameters[i];
         if (parameter->source != PARAMETER_BUILT_IN) {
-            buf_add_text(out, separator);
-            buf_add_json_string(out, parameter->name);
-            buf_add_text(out, ": ");
+            json_key(out, parameter->name);
             datum_print_json(out, &parameter->value);
-            separator = ", ";
         }
     }
-    buf_add_char(out, '}');
+    json_end_object(out);
 }
 
 static void add_sizes_json(Buf *out, const Sizes *sizes) {
-    buf_add_text(out, ",\n\"templates\": [");
+    json_begin_list(out, "templates");
     for (size_t i = 0; i < sizes->templates.count; i++) {
         const Cost *cost = sizes->templates.items[i];
-        buf_printf(out, "%s\n  {\"path\": ", i ? "," : "");
-        buf_add_json_string(out, str_from(cost->path));
-        buf_printf(out,
-                   ", \"variants\": %zu, \"bytes\": %" PRIu64 ", \"stored_bytes\": %" PRIu64
-                   ", \"compile_ns\": %" PRIu64 "}",
-                   cost->shaders, cost->bytes, cost->stored_bytes, cost->compile_ns);
+        json_next_line(out);
+        json_begin_object(out, NULL);
+        json_text(out, "path", cost->path);
+        json_count(out, "variants", cost->shaders);
+        json_count(out, "bytes", cost->bytes);
+        json_count(out, "stored_bytes", cost->stored_bytes);
+        json_count(out, "compile_ns", cost->compile_ns);
+        json_end_object(out);
     }
-    buf_add_text(out, "\n],\n\"identical\": [");
-    const char *separator = "";
+    json_end_list_of_lines(out);
+    json_begin_list(out, "identical");
     for (size_t i = 0; i < sizes->modules.count; i++) {
         const StringList *twins = sizes->modules.items[i];
-        if (twins->count < 2) {
-            continue;
+        if (twins->count > 1) {
+            json_next_line(out);
+            json_texts(out, NULL, *twins);
         }
-        buf_printf(out, "%s\n  [", separator);
-        for (size_t k = 0; k < twins->count; k++) {
-            buf_add_text(out, k ? ", " : "");
-            buf_add_json_string(out, str_from(twins->items[k]));
-        }
-        buf_add_char(out, ']');
-        separator = ",";
     }
-    buf_add_text(out, "\n]");
+    json_end_list_of_lines(out);
 }
 
 // `sizes` is NULL when nothing was compiled.
 static void add_json(Page *page, const Project *project, const Sizes *sizes) {
     Buf out = {0};
-    buf_add_text(&out, "{\"format\": 1,\n\"shaders\": [");
-    const char *separator = "";
+    json_begin_object(&out, NULL);
+    json_int(&out, "format", 1);
+    json_begin_list(&out, "shaders");
     for (size_t i = 0; i < project->variants.count; i++) {
         if (!project->variants.items[i].is_shader) {
             continue;
         }
-        buf_printf(&out, "%s\n  {", separator);
+        json_next_line(&out);
+        json_begin_object(&out, NULL);
         add_variant_json(&out, &project->variants.items[i]);
         if (sizes && has_module(&project->units[i])) {
-            buf_printf(&out, ", \"bytes\": %" PRIu64 ", \"compile_ns\": %" PRIu64,
-                       module_bytes(&project->units[i]), project->units[i].compile_ns);
+            json_count(&out, "bytes", module_bytes(&project->units[i]));
+            json_count(&out, "compile_ns", project->units[i].compile_ns);
         }
-        buf_add_char(&out, '}');
-        separator = ",";
+        json_end_object(&out);
     }
-    buf_add_text(&out, "\n]");
+    json_end_list_of_lines(&out);
     if (sizes) {
         add_sizes_json(&out, sizes);
     }
-    buf_add_text(&out, "}\n");
+    json_end_object(&out);
+    buf_add_char(&out, '\n');
     page_add_json(page, buf_str(&out));
     buf_free(&out);
 }

@@ -3,6 +3,7 @@
 #include "cli/help.h"
 #include "cli/python_flags.h"
 #include "cli/report.h"
+#include "cli/version.h"
 #include "os/os.h"
 
 #include <stdio.h>
@@ -18,7 +19,7 @@ static ExitStatus dispatch(Invocation *invocation, const char *const *words, siz
         return EXIT_STATUS_OK;
     }
     if (strcmp(words[0], "--version") == 0) {
-        help_print_version(invocation);
+        version_print(invocation);
         return EXIT_STATUS_OK;
     }
 

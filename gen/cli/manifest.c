@@ -1,6 +1,7 @@
 // JSON is read with libyaml, which we link anyway: a manifest is also a YAML document.
 #include "cli/manifest.h"
 
+#include "base/json.h"
 #include "cli/page.h"
 #include "source/source.h"
 
@@ -114,8 +115,11 @@ static const char *read_value(Reader *reader, int depth) {
     } else if (type != YAML_SCALAR_EVENT) {
         fail(reader, "it is not JSON");
     } else {
-        bool is_string = reader->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
-        (is_string ? buf_add_json_string : buf_add)(&text, scalar(reader));
+        if (reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE) {
+            buf_add(&text, scalar(reader));
+        } else {
+            json_string(&text, NULL, scalar(reader));
+        }
         advance(reader);
     }
     return buf_finish(&text, reader->arena).ptr;

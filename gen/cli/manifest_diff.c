@@ -1,5 +1,7 @@
 #include "cli/manifest_diff.h"
 
+#include "base/json.h"
+
 #include <string.h>
 
 // Every key that is not listed here is part of the interface, so a new one errs on the safe side.
@@ -164,31 +166,27 @@ static void add_text(Page *page, const Comparison *result) {
 
 // JSON
 
-static void add_json_list(Buf *out, const char *key, StringList items) {
-    buf_printf(out, ", \"%s\": [", key);
-    for (size_t i = 0; i < items.count; i++) {
-        buf_add_text(out, i ? ", " : "");
-        buf_add_json_string(out, str_from(items.items[i]));
-    }
-    buf_add_char(out, ']');
-}
-
 static void add_json(Page *page, const Comparison *result) {
     Buf out = {0};
-    buf_printf(&out, "{\"format\": 1, \"unchanged\": %zu", result->unchanged);
-    add_json_list(&out, "added", result->added);
-    add_json_list(&out, "removed", result->removed);
-    buf_add_text(&out, ", \"changed\": [");
+    json_begin_object(&out, NULL);
+    json_int(&out, "format", 1);
+    json_count(&out, "unchanged", result->unchanged);
+    json_texts(&out, "added", result->added);
+    json_texts(&out, "removed", result->removed);
+    json_begin_list(&out, "changed");
     for (size_t i = 0; i < result->changed.count; i++) {
         const Change *change = &result->changed.items[i];
-        buf_printf(&out, "%s\n  {\"name\": ", i ? "," : "");
-        buf_add_json_string(&out, str_from(change->after->name));
-        buf_printf(&out, ", \"code\": %s, \"interface\": %s", change->of_code ? "true" : "false",
-                   change->of_interface ? "true" : "false");
-        add_json_list(&out, "fields", change->keys);
-        buf_add_char(&out, '}');
+        json_next_line(&out);
+        json_begin_object(&out, NULL);
+        json_text(&out, "name", change->after->name);
+        json_bool(&out, "code", change->of_code);
+        json_bool(&out, "interface", change->of_interface);
+        json_texts(&out, "fields", change->keys);
+        json_end_object(&out);
     }
-    buf_add_text(&out, "\n]}\n");
+    json_end_list_of_lines(&out);
+    json_end_object(&out);
+    buf_add_char(&out, '\n');
     page_add_json(page, buf_str(&out));
     buf_free(&out);
 }

@@ -1,5 +1,6 @@
 #include "cli/report.h"
 
+#include "base/json.h"
 #include "cli/arguments.h"
 #include "cli/excerpt.h"
 #include "cli/flags.h"
@@ -176,65 +177,49 @@ static void add_text_report(Page *page, const Invocation *invocation, const Find
 
 // JSON
 
-static void add_json_text(Buf *out, const char *key, const char *text) {
-    buf_printf(out, "\"%s\": ", key);
-    if (text) {
-        buf_add_json_string(out, str_from(text));
-    } else {
-        buf_add_text(out, "null");
-    }
-}
-
 static void add_json_position(Buf *out, const char *key, uint32_t position) {
     if (position) {
-        buf_printf(out, ", \"%s\": %u", key, (unsigned)position);
+        json_int(out, key, position);
     } else {
-        buf_printf(out, ", \"%s\": null", key);
+        json_null(out, key);
     }
 }
 
 static void add_json_message(Buf *out, Loc loc, const char *message) {
-    add_json_text(out, "path", loc.path);
+    json_text(out, "path", loc.path);
     add_json_position(out, "line", loc.line);
     add_json_position(out, "column", loc.column);
-    buf_add_text(out, ", ");
-    add_json_text(out, "message", message);
+    json_text(out, "message", message);
 }
 
 static void add_json_values(Buf *out, const char *key, const Finding *finding, size_t count) {
-    buf_printf(out, ", \"%s\": {", key);
+    json_begin_object(out, key);
     for (size_t i = 0; i < count; i++) {
-        buf_add_text(out, i ? ", " : "");
-        buf_add_json_string(out, finding->common.items[i]->name);
-        buf_add_text(out, ": ");
+        json_key(out, finding->common.items[i]->name);
         datum_print_json(out, &finding->common.items[i]->value);
     }
-    buf_add_char(out, '}');
+    json_end_object(out);
 }
 
 void finding_print_json(Buf *out, const Finding *finding) {
     const Diag *diag = finding->diag;
-    buf_printf(out, "{\"format\": 1, \"severity\": \"%s\", ", severity_names[finding->severity]);
+    json_begin_object(out, NULL);
+    json_int(out, "format", 1);
+    json_text(out, "severity", severity_names[finding->severity]);
     add_json_message(out, diag->loc, diag->message);
-    buf_add_text(out, ", ");
-    add_json_text(out, "warning", diag->warning_name);
-    buf_add_text(out, ", ");
-    add_json_text(out, "expanded_line", diag->expanded_line);
-    buf_add_text(out, ", \"notes\": [");
+    json_text(out, "warning", diag->warning_name);
+    json_text(out, "expanded_line", diag->expanded_line);
+    json_begin_list(out, "notes");
     for (size_t i = 0; i < diag->notes.count; i++) {
-        buf_add_text(out, i ? ", {" : "{");
+        json_begin_object(out, NULL);
         add_json_message(out, diag->notes.items[i].loc, diag->notes.items[i].message);
-        buf_add_char(out, '}');
+        json_end_object(out);
     }
-    buf_add_text(out, "], \"variants\": [");
-    for (size_t i = 0; i < finding->variants.count; i++) {
-        buf_add_text(out, i ? ", " : "");
-        buf_add_json_string(out, str_from(finding->variants.items[i]));
-    }
-    buf_add_char(out, ']');
+    json_end_list(out);
+    json_texts(out, "variants", finding->variants);
     add_json_values(out, "common_parameters", finding, finding->common.count);
     add_json_values(out, "telling_parameters", finding, finding->distinguishing_count);
-    buf_add_char(out, '}');
+    json_end_object(out);
 }
 
 ReportForm report_form(const Invocation *invocation) {

@@ -1,5 +1,7 @@
 #include "language/datum.h"
 
+#include "base/json.h"
+
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -241,54 +243,54 @@ size_t datum_size(const Datum *datum) {
     return size;
 }
 
-static void print_as_json_string(Buf *out, const Datum *datum) {
+static void print_as_text(Buf *out, const Datum *datum, bool is_key) {
     Buf text = {0};
     datum_print(&text, datum);
-    buf_add_json_string(out, buf_str(&text));
-    buf_free(&text);
-}
-
-static void print_json_items(Buf *out, const Datum *datum) {
-    bool is_dict = datum->kind == DATUM_DICT;
-    buf_add_char(out, is_dict ? '{' : '[');
-    for (size_t i = 0; i < datum->list.count; i++) {
-        if (i > 0) {
-            buf_add_text(out, is_dict && i % 2 == 1 ? ": " : ", ");
-        }
-        if (is_dict && i % 2 == 0) {
-            print_as_json_string(out, &datum->list.items[i]);
-        } else {
-            datum_print_json(out, &datum->list.items[i]);
-        }
+    if (is_key) {
+        json_key(out, buf_str(&text));
+    } else {
+        json_string(out, NULL, buf_str(&text));
     }
-    buf_add_char(out, is_dict ? '}' : ']');
+    buf_free(&text);
 }
 
 void datum_print_json(Buf *out, const Datum *datum) {
     switch (datum->kind) {
     case DATUM_NULL:
-        buf_add_text(out, "null");
+        json_null(out, NULL);
         break;
     case DATUM_BOOL:
-        buf_add_text(out, datum->boolean ? "true" : "false");
+        json_bool(out, NULL, datum->boolean);
         break;
     case DATUM_INT:
-        buf_add_int(out, datum->integer);
+        json_int(out, NULL, datum->integer);
         break;
     case DATUM_FLOAT:
         if (isfinite(datum->real)) {
+            json_begin_value(out, NULL);
             print_float(out, datum->real);
         } else {
-            print_as_json_string(out, datum);
+            print_as_text(out, datum, false);
         }
         break;
     case DATUM_STRING:
-        buf_add_json_string(out, datum->string);
+        json_string(out, NULL, datum->string);
         break;
     case DATUM_LIST:
     case DATUM_TUPLE:
+        json_begin_list(out, NULL);
+        for (size_t i = 0; i < datum->list.count; i++) {
+            datum_print_json(out, &datum->list.items[i]);
+        }
+        json_end_list(out);
+        break;
     case DATUM_DICT:
-        print_json_items(out, datum);
+        json_begin_object(out, NULL);
+        for (size_t i = 0; i < datum->list.count; i += 2) {
+            print_as_text(out, &datum->list.items[i], true);
+            datum_print_json(out, &datum->list.items[i + 1]);
+        }
+        json_end_object(out);
         break;
     }
 }

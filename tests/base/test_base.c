@@ -1,3 +1,4 @@
+#include "base/json.h"
 #include "base/map.h"
 #include "base/parallel.h"
 #include "base/path.h"
@@ -34,9 +35,9 @@ static void numbers_and_json_strings_print_exactly(void **state) {
     (void)state;
     Buf text = {0};
     buf_add_int(&text, INT64_MIN);
-    buf_add_json_string(&text, STR("a\"\\\n\0\xFF\xC3\xA9"));
-    assert_true(
-        str_is(buf_str(&text), "-9223372036854775808\"a\\\"\\\\\\n\\u0000\xEF\xBF\xBD\xC3\xA9\""));
+    json_string(&text, NULL, STR("a\"\\\n\0\xFF\xC3\xA9"));
+    assert_true(str_is(buf_str(&text),
+                       "-9223372036854775808, \"a\\\"\\\\\\n\\u0000\xEF\xBF\xBD\xC3\xA9\""));
     buf_free(&text);
 }
 

@@ -1,5 +1,6 @@
 // Reads command lines of the Python generator, one a line with a tab after each word, and prints
 // what each means as a line of JSON. One process serves thousands of cases.
+#include "base/json.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
 #include "cli/python_flags.h"
@@ -9,21 +10,21 @@
 
 static void add_text(Buf *out, const char *key, const char *text) {
     buf_printf(out, ", \"%s\": ", key);
-    buf_add_json_string(out, str_from(text));
+    json_string(out, NULL, str_from(text));
 }
 
 static void add_options(Buf *out, const Options *options) {
     buf_add_text(out, "{\"directories\": [");
     for (size_t i = 0; i < options->source.directories.count; i++) {
         buf_add_text(out, i ? ", " : "");
-        buf_add_json_string(out, str_from(options->source.directories.items[i]));
+        json_string(out, NULL, str_from(options->source.directories.items[i]));
     }
     buf_add_text(out, "], \"defines\": {");
     for (size_t i = 0; i < options->variants.defines.count; i++) {
         buf_add_text(out, i ? ", " : "");
-        buf_add_json_string(out, options->variants.defines.items[i].name);
+        json_string(out, NULL, options->variants.defines.items[i].name);
         buf_add_text(out, ": ");
-        buf_add_json_string(out, options->variants.defines.items[i].value);
+        json_string(out, NULL, options->variants.defines.items[i].value);
     }
     buf_add_char(out, '}');
     add_text(out, "output", options->output_directory);

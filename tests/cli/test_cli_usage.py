@@ -79,6 +79,8 @@ def test_version_names_the_compilers_parts():
     with_shaderc = os.environ.get("SPVGEN_WITH_SHADERC") != "0"
     for part in ["glslang", "SPIRV-Tools"] if with_shaderc else ["SPVGEN_WITH_SHADERC"]:
         assert part in "\n".join(lines[1:])
+    for part in ["libyaml", "PCRE2", "xxHash"]:
+        assert any(re.match(rf"{part} \d+\.\d+", line) for line in lines)
 
 
 @pytest.mark.skipif(os.environ.get("SPVGEN_WITH_BACKEND") != "0", reason="the backend is built")

@@ -3,6 +3,7 @@
 //     template_probe FILE [--replace-u16vecn] [--subgroup]
 //
 // FILE holds templates, each followed by a NUL. Each gives one line of JSON on standard output.
+#include "base/json.h"
 #include "os/os.h"
 #include "template/template.h"
 
@@ -20,13 +21,13 @@ typedef struct Batch {
 static void add_diagnostic(Buf *out, const Diag *diag) {
     buf_printf(out, "\"line\": %u, \"column\": %u, \"error\": ", (unsigned)diag->loc.line,
                (unsigned)diag->loc.column);
-    buf_add_json_string(out, str_from(diag->message));
+    json_string(out, NULL, str_from(diag->message));
     buf_add_text(out, ", \"variant\": ");
-    buf_add_json_string(out, str_from(diag->variant != NULL ? diag->variant : ""));
+    json_string(out, NULL, str_from(diag->variant != NULL ? diag->variant : ""));
     buf_add_text(out, ", \"notes\": [");
     for (size_t i = 0; i < diag->notes.count; i++) {
         buf_printf(out, "%s[%u, ", i > 0 ? ", " : "", (unsigned)diag->notes.items[i].loc.line);
-        buf_add_json_string(out, str_from(diag->notes.items[i].message));
+        json_string(out, NULL, str_from(diag->notes.items[i].message));
         buf_add_char(out, ']');
     }
     buf_add_char(out, ']');
@@ -35,9 +36,9 @@ static void add_diagnostic(Buf *out, const Diag *diag) {
 static void add_expansion(Buf *out, const Template *parsed, const Variant *variant,
                           const Expansion *expansion) {
     buf_add_text(out, "\"text\": ");
-    buf_add_json_string(out, expansion->text);
+    json_string(out, NULL, expansion->text);
     buf_add_text(out, ", \"printed\": ");
-    buf_add_json_string(out, expansion->printed);
+    json_string(out, NULL, expansion->printed);
     buf_add_text(out, ", \"lines\": [");
     for (size_t i = 0; i < expansion->line_count; i++) {
         buf_printf(out, "%s%u", i > 0 ? ", " : "", (unsigned)expansion->source_lines[i]);

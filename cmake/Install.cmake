@@ -64,7 +64,7 @@ configure_package_config_file(cmake/spvgenConfig.cmake.in "${staging}/spvgenConf
 write_basic_package_version_file("${staging}/spvgenConfigVersion.cmake"
   COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES "${staging}/spvgenConfig.cmake" "${staging}/spvgenConfigVersion.cmake"
-  cmake/spvgenAddRegistry.cmake cmake/spvgenDepfileForMake.cmake cmake/spvgenHostTool.cmake
+  cmake/spvgenAddRegistry.cmake cmake/spvgenNoteByproducts.cmake cmake/spvgenHostTool.cmake
   DESTINATION "${package_dir}")
 
 # pkg-config

@@ -14,7 +14,8 @@ macro(_spvgen_append_each flag values)
   endforeach()
 endmacro()
 
-# Sets `flags` to the options of `spvgen build` for the keywords in the caller's arg_* variables.
+# Sets `flags` to the options of `spvgen build` for the keywords in the caller's arg_* variables,
+# and `inputs` to the first of them, which say what shaders there are.
 function(_spvgen_registry_flags name)
   set(flags "")
   foreach(keyword IN ITEMS DIRECTORIES INCLUDE_DIRECTORIES KEEP CACHE)
@@ -26,6 +27,7 @@ function(_spvgen_registry_flags name)
     set(arg_${keyword} "${paths}")
   endforeach()
   list(APPEND flags ${arg_DIRECTORIES})
+  set(inputs "${flags}" PARENT_SCOPE)
 
   if(arg_OPTIMIZE STREQUAL "NONE")
     list(APPEND flags -O0)
@@ -99,6 +101,44 @@ function(_spvgen_check_registry_arguments name)
   message(FATAL_ERROR "spvgen_add_registry(${name}): ${problem}")
 endfunction()
 
+# Ninja builds the users of a generated file one build late unless the file is a byproduct. Those
+# that are named after variants are not fixed, so this appends those known so far to `byproducts`,
+# and sets `note_more` to a command that has CMake run again once there are others.
+function(_spvgen_add_variant_byproducts name tool out)
+  set(list "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}.byproducts")
+  set(files "")
+  if(EXISTS "${list}")
+    file(STRINGS "${list}" files ENCODING UTF-8 REGEX "\\.")
+  endif()
+  if(TARGET ${tool})
+    get_target_property(imported ${tool} IMPORTED)
+    if(imported)
+      get_target_property(tool ${tool} LOCATION)
+    endif()
+  endif()
+  # This fails if the program or the shaders are yet to be built. The first build then tells.
+  execute_process(COMMAND "${tool}" list ${inputs} OUTPUT_VARIABLE names ERROR_QUIET)
+  string(REGEX MATCHALL "[^\n]+" names "${names}")
+  foreach(kind IN ITEMS spv glsl)
+    if(kind IN_LIST emit)
+      list(TRANSFORM names APPEND .${kind} OUTPUT_VARIABLE more)
+      list(APPEND files ${more})
+    endif()
+  endforeach()
+  list(APPEND files ${byproducts})
+  list(REMOVE_DUPLICATES files)
+  list(JOIN files "\n" text)
+  file(WRITE "${list}" "${text}\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${list}")
+
+  # CMake refuses these characters in a byproduct's name, and Ninja has no escape for the last.
+  list(FILTER files EXCLUDE REGEX "[#<>|]")
+  set(byproducts "${files}" PARENT_SCOPE)
+  set(note_more COMMAND "${CMAKE_COMMAND}" "-DOUTPUTS=${out}/.${name}.outputs"
+    "-DBYPRODUCTS=${list}" -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/spvgenNoteByproducts.cmake"
+    PARENT_SCOPE)
+endfunction()
+
 function(spvgen_add_registry name)
   cmake_parse_arguments(PARSE_ARGV 1 arg
     "AUTO_USE_MEDIUMP;COMPRESS;DEBUG_INFO;QUIET;REPLACE_U16VECN;USE_GLSLC"
@@ -135,34 +175,39 @@ function(spvgen_add_registry name)
     set(out "${arg_OUTPUT_DIRECTORY}")
   endif()
   cmake_path(ABSOLUTE_PATH out BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" NORMALIZE)
-  set(sources "${out}/${name}.c")
+  set(sources ${name}.c)
   math(EXPR last "${parts} - 1")
   foreach(part RANGE ${last})
-    list(APPEND sources "${out}/${name}_${part}.c")
+    list(APPEND sources ${name}_${part}.c)
   endforeach()
 
-  # spvgen leaves unchanged files untouched. Were they the rule's outputs, Make would run it on
-  # every build; as byproducts of a stamp, they settle under every generator.
-  set(stamp "${out}/${name}.stamp")
-  set(depfile "${out}/${name}.d")
-  set(for_make "")
-  if(CMAKE_GENERATOR MATCHES "Makefiles")
-    set(for_make COMMAND "${CMAKE_COMMAND}" "-DDEPFILE=${depfile}"
-      -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/spvgenDepfileForMake.cmake")
-    if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.28)
-      list(APPEND for_make JOB_SERVER_AWARE TRUE)
-    endif()
+  set(byproducts ${sources} ${name}.h ${name}.json)
+  string(TOLOWER "${arg_EMIT}" emit)
+  string(REPLACE "," ";" emit "${emit}")
+  if("executorch" IN_LIST emit)
+    list(APPEND byproducts spv.cpp)
   endif()
-  add_custom_command(OUTPUT "${stamp}"
-    BYPRODUCTS ${sources} "${out}/${name}.h" "${out}/${name}.json"
-    COMMAND "${tool}" build -o "${out}" --name ${name} --parts ${parts} --embed ${embed}
-      --stamp "${stamp}" --depfile "${depfile}" ${flags}
-    ${for_make}
+  set(note_more "")
+  if(CMAKE_GENERATOR MATCHES "Ninja" AND emit AND NOT emit STREQUAL "executorch")
+    _spvgen_add_variant_byproducts(${name} "${tool}" "${out}")
+  endif()
+  list(TRANSFORM sources PREPEND "${out}/")
+  list(TRANSFORM byproducts PREPEND "${out}/")
+  set(jobserver "")
+  if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.28)
+    set(jobserver JOB_SERVER_AWARE TRUE)
+  endif()
+
+  # This runs on every build. Build tools go by file times, and so miss a save during the run, a
+  # swapped directory or an older file moved into place. spvgen goes by contents, takes milliseconds
+  # to find that nothing changed, and then touches no file, so nothing is compiled.
+  add_custom_target(${name}_generate
+    COMMAND "${tool}" build -o "${out}" --name ${name} --parts ${parts} --embed ${embed} ${flags}
+    ${note_more} ${jobserver}
+    BYPRODUCTS ${byproducts}
     DEPENDS ${tool_dependencies} ${arg_DEPENDS}
-    DEPFILE "${depfile}"
-    COMMENT "Generating shader registry ${name}"
+    COMMENT "Updating shader registry ${name}"
     VERBATIM)
-  add_custom_target(${name}_generate DEPENDS "${stamp}")
 
   add_library(${name} STATIC ${sources})
   add_dependencies(${name} ${name}_generate)

@@ -1,9 +1,11 @@
 #include "pipeline/build.h"
 
+#include "base/path.h"
 #include "pipeline/dependencies.h"
 #include "pipeline/explain.h"
 #include "pipeline/last_run.h"
 #include "pipeline/save.h"
+#include "pipeline/stamp.h"
 #include "pipeline/state.h"
 
 static bool needs_compiler(const Options *options) {
@@ -44,7 +46,8 @@ bool build_prepare(Build *build, const Options *options) {
     Project *project = &build->project;
     // Locking before reading keeps a run that waited from publishing older sources than the last.
     if (!output_open(&build->output, options->output_directory, &project->diags) ||
-        !stamp_prepare(options, &project->diags) || !project_advance(project, PROJECT_READ)) {
+        !stamp_prepare(options->stamp, &project->diags) ||
+        !project_advance(project, PROJECT_READ)) {
         return false;
     }
     build->first_own_diag = project->diags.list.count;
@@ -57,12 +60,8 @@ bool build_prepare(Build *build, const Options *options) {
 static bool publish(Build *build) {
     Project *project = &build->project;
     const Options *options = project->options;
-    bool removes_old_files = !options->python_flags && needs_compiler(options);
-    const char *list_name =
-        str_format(&project->arena, ".%s.outputs", registry_name(&options->emit));
     Span span = span_begin(project->state->trace);
-    bool published =
-        output_publish(&build->output, removes_old_files ? list_name : NULL, &project->diags);
+    bool published = output_publish(&build->output, &project->diags);
     span_end(span, STAGE_WRITE, TRACE_MAIN_THREAD, NULL);
     build->files_written = build->output.written;
     build->files_removed = build->output.removed;
@@ -78,9 +77,8 @@ static bool publish(Build *build) {
     return published;
 }
 
-static bool report_times(Build *build) {
+static bool report_times(Build *build, const char *path) {
     Project *project = &build->project;
-    const char *path = project->options->trace_path;
     if (project->options->stats) {
         trace_print_totals(project->state->trace, &build->report);
     }
@@ -94,16 +92,59 @@ static bool report_times(Build *build) {
     return written;
 }
 
+// The flags that name a file outside the registry.
+typedef enum SideFile { SIDE_STAMP, SIDE_DEPFILE, SIDE_TRACE, SIDE_FILE_COUNT } SideFile;
+
+static bool is_an_output(Build *build, const char *path) {
+    Arena *arena = &build->project.arena;
+    const char *directory = path_directory(arena, path);
+    OsFileInfo a;
+    OsFileInfo b;
+    return map_get(&build->output.names, str_from(path_file_name(path))) &&
+           os_file_info(directory[0] ? directory : ".", &a) &&
+           os_file_info(build->output.directory, &b) && a.device == b.device && a.inode == b.inode;
+}
+
+// Sets each path that would cost an input or an output to NULL, with an error.
+static bool vet_side_files(Build *build, ReadFiles *inputs, const char *paths[SIDE_FILE_COUNT]) {
+    static const char *const flags[SIDE_FILE_COUNT] = {"--stamp", "--depfile", "--trace"};
+    Diags *diags = &build->project.diags;
+    size_t earlier_errors = diags->error_count;
+    for (size_t i = 0; i < SIDE_FILE_COUNT; i++) {
+        if (paths[i] && is_an_output(build, paths[i])) {
+            diag_error(diags, FILE_LOC(paths[i]), "%s would replace this file, which is an output",
+                       flags[i]);
+            paths[i] = NULL;
+        } else if (paths[i] && !read_files_allow_writing(inputs, paths[i], flags[i], diags)) {
+            paths[i] = NULL;
+        }
+    }
+    return diags->error_count == earlier_errors;
+}
+
+static bool plan_outputs(Build *build, ReadFiles *inputs) {
+    const Options *options = build->project.options;
+    build->output.holds_only_glsl = options->emit.outputs == OUTPUT_GLSL;
+    return output_plan(&build->output,
+                       options->unlisted_outputs ? NULL : registry_name(&options->emit), inputs,
+                       &build->project.diags);
+}
+
 bool build_finish(Build *build, bool accepted) {
     Project *project = &build->project;
-    bool succeeded =
-        accepted && dependencies_write_depfile(project) && (build->up_to_date || publish(build));
-    succeeded = stamp_settle(project->options, succeeded, &project->diags);
+    const Options *options = project->options;
+    const char *side[SIDE_FILE_COUNT] = {options->stamp, options->depfile, options->trace_path};
+    ReadFiles inputs = {.paths = project->state ? dependencies_files(project) : (StringList){0}};
+    bool succeeded = vet_side_files(build, &inputs, side) && accepted &&
+                     (build->up_to_date || plan_outputs(build, &inputs)) &&
+                     dependencies_write_depfile(project) && (build->up_to_date || publish(build));
+    read_files_free(&inputs);
+    succeeded = stamp_settle(options->stamp, succeeded, side[SIDE_STAMP] != NULL, &project->diags);
     output_close(&build->output);
     if (project->state) {
         project_close_cache(project);
         build->watched_directories = dependencies_directories(project);
-        succeeded &= report_times(build);
+        succeeded &= report_times(build, side[SIDE_TRACE]);
     }
     return succeeded;
 }

@@ -75,6 +75,10 @@ StringList dependencies_directories(Project *project) {
     return list_inputs(project, false);
 }
 
+StringList dependencies_files(Project *project) {
+    return list_inputs(project, true);
+}
+
 // Spelt as it was given: to Make and Ninja, another spelling is another file.
 static const char *depfile_target(Arena *arena, const Options *options) {
     if (options->stamp) {
@@ -99,40 +103,4 @@ bool dependencies_write_depfile(Project *project) {
     }
     buf_free(&rule);
     return written;
-}
-
-static const char *pending_stamp(Arena *arena, const Options *options) {
-    return str_format(arena, "%s.pending", options->stamp);
-}
-
-bool stamp_prepare(const Options *options, Diags *diags) {
-    if (options->stamp && names_a_stream(options->stamp)) {
-        diag_error(diags, FILE_LOC(options->stamp), "the stamp cannot be a pipe or a device");
-        return false;
-    }
-    Arena arena = {0};
-    bool prepared =
-        !options->stamp || write_side_file(pending_stamp(&arena, options), STR(""), diags);
-    arena_free(&arena);
-    return prepared;
-}
-
-bool stamp_settle(const Options *options, bool succeeded, Diags *diags) {
-    if (!options->stamp || names_a_stream(options->stamp)) {
-        return succeeded;
-    }
-    Arena arena = {0};
-    const char *pending = pending_stamp(&arena, options);
-    if (succeeded && !os_rename(pending, options->stamp)) {
-        diag_error(diags, FILE_LOC(options->stamp), "cannot write it: %s", os_error_text());
-        succeeded = false;
-    }
-    if (!succeeded) {
-        // Or taking the faulty edit back with its old time, or deleting a file, would rerun
-        // nothing.
-        (void)os_remove_file(options->stamp);
-        (void)os_remove_file(pending);
-    }
-    arena_free(&arena);
-    return succeeded;
 }

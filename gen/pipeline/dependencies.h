@@ -6,11 +6,8 @@
 
 // Every directory in which a new or changed file could change the result.
 StringList dependencies_directories(Project *project);
+// Every file that was read, and the directories that were listed.
+StringList dependencies_files(Project *project);
 bool dependencies_write_depfile(Project *project);
-
-// The stamp is made before anything is read and only renamed after a success. It then bears the
-// time of the start, so a file saved during the run still looks newer to the build system.
-bool stamp_prepare(const Options *options, Diags *diags);
-bool stamp_settle(const Options *options, bool succeeded, Diags *diags);
 
 #endif

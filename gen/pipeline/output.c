@@ -1,14 +1,12 @@
 #include "pipeline/output.h"
 
 #include "base/path.h"
-#include "source/tree.h"
+#include "cache/cache.h"
+#include "pipeline/ownership.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-// Then one file name a line.
-#define LIST_HEADER "spvgen outputs 1\n"
 
 bool file_has_hash(const char *path, Hash hash) {
     Hash found;
@@ -26,6 +24,7 @@ bool output_open(Output *output, const char *directory, Diags *diags) {
     output->lock = os_lock_directory(directory);
     output->staging = path_join(&output->arena, directory, ".spvgen-staging");
     (void)os_remove_flat_directory(output->staging);
+    output->had_cache = cache_exists(path_join(&output->arena, directory, ".cache"));
     return true;
 }
 
@@ -44,27 +43,26 @@ static bool write_staged(const Output *output, const char *path, Str content) {
             os_write_file(path, &content, 1));
 }
 
-// Returns whether there is now a staged file to move into place.
-static bool stage_if_changed(Output *output, const char *name, Str content, Hash hash) {
+static OutputFile stage_if_changed(Output *output, const char *name, Str content) {
     Arena arena = {0};
     const char *path = path_join(&arena, output->directory, name);
-    bool staged = false;
-    if (!file_has_hash(path, hash)) {
+    OutputFile file = {.hash = hash_str(content), .existed = true};
+    if (!file_has_hash(path, file.hash)) {
         bool blocked = errno == EISDIR;
-        staged =
+        file.existed = errno != ENOENT;
+        file.staged =
             !blocked && write_staged(output, path_join(&arena, output->staging, name), content);
-        if (!staged) {
+        if (!file.staged) {
             fail(output, path, "write it");
         }
     }
     arena_free(&arena);
-    return staged;
+    return file;
 }
 
 void output_add(void *context, const char *name, Str content) {
     Output *output = context;
-    OutputFile file = {.hash = hash_str(content)};
-    file.staged = stage_if_changed(output, name, content, file.hash);
+    OutputFile file = stage_if_changed(output, name, content);
     os_mutex_lock(output->mutex);
     file.name = str_copy(&output->arena, str_from(name));
     if (map_get(&output->names, str_from(name))) {
@@ -80,46 +78,9 @@ static int compare_by_name(const void *left, const void *right) {
     return strcmp(((const OutputFile *)left)->name, ((const OutputFile *)right)->name);
 }
 
-// Where names ignore case, a variant renamed from Blur to blur still has the same file.
-static bool is_an_output_by_another_case(Output *output, const Map *by_folded_name,
-                                         const char *name) {
-    Arena *arena = &output->arena;
-    const char *current = map_get(by_folded_name, source_fold_case(arena, str_from(name)));
-    OsFileInfo a;
-    OsFileInfo b;
-    return current && os_file_info(path_join(arena, output->directory, name), &a) &&
-           os_file_info(path_join(arena, output->directory, current), &b) && a.device == b.device &&
-           a.inode == b.inode;
-}
-
-// What the list on disk has and this run does not.
-static StringList find_obsolete(Output *output, const char *list_name) {
-    Arena *arena = &output->arena;
-    Map by_folded_name = {0};
-    for (size_t i = 0; i < output->files.count; i++) {
-        const char *name = output->files.items[i].name;
-        map_put(arena, &by_folded_name, source_fold_case(arena, str_from(name)), name);
-    }
-    StringList obsolete = {0};
-    Str rest;
-    if (os_read_file(arena, path_join(arena, output->directory, list_name), SIZE_MAX / 4, &rest,
-                     NULL) &&
-        str_starts_with(rest, LIST_HEADER)) {
-        rest = str_skip(rest, strlen(LIST_HEADER));
-        for (Str line; str_next_line(&rest, &line);) {
-            const char *name = str_copy(arena, line);
-            if (name[0] && path_file_name(name) == name && !map_get(&output->names, line) &&
-                !is_an_output_by_another_case(output, &by_folded_name, name)) {
-                VEC_PUSH(arena, &obsolete, name);
-            }
-        }
-    }
-    return obsolete;
-}
-
 static Str print_list(Output *output, StringList also) {
     Buf list = {0};
-    buf_add_text(&list, LIST_HEADER);
+    buf_add_text(&list, OUTPUT_LIST_HEADER);
     for (size_t i = 0; i < output->files.count + also.count; i++) {
         buf_add_text(&list, i < output->files.count ? output->files.items[i].name
                                                     : also.items[i - output->files.count]);
@@ -174,14 +135,37 @@ static bool remove_files(Output *output, StringList names) {
     return true;
 }
 
-bool output_publish(Output *output, const char *list_name, Diags *diags) {
-    size_t count = output->files.count;
-    if (count > 0) {
-        qsort(output->files.items, count, sizeof *output->files.items, compare_by_name);
+bool output_plan(Output *output, const char *registry, ReadFiles *inputs, Diags *diags) {
+    if (output->files.count > 0) {
+        qsort(output->files.items, output->files.count, sizeof *output->files.items,
+              compare_by_name);
     }
-    StringList obsolete = {0};
+    size_t earlier_errors = diags->error_count;
+    if (output->failures.error_count > 0) {
+        diags_append(diags, &output->failures);
+    } else if (registry) {
+        Ownership ownership = ownership_read(output, registry);
+        output->list_name = ownership.list_name;
+        if (ownership_allows_outputs(&ownership, output, inputs, diags)) {
+            output->obsolete = ownership_obsolete(&ownership, output, inputs, diags);
+        }
+    }
+    for (size_t i = 0; !registry && i < output->files.count; i++) {
+        const OutputFile *file = &output->files.items[i];
+        if (file->existed && file->staged) {
+            read_files_allow_writing(inputs,
+                                     path_join(&output->arena, output->directory, file->name),
+                                     "an output", diags);
+        }
+    }
+    return diags->error_count == earlier_errors;
+}
+
+bool output_publish(Output *output, Diags *diags) {
+    size_t count = output->files.count;
+    const char *list_name = output->list_name;
+    StringList obsolete = output->obsolete;
     if (list_name) {
-        obsolete = find_obsolete(output, list_name);
         stage_list(output, list_name, obsolete);
     }
     bool list_changed = list_name && output->files.items[count].staged;

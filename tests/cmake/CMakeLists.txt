@@ -10,6 +10,6 @@ endif()
 
 spvgen_add_script_test(configuration LABELS configuration)
 spvgen_add_script_test(package LABELS slow package)
-foreach(name IN ITEMS keywords rebuild subproject cross downloads other_build_systems)
+foreach(name IN ITEMS keywords rebuild freshness subproject cross downloads other_build_systems)
   spvgen_add_script_test(${name} LABELS slow)
 endforeach()

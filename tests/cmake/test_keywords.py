@@ -41,7 +41,6 @@ def test_keywords(tmp_path, consumer, keywords, flags):
     reference = tmp_path / "by flags"
     spvgen("build", consumer.app / "first", "-o", reference, *common, *flags, cwd=consumer.app)
     actual = read_tree(out)
-    del actual["first.stamp"], actual["first.d"]
     assert actual == read_tree(reference)
 
 

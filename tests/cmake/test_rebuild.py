@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 import pytest
-from consumers import GENERATORS, WIDTHS, Consumer, install
+from consumers import GENERATORS, WIDTHS, Consumer
 from support import write_tree
 
 EXTRA = "#version 450\nlayout(local_size_x = 5) in;\nvoid main() {}\n"
@@ -46,7 +46,7 @@ def expect(consumer, **first):
 def test_edits(consumer):
     first, headers = consumer.app / "first", consumer.app / "headers"
     assert consumer.widths() == WIDTHS
-    assert "Generating" not in consumer.build()
+    assert consumer.build_does_nothing()
 
     replace(first / "fill.yaml", "WIDTH: 8", "WIDTH: 4")
     expect(consumer, narrow=2, wide=8)
@@ -110,13 +110,6 @@ def test_failure_repeats_until_fixed_and_lost_outputs_come_back(consumer):
     expect(consumer, narrow=2, wide=16)
 
 
-def test_new_keywords_and_a_new_spvgen_regenerate(tmp_path, generator):
-    prefix = install(tmp_path / "prefix")
-    consumer = Consumer(tmp_path, "installed")
-    consumer.configure(generator=generator, CMAKE_PREFIX_PATH=prefix)
-    consumer.build()
+def test_new_keywords_regenerate(consumer, generator):
     consumer.configure(generator=generator, FIRST_KEYWORDS="ONLY;wide")
     expect(consumer, wide=16)
-
-    (prefix / "bin/spvgen").touch()
-    assert "Generating shader registry second" in consumer.build()

@@ -1,0 +1,128 @@
+"""No command replaces or removes an input, and a build touches only files that are its own."""
+
+import os
+import shutil
+
+import pytest
+from shaders import shader, variants
+from support import read_tree, spvgen, write_tree
+
+SOURCES = {
+    "src/a.glsl": shader("${N} + NEAR + FAR", '#include "near.h"', '#include "far.h"'),
+    "src/a.yaml": variants("a", [1]),
+    "src/near.h": "#define NEAR ${1 + 1}\n",
+    "inc/far.h": '#define FAR 3\n#include "empty.h"\n',
+    "inc/empty.h": "",
+    "keep.txt": "a_1\n",
+}
+BUILD = ["build", "src", "-I", "inc", "--keep", "keep.txt"]
+
+
+@pytest.fixture
+def site(tmp_path):
+    return write_tree(tmp_path, SOURCES)
+
+
+def refused(site, *arguments):
+    """Returns the errors of a run that failed and changed no file."""
+    before = read_tree(site)
+    result = spvgen(*arguments, cwd=site, status=1)
+    assert read_tree(site) == before
+    return result.stderr
+
+
+@pytest.mark.parametrize("flag", ["--stamp", "--depfile", "--trace"])
+def test_side_files_spare_every_input(site, flag):
+    (site / "alias").symlink_to("inc")
+    os.link(site / "src/a.yaml", site / "hard")
+    for up_to_date in (False, True):
+        for path in [*SOURCES, "alias/far.h", "inc/../src/a.glsl", site / "keep.txt", "hard"]:
+            said = refused(site, *BUILD, "-o", "out", flag, path)
+            assert f"{path}: error: {flag} would replace this file, which is an input" in said
+        if not up_to_date:
+            spvgen(*BUILD, "-o", "out", cwd=site)
+
+
+def test_side_files_spare_the_outputs(site):
+    said = refused(site, *BUILD, "-o", "out", "--depfile", "./out/shaders.h")
+    assert "--depfile would replace this file, which is an output" in said
+
+
+def test_a_stamp_never_loses_contents(site):
+    write_tree(site, {"notes": "mine\n"})
+    os.utime(site / "notes", (1000, 1000))
+    spvgen(*BUILD, "-o", "out", "--stamp", "notes", cwd=site)
+    assert (site / "notes").read_text() == "mine\n" and (site / "notes").stat().st_mtime > 1000
+    # The run fails before it comes to read the header.
+    write_tree(site, {"src/a.yaml": "a: ["})
+    refused(site, *BUILD, "-o", "out", "--stamp", "inc/far.h")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["expand", "src", "-o", "common"],
+        ["build", "src", "-o", "common", "--emit", "glsl"],
+        ["-i", "src", "-o", "common", "-t", "cache", "--expand-only"],
+    ],
+)
+def test_outputs_spare_a_template_behind_a_link(site, command):
+    (site / "common").mkdir()
+    (site / "src/near.h").rename(site / "common/near.h")
+    (site / "src/near.h").symlink_to("../common/near.h")
+    said = refused(site, *command)
+    assert "common/near.h: error: an output would replace this file, which is an input" in said
+    assert "it was read as" in said
+
+
+def test_an_old_output_that_is_now_an_input_is_not_removed(site):
+    write_tree(site, {"src/far.h": "#define FAR 4\n"})
+    spvgen("build", "src", "-o", "out", "--emit", "spv,glsl", cwd=site)
+    (site / "src/far.h").unlink()
+    said = refused(site, "build", "src", "-o", "out", "--emit", "spv,glsl", "-I", "out")
+    assert "out/far.h: error: this run reads a file that it would remove" in said
+
+
+@pytest.mark.parametrize("name", ["shaders.c", "shaders.json", "a_1.spv", "near.h", "spv.cpp"])
+def test_a_build_spares_the_users_own_files(site, name):
+    write_tree(site, {f"out/{name}": "mine\n"})
+    for _ in range(2):
+        said = refused(site, *BUILD, "-o", "out", "--emit", "c,spv,glsl,executorch")
+        assert f"out/{name}: error: an output would replace this file, which no build" in said
+
+
+def test_two_registries_share_a_directory_only_while_their_files_do_not_clash(site):
+    write_tree(site, {"other/a_1.glsl": shader(7), "other/near.h": SOURCES["src/near.h"]})
+    spvgen(*BUILD, "-o", "out", "--name", "one", "--emit", "c,spv,glsl", cwd=site)
+    second = ["build", "other", "-o", "out", "--name", "two"]
+    said = refused(site, *second, "--emit", "c,spv")
+    assert "out/a_1.spv: error: an output would replace this file of the registry 'one'" in said
+    assert "of the registry 'one'" in refused(site, "build", "other", "-o", "out", "--name=one_0")
+
+    (site / "other/a_1.glsl").rename(site / "other/b.glsl")
+    spvgen(*second, "--emit", "c,glsl", cwd=site)
+    spvgen(*second, cwd=site)
+    assert (site / "out/near.h").exists() and not (site / "out/b.glsl").exists()
+
+
+def test_a_registry_that_was_copied_without_its_list_is_still_ours(site):
+    spvgen(*BUILD, "-o", "out", cwd=site)
+    shutil.copytree(site / "out", site / "copy", ignore=shutil.ignore_patterns(".*"))
+    write_tree(site, {"inc/far.h": "#define FAR 5\n"})
+    for out in ("copy", "out"):
+        spvgen(*BUILD, "-o", out, cwd=site)
+    assert read_tree(site / "copy") == read_tree(site / "out")
+
+
+def test_emit_glsl_removes_its_old_files(site):
+    write_tree(site, {"src/b.glsl": shader(1)})
+    command = ["build", "src", "-o", "out", "--emit", "glsl"]
+    spvgen(*command, cwd=site)
+    (site / "src/b.glsl").unlink()
+    spvgen(*command, cwd=site)
+    assert sorted(read_tree(site / "out")) == ["a_1.glsl", "near.h"]
+
+    (site / "out/.shaders.outputs").unlink()  # as the first release left it
+    write_tree(site, {"src/near.h": "#define NEAR 9\n"})
+    spvgen(*command, cwd=site)
+    assert (site / "out/near.h").read_text() == "#define NEAR 9\n"

@@ -36,8 +36,10 @@ def symbols(path, *flags):
 
 
 def public_functions():
-    header = (ROOT / "include" / "spvgen" / "compute.h").read_text()
-    return set(re.findall(r"SPVGEN_API [^(;]*\b(spvgen_\w+)\(", header))
+    headers = "".join(path.read_text() for path in (ROOT / "include" / "spvgen").glob("compute*.h"))
+    first_release = (ROOT / "vulkan_kernels" / "compute" / "first_release.c").read_text()
+    declaration = r"(?:SPVGEN_API |\nEXPORT\()[^(;]*\b(spvgen_\w+)\("
+    return set(re.findall(declaration, headers + first_release))
 
 
 def test_the_minimal_program_adds():
@@ -121,9 +123,9 @@ def test_only_the_public_functions_are_exported():
 @pytest.mark.skipif(SHARED, reason="a shared library keeps all its public functions")
 def test_unused_code_is_dropped():
     linked = symbols(MINIMAL)
-    assert {"spvgen_run", "spvgen_buffer_read"} <= linked
+    assert {"spvgen_run_sized", "spvgen_buffer_read"} <= linked
     # Each of these shares a source file with something that the program uses.
-    unused = {"spvgen_image_create", "spvgen_list_devices", "spvgen_select", "spvk_volkLoadDevice"}
+    unused = {"spvgen_buffer_map", "spvgen_batch_fill", "spvgen_supports", "spvk_volkLoadDevice"}
     assert unused <= symbols(LIBRARY) and not unused & linked
 
 

@@ -14,17 +14,30 @@ bool spvk_has_extension(const Extensions *extensions, const char *name) {
     return false;
 }
 
-static const char *vendor_key(uint32_t vendor_id) {
+static const char *vendor_key(uint32_t vendor_id, VkDriverId driver) {
+    enum { ANY_DRIVER, HONEYKRISP = 26, KOSMICKRISP = 28 }; // newer than the oldest headers
+    // Mesa's drivers share one vendor id where their hardware has none.
     static const struct {
         const char *key;
-        uint32_t id;
+        uint32_t vendor_id, driver;
     } vendors[] = {
-        {"adreno", 0x5143},  {"mali", 0x13B5},    {"nvidia", 0x10DE},
-        {"amd", 0x1002},     {"intel", 0x8086},   {"apple", 0x106B},
-        {"powervr", 0x1010}, {"xclipse", 0x144D}, {"lavapipe", VK_VENDOR_ID_MESA},
+        {"adreno", 0x5143, ANY_DRIVER},
+        {"mali", 0x13B5, ANY_DRIVER},
+        {"nvidia", 0x10DE, ANY_DRIVER},
+        {"amd", 0x1002, ANY_DRIVER},
+        {"intel", 0x8086, ANY_DRIVER},
+        {"apple", 0x106B, ANY_DRIVER},
+        {"powervr", 0x1010, ANY_DRIVER},
+        {"xclipse", 0x144D, ANY_DRIVER},
+        {"lavapipe", VK_VENDOR_ID_MESA, VK_DRIVER_ID_MESA_LLVMPIPE},
+        {"adreno", VK_VENDOR_ID_MESA, VK_DRIVER_ID_MESA_TURNIP},
+        {"mali", VK_VENDOR_ID_MESA, VK_DRIVER_ID_MESA_PANVK},
+        {"apple", VK_VENDOR_ID_MESA, HONEYKRISP},
+        {"apple", VK_VENDOR_ID_MESA, KOSMICKRISP},
     };
     for (size_t i = 0; i < COUNT_OF(vendors); i++) {
-        if (vendors[i].id == vendor_id) {
+        if (vendors[i].vendor_id == vendor_id &&
+            (vendors[i].driver == ANY_DRIVER || vendors[i].driver == (uint32_t)driver)) {
             return vendors[i].key;
         }
     }
@@ -54,7 +67,7 @@ static void summarise(Adapter *adapter, const VkPhysicalDeviceDriverProperties *
                    driver->driverInfo[0] != '\0' ? " " : "", driver->driverInfo);
     info->type = device_type(adapter->properties.deviceType);
     info->vendor_id = adapter->properties.vendorID;
-    info->vendor_key = vendor_key(info->vendor_id);
+    info->vendor_key = vendor_key(info->vendor_id, driver->driverID);
     info->vulkan_major = VK_API_VERSION_MAJOR(adapter->version);
     info->vulkan_minor = VK_API_VERSION_MINOR(adapter->version);
     info->subgroup_size = adapter->subgroups.subgroupSize;
@@ -64,9 +77,9 @@ static void summarise(Adapter *adapter, const VkPhysicalDeviceDriverProperties *
     memcpy(info->max_groups, limits->maxComputeWorkGroupCount, sizeof info->max_groups);
     info->max_shared_memory = limits->maxComputeSharedMemorySize;
     info->max_storage_range = limits->maxStorageBufferRange;
-    VkDeviceSize storage = limits->minStorageBufferOffsetAlignment;
-    VkDeviceSize uniform = limits->minUniformBufferOffsetAlignment;
-    info->offset_alignment = storage > uniform ? storage : uniform;
+    info->offset_alignment = spvk_max(
+        spvk_max(limits->minStorageBufferOffsetAlignment, limits->minUniformBufferOffsetAlignment),
+        limits->minTexelBufferOffsetAlignment);
     info->has_timestamps = adapter->timestamp_bits > 0;
 }
 
@@ -77,6 +90,9 @@ static void read_properties(const Instance *instance, Adapter *adapter) {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
     VkPhysicalDevicePushDescriptorPropertiesKHR push = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PUSH_DESCRIPTOR_PROPERTIES_KHR};
+    VkPhysicalDeviceMaintenance4Properties buffers = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES,
+        .maxBufferSize = UINT64_MAX};
     adapter->subgroups.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES;
     adapter->subgroups.pNext = &allocation;
     adapter->subgroup_sizes.sType =
@@ -94,6 +110,11 @@ static void read_properties(const Instance *instance, Adapter *adapter) {
         adapter->subgroup_sizes.pNext = all.pNext;
         all.pNext = &adapter->subgroup_sizes;
     }
+    if (adapter->version >= VK_API_VERSION_1_3 ||
+        spvk_has_extension(extensions, VK_KHR_MAINTENANCE_4_EXTENSION_NAME)) {
+        buffers.pNext = all.pNext;
+        all.pNext = &buffers;
+    }
     if (spvk_has_extension(extensions, VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME)) {
         push.pNext = all.pNext;
         all.pNext = &push;
@@ -102,6 +123,7 @@ static void read_properties(const Instance *instance, Adapter *adapter) {
     adapter->subgroups.pNext = NULL;
     adapter->subgroup_sizes.pNext = NULL;
     adapter->max_allocation = allocation.maxMemoryAllocationSize;
+    adapter->max_buffer_size = buffers.maxBufferSize;
     adapter->max_push_descriptors = push.maxPushDescriptors;
 
     VkPhysicalDeviceMemoryProperties2 memory = {
@@ -239,8 +261,8 @@ bool spvk_adapter_choose(const Instance *instance, const spvgen_device_desc *des
     return chosen;
 }
 
-bool spvgen_list_devices(spvgen_device_info *devices, size_t capacity, size_t *count,
-                         spvgen_error *error) {
+bool spvgen_list_devices_sized(spvgen_device_info *devices, size_t info_size, size_t capacity,
+                               size_t *count, spvgen_error *error) {
     if (!spvk_given(count, "count", error) ||
         (capacity > 0 && !spvk_given(devices, "array of devices", error))) {
         return false;
@@ -252,7 +274,8 @@ bool spvgen_list_devices(spvgen_device_info *devices, size_t capacity, size_t *c
                             : NULL;
     bool listed = adapters != NULL;
     for (size_t i = 0; listed && i < *count && i < capacity; i++) {
-        devices[i] = adapters[i].info;
+        spvk_write_sized((char *)devices + i * info_size, info_size, &adapters[i].info,
+                         sizeof adapters[i].info);
     }
     free(adapters);
     spvk_instance_close(&instance);

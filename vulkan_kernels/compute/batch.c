@@ -1,30 +1,7 @@
-// Command buffers: their life, their barriers and the resources that they keep alive.
-//
-// Barriers cut a batch into spans whose commands may overlap. A command starts a new span when it
-// touches a resource that the current one writes, or writes one that the current one reads.
+// A batch's life: creating, submitting, waiting and resetting. commands.c records into it.
 #include "internal.h"
+#include "os.h"
 #include "profile.h"
-
-#define OUR_STAGES (VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT)
-#define OUR_WRITES (VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT)
-#define OUR_ACCESSES                                                       \
-    (OUR_WRITES | VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_UNIFORM_READ_BIT | \
-     VK_ACCESS_TRANSFER_READ_BIT)
-
-static void memory_barrier(const spvgen_batch *batch, VkPipelineStageFlags earlier_stages,
-                           VkAccessFlags earlier, VkPipelineStageFlags later_stages,
-                           VkAccessFlags later) {
-    const VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, earlier, later};
-    batch->device->vk.vkCmdPipelineBarrier(batch->commands, earlier_stages, later_stages, 0, 1,
-                                           &barrier, 0, NULL, 0, NULL);
-}
-
-void spvk_batch_barrier(spvgen_batch *batch) {
-    memory_barrier(batch, OUR_STAGES, OUR_WRITES, OUR_STAGES, OUR_ACCESSES);
-    batch->span++;
-    batch->span_busy = false;
-    batch->device->stats.barriers++;
-}
 
 static bool create_handles(spvgen_batch *batch, spvgen_error *error) {
     const spvgen_device *device = batch->device;
@@ -68,7 +45,12 @@ spvgen_batch *spvgen_batch_create(spvgen_device *device, spvgen_error *error) {
     return batch;
 }
 
+// Lets go of all that the recorded commands refer to.
 static void release_resources(spvgen_batch *batch) {
+    const spvgen_device *device = batch->device;
+    while (batch->view_count > 0) {
+        device->vk.vkDestroyBufferView(device->handle, batch->views[--batch->view_count], NULL);
+    }
     for (Use *use = batch->uses; batch->use_count > 0; use++) {
         if (use->resource != NULL) {
             spvk_resource_release(use->resource);
@@ -99,131 +81,45 @@ void spvgen_batch_destroy(spvgen_batch *batch) {
     spvk_timings_destroy(batch);
     release_resources(batch);
     free(batch->descriptor_pools);
+    free(batch->views);
     free(batch->uses);
     free(batch);
 }
 
-// Recording
+static bool may_use(const spvgen_batch *batch, const Resource *resource) {
+    return batch->has_foreign_commands || (batch->address_span != 0 && resource->has_address) ||
+           (batch->use_count > 0 && spvk_find_use(batch, resource)->resource != NULL);
+}
 
-static bool grow_uses(spvgen_batch *batch, size_t needed, spvgen_error *error) {
-    size_t capacity = 16;
-    while (capacity < 4 * needed) {
-        capacity *= 2;
-    }
-    Use *old = batch->uses;
-    size_t old_capacity = batch->use_capacity;
-    Use *uses = spvk_calloc(capacity, sizeof *uses, error);
-    if (uses == NULL) {
-        return false;
-    }
-    batch->uses = uses;
-    batch->use_capacity = capacity;
-    for (size_t i = 0; i < old_capacity; i++) {
-        if (old[i].resource != NULL) {
-            *spvk_find_use(batch, old[i].resource) = old[i];
+static bool check_nothing_mapped(const spvgen_batch *batch, spvgen_error *error) {
+    for (const spvgen_buffer *buffer = batch->device->mapped_buffers; buffer != NULL;
+         buffer = buffer->mapping.next) {
+        if (may_use(batch, &buffer->resource)) {
+            return FAIL(error, INVALID, "the batch uses a buffer that is mapped; unmap it first");
         }
     }
-    free(old);
     return true;
-}
-
-static bool begin(spvgen_batch *batch, spvgen_error *error) {
-    if (batch->state != BATCH_EMPTY) {
-        return FAIL(error, INVALID, "the batch was submitted; reset it before recording again");
-    }
-    const VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
-    if (!spvk_check(batch->device->vk.vkBeginCommandBuffer(batch->commands, &info),
-                    "begin a command buffer", error)) {
-        return false;
-    }
-    batch->state = BATCH_RECORDING;
-    batch->bound = VK_NULL_HANDLE;
-    batch->span = 1;
-    batch->span_busy = false;
-    // Follow all earlier work on the queue, which on an adopted device includes the caller's.
-    memory_barrier(batch, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_ACCESS_MEMORY_WRITE_BIT,
-                   OUR_STAGES, OUR_ACCESSES);
-    return true;
-}
-
-bool spvk_batch_open(spvgen_batch *batch, size_t uses, spvgen_error *error) {
-    size_t needed = batch->use_count + uses;
-    return (batch->state == BATCH_RECORDING || begin(batch, error)) &&
-           (2 * needed <= batch->use_capacity || grow_uses(batch, needed, error));
-}
-
-bool spvgen_batch_copy(spvgen_batch *batch, spvgen_buffer *to, uint64_t to_offset,
-                       spvgen_buffer *from, uint64_t from_offset, uint64_t size,
-                       spvgen_error *error) {
-    if (!spvk_given(batch, "batch", error) ||
-        !spvk_check_transfer(to, to_offset, size, true, error) ||
-        !spvk_check_transfer(from, from_offset, size, false, error)) {
-        return false;
-    }
-    spvgen_device *device = batch->device;
-    if (to->resource.device != device || from->resource.device != device) {
-        return FAIL(error, INVALID, "cannot copy a buffer of another device");
-    }
-    if (to == from && to_offset < from_offset + size && from_offset < to_offset + size) {
-        return FAIL(error, INVALID, "cannot copy between overlapping ranges");
-    }
-    if (!spvk_batch_open(batch, 2, error)) {
-        return false;
-    }
-    if (size == 0) {
-        return true;
-    }
-    if (spvk_must_isolate(batch) || spvk_conflicts(batch, &to->resource, true) ||
-        spvk_conflicts(batch, &from->resource, false)) {
-        spvk_batch_barrier(batch);
-    }
-    if (spvk_is_profiling(device) && !spvk_timing_begin(batch, NULL, NULL, error)) {
-        return false;
-    }
-    device->vk.vkCmdCopyBuffer(batch->commands, from->handle, to->handle, 1,
-                               &(VkBufferCopy){from_offset, to_offset, size});
-    if (spvk_is_profiling(device)) {
-        spvk_timing_end(batch);
-    }
-    spvk_note_use(batch, &to->resource, true);
-    spvk_note_use(batch, &from->resource, false);
-    batch->span_busy = true;
-    return true;
-}
-
-// Running
-
-static bool end_recording(spvgen_batch *batch, spvgen_error *error) {
-    if (!spvk_batch_open(batch, 0, error)) {
-        return false;
-    }
-    memory_barrier(batch, OUR_STAGES, OUR_WRITES,
-                   VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT,
-                   VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT |
-                       VK_ACCESS_HOST_READ_BIT);
-    VkResult result = batch->device->vk.vkEndCommandBuffer(batch->commands);
-    batch->state = result == VK_SUCCESS ? BATCH_RECORDED : BATCH_BROKEN;
-    return spvk_check(result, "end a command buffer", error);
 }
 
 bool spvgen_batch_submit(spvgen_batch *batch, spvgen_error *error) {
-    if (!spvgen_batch_wait(batch, error)) {
+    if (!spvgen_batch_wait(batch, error) || !check_nothing_mapped(batch, error)) {
         return false;
     }
     if (batch->state == BATCH_BROKEN) {
         return FAIL(error, INVALID, "the batch's recording failed; reset it");
     }
-    if (batch->state != BATCH_RECORDED && !end_recording(batch, error)) {
+    if (batch->state != BATCH_RECORDED && !spvk_batch_close(batch, error)) {
         return false;
     }
     spvgen_device *device = batch->device;
     const VkSubmitInfo info = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                                .commandBufferCount = 1,
                                .pCommandBuffers = &batch->commands};
+    batch->submitted_ns = batch->timings != NULL ? spvk_clock_ns() : 0;
     if (!spvk_check(device->vk.vkResetFences(device->handle, 1, &batch->fence), "reset a fence",
                     error) ||
-        !spvk_check(device->vk.vkQueueSubmit(device->queue, 1, &info, batch->fence),
-                    "submit a batch", error)) {
+        !spvk_check_queue(device, device->vk.vkQueueSubmit(device->queue, 1, &info, batch->fence),
+                          "submit a batch", error)) {
         return false;
     }
     spvgen_batch **link = &device->running;
@@ -236,11 +132,8 @@ bool spvgen_batch_submit(spvgen_batch *batch, spvgen_error *error) {
     return true;
 }
 
-// Batches finish in order, so waiting for the earlier ones is free, and keeps a profile in order.
-bool spvgen_batch_wait(spvgen_batch *batch, spvgen_error *error) {
-    if (!spvk_given(batch, "batch", error)) {
-        return false;
-    }
+// Batches finish in order, so the earlier ones are retired too, which keeps a profile in order.
+static bool retire_through(spvgen_batch *batch, spvgen_error *error) {
     spvgen_device *device = batch->device;
     while (batch->state == BATCH_RUNNING) {
         spvgen_batch *oldest = device->running;
@@ -248,12 +141,45 @@ bool spvgen_batch_wait(spvgen_batch *batch, spvgen_error *error) {
             device->vk.vkWaitForFences(device->handle, 1, &oldest->fence, VK_TRUE, UINT64_MAX);
         device->running = oldest->next_running;
         oldest->state = BATCH_RECORDED;
-        if (!spvk_check(result, "wait for a batch", error) ||
+        if (result < 0) { // whatever the cause, nobody can now tell what the batch has written
+            device->loss = result;
+        }
+        if (!spvk_check(result, "wait for a batch", error) || !spvk_check_not_lost(device, error) ||
             !spvk_timings_collect(oldest, error)) {
             return false;
         }
     }
-    return true;
+    return spvk_check_not_lost(device, error);
+}
+
+bool spvgen_batch_wait(spvgen_batch *batch, spvgen_error *error) {
+    return spvk_given(batch, "batch", error) && retire_through(batch, error);
+}
+
+bool spvgen_batch_wait_for(spvgen_batch *batch, uint64_t nanoseconds, bool *finished,
+                           spvgen_error *error) {
+    if (!spvk_given(finished, "place for the answer", error)) {
+        return false;
+    }
+    *finished = false;
+    if (!spvk_given(batch, "batch", error) || !spvk_check_not_lost(batch->device, error)) {
+        return false;
+    }
+    spvgen_device *device = batch->device;
+    VkResult result =
+        batch->state == BATCH_RUNNING
+            ? device->vk.vkWaitForFences(device->handle, 1, &batch->fence, VK_TRUE, nanoseconds)
+            : VK_SUCCESS;
+    if (result == VK_TIMEOUT) {
+        return true;
+    }
+    *finished =
+        spvk_check_queue(device, result, "wait for a batch", error) && retire_through(batch, error);
+    return *finished;
+}
+
+bool spvgen_batch_poll(spvgen_batch *batch, bool *finished, spvgen_error *error) {
+    return spvgen_batch_wait_for(batch, 0, finished, error);
 }
 
 bool spvgen_batch_run(spvgen_batch *batch, spvgen_error *error) {
@@ -279,6 +205,8 @@ bool spvgen_batch_reset(spvgen_batch *batch, spvgen_error *error) {
     batch->sets_left = 0;
     spvk_timings_clear(batch);
     release_resources(batch);
+    batch->address_span = 0;
+    batch->has_foreign_commands = false;
     batch->state = BATCH_EMPTY;
     return true;
 }
@@ -287,11 +215,29 @@ bool spvk_wait_for_users(const Resource *resource, spvgen_error *error) {
     spvgen_batch *last = NULL;
     for (spvgen_batch *batch = resource->device->running; batch != NULL;
          batch = batch->next_running) {
-        if (batch->use_count > 0 && spvk_find_use(batch, resource)->resource != NULL) {
+        if (may_use(batch, resource)) {
             last = batch;
         }
     }
-    return last == NULL || spvgen_batch_wait(last, error);
+    return last != NULL ? retire_through(last, error)
+                        : spvk_check_not_lost(resource->device, error);
+}
+
+void spvk_keep_for_address_users(spvgen_buffer *buffer) {
+    Resource *resource = &buffer->resource;
+    for (spvgen_batch *batch = resource->device->batches; batch != NULL; batch = batch->next) {
+        if (batch->address_span == 0) {
+            continue;
+        }
+        // A batch that is replayed for ever must not collect the buffers that came after it.
+        bool knew_it =
+            batch->state == BATCH_RECORDING || buffer->address_number <= batch->addresses_known;
+        if (knew_it && spvk_reserve_uses(batch, 1, NULL)) {
+            spvk_note_use(batch, resource, false);
+        } else {
+            (void)spvgen_batch_wait(batch, NULL);
+        }
+    }
 }
 
 spvgen_batch *spvk_scratch_open(spvgen_device *device, spvgen_error *error) {

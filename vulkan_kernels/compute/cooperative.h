@@ -7,7 +7,6 @@
 #include "vulkan_api.h"
 
 #define COOPERATIVE_FEATURES_TYPE ((VkStructureType)1000506000)
-#define COOPERATIVE_SHAPE_TYPE ((VkStructureType)1000506001)
 
 // VkPhysicalDeviceCooperativeMatrixFeaturesKHR
 typedef struct CooperativeFeatures {
@@ -17,22 +16,13 @@ typedef struct CooperativeFeatures {
     VkBool32 cooperativeMatrixRobustBufferAccess;
 } CooperativeFeatures;
 
-// VkCooperativeMatrixPropertiesKHR: one product, a[m, k] * b[k, n] + c[m, n], that a device offers.
-typedef struct CooperativeShape {
-    VkStructureType sType;
-    void *pNext;
-    uint32_t m, n, k;
-    uint32_t a_type, b_type, c_type, result_type;
-    VkBool32 saturates;
-    uint32_t scope;
-} CooperativeShape;
-
 static inline bool spvk_is_cooperative(const spvgen_info *info) {
     return (info->features & SPVGEN_FEATURE_BIT(SPVGEN_FEATURE_COOPERATIVE_MATRIX)) != 0;
 }
 
-// The feature promises no particular shape or type, so this checks each one in the module.
-bool spvk_check_cooperative_shapes(const spvgen_device *device, const spvgen_shader *shader,
-                                   const SpirvModule *module, spvgen_error *error);
+// `workgroup_size` is NULL to leave out the checks that depend on it.
+bool spvk_check_cooperative(const spvgen_device *device, const spvgen_shader *shader,
+                            const SpirvModule *module, const uint32_t *workgroup_size,
+                            spvgen_error *error);
 
 #endif

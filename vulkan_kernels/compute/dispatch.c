@@ -1,190 +1,61 @@
-// Checking a dispatch against its shader, and recording it. This is the hot path: once a shader
-// has run, it allocates nothing and decodes no reflection.
-#include "internal.h"
+// Recording a dispatch. This is the hot path: once a shader has run, it allocates nothing and
+// decodes no reflection.
+#include "pipeline.h"
 #include "profile.h"
-
-#include <stdarg.h>
-#include <stdio.h>
 
 enum { SETS_PER_POOL = 256 };
 
-// Where a complaint about one argument goes.
-typedef struct Binder {
-    spvgen_device *device;
-    const Program *program;
-    Slot *slot;
-    spvgen_error *error;
-} Binder;
+// How many workgroups to run: these counts, or those at an offset in a buffer.
+typedef struct Groups {
+    uint32_t counts[3];
+    spvgen_buffer *buffer;
+    uint64_t offset;
+} Groups;
 
-PRINTF_LIKE(3) static void complain(Binder *binder, spvgen_error_code code, const char *form, ...) {
-    char cause[256];
-    va_list arguments;
-    va_start(arguments, form);
-    (void)vsnprintf(cause, sizeof cause, form, arguments);
-    va_end(arguments);
-    const spvgen_binding *declared = &binder->slot->declared;
-    char set[32] = "";
-    if (declared->set != 0) {
-        (void)snprintf(set, sizeof set, "set %u, ", declared->set);
-    }
-    spvk_report(binder->error, code, "%s: %sbinding %u (%s): %s", binder->program->name, set,
-                declared->binding, declared->name, cause);
+static size_t push_constants_given(const spvgen_dispatch *dispatch) {
+    return dispatch->push_constants != NULL ? dispatch->push_constants_size : 0;
 }
 
-#define REFUSE(binder, code, ...) (complain(binder, SPVGEN_ERROR_##code, __VA_ARGS__), false)
-
-static bool refuse_kind(Binder *binder, const spvgen_argument *argument) {
-    static const char *const kinds[] = {"nothing",
-                                        "a buffer",
-                                        "an image",
-                                        "a buffer and an image",
-                                        "a sampler",
-                                        "a buffer and a sampler",
-                                        "an image and a sampler",
-                                        "a buffer, an image and a sampler"};
-    int kind = (argument->buffer != NULL ? 1 : 0) | (argument->image != NULL ? 2 : 0) |
-               (argument->sampler != NULL ? 4 : 0);
-    return REFUSE(binder, INVALID, "is a %s, but was given %s",
-                  spvgen_binding_type_name(binder->slot->declared.type), kinds[kind]);
-}
-
-static bool bind_buffer(Binder *binder, const spvgen_argument *argument) {
-    Slot *slot = binder->slot;
-    spvgen_buffer *buffer = argument->buffer;
-    if (buffer == NULL || argument->image != NULL || argument->sampler != NULL) {
-        return refuse_kind(binder, argument);
-    }
-    if (buffer->resource.device != binder->device) {
-        return REFUSE(binder, INVALID, "the buffer belongs to another device");
-    }
-    if ((buffer->usage & slot->usage) == 0) {
-        return REFUSE(binder, INVALID, "the adopted buffer lacks the usage of a %s",
-                      spvgen_binding_type_name(slot->declared.type));
-    }
-    uint64_t offset = argument->offset;
-    if (offset >= buffer->size || argument->size > buffer->size - offset) {
-        return REFUSE(binder, INVALID,
-                      "offset %" PRIu64 " and size %" PRIu64 " lie outside a buffer of %" PRIu64
-                      " bytes",
-                      offset, argument->size, buffer->size);
-    }
-    if ((offset & (slot->alignment - 1)) != 0) {
-        return REFUSE(binder, LIMIT,
-                      "offset %" PRIu64 " is not a multiple of the device's alignment, %" PRIu64,
-                      offset, slot->alignment);
-    }
-    uint64_t size = argument->size != 0 ? argument->size : buffer->size - offset;
-    if (size > slot->max_range) {
-        return REFUSE(binder, LIMIT,
-                      "%" PRIu64 " bytes are past the device's max%sBufferRange of %" PRIu64, size,
-                      slot->declared.type == SPVGEN_BINDING_STORAGE_BUFFER ? "Storage" : "Uniform",
-                      slot->max_range);
-    }
-    if (size < slot->declared.min_size) {
-        return REFUSE(binder, INVALID, "needs %u bytes, but was given %" PRIu64,
-                      slot->declared.min_size, size);
-    }
-    slot->resource = &buffer->resource;
-    slot->buffer = (VkDescriptorBufferInfo){buffer->handle, offset, size};
-    return true;
-}
-
-static bool bind_image(Binder *binder, spvgen_image *image) {
-    const spvgen_binding *declared = &binder->slot->declared;
-    if (image->resource.device != binder->device) {
-        return REFUSE(binder, INVALID, "the image belongs to another device");
-    }
-    if (image->dimension != declared->image_dimension) {
-        return REFUSE(binder, INVALID, "is %dD, but was given a %dD image",
-                      (int)declared->image_dimension, (int)image->dimension);
-    }
-    if (declared->image_format != 0 && declared->image_format != (uint32_t)image->format->format) {
-        return REFUSE(binder, INVALID, "is %s, but was given an image of %s",
-                      spvk_format_name((VkFormat)declared->image_format), image->format->name);
-    }
-    if (declared->image_format == 0 && declared->scalar != image->format->sampled_as) {
-        return REFUSE(binder, INVALID, "has %s texels, but was given an image of %s",
-                      spvgen_scalar_name(declared->scalar), image->format->name);
-    }
-    binder->slot->resource = &image->resource;
-    binder->slot->image.imageView = image->view;
-    return true;
-}
-
-static bool bind_sampler(Binder *binder, const spvgen_sampler *sampler, const spvgen_image *image) {
-    if (sampler == NULL) {
-        sampler = spvgen_sampler_get(binder->device, &(spvgen_sampler_desc){0}, binder->error);
-        if (sampler == NULL) {
-            return false;
-        }
-    }
-    if (sampler->device != binder->device) {
-        return REFUSE(binder, INVALID, "the sampler belongs to another device");
-    }
-    if (image != NULL && sampler->linear && !image->can_interpolate) {
-        return REFUSE(binder, UNSUPPORTED, "the device cannot interpolate an image of %s",
-                      image->format->name);
-    }
-    bool integers = image != NULL && image->format->sampled_as != SPVGEN_SCALAR_FLOAT32;
-    binder->slot->image.sampler = integers ? sampler->for_integers : sampler->for_floats;
-    return true;
-}
-
-static bool bind_image_or_sampler(Binder *binder, const spvgen_argument *argument) {
-    spvgen_binding_type type = binder->slot->declared.type;
-    bool takes_image = type != SPVGEN_BINDING_SAMPLER;
-    bool takes_sampler = !takes_image || type == SPVGEN_BINDING_COMBINED_IMAGE_SAMPLER;
-    if (argument->buffer != NULL || (argument->image != NULL) != takes_image ||
-        (argument->sampler != NULL && !takes_sampler)) {
-        return refuse_kind(binder, argument);
-    }
-    return (!takes_image || bind_image(binder, argument->image)) &&
-           (!takes_sampler || bind_sampler(binder, argument->sampler, argument->image));
-}
-
-static bool refuse_count(const Program *program, size_t given, spvgen_error *error) {
-    Text names = {0};
-    for (uint32_t i = 0; i < program->slot_count; i++) {
-        spvk_append(&names, "%s%s", i > 0 ? ", " : "", program->slots[i].declared.name);
-    }
-    spvk_report(error, SPVGEN_ERROR_INVALID, "%s: was given %zu arguments, but takes %u (%s)",
-                program->name, given, program->slot_count, names.data != NULL ? names.data : "");
-    free(names.data);
-    return false;
-}
-
-static bool bind_arguments(spvgen_device *device, Program *program, const spvgen_dispatch *dispatch,
-                           spvgen_error *error) {
-    size_t given = dispatch->arguments != NULL ? dispatch->argument_count : 0;
-    if (given != program->slot_count) {
-        return refuse_count(program, given, error);
-    }
-    Binder binder = {device, program, program->slots, error};
-    for (size_t i = 0; i < given; i++, binder.slot++) {
-        const spvgen_argument *argument = &dispatch->arguments[i];
-        if (!(binder.slot->is_buffer ? bind_buffer(&binder, argument)
-                                     : bind_image_or_sampler(&binder, argument))) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool check_push_constants(const Program *program, const spvgen_dispatch *dispatch,
+static bool check_push_constants(const Pipeline *pipeline, const spvgen_dispatch *dispatch,
                                  spvgen_error *error) {
-    size_t given = dispatch->push_constants != NULL ? dispatch->push_constants_size : 0;
-    return (given >= program->info.push_constant_size && given <= program->push_padded) ||
+    size_t given = push_constants_given(dispatch);
+    return (given >= pipeline->push_least && given <= pipeline->push_most) ||
            FAIL(error, INVALID, "%s: was given %zu bytes of push constants, but takes %u",
-                program->name, given, program->info.push_constant_size);
+                pipeline->name, given, pipeline->push_least);
+}
+
+static bool check_indirect(const Pipeline *pipeline, const spvgen_dispatch *dispatch,
+                           const Groups *groups, spvgen_error *error) {
+    const spvgen_buffer *buffer = groups->buffer;
+    const uint64_t offset = groups->offset;
+    const char *name = pipeline->name;
+    for (int axis = 0; axis < 3; axis++) {
+        if (dispatch->groups[axis] != 0 || dispatch->extent[axis] != 0) {
+            return FAIL(error, INVALID, "%s: was given both an indirect buffer and %s", name,
+                        dispatch->groups[axis] != 0 ? "groups" : "an extent");
+        }
+    }
+    if (buffer->resource.device != pipeline->resource.device) {
+        return FAIL(error, INVALID, "%s: the indirect buffer belongs to another device", name);
+    }
+    if ((buffer->usage & VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT) == 0) {
+        return FAIL(error, INVALID,
+                    "%s: the adopted buffer lacks VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT", name);
+    }
+    return (offset % 4 == 0 && offset < buffer->size &&
+            buffer->size - offset >= sizeof(VkDispatchIndirectCommand)) ||
+           FAIL(error, INVALID,
+                "%s: a buffer of %" PRIu64 " bytes has no three whole words at offset "
+                "%" PRIu64,
+                name, buffer->size, offset);
 }
 
 static bool count_groups(const spvgen_device *device, const Pipeline *pipeline,
                          const spvgen_dispatch *dispatch, uint32_t groups[3], spvgen_error *error) {
-    const Program *program = pipeline->program;
     const uint32_t *extent = dispatch->extent;
     bool by_extent = (extent[0] | extent[1] | extent[2]) != 0;
     if (by_extent && (dispatch->groups[0] | dispatch->groups[1] | dispatch->groups[2]) != 0) {
-        return FAIL(error, INVALID, "%s: was given both groups and an extent", program->name);
+        return FAIL(error, INVALID, "%s: was given both groups and an extent", pipeline->name);
     }
     for (int axis = 0; axis < 3; axis++) {
         uint32_t count = by_extent ? extent[axis] : dispatch->groups[axis];
@@ -196,7 +67,8 @@ static bool count_groups(const spvgen_device *device, const Pipeline *pipeline,
             return FAIL(error, LIMIT,
                         "%s: %u workgroups along %c are past the device's "
                         "maxComputeWorkGroupCount of %u",
-                        program->name, count, "xyz"[axis], device -> adapter.info.max_groups[axis]);
+                        pipeline->name, count, "xyz"[axis],
+                        device -> adapter.info.max_groups[axis]);
         }
         groups[axis] = axis > 0 && count == 0 ? 1 : count;
     }
@@ -211,6 +83,8 @@ static bool add_pool(spvgen_batch *batch, spvgen_error *error) {
         {VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, MAX_DESCRIPTORS},
         {VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, MAX_DESCRIPTORS},
         {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, MAX_DESCRIPTORS},
+        {VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER, MAX_DESCRIPTORS},
+        {VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER, MAX_DESCRIPTORS},
         {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, MAX_DESCRIPTORS},
         {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, MAX_DESCRIPTORS}};
     const VkDescriptorPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
@@ -230,8 +104,8 @@ static bool add_pool(spvgen_batch *batch, spvgen_error *error) {
     return spvk_check(result, "create a descriptor pool", error);
 }
 
-static bool bind_descriptor_sets(spvgen_batch *batch, Program *program, spvgen_error *error) {
-    if (batch->sets_left < program->set_count || batch->descriptors_left < program->slot_count) {
+static bool bind_descriptor_sets(spvgen_batch *batch, Pipeline *pipeline, spvgen_error *error) {
+    if (batch->sets_left < pipeline->set_count || batch->descriptors_left < pipeline->slot_count) {
         if (batch->pools_used == batch->pool_count && !add_pool(batch, error)) {
             return false;
         }
@@ -239,50 +113,82 @@ static bool bind_descriptor_sets(spvgen_batch *batch, Program *program, spvgen_e
         batch->sets_left = SETS_PER_POOL;
         batch->descriptors_left = MAX_DESCRIPTORS;
     }
-    batch->sets_left -= program->set_count;
-    batch->descriptors_left -= program->slot_count;
+    batch->sets_left -= pipeline->set_count;
+    batch->descriptors_left -= pipeline->slot_count;
 
     const spvgen_device *device = batch->device;
     const VkDescriptorSetAllocateInfo info = {
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
         .descriptorPool = batch->descriptor_pools[batch->pools_used - 1],
-        .descriptorSetCount = program->set_count,
-        .pSetLayouts = program->set_layouts};
+        .descriptorSetCount = pipeline->set_count,
+        .pSetLayouts = pipeline->set_layouts};
     VkDescriptorSet sets[MAX_SETS];
     if (!spvk_check(device->vk.vkAllocateDescriptorSets(device->handle, &info, sets),
                     "allocate a descriptor set", error)) {
         return false;
     }
-    for (uint32_t i = 0; i < program->slot_count; i++) {
-        program->writes[i].dstSet = sets[program->slots[i].declared.set];
+    for (uint32_t i = 0; i < pipeline->slot_count; i++) {
+        pipeline->writes[i].dstSet = sets[pipeline->slots[i].declared.set];
     }
-    device->vk.vkUpdateDescriptorSets(device->handle, program->slot_count, program->writes, 0,
+    device->vk.vkUpdateDescriptorSets(device->handle, pipeline->slot_count, pipeline->writes, 0,
                                       NULL);
     device->vk.vkCmdBindDescriptorSets(batch->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
-                                       program->layout, 0, program->set_count, sets, 0, NULL);
+                                       pipeline->layout, 0, pipeline->set_count, sets, 0, NULL);
     return true;
 }
 
 // Recording
 
-// Vulkan takes whole words, and a block may end in a half.
-static void record_push_constants(const spvgen_batch *batch, const Program *program,
-                                  const unsigned char *data) {
-    PFN_vkCmdPushConstants push = batch->device->vk.vkCmdPushConstants;
-    uint32_t size = program->info.push_constant_size;
-    uint32_t whole = size & ~3U;
-    if (whole > 0) {
-        push(batch->commands, program->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, whole, data);
+// The batch owns the views of texel buffers, until it is reset.
+static bool create_texel_views(spvgen_batch *batch, Pipeline *pipeline, spvgen_error *error) {
+    const spvgen_device *device = batch->device;
+    VkBufferView *views =
+        spvk_reserve(batch->views, &batch->view_capacity, batch->view_count + pipeline->slot_count,
+                     sizeof *views, error);
+    if (views == NULL) {
+        return false;
     }
-    if (whole < size) {
-        uint32_t last = 0;
-        memcpy(&last, data + whole, size - whole);
-        push(batch->commands, program->layout, VK_SHADER_STAGE_COMPUTE_BIT, whole, 4, &last);
+    batch->views = views;
+    for (Slot *slot = pipeline->slots; slot < pipeline->slots + pipeline->slot_count; slot++) {
+        if (!slot->is_texel_buffer) {
+            continue;
+        }
+        const VkBufferViewCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
+                                             .buffer = slot->buffer.buffer,
+                                             .format = slot->texel_format,
+                                             .offset = slot->buffer.offset,
+                                             .range = slot->buffer.range};
+        if (!spvk_check(
+                device->vk.vkCreateBufferView(device->handle, &info, NULL, &slot->texel_view),
+                "create a buffer view", error)) {
+            return false;
+        }
+        views[batch->view_count++] = slot->texel_view;
     }
+    return true;
 }
 
-static bool needs_barrier(const spvgen_batch *batch, const Program *program) {
-    for (const Slot *slot = program->slots; slot < program->slots + program->slot_count; slot++) {
+static void record_push_constants(const spvgen_batch *batch, const Pipeline *pipeline,
+                                  const spvgen_dispatch *dispatch) {
+    if (pipeline->push_range == 0) {
+        return;
+    }
+    // Vulkan takes whole words, and a block may end in a half.
+    const void *words = dispatch->push_constants;
+    if (dispatch->push_constants_size < pipeline->push_range) {
+        words = memcpy(pipeline->push_words, words, dispatch->push_constants_size);
+    }
+    batch->device->vk.vkCmdPushConstants(batch->commands, pipeline->layout,
+                                         VK_SHADER_STAGE_COMPUTE_BIT, 0, pipeline->push_range,
+                                         words);
+}
+
+static bool needs_barrier(const spvgen_batch *batch, const Pipeline *pipeline) {
+    if (spvk_must_start_span(batch) || (pipeline->follows_addresses && batch->span_has_command)) {
+        return true;
+    }
+    for (const Slot *slot = pipeline->slots; slot < pipeline->slots + pipeline->slot_count;
+         slot++) {
         if (slot->resource != NULL && spvk_conflicts(batch, slot->resource, slot->writes)) {
             return true;
         }
@@ -290,60 +196,122 @@ static bool needs_barrier(const spvgen_batch *batch, const Program *program) {
     return false;
 }
 
-static bool record(spvgen_batch *batch, const Pipeline *pipeline, const void *push_constants,
-                   const uint32_t groups[3], spvgen_error *error) {
-    const spvgen_device *device = batch->device;
-    Program *program = pipeline->program;
-    if (spvk_must_isolate(batch) || needs_barrier(batch, program)) {
-        spvk_batch_barrier(batch);
+// Whether the group counts may have been written since the last barrier that covered reading them.
+static bool counts_are_pending(const spvgen_batch *batch, const Resource *counts) {
+    return spvk_find_use(batch, counts)->written_in >= batch->indirect_span ||
+           (counts->has_address && batch->address_span >= batch->indirect_span);
+}
+
+// Records the barrier that the dispatch needs, if any, and keeps alive all that it will name.
+static void order_and_keep(spvgen_batch *batch, Pipeline *pipeline, spvgen_buffer *indirect) {
+    bool for_group_counts = indirect != NULL && counts_are_pending(batch, &indirect->resource);
+    if (for_group_counts || needs_barrier(batch, pipeline)) {
+        spvk_batch_barrier(batch, for_group_counts);
     }
-    // From here on the command buffer names the resources, so it must keep them alive.
-    for (const Slot *slot = program->slots; slot < program->slots + program->slot_count; slot++) {
+    for (const Slot *slot = pipeline->slots; slot < pipeline->slots + pipeline->slot_count;
+         slot++) {
         if (slot->resource != NULL) {
             spvk_note_use(batch, slot->resource, slot->writes);
         }
     }
-    if (batch->bound != pipeline->handle) {
-        batch->bound = pipeline->handle;
-        device->vk.vkCmdBindPipeline(batch->commands, VK_PIPELINE_BIND_POINT_COMPUTE, batch->bound);
+    if (indirect != NULL) {
+        spvk_note_use(batch, &indirect->resource, false);
     }
-    if (program->pushes_descriptors) {
+    if (pipeline->follows_addresses) {
+        batch->address_span = batch->span;
+    }
+    if (batch->bound != pipeline) {
+        spvk_note_use(batch, &pipeline->resource, false);
+    }
+}
+
+static bool record(spvgen_batch *batch, Pipeline *pipeline, const spvgen_dispatch *dispatch,
+                   const Groups *groups, spvgen_error *error) {
+    const spvgen_device *device = batch->device;
+    order_and_keep(batch, pipeline, groups->buffer);
+    if (pipeline->has_texel_buffers && !create_texel_views(batch, pipeline, error)) {
+        return false;
+    }
+    if (batch->bound != pipeline) {
+        batch->bound = pipeline;
+        device->vk.vkCmdBindPipeline(batch->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
+                                     pipeline->handle);
+    }
+    if (pipeline->pushes_descriptors) {
         device->vk.vkCmdPushDescriptorSetKHR(batch->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
-                                             program->layout, 0, program->slot_count,
-                                             program->writes);
-    } else if (program->set_count > 0 && !bind_descriptor_sets(batch, program, error)) {
+                                             pipeline->layout, 0, pipeline->slot_count,
+                                             pipeline->writes);
+    } else if (pipeline->set_count > 0 && !bind_descriptor_sets(batch, pipeline, error)) {
         return false;
     }
-    record_push_constants(batch, program, push_constants);
-    if (spvk_is_profiling(device) && !spvk_timing_begin(batch, pipeline, groups, error)) {
+    record_push_constants(batch, pipeline, dispatch);
+    if (!spvk_begin_command(batch, pipeline->name, pipeline, groups->counts, error)) {
         return false;
     }
-    device->vk.vkCmdDispatch(batch->commands, groups[0], groups[1], groups[2]);
-    if (spvk_is_profiling(device)) {
-        spvk_timing_end(batch);
+    if (groups->buffer != NULL) {
+        device->vk.vkCmdDispatchIndirect(batch->commands, groups->buffer->handle, groups->offset);
+    } else {
+        device->vk.vkCmdDispatch(batch->commands, groups->counts[0], groups->counts[1],
+                                 groups->counts[2]);
     }
-    batch->span_busy = true;
+    spvk_end_command(batch);
     return true;
 }
 
-bool spvgen_batch_dispatch(spvgen_batch *batch, const spvgen_dispatch *dispatch,
-                           spvgen_error *error) {
-    if (!spvk_given(batch, "batch", error)) {
-        return false;
+static Pipeline *pipeline_for(spvgen_device *device, const spvgen_dispatch *dispatch,
+                              spvgen_error *error) {
+    if (!spvk_check_request(dispatch, error)) {
+        return NULL;
     }
-    spvgen_device *device = batch->device;
-    const Pipeline *pipeline = spvk_pipeline_get(device, dispatch, error);
-    uint32_t groups[3];
-    return pipeline != NULL && bind_arguments(device, pipeline->program, dispatch, error) &&
-           check_push_constants(pipeline->program, dispatch, error) &&
-           count_groups(device, pipeline, dispatch, groups, error) &&
-           spvk_batch_open(batch, pipeline->program->slot_count, error) &&
-           (groups[0] == 0 || record(batch, pipeline, dispatch->push_constants, groups, error));
+    Pipeline *pipeline = spvk_index_find(device, dispatch);
+    if (pipeline == NULL && spvgen_prepare(device, dispatch, error)) {
+        pipeline = spvk_index_find(device, dispatch);
+    }
+    return pipeline;
 }
 
-bool spvgen_run(spvgen_device *device, const spvgen_dispatch *dispatch, spvgen_error *error) {
+static bool check_and_record(spvgen_batch *batch, const spvgen_dispatch *dispatch,
+                             size_t dispatch_size, size_t argument_size, Groups groups,
+                             spvgen_error *error) {
+    if (!spvk_given(batch, "batch", error) || !spvk_given(dispatch, "dispatch", error)) {
+        return false;
+    }
+    spvgen_dispatch copy;
+    dispatch = AT_OUR_SIZE(spvgen_dispatch, dispatch, dispatch_size, &copy, error);
+    Pipeline *pipeline = dispatch != NULL ? pipeline_for(batch->device, dispatch, error) : NULL;
+    if (pipeline == NULL) {
+        return false;
+    }
+    const bool indirect = groups.buffer != NULL;
+    const size_t uses = (size_t)pipeline->slot_count + 2; // with the pipeline and the counts
+    return spvk_bind_arguments(pipeline, dispatch, argument_size, error) &&
+           check_push_constants(pipeline, dispatch, error) &&
+           (indirect ? check_indirect(pipeline, dispatch, &groups, error)
+                     : count_groups(batch->device, pipeline, dispatch, groups.counts, error)) &&
+           spvk_batch_open(batch, uses, error) &&
+           ((groups.counts[0] == 0 && !indirect) ||
+            record(batch, pipeline, dispatch, &groups, error));
+}
+
+bool spvgen_batch_dispatch_sized(spvgen_batch *batch, const spvgen_dispatch *dispatch,
+                                 size_t dispatch_size, size_t argument_size, spvgen_error *error) {
+    return check_and_record(batch, dispatch, dispatch_size, argument_size, (Groups){0}, error);
+}
+
+bool spvgen_batch_dispatch_indirect_sized(spvgen_batch *batch, const spvgen_dispatch *dispatch,
+                                          size_t dispatch_size, size_t argument_size,
+                                          spvgen_buffer *groups, uint64_t offset,
+                                          spvgen_error *error) {
+    return spvk_given(groups, "buffer of groups", error) &&
+           check_and_record(batch, dispatch, dispatch_size, argument_size,
+                            (Groups){.buffer = groups, .offset = offset}, error);
+}
+
+bool spvgen_run_sized(spvgen_device *device, const spvgen_dispatch *dispatch, size_t dispatch_size,
+                      size_t argument_size, spvgen_error *error) {
     spvgen_batch *batch =
         spvk_given(device, "device", error) ? spvk_scratch_open(device, error) : NULL;
-    return batch != NULL && spvgen_batch_dispatch(batch, dispatch, error) &&
+    return batch != NULL &&
+           spvgen_batch_dispatch_sized(batch, dispatch, dispatch_size, argument_size, error) &&
            spvk_scratch_run(device, error);
 }

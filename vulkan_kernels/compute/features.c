@@ -209,6 +209,18 @@ static void choose_what_to_enable(spvgen_device *device, const spvgen_registry *
     }
 }
 
+bool spvk_has_feature(const spvgen_device *device, const char *name) {
+    static const char *const ours[] = {"subgroupSizeControl", "computeFullSubgroups"};
+    for (int i = 0; i < FEATURE_END; i++) {
+        const char *known = i < SPVGEN_FEATURE_COUNT ? spvgen_feature_name((spvgen_feature)i)
+                                                     : ours[i - SPVGEN_FEATURE_COUNT];
+        if (strcmp(name, known) == 0) {
+            return (device->features & SPVGEN_FEATURE_BIT(i)) != 0;
+        }
+    }
+    return false;
+}
+
 bool spvk_create_logical_device(spvgen_device *device, const spvgen_registry *registry,
                                 spvgen_error *error) {
     uint32_t most = device->adapter.extensions.count;

@@ -2,31 +2,22 @@
 // barrier serves buffers and images alike.
 #include "internal.h"
 
-static const ImageFormat formats[] = {
-    [SPVGEN_RGBA32F] = {"rgba32f", VK_FORMAT_R32G32B32A32_SFLOAT, 16, SPVGEN_SCALAR_FLOAT32},
-    [SPVGEN_RGBA16F] = {"rgba16f", VK_FORMAT_R16G16B16A16_SFLOAT, 8, SPVGEN_SCALAR_FLOAT32},
-    [SPVGEN_RGBA32I] = {"rgba32i", VK_FORMAT_R32G32B32A32_SINT, 16, SPVGEN_SCALAR_INT32},
-    [SPVGEN_RGBA16I] = {"rgba16i", VK_FORMAT_R16G16B16A16_SINT, 8, SPVGEN_SCALAR_INT32},
-    [SPVGEN_RGBA8I] = {"rgba8i", VK_FORMAT_R8G8B8A8_SINT, 4, SPVGEN_SCALAR_INT32},
-    [SPVGEN_RGBA32UI] = {"rgba32ui", VK_FORMAT_R32G32B32A32_UINT, 16, SPVGEN_SCALAR_UINT32},
-    [SPVGEN_RGBA16UI] = {"rgba16ui", VK_FORMAT_R16G16B16A16_UINT, 8, SPVGEN_SCALAR_UINT32},
-    [SPVGEN_RGBA8UI] = {"rgba8ui", VK_FORMAT_R8G8B8A8_UINT, 4, SPVGEN_SCALAR_UINT32},
-    [SPVGEN_RGBA8] = {"rgba8", VK_FORMAT_R8G8B8A8_UNORM, 4, SPVGEN_SCALAR_FLOAT32},
-    [SPVGEN_R32F] = {"r32f", VK_FORMAT_R32_SFLOAT, 4, SPVGEN_SCALAR_FLOAT32},
-    [SPVGEN_R32I] = {"r32i", VK_FORMAT_R32_SINT, 4, SPVGEN_SCALAR_INT32},
-    [SPVGEN_R32UI] = {"r32ui", VK_FORMAT_R32_UINT, 4, SPVGEN_SCALAR_UINT32},
-};
-
 static const VkImageSubresourceRange whole_image = {
     .aspectMask = VK_IMAGE_ASPECT_COLOR_BIT, .levelCount = 1, .layerCount = 1};
 
-const char *spvk_format_name(VkFormat format) {
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        if (formats[i].format == format) {
-            return formats[i].name;
-        }
+const ImageFormat *spvk_image_format(spvgen_image_format format, spvgen_error *error) {
+    if ((size_t)format >= IMAGE_FORMAT_COUNT) {
+        spvk_report(error, SPVGEN_ERROR_INVALID, "%d is no image format", (int)format);
+        return NULL;
     }
-    return "a format that the backend lacks";
+    return &spvk_image_formats[format];
+}
+
+VkFormatProperties spvk_format_properties(const spvgen_device *device, const ImageFormat *format) {
+    VkFormatProperties offered;
+    device->instance.vkGetPhysicalDeviceFormatProperties(device->adapter.handle,
+                                                         (VkFormat)format->vulkan, &offered);
+    return offered;
 }
 
 static void destroy_handles(Resource *resource) {
@@ -61,13 +52,15 @@ static bool check_image(spvgen_image *image, spvgen_error *error) {
                     "%" PRIu64,
                     byte_size(image), device->adapter.max_allocation);
     }
-    // Vulkan requires storage, sampling and transfers of every format above, but not filtering.
-    VkFormatProperties offered;
-    device->instance.vkGetPhysicalDeviceFormatProperties(device->adapter.handle,
-                                                         image->format->format, &offered);
-    image->can_interpolate =
-        (offered.optimalTilingFeatures & VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT) != 0;
-    return true;
+    VkFormatFeatureFlags offered =
+        spvk_format_properties(device, image->format).optimalTilingFeatures;
+    const VkFormatFeatureFlags transfers =
+        VK_FORMAT_FEATURE_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_TRANSFER_DST_BIT;
+    image->can_store = (offered & VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT) != 0;
+    image->can_sample = (offered & VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT) != 0;
+    image->can_interpolate = (offered & VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT) != 0;
+    return ((image->can_store || image->can_sample) && (offered & transfers) == transfers) ||
+           FAIL(error, UNSUPPORTED, "the device lacks images of %s", image->format->name);
 }
 
 static bool create_handle(spvgen_image *image, spvgen_error *error) {
@@ -76,12 +69,13 @@ static bool create_handle(spvgen_image *image, spvgen_error *error) {
     const VkImageCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
         .imageType = image->dimension == SPVGEN_IMAGE_3D ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D,
-        .format = image->format->format,
+        .format = (VkFormat)image->format->vulkan,
         .extent = image->extent,
         .mipLevels = 1,
         .arrayLayers = 1,
         .samples = VK_SAMPLE_COUNT_1_BIT,
-        .usage = VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_SAMPLED_BIT |
+        .usage = (image->can_store ? VK_IMAGE_USAGE_STORAGE_BIT : 0) |
+                 (image->can_sample ? VK_IMAGE_USAGE_SAMPLED_BIT : 0) |
                  VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
     VkImage handle = VK_NULL_HANDLE;
     if (!spvk_check(device->vk.vkCreateImage(device->handle, &info, NULL, &handle),
@@ -104,7 +98,7 @@ static bool create_view(spvgen_image *image, spvgen_error *error) {
                                         .viewType = image->dimension == SPVGEN_IMAGE_3D
                                                         ? VK_IMAGE_VIEW_TYPE_3D
                                                         : VK_IMAGE_VIEW_TYPE_2D,
-                                        .format = image->format->format,
+                                        .format = (VkFormat)image->format->vulkan,
                                         .subresourceRange = whole_image};
     VkImageView view = VK_NULL_HANDLE;
     if (!spvk_check(device->vk.vkCreateImageView(device->handle, &info, NULL, &view),
@@ -141,22 +135,22 @@ static bool enter_general_layout(const spvgen_image *image, spvgen_error *error)
     return spvk_scratch_run(batch->device, error);
 }
 
-spvgen_image *spvgen_image_create(spvgen_device *device, const spvgen_image_desc *desc,
-                                  spvgen_error *error) {
-    if (!spvk_given(device, "device", error) || !spvk_given(desc, "image's description", error)) {
+spvgen_image *spvgen_image_create_sized(spvgen_device *device, const spvgen_image_desc *given,
+                                        size_t desc_size, spvgen_error *error) {
+    spvgen_image_desc desc;
+    if (!spvk_given(device, "device", error) || !spvk_given(given, "image's description", error) ||
+        !READ_SIZED(spvgen_image_desc, &desc, given, desc_size, error)) {
         return NULL;
     }
-    if ((size_t)desc->format >= COUNT_OF(formats)) {
-        spvk_report(error, SPVGEN_ERROR_INVALID, "%d is no image format", (int)desc->format);
-        return NULL;
-    }
-    spvgen_image *image = spvk_resource_create(device, sizeof *image, destroy_handles, error);
+    const ImageFormat *format = spvk_image_format(desc.format, error);
+    spvgen_image *image =
+        format != NULL ? spvk_resource_create(device, sizeof *image, destroy_handles, error) : NULL;
     if (image == NULL) {
         return NULL;
     }
-    image->format = &formats[desc->format];
-    image->dimension = desc->depth > 0 ? SPVGEN_IMAGE_3D : SPVGEN_IMAGE_2D;
-    image->extent = (VkExtent3D){desc->width, desc->height, desc->depth > 0 ? desc->depth : 1};
+    image->format = format;
+    image->dimension = desc.depth > 0 ? SPVGEN_IMAGE_3D : SPVGEN_IMAGE_2D;
+    image->extent = (VkExtent3D){desc.width, desc.height, desc.depth > 0 ? desc.depth : 1};
     if (!check_image(image, error) || !create_handle(image, error) || !create_view(image, error) ||
         !enter_general_layout(image, error)) {
         spvgen_image_destroy(image);
@@ -169,6 +163,14 @@ void spvgen_image_destroy(spvgen_image *image) {
     if (image != NULL) {
         spvk_resource_release(&image->resource);
     }
+}
+
+uint64_t spvgen_image_get_handle(const spvgen_image *image) {
+    return image != NULL ? (uint64_t)image->handle : 0;
+}
+
+uint64_t spvgen_image_get_view(const spvgen_image *image) {
+    return image != NULL ? (uint64_t)image->view : 0;
 }
 
 // As much as fits in the staging buffer from row number `row` on: whole slices, or rows of one.
@@ -195,14 +197,15 @@ static bool transfer(spvgen_image *image, const unsigned char *source, unsigned 
         size_t bytes = row_size * piece.imageExtent.height * piece.imageExtent.depth;
         const spvgen_buffer *staging = spvk_staging_buffer(device, bytes, error);
         const spvgen_batch *batch = staging != NULL ? spvk_scratch_open(device, error) : NULL;
-        if (batch == NULL) {
+        if (batch == NULL ||
+            (source != NULL &&
+             !spvk_copy_to_memory(&staging->resource, 0, source + done, bytes, error))) {
             return false;
         }
         const VkImageLayout layout = source != NULL ? VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL
                                                     : VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
         change_layout(batch, image, VK_IMAGE_LAYOUT_GENERAL, layout);
         if (source != NULL) {
-            memcpy(staging->resource.allocation.mapped, source + done, bytes);
             device->vk.vkCmdCopyBufferToImage(batch->commands, staging->handle, image->handle,
                                               layout, 1, &piece);
         } else {
@@ -210,11 +213,10 @@ static bool transfer(spvgen_image *image, const unsigned char *source, unsigned 
                                               staging->handle, 1, &piece);
         }
         change_layout(batch, image, layout, VK_IMAGE_LAYOUT_GENERAL);
-        if (!spvk_scratch_run(device, error)) {
+        if (!spvk_scratch_run(device, error) ||
+            (target != NULL &&
+             !spvk_copy_from_memory(&staging->resource, 0, target + done, bytes, error))) {
             return false;
-        }
-        if (target != NULL) {
-            memcpy(target + done, staging->resource.allocation.mapped, bytes);
         }
         device->stats.bytes_staged += bytes;
         done += bytes;
@@ -236,62 +238,4 @@ bool spvgen_image_write(spvgen_image *image, const void *data, size_t size, spvg
 
 bool spvgen_image_read(spvgen_image *image, void *data, size_t size, spvgen_error *error) {
     return check_transfer(image, data, size, error) && transfer(image, NULL, data, size, error);
-}
-
-static bool create_sampler(const spvgen_device *device, const spvgen_sampler_desc *desc,
-                           VkBorderColor border, VkSampler *sampler, spvgen_error *error) {
-    static const VkSamplerAddressMode modes[] = {
-        [SPVGEN_CLAMP_TO_EDGE] = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
-        [SPVGEN_CLAMP_TO_ZERO] = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
-        [SPVGEN_REPEAT] = VK_SAMPLER_ADDRESS_MODE_REPEAT,
-        [SPVGEN_MIRRORED_REPEAT] = VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT};
-    const VkFilter filter = desc->linear ? VK_FILTER_LINEAR : VK_FILTER_NEAREST;
-    const VkSamplerCreateInfo info = {.sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
-                                      .magFilter = filter,
-                                      .minFilter = filter,
-                                      .addressModeU = modes[desc->address_mode],
-                                      .addressModeV = modes[desc->address_mode],
-                                      .addressModeW = modes[desc->address_mode],
-                                      .borderColor = border};
-    return spvk_check(device->vk.vkCreateSampler(device->handle, &info, NULL, sampler),
-                      "create a sampler", error);
-}
-
-spvgen_sampler *spvgen_sampler_get(spvgen_device *device, const spvgen_sampler_desc *desc,
-                                   spvgen_error *error) {
-    if (!spvk_given(device, "device", error) || !spvk_given(desc, "sampler's description", error)) {
-        return NULL;
-    }
-    if ((size_t)desc->address_mode >= COUNT_OF(device->samplers[0])) {
-        spvk_report(error, SPVGEN_ERROR_INVALID, "%d is no address mode", (int)desc->address_mode);
-        return NULL;
-    }
-    spvgen_sampler *sampler = &device->samplers[desc->linear ? 1 : 0][desc->address_mode];
-    if (sampler->device != NULL) {
-        return sampler;
-    }
-    if (!create_sampler(device, desc, VK_BORDER_COLOR_FLOAT_TRANSPARENT_BLACK, &sampler->for_floats,
-                        error)) {
-        return NULL;
-    }
-    if (!create_sampler(device, desc, VK_BORDER_COLOR_INT_TRANSPARENT_BLACK, &sampler->for_integers,
-                        error)) {
-        device->vk.vkDestroySampler(device->handle, sampler->for_floats, NULL);
-        return NULL;
-    }
-    sampler->device = device;
-    sampler->linear = desc->linear;
-    return sampler;
-}
-
-void spvk_samplers_destroy(spvgen_device *device) {
-    for (size_t filter = 0; filter < COUNT_OF(device->samplers); filter++) {
-        for (size_t mode = 0; mode < COUNT_OF(device->samplers[0]); mode++) {
-            const spvgen_sampler *sampler = &device->samplers[filter][mode];
-            if (sampler->device != NULL) {
-                device->vk.vkDestroySampler(device->handle, sampler->for_floats, NULL);
-                device->vk.vkDestroySampler(device->handle, sampler->for_integers, NULL);
-            }
-        }
-    }
 }

@@ -7,6 +7,10 @@
 #define NEWEST_KNOWN_VERSION SPVGEN_VULKAN_VERSION(1, 4)
 #define VALIDATION_LAYER "VK_LAYER_KHRONOS_validation"
 
+// VK_KHR_portability_enumeration is newer than the oldest headers that we build with.
+#define PORTABILITY_EXTENSION "VK_KHR_portability_enumeration"
+enum { ENUMERATE_PORTABILITY_BIT = 1 };
+
 #define LOAD(instance, name) ((PFN_##name)(instance)->load((instance)->handle, #name))
 
 // volk keeps its state in globals, so we use it under the lock and keep only what it returns.
@@ -29,14 +33,36 @@ void spvk_load_device_functions(const Instance *instance, VkDevice device,
     spvk_unlock();
 }
 
+// What the shader printed, without what layers of each age put before it.
+static const char *printed_text(const char *message) {
+    const char *id = strstr(message, "| MessageID = ");
+    const char *bar = id != NULL ? strstr(id + 1, "| ") : NULL;
+    message = bar != NULL ? bar + 2 : message;
+    const char *const label = "DebugPrintf:\n";
+    const char *labelled = strstr(message, label);
+    return labelled != NULL ? labelled + strlen(label) : message;
+}
+
+static void print(const Instance *instance, const char *text) {
+    if (instance->on_print != NULL) {
+        instance->on_print(instance->message_context, text);
+    } else {
+        size_t length = strlen(text);
+        (void)printf("%s%s", text, length > 0 && text[length - 1] == '\n' ? "" : "\n");
+    }
+}
+
 static VKAPI_ATTR VkBool32 VKAPI_CALL receive(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
                                               VkDebugUtilsMessageTypeFlagsEXT types,
                                               const VkDebugUtilsMessengerCallbackDataEXT *data,
                                               void *context) {
-    (void)severity;
     (void)types;
     const Instance *instance = context;
-    if (instance->on_message != NULL) {
+    if (severity == VK_DEBUG_UTILS_MESSAGE_SEVERITY_INFO_BIT_EXT) {
+        if (data->pMessageIdName != NULL && strstr(data->pMessageIdName, "DEBUG-PRINTF") != NULL) {
+            print(instance, printed_text(data->pMessage));
+        }
+    } else if (instance->on_message != NULL) {
         instance->on_message(instance->message_context, data->pMessage);
     } else {
         (void)fprintf(stderr, "%s\n", data->pMessage);
@@ -44,11 +70,12 @@ static VKAPI_ATTR VkBool32 VKAPI_CALL receive(VkDebugUtilsMessageSeverityFlagBit
     return VK_FALSE;
 }
 
-static VkDebugUtilsMessengerCreateInfoEXT messenger_info(Instance *instance) {
+static VkDebugUtilsMessengerCreateInfoEXT messenger_info(Instance *instance, bool prints) {
     return (VkDebugUtilsMessengerCreateInfoEXT){
         .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
         .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT |
-                           VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+                           VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT |
+                           (prints ? VK_DEBUG_UTILS_MESSAGE_SEVERITY_INFO_BIT_EXT : 0),
         .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT |
                        VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT,
         .pfnUserCallback = receive,
@@ -80,7 +107,8 @@ static bool explain_creation(VkResult result, spvgen_error *error) {
     }
     if (result == VK_ERROR_LAYER_NOT_PRESENT) {
         return FAIL(error, UNSUPPORTED,
-                    "validation needs " VALIDATION_LAYER " (on Debian: vulkan-validationlayers)");
+                    "validation and debug printing need " VALIDATION_LAYER
+                    " (on Debian: vulkan-validationlayers)");
     }
     return spvk_check(result, "create a Vulkan instance", error);
 }
@@ -99,17 +127,22 @@ typedef struct LayerSettings {
     const LayerSetting *settings;
 } LayerSettings;
 
-// Recent layers leave what shaders read and write out of their synchronisation checks unless asked.
-static LayerSettings watch_shader_accesses(const void *next) {
-    enum { SETTINGS_TYPE = 1000496000, TYPE_BOOL32 = 0 };
+// A layer that has the extension reads these even if it is not enabled. We leave it off, because a
+// loader that is older than the extension refuses its name.
+static LayerSettings layer_settings(const void *next) {
+    enum { SETTINGS_TYPE = 1000496000, TYPE_BOOL32 = 0, TYPE_UINT32 = 3 };
     static const VkBool32 on = VK_TRUE;
-    static const LayerSetting setting = {VALIDATION_LAYER, "syncval_shader_accesses_heuristic",
-                                         TYPE_BOOL32, 1, &on};
-    return (LayerSettings){(VkStructureType)SETTINGS_TYPE, next, 1, &setting};
+    static const uint32_t printed_bytes = 1 << 20;
+    static const LayerSetting settings[] = {
+        // Without this, recent layers leave what shaders read and write out of their checks.
+        {VALIDATION_LAYER, "syncval_shader_accesses_heuristic", TYPE_BOOL32, 1, &on},
+        {VALIDATION_LAYER, "printf_buffer_size", TYPE_UINT32, 1, &printed_bytes},
+    };
+    return (LayerSettings){(VkStructureType)SETTINGS_TYPE, next, COUNT_OF(settings), settings};
 }
 
-static bool create(Instance *instance, bool validate, spvgen_error *error) {
-    const char *extensions[4];
+static bool create(Instance *instance, const spvgen_device_desc *desc, spvgen_error *error) {
+    const char *extensions[3];
     const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                            .pEngineName = "spvgen",
                                            .apiVersion = instance->version};
@@ -117,30 +150,35 @@ static bool create(Instance *instance, bool validate, spvgen_error *error) {
                                  .pApplicationInfo = &application,
                                  .ppEnabledExtensionNames = extensions};
     // Without this the loader hides drivers such as MoltenVK.
-    if (offers_extension(instance, NULL, VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME)) {
-        extensions[info.enabledExtensionCount++] = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
-        info.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
+    if (offers_extension(instance, NULL, PORTABILITY_EXTENSION)) {
+        extensions[info.enabledExtensionCount++] = PORTABILITY_EXTENSION;
+        info.flags = ENUMERATE_PORTABILITY_BIT;
     }
 
     const char *const layer = VALIDATION_LAYER;
-    const VkValidationFeatureEnableEXT synchronisation =
-        VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
-    const VkDebugUtilsMessengerCreateInfoEXT messenger = messenger_info(instance);
-    const VkValidationFeaturesEXT checks = {.sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
-                                            .pNext = &messenger,
-                                            .enabledValidationFeatureCount = 1,
-                                            .pEnabledValidationFeatures = &synchronisation};
-    const LayerSettings settings = watch_shader_accesses(&checks);
-    if (validate) {
+    VkValidationFeatureEnableEXT wanted[2];
+    uint32_t wanted_count = 0;
+    if (desc->validate) {
+        wanted[wanted_count++] = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
+    }
+    if (desc->debug_printf) {
+        wanted[wanted_count++] = VK_VALIDATION_FEATURE_ENABLE_DEBUG_PRINTF_EXT;
+    }
+    const VkDebugUtilsMessengerCreateInfoEXT messenger =
+        messenger_info(instance, desc->debug_printf);
+    const VkValidationFeaturesEXT features = {.sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
+                                              .pNext = &messenger,
+                                              .enabledValidationFeatureCount = wanted_count,
+                                              .pEnabledValidationFeatures = wanted};
+    const LayerSettings settings = layer_settings(&features);
+    const bool layered = wanted_count > 0;
+    if (layered) {
         extensions[info.enabledExtensionCount++] = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
         extensions[info.enabledExtensionCount++] = VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME;
-        info.pNext = &checks;
+        bool has_settings = offers_extension(instance, layer, "VK_EXT_layer_settings");
+        info.pNext = has_settings ? (const void *)&settings : &features;
         info.enabledLayerCount = 1;
         info.ppEnabledLayerNames = &layer;
-    }
-    if (validate && offers_extension(instance, layer, "VK_EXT_layer_settings")) {
-        extensions[info.enabledExtensionCount++] = "VK_EXT_layer_settings";
-        info.pNext = &settings;
     }
     VkInstance created = VK_NULL_HANDLE;
     if (!explain_creation(LOAD(instance, vkCreateInstance)(&info, NULL, &created), error)) {
@@ -148,9 +186,9 @@ static bool create(Instance *instance, bool validate, spvgen_error *error) {
     }
     instance->handle = created;
     instance->owned = true;
-    return !validate || spvk_check(LOAD(instance, vkCreateDebugUtilsMessengerEXT)(
-                                       created, &messenger, NULL, &instance->messenger),
-                                   "listen to the validation layer", error);
+    return !layered || spvk_check(LOAD(instance, vkCreateDebugUtilsMessengerEXT)(
+                                      created, &messenger, NULL, &instance->messenger),
+                                  "listen to the validation layer", error);
 }
 
 static uint32_t usable_version(const Instance *instance, const spvgen_vulkan_device *adopt) {
@@ -167,6 +205,7 @@ static uint32_t usable_version(const Instance *instance, const spvgen_vulkan_dev
 
 bool spvk_instance_open(Instance *instance, const spvgen_device_desc *desc, spvgen_error *error) {
     instance->on_message = desc->on_message;
+    instance->on_print = desc->on_print;
     instance->message_context = desc->message_context;
     instance->load = desc->get_instance_proc_addr != NULL
                          ? (PFN_vkGetInstanceProcAddr)desc->get_instance_proc_addr
@@ -181,7 +220,7 @@ bool spvk_instance_open(Instance *instance, const spvgen_device_desc *desc, spvg
     }
     if (desc->adopt != NULL) {
         instance->handle = desc->adopt->instance;
-    } else if (!create(instance, desc->validate, error)) {
+    } else if (!create(instance, desc, error)) {
         return false;
     }
 #define LOAD_MEMBER(name) instance->name = (PFN_##name)instance->load(instance->handle, #name);

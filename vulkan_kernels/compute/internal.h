@@ -1,9 +1,10 @@
-// What the backend's files share, in sections named after them. Every name with linkage starts
-// with spvk_, since a static library cannot hide it from the program.
+// What the backend's files share, in sections named after them; pipeline.h has the rest. Every name
+// with linkage starts with spvk_, since a static library cannot hide it from the program.
 #ifndef SPVGEN_COMPUTE_INTERNAL_H
 #define SPVGEN_COMPUTE_INTERNAL_H
 
 #include "cooperative.h"
+#include "spirv/formats.h"
 #include "util.h"
 #include "vulkan_api.h"
 
@@ -30,6 +31,7 @@ typedef struct Instance {
     PFN_vkGetInstanceProcAddr load;
     VkDebugUtilsMessengerEXT messenger;
     void (*on_message)(void *context, const char *message);
+    void (*on_print)(void *context, const char *text);
     void *message_context;
 #define DECLARE_FUNCTION(name) PFN_##name name;
     INSTANCE_FUNCTIONS(DECLARE_FUNCTION)
@@ -58,7 +60,7 @@ typedef struct Adapter {
     VkPhysicalDeviceSubgroupProperties subgroups;
     VkPhysicalDeviceSubgroupSizeControlProperties subgroup_sizes; // zero without that extension
     VkPhysicalDeviceMemoryProperties memory;
-    VkDeviceSize max_allocation;
+    VkDeviceSize max_allocation, max_buffer_size;
     uint32_t max_push_descriptors;
     spvgen_device_info info;
 } Adapter;
@@ -79,28 +81,38 @@ bool spvk_create_logical_device(spvgen_device *device, const spvgen_registry *re
 bool spvk_read_enabled_features(spvgen_device *device, const VkDeviceCreateInfo *info,
                                 spvgen_error *error);
 
+// Whether the feature of this Vulkan name is enabled.
+bool spvk_has_feature(const spvgen_device *device, const char *name);
+
 // memory.c
 
-typedef enum MemoryUse { MEMORY_BUFFER, MEMORY_IMAGE, MEMORY_STAGING } MemoryUse;
+typedef enum MemoryUse {
+    MEMORY_BUFFER,
+    MEMORY_IMAGE,
+    MEMORY_HOST, // a buffer that must be mapped
+    MEMORY_STAGING,
+    MEMORY_USE_COUNT
+} MemoryUse;
+
+enum { SIZE_CLASS_COUNT = 25 }; // powers of two, up to a whole block
 
 typedef struct Allocation {
-    struct Block *block;
-    struct Allocation *next; // in its block, by offset
+    struct Segment *segment;
     VkDeviceMemory memory;
     VkDeviceSize offset;
-    VkDeviceSize size;
     unsigned char *mapped; // NULL when it is reached through staging
 } Allocation;
 
+// The memory is returned when its resource is released.
 bool spvk_allocate(spvgen_device *device, const VkMemoryRequirements *needs, MemoryUse use,
                    Allocation *allocation, spvgen_error *error);
-void spvk_deallocate(spvgen_device *device, Allocation *allocation); // accepts a zeroed one
 
-// The first member of a buffer or an image.
+// The first member of a buffer, an image or a pipeline.
 typedef struct Resource {
     spvgen_device *device;
     struct Resource *previous, *next;
-    size_t references; // the caller's, and one for each batch that uses it
+    size_t references; // its owner's, and one for each batch that uses it
+    bool has_address;  // a shader may reach it without being given it
     void (*destroy_handles)(struct Resource *resource);
     Allocation allocation;
 } Resource;
@@ -109,21 +121,38 @@ void *spvk_resource_create(spvgen_device *device, size_t size,
                            void (*destroy_handles)(Resource *resource), spvgen_error *error);
 void spvk_resource_release(Resource *resource);
 
-// buffer.c, image.c
+// For a resource whose memory is mapped. Where that is not coherent, the host must be shown a range
+// before touching it, and the device after the host wrote it. The copies do both.
+bool spvk_show_to_host(const Resource *resource, VkDeviceSize offset, VkDeviceSize size,
+                       spvgen_error *error);
+bool spvk_show_to_device(const Resource *resource, VkDeviceSize offset, VkDeviceSize size,
+                         spvgen_error *error);
+bool spvk_copy_from_memory(const Resource *resource, VkDeviceSize offset, void *data, size_t size,
+                           spvgen_error *error);
+bool spvk_copy_to_memory(const Resource *resource, VkDeviceSize offset, const void *data,
+                         size_t size, spvgen_error *error);
+
+// buffer.c, image.c, sampler.c
+
+// What spvgen_buffer_map gave out.
+typedef struct Mapping {
+    spvgen_access access; // SPVGEN_ACCESS_NONE while it is not mapped
+    uint64_t offset;
+    size_t size;
+    unsigned char *copy; // NULL if the buffer's own memory is mapped
+    spvgen_buffer *next; // in the device's list
+} Mapping;
 
 struct spvgen_buffer {
     Resource resource;
     VkBuffer handle;
     VkDeviceSize size;
     VkBufferUsageFlags usage;
+    bool adopted;
+    const ImageFormat *texel_format; // NULL for the default
+    uint64_t address_number; // its place among the buffers whose address was asked for, from 1
+    Mapping mapping;
 };
-
-typedef struct ImageFormat {
-    const char *name;
-    VkFormat format;
-    uint32_t texel_size;
-    spvgen_scalar sampled_as;
-} ImageFormat;
 
 struct spvgen_image {
     Resource resource;
@@ -132,7 +161,7 @@ struct spvgen_image {
     VkExtent3D extent;
     spvgen_image_dimension dimension;
     const ImageFormat *format;
-    bool can_interpolate;
+    bool can_store, can_sample, can_interpolate;
 };
 
 struct spvgen_sampler {
@@ -145,7 +174,8 @@ struct spvgen_sampler {
 spvgen_buffer *spvk_staging_buffer(spvgen_device *device, VkDeviceSize size, spvgen_error *error);
 bool spvk_check_transfer(const spvgen_buffer *buffer, uint64_t offset, uint64_t size, bool writes,
                          spvgen_error *error);
-const char *spvk_format_name(VkFormat format);
+const ImageFormat *spvk_image_format(spvgen_image_format format, spvgen_error *error); // or NULL
+VkFormatProperties spvk_format_properties(const spvgen_device *device, const ImageFormat *format);
 void spvk_samplers_destroy(spvgen_device *device);
 
 // Transfers are cut into pieces of this size, which bounds the staging buffer.
@@ -153,77 +183,50 @@ void spvk_samplers_destroy(spvgen_device *device);
 
 // support.c
 
-// The checks that do not depend on specialisation constants, and those that do.
+#define NO_MULTISAMPLED_IMAGES "multisampled images"
+#define NO_SHADOW_SAMPLERS "shadow samplers"
+
+// Nothing but its name may be read from a shader that fails this.
+bool spvk_check_format(const spvgen_shader *shader, spvgen_error *error);
+// The checks that do not depend on specialisation constants.
 bool spvk_check_shader(const spvgen_device *device, const spvgen_shader *shader,
                        spvgen_error *error);
+// Those that do. `bindings` and `workgroup_size` are NULL before the constants are chosen.
+bool spvk_check_bindings(const spvgen_device *device, const spvgen_shader *shader,
+                         const spvgen_binding *bindings, spvgen_error *error);
 bool spvk_check_module(const spvgen_device *device, const spvgen_shader *shader,
-                       const spvgen_unpacked *code, const uint64_t *values, spvgen_error *error);
+                       const SpirvModule *module, const uint32_t *workgroup_size,
+                       spvgen_error *error);
 bool spvk_check_workgroup(const spvgen_device *device, const spvgen_shader *shader,
                           const uint32_t size[3], spvgen_error *error);
 bool spvk_unpack(const spvgen_shader *shader, spvgen_unpacked *code, spvgen_error *error);
-// Whether a pipeline has to ask for this subgroup size to get it.
-bool spvk_must_request_subgroup_size(const spvgen_device *device, uint32_t size);
+// Whether a pipeline asks for this subgroup size, which it need not where there is only one.
+bool spvk_requests_subgroup_size(const spvgen_device *device, uint32_t size);
 
-// program.c, pipeline.c, pipeline_cache.c
+// pipeline_index.c, lists.c
 
-// Vulkan guarantees four sets, and a descriptor pool must hold any one shader's descriptors.
-enum { MAX_SETS = 4, MAX_DESCRIPTORS = 1024 };
-
-// One descriptor: a binding, or an element of an array of them.
-typedef struct Slot {
-    spvgen_binding declared;
-    bool is_buffer;
-    bool writes;
-    VkBufferUsageFlags usage;
-    VkDeviceSize alignment, max_range;
-    // The rest is rewritten for each dispatch.
-    Resource *resource; // NULL for a sampler
-    VkDescriptorBufferInfo buffer;
-    VkDescriptorImageInfo image;
-} Slot;
-
-// What the pipelines of one shader have in common.
-typedef struct Program {
-    struct Program *next;
-    const spvgen_shader *shader; // NULL once forgotten, when only `name` may still be read
-    char *name;
-    spvgen_info info;
-    uint32_t slot_count;
-    Slot *slots;
-    VkWriteDescriptorSet *writes; // one for each slot, pointing into it
-    uint32_t set_count;
-    VkDescriptorSetLayout set_layouts[MAX_SETS];
-    bool pushes_descriptors;
-    uint32_t push_range;  // the push-constant block in whole words
-    uint32_t push_padded; // and with the padding of its C struct
-    VkPipelineLayout layout;
-    struct Pipeline *pipelines;
-} Program;
-
-typedef struct Pipeline {
-    struct Pipeline *next;
-    Program *program;
-    VkPipeline handle;
-    uint32_t workgroup_size[3];
-    uint32_t items_per_group[3]; // that size times the tile's
-    uint64_t values[];           // of all the shader's specialisation constants
-} Pipeline;
-
-// From a dispatch's shader, constants and workgroup size, as they were given, to its pipeline.
 typedef struct PipelineIndex {
     struct Request **buckets;
     size_t bucket_count, count;
 } PipelineIndex;
 
-Program *spvk_program_get(spvgen_device *device, const spvgen_shader *shader, spvgen_error *error);
-void spvk_programs_destroy(spvgen_device *device);
-Pipeline *spvk_pipeline_get(spvgen_device *device, const spvgen_dispatch *dispatch,
-                            spvgen_error *error);
-void spvk_pipeline_index_destroy(PipelineIndex *index);
+// Profiles and keep-lists name shaders that may since have been forgotten.
+typedef struct ShaderName {
+    char *text;
+    bool was_used; // it has had a pipeline
+} ShaderName;
+
+typedef struct ShaderNames {
+    ShaderName *items; // in strcmp() order
+    size_t count, capacity;
+} ShaderNames;
+
+// pipeline_cache.c
+
 bool spvk_pipeline_cache_open(spvgen_device *device, const char *path, spvgen_error *error);
 void spvk_pipeline_cache_close(spvgen_device *device);
 
-// batch.c
+// batch.c, commands.c
 
 // A resource that a batch refers to, and the last spans between barriers in which it did.
 typedef struct Use {
@@ -247,11 +250,20 @@ struct spvgen_batch {
     VkCommandPool pool;
     VkCommandBuffer commands;
     VkFence fence;
-    VkPipeline bound;
-    uint64_t span;  // counts barriers, from 1
-    bool span_busy; // whether it holds a command yet
-    Use *uses;      // an open-addressed set
+    uint64_t submitted_ns; // set only for a batch that is timed
+    const struct Pipeline *bound;
+
+    uint64_t span; // the number of the stretch since the last barrier, from 1
+    bool span_has_command;
+    uint64_t indirect_span;    // the last that began with a barrier for indirect group counts
+    uint64_t address_span;     // the last with a shader that follows addresses, or 0
+    uint64_t addresses_known;  // the device's `addresses_given` when the recording ended
+    bool has_foreign_commands; // from spvgen_batch_record, which may touch anything
+    Use *uses;                 // an open-addressed set
     size_t use_count, use_capacity;
+
+    VkBufferView *views;
+    size_t view_count, view_capacity;
     VkDescriptorPool *descriptor_pools;
     size_t pool_count, pool_capacity, pools_used;
     uint32_t sets_left, descriptors_left; // in the last pool used
@@ -260,7 +272,12 @@ struct spvgen_batch {
 
 // Starts recording if need be, and makes room for `uses` more resources.
 bool spvk_batch_open(spvgen_batch *batch, size_t uses, spvgen_error *error);
-void spvk_batch_barrier(spvgen_batch *batch);
+bool spvk_batch_close(spvgen_batch *batch, spvgen_error *error);
+bool spvk_reserve_uses(spvgen_batch *batch, size_t more, spvgen_error *error);
+void spvk_batch_barrier(spvgen_batch *batch, bool for_group_counts);
+// Before a buffer is destroyed whose address batches may follow.
+void spvk_keep_for_address_users(spvgen_buffer *buffer);
+// Fails once the device is lost, whether or not there is anything to wait for.
 bool spvk_wait_for_users(const Resource *resource, spvgen_error *error);
 // The device's own batch, empty and recording. Finish it with spvk_scratch_run.
 spvgen_batch *spvk_scratch_open(spvgen_device *device, spvgen_error *error);
@@ -306,14 +323,19 @@ struct spvgen_device {
     uint64_t features;     // enabled
     Extensions extensions; // enabled
     bool maps_buffers;
+    bool has_addresses; // bufferDeviceAddress is enabled
+    VkResult loss;      // VK_SUCCESS until the device is lost
+    spvgen_vulkan_handles handles;
     spvgen_device_stats stats;
 
-    struct Block *blocks;
+    struct Segment *free_segments[MEMORY_USE_COUNT][SIZE_CLASS_COUNT];
     Resource *resources;
     spvgen_buffer *staging;
+    spvgen_buffer *mapped_buffers;
+    uint64_t addresses_given;
     spvgen_sampler samplers[2][SPVGEN_MIRRORED_REPEAT + 1];
 
-    Program *programs;
+    ShaderNames shader_names;
     PipelineIndex pipeline_index;
     VkPipelineCache pipeline_cache;
     char *pipeline_cache_path;
@@ -326,5 +348,10 @@ struct spvgen_device {
     struct Profile *profile;
     bool profiling;
 };
+
+bool spvk_check_not_lost(const spvgen_device *device, spvgen_error *error);
+// spvk_check() for the calls that can report a lost device, which it remembers.
+bool spvk_check_queue(spvgen_device *device, VkResult result, const char *action,
+                      spvgen_error *error);
 
 #endif

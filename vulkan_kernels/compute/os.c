@@ -1,6 +1,8 @@
 #ifndef _WIN32
 // NOLINTNEXTLINE(bugprone-reserved-identifier): how a C11 file asks for POSIX
 #define _POSIX_C_SOURCE 200809L
+// NOLINTNEXTLINE(bugprone-reserved-identifier): or macOS hides the number of processors
+#define _DARWIN_C_SOURCE
 #endif
 
 #include "os.h"
@@ -9,6 +11,14 @@
 
 #include <errno.h>
 #include <stdio.h>
+
+// Drivers compile on the calling thread, and some systems give a new one only 512 KiB.
+#define THREAD_STACK_SIZE ((size_t)8 << 20)
+
+typedef struct Task {
+    void (*work)(void *context);
+    void *context;
+} Task;
 
 #ifdef _WIN32
 
@@ -23,6 +33,38 @@ void spvk_lock(void) {
 
 void spvk_unlock(void) {
     ReleaseSRWLockExclusive(&lock);
+}
+
+uint64_t spvk_clock_ns(void) {
+    LARGE_INTEGER ticks;
+    LARGE_INTEGER per_second;
+    QueryPerformanceCounter(&ticks);
+    QueryPerformanceFrequency(&per_second);
+    return (uint64_t)((double)ticks.QuadPart * 1e9 / (double)per_second.QuadPart);
+}
+
+uint32_t spvk_processor_count(void) {
+    SYSTEM_INFO system;
+    GetSystemInfo(&system);
+    return system.dwNumberOfProcessors;
+}
+
+typedef HANDLE Thread;
+
+static DWORD WINAPI run_task(void *task) {
+    ((Task *)task)->work(((Task *)task)->context);
+    return 0;
+}
+
+static bool start_thread(Thread *thread, Task *task) {
+    *thread = CreateThread(NULL, THREAD_STACK_SIZE, run_task, task,
+                           STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
+    return *thread != NULL;
+}
+
+static void join_thread(Thread thread) {
+    WaitForSingleObject(thread, INFINITE);
+    CloseHandle(thread);
 }
 
 static wchar_t *widen(const char *path) {
@@ -74,6 +116,7 @@ static bool is_special(const char *path) {
 
 #include <pthread.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -84,6 +127,37 @@ void spvk_lock(void) {
 
 void spvk_unlock(void) {
     pthread_mutex_unlock(&lock);
+}
+
+uint64_t spvk_clock_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint32_t spvk_processor_count(void) {
+    long count = sysconf(_SC_NPROCESSORS_ONLN);
+    return count > 0 ? (uint32_t)count : 1;
+}
+
+typedef pthread_t Thread;
+
+static void *run_task(void *task) {
+    ((Task *)task)->work(((Task *)task)->context);
+    return NULL;
+}
+
+static bool start_thread(Thread *thread, Task *task) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);
+    bool started = pthread_create(thread, &attributes, run_task, task) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+static void join_thread(Thread thread) {
+    pthread_join(thread, NULL);
 }
 
 static FILE *open_file(const char *path, bool writing) {
@@ -110,16 +184,45 @@ static bool is_special(const char *path) {
 
 #endif
 
+void spvk_run_on_threads(uint32_t count, void (*work)(void *context), void *context) {
+    Task task = {work, context};
+    Thread *threads = spvk_calloc(count, sizeof *threads, NULL);
+    uint32_t started = 0;
+    while (threads != NULL && started + 1 < count && start_thread(&threads[started], &task)) {
+        started++;
+    }
+    work(context);
+    while (started > 0) {
+        join_thread(threads[--started]);
+    }
+    free(threads);
+}
+
 unsigned char *spvk_read_file(const char *path, size_t *size) {
     FILE *file = open_file(path, false);
     if (file == NULL) {
         return NULL;
     }
-    long length = fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
-    bool plausible = length > 0 && length < INT32_MAX && fseek(file, 0, SEEK_SET) == 0;
-    unsigned char *data = plausible ? malloc((size_t)length) : NULL;
-    *size = data != NULL ? fread(data, 1, (size_t)length, file) : 0;
+    unsigned char *data = NULL;
+    size_t capacity = 0;
+    bool failed = false;
+    for (*size = 0; !failed && !feof(file);) {
+        unsigned char *grown = spvk_reserve(data, &capacity, *size + BUFSIZ, 1, NULL);
+        failed = grown == NULL;
+        if (!failed) {
+            data = grown;
+            *size += fread(data + *size, 1, capacity - *size - 1, file);
+            data[*size] = '\0';
+            failed = ferror(file) != 0;
+        }
+    }
+    int cause = errno;
     (void)fclose(file);
+    errno = cause;
+    if (failed) {
+        free(data);
+        return NULL;
+    }
     return data;
 }
 

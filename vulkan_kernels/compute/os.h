@@ -8,7 +8,12 @@
 void spvk_lock(void);
 void spvk_unlock(void);
 
-// Returns memory to free, or NULL if the file cannot be read.
+uint64_t spvk_clock_ns(void); // never goes back
+uint32_t spvk_processor_count(void);
+// Runs `work` on up to `count` threads, the caller's among them, and waits for them all.
+void spvk_run_on_threads(uint32_t count, void (*work)(void *context), void *context);
+
+// Returns memory to free, with a zero byte after the content, or NULL with errno set.
 unsigned char *spvk_read_file(const char *path, size_t *size);
 // Readers see the old content or the new, never a part.
 bool spvk_write_file(const char *path, const void *data, size_t size, spvgen_error *error);

@@ -129,8 +129,8 @@ static void write_timestamp(const spvgen_batch *batch, uint32_t which) {
                                               which);
 }
 
-bool spvk_timing_begin(spvgen_batch *batch, const Pipeline *pipeline, const uint32_t *groups,
-                       spvgen_error *error) {
+bool spvk_timing_begin(spvgen_batch *batch, const char *name, const Pipeline *pipeline,
+                       const uint32_t *groups, spvgen_error *error) {
     const spvgen_device *device = batch->device;
     Timings *timings = make_room(batch, error);
     if (timings == NULL) {
@@ -138,9 +138,8 @@ bool spvk_timing_begin(spvgen_batch *batch, const Pipeline *pipeline, const uint
     }
     spvgen_profile_event *command = &timings->commands[timings->count];
     const char *phase = device->profile->phase;
-    *command = (spvgen_profile_event){.name = "(copy)", .phase = phase != NULL ? phase : ""};
+    *command = (spvgen_profile_event){.name = name, .phase = phase != NULL ? phase : ""};
     if (pipeline != NULL) {
-        command->name = pipeline->program->name;
         memcpy(command->groups, groups, sizeof command->groups);
         memcpy(command->workgroup_size, pipeline->workgroup_size, sizeof command->workgroup_size);
     }
@@ -164,24 +163,25 @@ static double nanoseconds_between(const spvgen_device *device, uint64_t earlier,
     return (double)ticks * (double)device->adapter.properties.limits.timestampPeriod;
 }
 
-static void add_event(const spvgen_device *device, spvgen_profile_event event,
-                      const uint64_t ticks[2]) {
-    Profile *profile = device->profile;
-    if (profile->event_count > 0) {
-        event.start_ns = profile->events[profile->event_count - 1].start_ns +
-                         nanoseconds_between(device, profile->last_tick, ticks[0]);
+// Vulkan lets timestamps be compared only within one submission: a device that sleeps between two
+// may restart its counter. So a run starts when the host submitted it, or when the last one ended.
+static double start_of_run(Profile *profile, const spvgen_batch *batch) {
+    if (profile->event_count == 0) {
+        profile->first_submitted_ns = batch->submitted_ns;
+        return 0;
     }
-    event.duration_ns = nanoseconds_between(device, ticks[0], ticks[1]);
-    profile->last_tick = ticks[0];
-    profile->events[profile->event_count++] = event;
+    const spvgen_profile_event *last = &profile->events[profile->event_count - 1];
+    double ended = last->start_ns + last->duration_ns;
+    double submitted = (double)(batch->submitted_ns - profile->first_submitted_ns);
+    return submitted > ended ? submitted : ended;
 }
 
 bool spvk_timings_collect(spvgen_batch *batch, spvgen_error *error) {
     const Timings *timings = batch->timings;
-    if (timings == NULL) {
+    if (timings == NULL || timings->count == 0) {
         return true;
     }
-    const spvgen_device *device = batch->device;
+    spvgen_device *device = batch->device;
     Profile *profile = device->profile;
     spvgen_profile_event *events =
         spvk_reserve(profile->events, &profile->event_capacity,
@@ -190,6 +190,8 @@ bool spvk_timings_collect(spvgen_batch *batch, spvgen_error *error) {
         return false;
     }
     profile->events = events;
+    double start_ns = start_of_run(profile, batch);
+    uint64_t previous_tick = 0;
     for (size_t first = 0; first < timings->count; first += COMMANDS_PER_PAGE) {
         size_t left = timings->count - first;
         uint32_t count = left < COMMANDS_PER_PAGE ? (uint32_t)left : COMMANDS_PER_PAGE;
@@ -197,11 +199,16 @@ bool spvk_timings_collect(spvgen_batch *batch, spvgen_error *error) {
         VkResult result = device->vk.vkGetQueryPoolResults(
             device->handle, timings->pages[first / COMMANDS_PER_PAGE], 0, 2 * count, sizeof ticks,
             ticks, sizeof ticks[0][0], VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
-        if (!spvk_check(result, "read timestamps", error)) {
+        if (!spvk_check_queue(device, result, "read timestamps", error)) {
             return false;
         }
         for (uint32_t i = 0; i < count; i++) {
-            add_event(device, timings->commands[first + i], ticks[i]);
+            start_ns += first + i > 0 ? nanoseconds_between(device, previous_tick, ticks[i][0]) : 0;
+            previous_tick = ticks[i][0];
+            spvgen_profile_event *event = &events[profile->event_count++];
+            *event = timings->commands[first + i];
+            event->start_ns = start_ns;
+            event->duration_ns = nanoseconds_between(device, ticks[i][0], ticks[i][1]);
         }
     }
     return true;

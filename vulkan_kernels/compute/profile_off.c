@@ -41,8 +41,9 @@ bool spvgen_profile_write_trace(spvgen_device *device, const char *path, spvgen_
     return refuse(device, error);
 }
 
-bool spvk_timing_begin(spvgen_batch *batch, const Pipeline *pipeline, const uint32_t *groups,
-                       spvgen_error *error) {
+bool spvk_timing_begin(spvgen_batch *batch, const char *name, const Pipeline *pipeline,
+                       const uint32_t *groups, spvgen_error *error) {
+    (void)name;
     (void)pipeline;
     (void)groups;
     return refuse(batch->device, error);

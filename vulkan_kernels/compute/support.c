@@ -1,5 +1,5 @@
-// Whether a device can run a shader, and choosing among shaders by that.
-#include "internal.h"
+// Whether a device can run a shader.
+#include "pipeline.h"
 
 #define LACKS(shader, error, form, ...) \
     FAIL(error, UNSUPPORTED, "%s: the device lacks " form, (shader)->name, __VA_ARGS__)
@@ -30,10 +30,19 @@ static bool check_features(const spvgen_device *device, const spvgen_shader *sha
                 spvgen_shader_other_need(shader, 0));
 }
 
-bool spvk_must_request_subgroup_size(const spvgen_device *device, uint32_t size) {
+static bool can_request_subgroup_size(const spvgen_device *device) {
+    return (device->adapter.subgroup_sizes.requiredSubgroupSizeStages &
+            VK_SHADER_STAGE_COMPUTE_BIT) != 0 &&
+           spvk_has_feature(device, "subgroupSizeControl");
+}
+
+static bool subgroup_size_varies(const spvgen_device *device) {
     const VkPhysicalDeviceSubgroupSizeControlProperties *sizes = &device->adapter.subgroup_sizes;
-    return size != 0 && (size != device->adapter.subgroups.subgroupSize ||
-                         sizes->minSubgroupSize != sizes->maxSubgroupSize);
+    return sizes->minSubgroupSize != sizes->maxSubgroupSize;
+}
+
+bool spvk_requests_subgroup_size(const spvgen_device *device, uint32_t size) {
+    return size != 0 && subgroup_size_varies(device) && can_request_subgroup_size(device);
 }
 
 static bool check_subgroups(const spvgen_device *device, const spvgen_shader *shader,
@@ -49,7 +58,11 @@ static bool check_subgroups(const spvgen_device *device, const spvgen_shader *sh
         }
     }
     uint32_t size = info->subgroup_size;
-    if (!spvk_must_request_subgroup_size(device, size)) {
+    // Unasked, a shader gets the device's own size, except that from Vulkan 1.3's SPIR-V on the
+    // driver may choose any that it has.
+    if (size == 0 ||
+        (size == device->adapter.subgroups.subgroupSize &&
+         (info->vulkan_version < VK_API_VERSION_1_3 || !subgroup_size_varies(device)))) {
         return true;
     }
     const VkPhysicalDeviceSubgroupSizeControlProperties *sizes = &device->adapter.subgroup_sizes;
@@ -57,11 +70,8 @@ static bool check_subgroups(const spvgen_device *device, const spvgen_shader *sh
         (size & (size - 1)) != 0) {
         return LACKS(shader, error, "subgroups of size %u", size);
     }
-    if ((device->features & SPVGEN_FEATURE_BIT(FEATURE_SUBGROUP_SIZE_CONTROL)) == 0 ||
-        (sizes->requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) == 0) {
-        return LACKS(shader, error, "subgroupSizeControl, for subgroups of size %u", size);
-    }
-    return true;
+    return can_request_subgroup_size(device) ||
+           LACKS(shader, error, "subgroupSizeControl, for subgroups of size %u", size);
 }
 
 static bool within(const spvgen_shader *shader, uint64_t needed, uint64_t limit, const char *what,
@@ -72,10 +82,16 @@ static bool within(const spvgen_shader *shader, uint64_t needed, uint64_t limit,
 }
 
 // What this backend has no object for, or NULL.
-static const char *unbindable(const spvgen_binding *binding) {
-    if (binding->type == SPVGEN_BINDING_ACCELERATION_STRUCTURE ||
-        binding->image_dimension == SPVGEN_IMAGE_BUFFER) {
-        return "texel buffers or acceleration structures";
+static const char *unbindable(const spvgen_shader *shader, uint32_t index,
+                              const spvgen_binding *binding) {
+    if (binding->type > SPVGEN_BINDING_STORAGE_BUFFER) {
+        return spvgen_binding_type_name(binding->type);
+    }
+    if (spvgen_binding_property(shader, index, SPVGEN_BINDING_MULTISAMPLED)) {
+        return NO_MULTISAMPLED_IMAGES;
+    }
+    if (spvgen_binding_property(shader, index, SPVGEN_BINDING_SHADOW)) {
+        return NO_SHADOW_SAMPLERS;
     }
     if (binding->image_arrayed || binding->image_dimension == SPVGEN_IMAGE_1D ||
         binding->image_dimension == SPVGEN_IMAGE_CUBE) {
@@ -87,15 +103,17 @@ static const char *unbindable(const spvgen_binding *binding) {
     return binding->set >= MAX_SETS ? "descriptor sets past the fourth" : NULL;
 }
 
-static bool check_bindings(const spvgen_device *device, const spvgen_shader *shader,
-                           const spvgen_info *info, spvgen_error *error) {
+bool spvk_check_bindings(const spvgen_device *device, const spvgen_shader *shader,
+                         const spvgen_binding *bindings, spvgen_error *error) {
+    const spvgen_info info = spvgen_shader_info(shader);
     uint64_t of[SPVGEN_BINDING_STORAGE_BUFFER + 1] = {0};
     uint64_t total = 0;
-    for (uint32_t i = 0; i < info->binding_count; i++) {
-        spvgen_binding binding = spvgen_shader_binding(shader, i);
-        if (unbindable(&binding) != NULL) {
+    for (uint32_t i = 0; i < info.binding_count; i++) {
+        spvgen_binding binding = bindings != NULL ? bindings[i] : spvgen_shader_binding(shader, i);
+        const char *lack = unbindable(shader, i, &binding);
+        if (lack != NULL) {
             return FAIL(error, UNSUPPORTED, "%s: binding %u (%s): the backend has no %s",
-                        shader->name, binding.binding, binding.name, unbindable(&binding));
+                        shader->name, binding.binding, binding.name, lack);
         }
         of[binding.type] += binding.count;
         total += binding.count;
@@ -107,44 +125,72 @@ static bool check_bindings(const spvgen_device *device, const spvgen_shader *sha
                   maxPerStageDescriptorStorageBuffers) &&
            WITHIN(of[SPVGEN_BINDING_UNIFORM_BUFFER], "uniform buffers",
                   maxPerStageDescriptorUniformBuffers) &&
-           WITHIN(of[SPVGEN_BINDING_STORAGE_IMAGE], "storage images",
-                  maxPerStageDescriptorStorageImages) &&
-           WITHIN(of[SPVGEN_BINDING_SAMPLED_IMAGE] + combined, "sampled images",
-                  maxPerStageDescriptorSampledImages) &&
+           WITHIN(of[SPVGEN_BINDING_STORAGE_IMAGE] + of[SPVGEN_BINDING_STORAGE_TEXEL_BUFFER],
+                  "storage images", maxPerStageDescriptorStorageImages) &&
+           WITHIN(of[SPVGEN_BINDING_SAMPLED_IMAGE] + combined +
+                      of[SPVGEN_BINDING_UNIFORM_TEXEL_BUFFER],
+                  "sampled images", maxPerStageDescriptorSampledImages) &&
            WITHIN(of[SPVGEN_BINDING_SAMPLER] + combined, "samplers",
                   maxPerStageDescriptorSamplers) &&
            WITHIN(total, "descriptors", maxPerStageResources) &&
-           WITHIN(info->push_constant_size, "bytes of push constants", maxPushConstantsSize) &&
+           WITHIN(info.push_constant_size, "bytes of push constants", maxPushConstantsSize) &&
            (total <= MAX_DESCRIPTORS ||
             FAIL(error, LIMIT, "%s: needs %" PRIu64 " descriptors, but the backend's limit is %d",
                  shader->name, total, MAX_DESCRIPTORS));
 #undef WITHIN
 }
 
+bool spvk_check_format(const spvgen_shader *shader, spvgen_error *error) {
+    return spvgen_shader_format(shader) <= SPVGEN_NEWEST_FORMAT ||
+           FAIL(error, UNSUPPORTED,
+                "%s: its registry has format %u, from a later version of spvgen; this library "
+                "reads up to format %d",
+                shader->name, spvgen_shader_format(shader), SPVGEN_NEWEST_FORMAT);
+}
+
 bool spvk_check_shader(const spvgen_device *device, const spvgen_shader *shader,
                        spvgen_error *error) {
+    if (!spvk_check_format(shader, error)) {
+        return false;
+    }
     const spvgen_info info = spvgen_shader_info(shader);
     if (info.missing_extension != NULL) {
         return FAIL(error, UNSUPPORTED, "%s: left out of the registry, whose compiler lacked %s",
                     shader->name, info.missing_extension);
     }
+    if (spvgen_shader_stage(shader) != SPVGEN_STAGE_COMPUTE) {
+        return FAIL(error, UNSUPPORTED,
+                    "%s: is a %s shader, and the backend runs only compute shaders", shader->name,
+                    spvgen_stage_name(spvgen_shader_stage(shader)));
+    }
     return check_features(device, shader, &info, error) &&
-           check_subgroups(device, shader, &info, error) &&
-           check_bindings(device, shader, &info, error);
+           check_subgroups(device, shader, &info, error);
+}
+
+static bool check_array_lengths(const spvgen_shader *shader, const SpirvModule *module,
+                                spvgen_error *error) {
+    for (uint32_t id = 0; id < module->bound; id++) {
+        Instruction type = module_definition(module, id);
+        SpirvConstant length = module_constant(module, operand(type, 3));
+        if (type.opcode == SpvOpTypeArray && length.known &&
+            (length.bits == 0 || length.bits > INT32_MAX)) {
+            return FAIL(error, INVALID,
+                        "%s: its specialisation constants give an array the length %" PRId32,
+                        shader->name, (int32_t)length.bits);
+        }
+    }
+    return true;
 }
 
 bool spvk_check_module(const spvgen_device *device, const spvgen_shader *shader,
-                       const spvgen_unpacked *code, const uint64_t *values, spvgen_error *error) {
+                       const SpirvModule *module, const uint32_t *workgroup_size,
+                       spvgen_error *error) {
     const spvgen_info info = spvgen_shader_info(shader);
-    SpirvModule module;
-    bool fits =
-        spvk_shader_module_read(&module, shader, code, values, error) &&
-        within(shader, spvk_shared_memory(&module).least, device->adapter.info.max_shared_memory,
-               "bytes of shared memory", "maxComputeSharedMemorySize", error) &&
-        (!spvk_is_cooperative(&info) ||
-         spvk_check_cooperative_shapes(device, shader, &module, error));
-    spvk_shader_module_free(&module);
-    return fits;
+    return (workgroup_size == NULL || check_array_lengths(shader, module, error)) &&
+           within(shader, spvk_shared_memory(module).least, device->adapter.info.max_shared_memory,
+                  "bytes of shared memory", "maxComputeSharedMemorySize", error) &&
+           (!spvk_is_cooperative(&info) ||
+            spvk_check_cooperative(device, shader, module, workgroup_size, error));
 }
 
 bool spvk_check_workgroup(const spvgen_device *device, const spvgen_shader *shader,
@@ -163,7 +209,7 @@ bool spvk_check_workgroup(const spvgen_device *device, const spvgen_shader *shad
     uint32_t subgroup = spvgen_shader_info(shader).subgroup_size;
     return within(shader, invocations, limits->max_workgroup_invocations,
                   "invocations in a workgroup", "maxComputeWorkGroupInvocations", error) &&
-           (!spvk_must_request_subgroup_size(device, subgroup) ||
+           (!spvk_requests_subgroup_size(device, subgroup) ||
             within(shader, (invocations + subgroup - 1) / subgroup,
                    device->adapter.subgroup_sizes.maxComputeWorkgroupSubgroups,
                    "subgroups in a workgroup", "maxComputeWorkgroupSubgroups", error));
@@ -182,6 +228,20 @@ bool spvk_unpack(const spvgen_shader *shader, spvgen_unpacked *code, spvgen_erro
     return false;
 }
 
+static bool check_default_module(const spvgen_device *device, const spvgen_shader *shader,
+                                 spvgen_error *error) {
+    spvgen_unpacked code = {0};
+    if (!spvk_unpack(shader, &code, error)) {
+        return false;
+    }
+    SpirvModule module;
+    bool fits = spvk_shader_module_read(&module, shader, &code, NULL, error) &&
+                spvk_check_module(device, shader, &module, NULL, error);
+    spvk_shader_module_free(&module);
+    spvgen_unpack_release(&code);
+    return fits;
+}
+
 bool spvgen_supports(spvgen_device *device, const spvgen_shader *shader, spvgen_error *error) {
     if (!spvk_given(device, "device", error) || !spvk_given(shader, "shader", error) ||
         !spvk_check_shader(device, shader, error)) {
@@ -191,82 +251,7 @@ bool spvgen_supports(spvgen_device *device, const spvgen_shader *shader, spvgen_
     // Most shaders need no unpacking for this.
     bool in_doubt = spvk_is_cooperative(&info) ||
                     info.shared_memory_size > device->adapter.info.max_shared_memory;
-    spvgen_unpacked code = {0};
-    bool supported = spvk_check_workgroup(device, shader, info.workgroup_size, error) &&
-                     (!in_doubt || (spvk_unpack(shader, &code, error) &&
-                                    spvk_check_module(device, shader, &code, NULL, error)));
-    spvgen_unpack_release(&code);
-    return supported;
-}
-
-// Adds to `reasons` why the shader will not do.
-static bool try_shader(spvgen_device *device, const spvgen_shader *shader, Text *reasons) {
-    spvgen_error reason;
-    if (spvgen_supports(device, shader, &reason)) {
-        return true;
-    }
-    spvk_append(reasons, "; %s", reason.message);
-    return false;
-}
-
-const spvgen_shader *spvgen_select(spvgen_device *device, const spvgen_registry *registry,
-                                   const char *const *names, size_t count, spvgen_error *error) {
-    if (!spvk_given(device, "device", error) || !spvk_given(registry, "registry", error) ||
-        !spvk_given(names, "list of names", error)) {
-        return NULL;
-    }
-    Text reasons = {0};
-    const spvgen_shader *chosen = NULL;
-    for (size_t i = 0; chosen == NULL && i < count; i++) {
-        const spvgen_shader *shader = spvgen_find_declared(registry, names[i]);
-        if (shader == NULL) {
-            spvk_append(&reasons, "; %s: not in the registry", names[i] ? names[i] : "NULL");
-        } else if (try_shader(device, shader, &reasons)) {
-            chosen = shader;
-        }
-    }
-    if (chosen == NULL) {
-        spvk_report(error, SPVGEN_ERROR_UNSUPPORTED, "none of the shaders can run%s",
-                    reasons.data != NULL ? reasons.data : "");
-    }
-    free(reasons.data);
-    return chosen;
-}
-
-static bool is_registered(const spvgen_shader *shader, const char *operation, const char *key) {
-    const spvgen_info info = spvgen_shader_info(shader);
-    if (info.operation == NULL || strcmp(info.operation, operation) != 0) {
-        return false;
-    }
-    for (uint32_t i = 0; i < info.dispatch_key_count; i++) {
-        if (spvk_equal_ignoring_case(spvgen_shader_dispatch_key(shader, i), key)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-const spvgen_shader *spvgen_select_operator(spvgen_device *device, const spvgen_registry *registry,
-                                            const char *name, spvgen_error *error) {
-    if (!spvk_given(device, "device", error) || !spvk_given(registry, "registry", error) ||
-        !spvk_given(name, "operator's name", error)) {
-        return NULL;
-    }
-    const char *const keys[] = {"override", device->adapter.info.vendor_key, "catchall"};
-    Text reasons = {0};
-    const spvgen_shader *chosen = NULL;
-    for (size_t key = 0; key < COUNT_OF(keys); key++) {
-        for (size_t i = 0; chosen == NULL && i < registry->shader_count; i++) {
-            const spvgen_shader *shader = &registry->shaders[i];
-            if (is_registered(shader, name, keys[key]) && try_shader(device, shader, &reasons)) {
-                chosen = shader;
-            }
-        }
-    }
-    if (chosen == NULL) {
-        spvk_report(error, SPVGEN_ERROR_UNSUPPORTED, "no shader for operator '%s' can run%s", name,
-                    reasons.data != NULL ? reasons.data : "; none is registered for this device");
-    }
-    free(reasons.data);
-    return chosen;
+    return spvk_check_bindings(device, shader, NULL, error) &&
+           spvk_check_workgroup(device, shader, info.workgroup_size, error) &&
+           (!in_doubt || check_default_module(device, shader, error));
 }

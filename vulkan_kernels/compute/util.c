@@ -47,6 +47,27 @@ void spvk_report_vulkan(spvgen_error *error, VkResult result, const char *action
     spvk_report(error, SPVGEN_ERROR_VULKAN, "cannot %s: VkResult %d", action, (int)result);
 }
 
+void spvk_write_sized(void *theirs, size_t their_size, const void *ours, size_t our_size) {
+    size_t common = their_size < our_size ? their_size : our_size;
+    memcpy(theirs, ours, common);
+    memset((char *)theirs + common, 0, their_size - common);
+}
+
+bool spvk_read_sized(void *ours, size_t our_size, const void *theirs, size_t their_size,
+                     const char *type, spvgen_error *error) {
+    for (size_t i = our_size; i < their_size; i++) {
+        if (((const char *)theirs)[i] != 0) {
+            return FAIL(error, UNSUPPORTED,
+                        "the %s sets a field from a later release of spvgen than this library",
+                        type);
+        }
+    }
+    size_t common = their_size < our_size ? their_size : our_size;
+    memcpy(ours, theirs, common);
+    memset((char *)ours + common, 0, our_size - common);
+    return true;
+}
+
 static void *allocated(void *memory, spvgen_error *error) {
     if (memory == NULL) {
         spvk_report(error, SPVGEN_ERROR_OUT_OF_MEMORY, "out of host memory");

@@ -47,6 +47,23 @@ static inline uint64_t spvk_round_up(uint64_t value, uint64_t multiple) {
     return (value + multiple - 1) / multiple * multiple;
 }
 
+static inline uint64_t spvk_max(uint64_t left, uint64_t right) {
+    return left > right ? left : right;
+}
+
+// A caller's structure is as large as it was in the header that the caller was compiled with.
+// Fields that one side lacks count as zero, and reading fails if a field that we lack is set.
+bool spvk_read_sized(void *ours, size_t our_size, const void *theirs, size_t their_size,
+                     const char *type, spvgen_error *error);
+#define READ_SIZED(type, ours, theirs, their_size, error) \
+    spvk_read_sized(ours, sizeof(type), theirs, their_size, #type, error)
+// For hot paths: `theirs` itself if it has our size, or else `copy`; NULL after an error.
+#define AT_OUR_SIZE(type, theirs, their_size, copy, error)                                      \
+    ((their_size) == sizeof(type)                        ? (const type *)(const void *)(theirs) \
+     : READ_SIZED(type, copy, theirs, their_size, error) ? (copy)                               \
+                                                         : NULL)
+void spvk_write_sized(void *theirs, size_t their_size, const void *ours, size_t our_size);
+
 // Each returns NULL after reporting that memory ran out.
 void *spvk_calloc(size_t count, size_t size, spvgen_error *error);
 char *spvk_copy_string(const char *text, spvgen_error *error);

@@ -14,7 +14,7 @@ typedef struct ImageFormat {
     spvgen_scalar sampled_as; // in a shader
 } ImageFormat;
 
-// The first rows are those of spvgen_image_format, in its order.
+// In the order of spvgen_image_format. Every device has the first twelve for every use.
 enum { IMAGE_FORMAT_COUNT = 41, BACKEND_IMAGE_FORMAT_COUNT = 12 };
 extern const ImageFormat spvk_image_formats[IMAGE_FORMAT_COUNT];
 

@@ -1,6 +1,5 @@
 #include "emit/c_header.h"
 
-#include "base/map.h"
 #include "emit/c_text.h"
 
 #include <string.h>
@@ -109,25 +108,10 @@ static Str describe_members(Arena *scratch, Buf *key, const Members *members) {
     return (Str){arena_copy(scratch, key->data, key->len), key->len};
 }
 
-// Returns its name, or NULL if there can be none.
-static const char *add_push_struct(const Header *header, size_t shader) {
-    const char *type =
-        str_format(header->scratch, "%s_push_%s", header->name, header->identifiers[shader]);
-    Buf body = {0};
-    Buf assertions = {0};
-    bool rendered = push_struct_render(&body, &assertions, header->scratch,
-                                       &header->shaders[shader]->reflection->push_constants);
-    if (rendered) {
-        buf_printf(header->out, "\ntypedef struct %.*s %s;\n", STR_ARG(buf_str(&body)), type);
-        c_add_template(header->out, str_copy(header->scratch, buf_str(&assertions)), type);
-    }
-    buf_free(&body);
-    buf_free(&assertions);
-    return rendered ? type : NULL;
-}
-
-// Shaders with equal blocks share one type.
-static void add_push_structs(const Header *header) {
+// Shaders with equal blocks share one type. Its other names are macros, because GCC's time grows
+// with the square of the number of typedefs of one type.
+static void add_push_structs(const Header *header, CStructs *structs) {
+    const char *title = "\n// Push constants that are those of an earlier shader.\n";
     Map types = {0};
     Buf key = {0};
     for (size_t i = 0; i < header->count; i++) {
@@ -139,13 +123,15 @@ static void add_push_structs(const Header *header) {
         Str block = describe_members(header->scratch, &key, &shader->reflection->push_constants);
         const char *type = map_get(&types, block);
         if (type != NULL) {
-            buf_add_text(header->out, "typedef ");
-            buf_add_text(header->out, type);
-            buf_add_char(header->out, ' ');
+            buf_add_text(header->out, title);
+            title = "";
+            buf_add_text(header->out, "#define ");
             add_symbol(header, "_push_", i);
-            buf_add_text(header->out, ";\n");
-        } else if ((type = add_push_struct(header, i)) != NULL) {
-            map_put(header->scratch, &types, block, type);
+            c_add_template(header->out, " @\n", type);
+        } else {
+            type = str_format(header->scratch, "%s_push_%s", header->name, header->identifiers[i]);
+            map_put(header->scratch, &types, block,
+                    c_structs_add_push_constants(structs, shader->reflection, type));
         }
     }
     buf_free(&key);
@@ -164,6 +150,9 @@ void c_header_render(Buf *out, Arena *scratch, const char *name, const Shader *c
     c_add_template(out, declaration, name);
     add_indices(&header);
     add_left_out(&header);
-    add_push_structs(&header);
+    CStructs structs = {.scratch = scratch};
+    add_push_structs(&header, &structs);
+    c_names_render(out, &structs, name, shaders, header.identifiers, count);
+    c_structs_finish(&structs, out);
     buf_add_text(out, "\n#endif\n");
 }

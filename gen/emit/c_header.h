@@ -1,15 +1,35 @@
-// NAME.h: the registry's declaration, the names of its shaders and their push-constant structs.
+// NAME.h: the registry's declaration, the names of its shaders, and their constants and structs.
 #ifndef SPVGEN_EMIT_C_HEADER_H
 #define SPVGEN_EMIT_C_HEADER_H
 
+#include "base/map.h"
 #include "emit/emit.h"
 
 // `shaders` are in the registry's order.
 void c_header_render(Buf *out, Arena *scratch, const char *name, const Shader *const *shaders,
                      size_t count);
 
-// push_struct.c: the braces and members of a struct with the block's layout, and what must hold of
-// it, with '@' for the struct's name. False if C cannot express the layout.
-bool push_struct_render(Buf *body, Buf *assertions, Arena *scratch, const Members *members);
+// c_struct.c: C types with the layouts of GLSL blocks.
+
+typedef struct CStructs {
+    Arena *scratch;
+    Buf text;
+    Map written;             // from a Struct's hash to its CStruct
+    Map member_set;          // the same names as the next
+    StringList member_names; // of all structs, each once
+} CStructs;
+
+// These return the type's name, which is `name` unless the struct was written before, or NULL if C
+// cannot express the layout. The structs inside one must have been added before it.
+const char *c_structs_add(CStructs *structs, const Struct *described, const char *name);
+const char *c_structs_add_push_constants(CStructs *structs, const Reflection *reflection,
+                                         const char *name);
+// Writes them all, safe from the macros of whoever includes the header, and frees the text.
+void c_structs_finish(CStructs *structs, Buf *out);
+
+// c_names.c: the macros behind SPVGEN_BINDING(), SPVGEN_STRUCT() and their like. `identifiers` are
+// the shaders' names in C, or NULL.
+void c_names_render(Buf *out, CStructs *structs, const char *registry, const Shader *const *shaders,
+                    const char *const *identifiers, size_t count);
 
 #endif

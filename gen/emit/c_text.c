@@ -59,6 +59,9 @@ bool c_is_reserved(Str identifier) {
         " static_assert static_cast struct switch template this thread_local throw true try"
         " typedef typeid typename typeof typeof_unqual union unsigned using virtual void volatile"
         " wchar_t while xor xor_eq"
+        " _Alignas _Alignof _Atomic _BitInt _Bool _Complex _Countof _Decimal32 _Decimal64 _Decimal128"
+        " _Float16 _Float32 _Float32x _Float64 _Float64x _Float128 _Generic _Imaginary _Nonnull"
+        " _Noreturn _Nullable _Pragma _Static_assert _Thread_local defined"
         " EOF NULL errno i386 linux main offsetof size_t stderr stdin stdout unix"
         " int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t ";
     for (const char *word = reserved + 1; *word != 0;) {

@@ -4,14 +4,19 @@
 
 enum { MANIFEST_FORMAT = 1, USUAL_SHADER_TEXT = 3000 };
 
-static void add_axes(Buf *out, const char *key, const uint32_t values[3], bool are_spec_ids) {
+// A number that may be unknown. So may a specialisation id be absent, with the same value.
+static void add_size(Buf *out, const char *key, uint32_t size) {
+    if (size == SPVGEN_UNKNOWN_SIZE) {
+        json_null(out, key);
+    } else {
+        json_int(out, key, size);
+    }
+}
+
+static void add_axes(Buf *out, const char *key, const uint32_t values[3]) {
     json_begin_list(out, key);
     for (size_t axis = 0; axis < 3; axis++) {
-        if (are_spec_ids && values[axis] == SPVGEN_NO_SPEC_ID) {
-            json_null(out, NULL);
-        } else {
-            json_int(out, NULL, values[axis]);
-        }
+        add_size(out, NULL, values[axis]);
     }
     json_end_list(out);
 }
@@ -40,8 +45,8 @@ static void add_members(Buf *out, const char *key, const spvgen_member *members,
         print_member_type(out, member);
         buf_add_char(out, '"');
         json_int(out, "offset", member->offset);
-        json_int(out, "size", member->size);
-        if (member->array_count != 0) {
+        add_size(out, "size", member->size);
+        if (member->array_count != 0 || member->array_stride != 0) {
             json_int(out, "array_stride", member->array_stride);
         }
         if (member->columns > 1) {
@@ -53,30 +58,105 @@ static void add_members(Buf *out, const char *key, const spvgen_member *members,
     json_end_list(out);
 }
 
+static void add_storage_buffer(Buf *out, const Binding *binding) {
+    const spvgen_binding *info = &binding->info;
+    add_size(out, "min_size", info->min_size);
+    json_text(out, "scalar", spvgen_scalar_name(info->scalar));
+    json_int(out, "components", info->components);
+    if (binding->properties[SPVGEN_BINDING_COLUMNS] != 0) {
+        json_int(out, "columns", binding->properties[SPVGEN_BINDING_COLUMNS]);
+    }
+    json_int(out, "stride", info->stride);
+    if (binding->storage_members.count != 0) {
+        add_members(out, "storage_members", binding->storage_members.items, binding->storage_members.count);
+    }
+}
+
+static void add_image(Buf *out, const Binding *binding) {
+    const spvgen_binding *info = &binding->info;
+    json_text(out, "scalar", spvgen_scalar_name(info->scalar));
+    json_text(out, "dimension", image_dimension_name(info->image_dimension));
+    json_bool(out, "arrayed", info->image_arrayed != 0);
+    json_text(out, "format", image_format_name(info->image_format));
+    if (info->type == SPVGEN_BINDING_INPUT_ATTACHMENT) {
+        json_int(out, "input_attachment_index", binding->properties[SPVGEN_BINDING_ATTACHMENT_INDEX]);
+    }
+}
+
+// Flags that are seldom set appear only when they are.
+static void add_flag(Buf *out, const char *key, uint32_t flag) {
+    if (flag != 0) {
+        json_bool(out, key, true);
+    }
+}
+
 static void add_binding(Buf *out, const Binding *binding) {
     const spvgen_binding *info = &binding->info;
+    const uint32_t *properties = binding->properties;
     json_begin_object(out, NULL);
     json_int(out, "set", info->set);
     json_int(out, "binding", info->binding);
     json_text(out, "type", spvgen_binding_type_name(info->type));
     json_text(out, "name", info->name);
     json_text(out, "access", access_name(info->access));
-    json_int(out, "count", info->count);
+    add_size(out, "count", info->count);
+    if (properties[SPVGEN_BINDING_MIN_COUNT] != 0) {
+        add_size(out, "min_count", properties[SPVGEN_BINDING_MIN_COUNT]);
+    }
+    if (properties[SPVGEN_BINDING_SPECIALISED_COUNT] != 0) {
+        add_size(out, "count_spec_id", properties[SPVGEN_BINDING_COUNT_SPEC_ID]);
+    }
     if (info->type == SPVGEN_BINDING_UNIFORM_BUFFER) {
-        json_int(out, "min_size", info->min_size);
+        add_size(out, "min_size", info->min_size);
         add_members(out, "members", binding->members, info->member_count);
     } else if (info->type == SPVGEN_BINDING_STORAGE_BUFFER) {
-        json_int(out, "min_size", info->min_size);
+        add_storage_buffer(out, binding);
+    } else if (info->type == SPVGEN_BINDING_TENSOR) {
         json_text(out, "scalar", spvgen_scalar_name(info->scalar));
-        json_int(out, "components", info->components);
-        json_int(out, "stride", info->stride);
+        add_size(out, "rank", properties[SPVGEN_BINDING_TENSOR_RANK]);
     } else if (info->image_dimension != SPVGEN_IMAGE_NONE) {
-        json_text(out, "scalar", spvgen_scalar_name(info->scalar));
-        json_text(out, "dimension", image_dimension_name(info->image_dimension));
-        json_bool(out, "arrayed", info->image_arrayed != 0);
-        json_text(out, "format", image_format_name(info->image_format));
+        add_image(out, binding);
     }
+    add_flag(out, "multisampled", properties[SPVGEN_BINDING_MULTISAMPLED]);
+    add_flag(out, "shadow", properties[SPVGEN_BINDING_SHADOW]);
+    add_flag(out, "aliased", properties[SPVGEN_BINDING_ALIASED]);
     json_end_object(out);
+}
+
+static void add_variables(Buf *out, const char *key, const Variables *variables) {
+    json_begin_list(out, key);
+    for (size_t i = 0; i < variables->count; i++) {
+        const spvgen_variable *variable = &variables->items[i];
+        json_begin_object(out, NULL);
+        json_int(out, "location", variable->location);
+        json_text(out, "name", variable->name);
+        json_begin_value(out, "type");
+        buf_add_char(out, '"');
+        print_variable_type(out, variable);
+        buf_add_char(out, '"');
+        if (variable->component != 0) {
+            json_int(out, "component", variable->component);
+        }
+        if (variable->vertex_count != 0) {
+            add_size(out, "vertex_count", variable->vertex_count);
+        }
+        add_flag(out, "flat", variable->flags & SPVGEN_VARIABLE_FLAT);
+        add_flag(out, "patch", variable->flags & SPVGEN_VARIABLE_PATCH);
+        add_flag(out, "per_primitive", variable->flags & SPVGEN_VARIABLE_PER_PRIMITIVE);
+        add_flag(out, "second_source", variable->flags & SPVGEN_VARIABLE_SECOND_SOURCE);
+        add_flag(out, "unused", variable->flags & SPVGEN_VARIABLE_UNUSED);
+        json_end_object(out);
+    }
+    json_end_list(out);
+}
+
+static void add_stage(Buf *out, const Reflection *reflection) {
+    json_text(out, "stage", spvgen_stage_name(reflection->stage));
+    json_text(out, "entry_point", reflection->entry_point);
+    if (stage_is_graphics(reflection->stage)) {
+        add_variables(out, "inputs", &reflection->inputs);
+        add_variables(out, "outputs", &reflection->outputs);
+    }
 }
 
 static void add_declarations(Buf *out, const Reflection *reflection) {
@@ -103,9 +183,9 @@ static void add_declarations(Buf *out, const Reflection *reflection) {
         json_end_object(out);
     }
     json_end_list(out);
-    add_axes(out, "workgroup_size", reflection->workgroup_size, false);
-    add_axes(out, "workgroup_spec_ids", reflection->workgroup_spec_ids, true);
-    json_int(out, "shared_memory_size", reflection->shared_memory_size);
+    add_axes(out, "workgroup_size", reflection->workgroup_size);
+    add_axes(out, "workgroup_spec_ids", reflection->workgroup_spec_ids);
+    add_size(out, "shared_memory_size", reflection->shared_memory_size);
 }
 
 static void add_needs(Buf *out, const Reflection *reflection) {
@@ -137,7 +217,7 @@ static void add_needs(Buf *out, const Reflection *reflection) {
 
 static void add_metadata(Buf *out, const Metadata *metadata) {
     json_int(out, "subgroup_size", metadata->subgroup_size);
-    add_axes(out, "tile_size", metadata->tile_size, false);
+    add_axes(out, "tile_size", metadata->tile_size);
     json_text(out, "operation", metadata->operation);
     json_texts(out, "dispatch_keys", metadata->dispatch_keys);
 }
@@ -153,6 +233,7 @@ void manifest_add_members(Buf *out, const Shader *shader) {
         hash_to_hex(shader->module_hash, hash);
         json_int(out, "size", (int64_t)(shader->module.count * sizeof(uint32_t)));
         json_text(out, "hash", hash);
+        add_stage(out, shader->reflection);
         add_needs(out, shader->reflection);
         add_declarations(out, shader->reflection);
         add_metadata(out, shader->metadata);

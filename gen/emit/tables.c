@@ -64,6 +64,9 @@ static uint32_t intern_short_list(Tables *tables, const uint32_t *numbers, size_
     while (count > 0 && numbers[count - 1] == 0) {
         count--;
     }
+    if (count == 0) {
+        return 0;
+    }
     size_t list = begin_list(tables, count);
     for (size_t i = 0; i < count; i++) {
         add_number(tables, numbers[i]);
@@ -162,6 +165,31 @@ static void add_needs(Tables *tables, const Reflection *reflection) {
     end_record(tables, record);
 }
 
+static uint32_t intern_variables(Tables *tables, const Variables *variables) {
+    size_t list = begin_list(tables, variables->count);
+    for (size_t i = 0; i < variables->count; i++) {
+        const spvgen_variable *variable = &variables->items[i];
+        const uint32_t numbers[] = {variable->location,   variable->component, (uint32_t)variable->scalar,
+                                    variable->components, variable->columns, variable->array_count,
+                                    variable->vertex_count, variable->location_count, variable->format, variable->flags};
+        size_t record = begin_record(tables);
+        add_string(tables, variable->name);
+        add_number(tables, intern_short_list(tables, numbers, COUNT_OF(numbers)));
+        end_record(tables, record);
+    }
+    return take_record(tables, list);
+}
+
+static uint32_t intern_binding_properties(Tables *tables, const Reflection *reflection) {
+    size_t count = reflection->bindings.count;
+    uint32_t *lists = ARENA_ARRAY(&tables->arena, uint32_t, count);
+    for (size_t i = 0; i < count; i++) {
+        lists[i] = intern_short_list(tables, reflection->bindings.items[i].properties,
+                                     SPVGEN_BINDING_PROPERTY_COUNT);
+    }
+    return intern_short_list(tables, lists, count);
+}
+
 static void add_details(Tables *tables, const Reflection *reflection) {
     StringList needs = {0};
     for (unsigned feature = 0; feature < SPVGEN_FEATURE_COUNT; feature++) {
@@ -169,14 +197,22 @@ static void add_details(Tables *tables, const Reflection *reflection) {
             VEC_PUSH(&tables->arena, &needs, spvgen_feature_name((spvgen_feature)feature));
         }
     }
+    const char *entry_point = reflection->entry_point;
     uint32_t details[SPVGEN_DETAIL_COUNT] = {0};
     details[SPVGEN_DETAIL_NEEDS] = intern_strings(tables, &needs);
+    details[SPVGEN_DETAIL_BINDING_PROPERTIES] = intern_binding_properties(tables, reflection);
+    details[SPVGEN_DETAIL_STAGE] = (uint32_t)reflection->stage;
+    details[SPVGEN_DETAIL_INPUTS] = intern_variables(tables, &reflection->inputs);
+    details[SPVGEN_DETAIL_OUTPUTS] = intern_variables(tables, &reflection->outputs);
+    if (entry_point != NULL && strcmp(entry_point, "main") != 0) {
+        details[SPVGEN_DETAIL_ENTRY_POINT] = intern_string(tables, entry_point);
+    }
     add_number(tables, intern_short_list(tables, details, COUNT_OF(details)));
 }
 
 static void begin_tables(Tables *tables) {
     buf_add_char(&tables->strings.bytes, SPVGEN_NEWEST_FORMAT - 1);
-    intern_short_list(tables, NULL, 0);
+    take_record(tables, begin_list(tables, 0)); // record 0
 }
 
 uint32_t tables_add_shader(Tables *tables, const Shader *shader) {

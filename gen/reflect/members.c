@@ -2,7 +2,6 @@
 #include "reflect/internal.h"
 
 enum {
-    MAX_STRUCT_DEPTH = 255,   // SPIR-V's own limit
     MAX_LISTED_FIELDS = 8192, // nested structs can multiply without bound
     MAX_MEMBER_NAME = 4096,
     MAX_LISTED_STRUCTS = 16, // a longer array of structs is one member, not one per field
@@ -17,25 +16,38 @@ typedef struct Listing {
 
 static bool list_fields(Listing *listing, const SpirvType *type, uint64_t offset, unsigned depth);
 
-static void list_leaf(Listing *listing, const SpirvField *field, uint64_t offset) {
+uint32_t type_element_count(const SpirvType *type) {
+    for (const SpirvType *array = type; type_is_array(array); array = array->element) {
+        if (array->declaration.opcode == SpvOpTypeArray && array->length == 0) {
+            return SPVGEN_UNKNOWN_SIZE;
+        }
+    }
+    return type->leaf_count;
+}
+
+spvgen_member field_as_member(const SpirvField *field, const char *name, uint64_t offset) {
     const SpirvType *type = field->type;
     const SpirvType *leaf = type->leaf;
-    spvgen_member member = {
-        .name = str_copy(listing->arena, buf_str(&listing->name)),
-        .scalar = leaf->scalar,
+    return (spvgen_member){
+        .name = name,
+        .scalar = leaf->size_unknown && leaf->fields == NULL ? SPVGEN_SCALAR_UNKNOWN : leaf->scalar,
         .components = leaf->components,
         .columns = leaf->columns,
         .matrix_stride = leaf->columns > 1 ? field->matrix_stride : 0,
         .row_major = leaf->columns > 1 && field->row_major,
-        .array_count = type_is_array(type) ? type->leaf_count : 0,
+        .array_count = type_is_array(type) ? type_element_count(type) : 0,
         .array_stride = type->leaf_stride,
         .offset = saturate(offset),
-        .size = spvk_field_size(field),
+        .size = size_if_known(type, spvk_field_size(field)),
     };
-    VEC_PUSH(listing->arena, listing->members, member);
 }
 
-// `type` is a struct, or a short array of them.
+static void list_leaf(Listing *listing, const SpirvField *field, uint64_t offset) {
+    const char *name = str_copy(listing->arena, buf_str(&listing->name));
+    VEC_PUSH(listing->arena, listing->members, field_as_member(field, name, offset));
+}
+
+// `type` is a struct, or a short array of them. Of an array with no size, the first is listed.
 static bool list_structs(Listing *listing, const SpirvType *type, uint64_t offset, unsigned depth) {
     if (depth > MAX_STRUCT_DEPTH || ++listing->visited > MAX_LISTED_FIELDS) {
         return false;
@@ -45,7 +57,7 @@ static bool list_structs(Listing *listing, const SpirvType *type, uint64_t offse
         return list_fields(listing, type, offset, depth);
     }
     size_t prefix = listing->name.len;
-    for (uint32_t i = 0; i < type->length; i++) {
+    for (uint32_t i = 0; i == 0 || i < type->length; i++) {
         listing->name.len = prefix;
         buf_printf(&listing->name, "[%u]", (unsigned)i);
         if (!list_structs(listing, type->element, offset + (uint64_t)i * type->stride, depth + 1)) {
@@ -68,10 +80,12 @@ static bool list_fields(Listing *listing, const SpirvType *type, uint64_t offset
         if (++listing->visited > MAX_LISTED_FIELDS || listing->name.len > MAX_MEMBER_NAME) {
             return false;
         }
-        uint32_t structs = field->type->leaf->fields != NULL ? field->type->leaf_count : 0;
-        if (structs == 0 || structs > MAX_LISTED_STRUCTS) {
+        uint32_t count = type_element_count(field->type);
+        bool is_opened = field->type->leaf->fields != NULL && count <= MAX_LISTED_STRUCTS;
+        if (!is_opened || count == 0) {
             list_leaf(listing, field, offset + field->offset);
-        } else if (!list_structs(listing, field->type, offset + field->offset, depth + 1)) {
+        }
+        if (is_opened && !list_structs(listing, field->type, offset + field->offset, depth + 1)) {
             return false;
         }
     }

@@ -15,7 +15,7 @@ const char *access_name(spvgen_access access) {
 }
 
 const char *image_dimension_name(spvgen_image_dimension dimension) {
-    static const char *const names[] = {"none", "1d", "2d", "3d", "cube", "buffer"};
+    static const char *const names[] = {"none", "1d", "2d", "3d", "cube", "buffer", "subpass"};
     return names[dimension];
 }
 
@@ -34,10 +34,12 @@ void print_member_type(Buf *out, const spvgen_member *member) {
         {"struct", ""},     {"bool", "b"},       {"int8_t", "i8"},     {"uint8_t", "u8"},
         {"int16_t", "i16"}, {"uint16_t", "u16"}, {"int", "i"},         {"uint", "u"},
         {"int64_t", "i64"}, {"uint64_t", "u64"}, {"float16_t", "f16"}, {"float", ""},
-        {"double", "d"},
+        {"double", "d"}, {"bfloat16_t", "bf16"}, {"floate4m3_t", "fe4m3"}, {"floate5m2_t", "fe5m2"}, {"unknown", "unknown_"},
     };
     if (member->components <= 1) {
         buf_add_text(out, spellings[member->scalar].scalar);
+    } else if (member->components > 4) {
+        buf_printf(out, "vector<%s, %u>", spellings[member->scalar].scalar, (unsigned)member->components);
     } else {
         buf_add_text(out, spellings[member->scalar].prefix);
         buf_add_text(out, member->columns > 1 ? "mat" : "vec");
@@ -47,11 +49,22 @@ void print_member_type(Buf *out, const spvgen_member *member) {
         }
         buf_add_int(out, member->components);
     }
-    if (member->array_count != 0) {
+    if (member->array_count == SPVGEN_UNKNOWN_SIZE) {
+        buf_add_text(out, "[?]");
+    } else if (member->array_count != 0) {
         buf_add_char(out, '[');
         buf_add_int(out, member->array_count);
         buf_add_char(out, ']');
+    } else if (member->array_stride != 0) {
+        buf_add_text(out, "[]");
     }
+}
+
+void print_variable_type(Buf *out, const spvgen_variable *variable) {
+    print_member_type(out, &(spvgen_member){.scalar = variable->scalar,
+                                            .components = variable->components,
+                                            .columns = variable->columns,
+                                            .array_count = variable->array_count});
 }
 
 static double half_value(uint64_t bits) {
@@ -67,12 +80,20 @@ static double float_value(const spvgen_spec_constant *constant) {
     if (constant->scalar == SPVGEN_SCALAR_FLOAT16) {
         return half_value(constant->default_bits);
     }
-    uint32_t low = (uint32_t)constant->default_bits;
+    if (constant->scalar == SPVGEN_SCALAR_FLOAT8_E5M2) {
+        return half_value(constant->default_bits << 8);
+    }
+    if (constant->scalar == SPVGEN_SCALAR_FLOAT8_E4M3) {
+        // As a half with the same fraction and an exponent 8 lower. It has no infinity.
+        uint64_t bits = constant->default_bits;
+        return (bits & 0x7F) == 0x7F ? (double)NAN : 256 * half_value((bits & 0x80) << 8 | (bits & 0x7F) << 7);
+    }
+    uint32_t low = (uint32_t)constant->default_bits << (constant->scalar == SPVGEN_SCALAR_BFLOAT16 ? 16 : 0);
     float narrow;
     double wide;
     memcpy(&narrow, &low, sizeof narrow);
     memcpy(&wide, &constant->default_bits, sizeof wide);
-    return constant->scalar == SPVGEN_SCALAR_FLOAT32 ? (double)narrow : wide;
+    return constant->scalar == SPVGEN_SCALAR_FLOAT64 ? wide : (double)narrow;
 }
 
 void print_spec_default(Buf *out, const spvgen_spec_constant *constant) {
@@ -89,6 +110,9 @@ void print_spec_default(Buf *out, const spvgen_spec_constant *constant) {
         buf_add_int(out, (int64_t)((bits ^ sign) - sign));
         break;
     }
+    case SPVGEN_SCALAR_FLOAT8_E4M3:
+    case SPVGEN_SCALAR_FLOAT8_E5M2:
+    case SPVGEN_SCALAR_BFLOAT16:
     case SPVGEN_SCALAR_FLOAT16:
     case SPVGEN_SCALAR_FLOAT32:
     case SPVGEN_SCALAR_FLOAT64:

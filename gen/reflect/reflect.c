@@ -1,253 +1,174 @@
-// The interface that a module declares: bindings, constants, workgroup size and shared memory.
+// Describing a module: its entry point here, and what it declares in the other files.
 #include "reflect/internal.h"
-#include "spirv/formats.h"
 
-#include <stdlib.h>
+bool reflect_fail(Reflector *reflector, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *cause = str_vformat(reflector->scratch, format, arguments);
+    va_end(arguments);
+    diag_error(reflector->diags, reflector->loc, "cannot describe the shader: %s", cause);
+    return false;
+}
 
-// The operands of OpTypeImage.
-enum { IMAGE_DIM = 3, IMAGE_ARRAYED = 5, IMAGE_SAMPLED = 7, IMAGE_FORMAT = 8 };
-enum { IMAGE_IS_STORAGE = 2 };
-
-static spvgen_image_dimension image_dimension(uint32_t dim) {
-    switch (dim) {
-    case SpvDim1D:
-        return SPVGEN_IMAGE_1D;
-    case SpvDim3D:
-        return SPVGEN_IMAGE_3D;
-    case SpvDimCube:
-        return SPVGEN_IMAGE_CUBE;
-    case SpvDimBuffer:
-        return SPVGEN_IMAGE_BUFFER;
-    default:
-        return SPVGEN_IMAGE_2D;
+void reflect_name_number(Reflector *reflector, NumberKind kind, const char *name, uint32_t value) {
+    if (name[0] != 0) {
+        VEC_PUSH(reflector->scratch, &reflector->result->numbers, (NamedNumber){name, kind, value});
     }
 }
 
-static bool describe_image(spvgen_binding *binding, const SpirvType *type) {
-    bool has_sampler = type->declaration.opcode == SpvOpTypeSampledImage;
-    const SpirvType *image = has_sampler ? type->element : type;
-    Instruction declaration = image->declaration;
-    if (declaration.opcode != SpvOpTypeImage) {
-        return false;
+static bool read_stage(Reflector *reflector) {
+    static const struct {
+        uint32_t model;
+        spvgen_stage stage;
+    } stages[] = {
+        {SpvExecutionModelGLCompute, SPVGEN_STAGE_COMPUTE},
+        {SpvExecutionModelVertex, SPVGEN_STAGE_VERTEX},
+        {SpvExecutionModelTessellationControl, SPVGEN_STAGE_TESSELLATION_CONTROL},
+        {SpvExecutionModelTessellationEvaluation, SPVGEN_STAGE_TESSELLATION_EVALUATION},
+        {SpvExecutionModelGeometry, SPVGEN_STAGE_GEOMETRY},
+        {SpvExecutionModelFragment, SPVGEN_STAGE_FRAGMENT},
+        {SpvExecutionModelTaskEXT, SPVGEN_STAGE_TASK},
+        {SpvExecutionModelTaskNV, SPVGEN_STAGE_TASK},
+        {SpvExecutionModelMeshEXT, SPVGEN_STAGE_MESH},
+        {SpvExecutionModelMeshNV, SPVGEN_STAGE_MESH},
+        {SpvExecutionModelRayGenerationKHR, SPVGEN_STAGE_RAY_GENERATION},
+        {SpvExecutionModelIntersectionKHR, SPVGEN_STAGE_INTERSECTION},
+        {SpvExecutionModelAnyHitKHR, SPVGEN_STAGE_ANY_HIT},
+        {SpvExecutionModelClosestHitKHR, SPVGEN_STAGE_CLOSEST_HIT},
+        {SpvExecutionModelMissKHR, SPVGEN_STAGE_MISS},
+        {SpvExecutionModelCallableKHR, SPVGEN_STAGE_CALLABLE},
+    };
+    Instruction entry_point = reflector->module.entry_point;
+    if (entry_point.count == 0) {
+        return reflect_fail(reflector, "it has no entry point");
     }
-    binding->scalar = image->element->scalar;
-    binding->image_dimension = image_dimension(operand(declaration, IMAGE_DIM));
-    binding->image_arrayed = operand(declaration, IMAGE_ARRAYED) != 0;
-    const ImageFormat *format = spvk_format_from_spirv(operand(declaration, IMAGE_FORMAT));
-    binding->image_format = format != NULL ? format->vulkan : 0;
-    bool is_buffer = binding->image_dimension == SPVGEN_IMAGE_BUFFER;
-    if (operand(declaration, IMAGE_SAMPLED) == IMAGE_IS_STORAGE) {
-        binding->type =
-            is_buffer ? SPVGEN_BINDING_STORAGE_TEXEL_BUFFER : SPVGEN_BINDING_STORAGE_IMAGE;
-        binding->access = SPVGEN_ACCESS_READ_WRITE;
-    } else if (is_buffer) {
-        binding->type = SPVGEN_BINDING_UNIFORM_TEXEL_BUFFER;
-    } else {
-        binding->type =
-            has_sampler ? SPVGEN_BINDING_COMBINED_IMAGE_SAMPLER : SPVGEN_BINDING_SAMPLED_IMAGE;
+    reflector->result->entry_point = str_copy(reflector->arena, str_from(string_operand(entry_point, 3)));
+    for (size_t i = 0; i < COUNT_OF(stages); i++) {
+        if (stages[i].model == operand(entry_point, 1)) {
+            reflector->result->stage = stages[i].stage;
+            return true;
+        }
+    }
+    return reflect_fail(reflector, "its execution model, %u, is no stage of a Vulkan pipeline",
+                        (unsigned)operand(entry_point, 1));
+}
+
+// Keeps the variables of the first entry point. Before SPIR-V 1.4, it lists only its inputs and
+// outputs.
+static void drop_other_entry_points(Reflector *reflector) {
+    enum { SPIRV_1_4 = 0x10400 };
+    const SpirvModule *module = &reflector->module;
+    Instruction entry_point = module->entry_point;
+    bool *is_listed = arena_alloc(reflector->scratch, module->bound + 1);
+    for (size_t i = 4 + strlen(reflector->result->entry_point) / 4; i < entry_point.count; i++) {
+        is_listed[entry_point.words[i] < module->bound ? entry_point.words[i] : 0] = true;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < reflector->globals.count; i++) {
+        Global global = reflector->globals.items[i];
+        if (is_listed[global.id] ||
+            (module->code.words[SPIRV_VERSION_WORD] < SPIRV_1_4 &&
+             global.storage != SpvStorageClassInput && global.storage != SpvStorageClassOutput)) {
+            reflector->globals.items[kept++] = global;
+        }
+    }
+    reflector->globals.count = kept;
+    diag_warning(reflector->diags, "entry-points", reflector->loc,
+                 "the module has several entry points, and only the first, '%s', is described",
+                 reflector->result->entry_point);
+}
+
+static bool list_globals(Reflector *reflector) {
+    SpirvModule *module = &reflector->module;
+    const Spirv declarations = {module->code.words, module->functions};
+    size_t entry_points = 0;
+    Instruction next;
+    for (size_t at = SPIRV_HEADER_WORDS; instruction_next(declarations, &at, &next);) {
+        Global global = {.id = operand(next, 2), .storage = operand(next, 3)};
+        entry_points += next.opcode == SpvOpEntryPoint;
+        if (next.opcode == SpvOpDecorationGroup) {
+            return reflect_fail(reflector, "it has decoration groups, which "
+                                           "'spirv-opt --flatten-decorations' removes");
+        }
+        if ((next.opcode == SpvOpVariable || next.opcode == SpvOpUntypedVariableKHR) &&
+            global.id < module->bound) {
+            global.type = next.opcode == SpvOpVariable ? module_variable_type(module, next)
+                                                       : module_type(module, operand(next, 4));
+            VEC_PUSH(reflector->scratch, &reflector->globals, global);
+        }
+    }
+    if (entry_points > 1) {
+        drop_other_entry_points(reflector);
     }
     return true;
 }
 
-static bool describe_opaque(spvgen_binding *binding, const SpirvType *type) {
-    switch (type->declaration.opcode) {
-    case SpvOpTypeSampler:
-        binding->type = SPVGEN_BINDING_SAMPLER;
-        return true;
-    case SpvOpTypeAccelerationStructureKHR:
-        binding->type = SPVGEN_BINDING_ACCELERATION_STRUCTURE;
-        return true;
-    default:
-        return describe_image(binding, type);
-    }
-}
-
-static void describe_storage_buffer(spvgen_binding *binding, const SpirvType *block) {
-    binding->type = SPVGEN_BINDING_STORAGE_BUFFER;
-    unsigned access = 0;
-    for (uint32_t i = 0; i < block->field_count; i++) {
-        access |= SPVGEN_ACCESS_READ_WRITE & ~block->fields[i].denied;
-    }
-    binding->access = (spvgen_access)access;
-    const SpirvType *last =
-        block->field_count != 0 ? block->fields[block->field_count - 1].type : block;
-    if (type_is_array(last)) {
-        binding->scalar = last->leaf->scalar;
-        binding->components = last->leaf->components;
-        binding->stride = last->stride;
-    }
-}
-
-static const char *binding_name(const SpirvModule *module, uint32_t id, const SpirvType *type) {
-    const char *name = module_name(module, id);
-    if (name[0] == 0 && type->field_count == 1) {
-        name = type->fields[0].name;
-    }
-    return name[0] != 0 ? name : module_name(module, operand(type->declaration, 1));
-}
-
-// Returns the cause of a failure, or NULL.
-static const char *add_binding(Arena *arena, const SpirvModule *module, Instruction variable,
-                               Reflection *reflection) {
-    uint32_t id = operand(variable, 2);
-    const SpirvType *declared = module_variable_type(module, variable);
-    const SpirvType *type = declared->leaf;
-    Binding binding = {.info = {.name = str_copy(arena, str_from(binding_name(module, id, type))),
-                                .access = SPVGEN_ACCESS_READ,
-                                .count = declared->leaf_count,
-                                .min_size = type->block_size}};
-    spvgen_binding *info = &binding.info;
-    module_decoration(module, id, SpvDecorationDescriptorSet, &info->set);
-    module_decoration(module, id, SpvDecorationBinding, &info->binding);
-
-    if (operand(variable, 3) == SpvStorageClassUniformConstant) {
-        if (!describe_opaque(info, type)) {
-            return str_format(arena, "'%s' has no known descriptor type", info->name);
-        }
-    } else if (operand(variable, 3) == SpvStorageClassStorageBuffer ||
-               module_decoration(module, operand(type->declaration, 1), SpvDecorationBufferBlock,
-                                 NULL)) {
-        describe_storage_buffer(info, type);
-    } else {
-        Members members = {0};
-        if (!type_list_members(arena, type, &members)) {
-            return str_format(arena, "'%s' has too many nested members", info->name);
-        }
-        info->type = SPVGEN_BINDING_UNIFORM_BUFFER;
-        info->member_count = (uint32_t)members.count;
-        binding.members = members.items;
-    }
-    for (const SpirvAnnotation *at = module_node(module, id)->annotations; at != NULL;
-         at = at->next) {
-        if (at->instruction.opcode == SpvOpDecorate) {
-            info->access &= ~access_denied_by(operand(at->instruction, 2));
-        }
-    }
-    VEC_PUSH(arena, &reflection->bindings, binding);
-    return NULL;
-}
-
-static uint64_t binding_position(const Binding *binding) {
-    return (uint64_t)binding->info.set << 32 | binding->info.binding;
-}
-
-// SPIR-V lists variables in the order of their first use, which an edit to main() can change.
-static bool stands_for_aliases(const spvgen_binding *a, const spvgen_binding *b) {
-    if (a->stride != b->stride) {
-        return a->stride < b->stride;
-    }
-    size_t a_length = strlen(a->name);
-    size_t b_length = strlen(b->name);
-    return a_length != b_length ? a_length < b_length : strcmp(a->name, b->name) < 0;
-}
-
-// An insertion sort, which meets each alias as it goes.
-static void sort_and_merge_bindings(Reflection *reflection) {
-    Binding *bindings = reflection->bindings.items;
-    size_t kept = 0;
-    for (size_t i = 0; i < reflection->bindings.count; i++) {
-        Binding binding = bindings[i];
-        size_t at = kept;
-        while (at > 0 && binding_position(&bindings[at - 1]) > binding_position(&binding)) {
-            at--;
-        }
-        if (at > 0 && binding_position(&bindings[at - 1]) == binding_position(&binding)) {
-            spvgen_access access = bindings[at - 1].info.access | binding.info.access;
-            if (stands_for_aliases(&binding.info, &bindings[at - 1].info)) {
-                bindings[at - 1] = binding;
-            }
-            bindings[at - 1].info.access = access;
+static bool read_push_constants(Reflector *reflector) {
+    Reflection *result = reflector->result;
+    for (size_t i = 0; i < reflector->globals.count; i++) {
+        const Global *global = &reflector->globals.items[i];
+        if (global->storage != SpvStorageClassPushConstant) {
             continue;
         }
-        memmove(&bindings[at + 1], &bindings[at], (kept++ - at) * sizeof *bindings);
-        bindings[at] = binding;
+        if (global->type->size_unknown || global->type->fields == NULL) {
+            return reflect_fail(reflector, "the size of its push constants cannot be worked out");
+        }
+        result->push_constants = (Members){0};
+        result->push_constant_size = saturate(align_up(global->type->block_size, 4));
+        if (!type_list_members(reflector->arena, global->type, &result->push_constants)) {
+            return reflect_fail(reflector, "its push constants have too many nested members");
+        }
     }
-    reflection->bindings.count = kept;
+    return true;
 }
 
-// Returns the cause of a failure, or NULL.
-static const char *add_variable(Arena *arena, const SpirvModule *module, Instruction variable,
-                                Reflection *reflection) {
-    const SpirvType *type = module_variable_type(module, variable);
-    switch (operand(variable, 3)) {
-    case SpvStorageClassUniformConstant:
-    case SpvStorageClassUniform:
-    case SpvStorageClassStorageBuffer:
-        return add_binding(arena, module, variable, reflection);
-    case SpvStorageClassPushConstant:
-        reflection->push_constants = (Members){0};
-        reflection->push_constant_size = type->block_size;
-        return type_list_members(arena, type, &reflection->push_constants)
-                   ? NULL
-                   : "its push constants have too many nested members";
-    default:
-        return NULL;
-    }
-}
-
-static void read_workgroup_size(const SpirvModule *module, Reflection *reflection) {
+static void read_workgroup(Reflector *reflector) {
+    const SpirvModule *module = &reflector->module;
+    Reflection *result = reflector->result;
     Instruction builtin = module_definition(module, module->workgroup_size_builtin);
     Instruction source = builtin.count != 0 ? builtin : module->local_size;
+    bool is_replicated = source.opcode == SpvOpConstantCompositeReplicateEXT ||
+                         source.opcode == SpvOpSpecConstantCompositeReplicateEXT;
     for (uint32_t axis = 0; axis < 3; axis++) {
-        uint32_t word = operand(source, 3 + axis);
-        reflection->workgroup_spec_ids[axis] = SPVGEN_NO_SPEC_ID;
-        if (source.opcode == SpvOpExecutionMode) {
-            reflection->workgroup_size[axis] = word;
+        uint32_t word = operand(source, is_replicated ? 3 : 3 + axis);
+        result->workgroup_spec_ids[axis] = SPVGEN_NO_SPEC_ID;
+        if (source.opcode == SpvOpExecutionMode || source.count == 0) {
+            result->workgroup_size[axis] = word;
         } else {
-            reflection->workgroup_size[axis] = saturate(module_constant(module, word).bits);
-            module_decoration(module, word, SpvDecorationSpecId,
-                              &reflection->workgroup_spec_ids[axis]);
+            SpirvConstant size = module_constant(module, word);
+            result->workgroup_size[axis] = size.known ? saturate(size.bits) : SPVGEN_UNKNOWN_SIZE;
+            module_decoration(module, word, SpvDecorationSpecId, &result->workgroup_spec_ids[axis]);
+        }
+    }
+    result->shared_memory_size = spvk_shared_memory(module).most;
+    for (size_t i = 0; i < reflector->globals.count; i++) {
+        const Global *global = &reflector->globals.items[i];
+        if (global->storage == SpvStorageClassWorkgroup) {
+            result->shared_memory_size = size_if_known(global->type, result->shared_memory_size);
         }
     }
 }
 
-// By id. Among those that share one, a constant that the author named comes first.
-static int compare_spec_constants(const void *left, const void *right) {
-    const spvgen_spec_constant *a = left;
-    const spvgen_spec_constant *b = right;
-    if (a->id != b->id) {
-        return a->id < b->id ? -1 : 1;
-    }
-    if ((a->name[0] == 0) != (b->name[0] == 0)) {
-        return a->name[0] == 0 ? 1 : -1;
-    }
-    return strcmp(a->name, b->name);
-}
-
-static const char *unnamed_constant(const Reflection *reflection, uint32_t id) {
-    static const char *const names[] = {"local_size_x", "local_size_y", "local_size_z"};
-    for (size_t axis = 0; axis < 3; axis++) {
-        if (reflection->workgroup_spec_ids[axis] == id) {
-            return names[axis];
-        }
-    }
-    return "";
-}
-
-static void read_spec_constants(Arena *arena, const SpirvModule *module, Reflection *reflection) {
-    spvgen_spec_constant *all =
-        ARENA_ARRAY(arena, spvgen_spec_constant, module->spec_constant_count + 1);
-    size_t count = 0;
-    for (size_t i = 0; i < module->spec_constant_count; i++) {
-        uint32_t id = module->spec_constants[i];
-        if (module_decoration(module, id, SpvDecorationSpecId, &all[count].id)) {
-            all[count].name = str_copy(arena, str_from(module_name(module, id)));
-            all[count].scalar = module_type(module, id)->scalar;
-            all[count++].default_bits = module_constant(module, id).bits;
-        }
-    }
-    qsort(all, count, sizeof *all, compare_spec_constants);
-    size_t kept = 0;
+// Moves the numbers out of the scratch arena, where the list grew.
+static void finish_names(Reflector *reflector) {
+    Reflection *result = reflector->result;
+    size_t count = result->numbers.capacity = result->numbers.count;
+    result->numbers.items =
+        count != 0 ? arena_copy(reflector->arena, result->numbers.items, count * sizeof(NamedNumber)) : NULL;
+    Buf text = {0};
     for (size_t i = 0; i < count; i++) {
-        if (kept == 0 || all[kept - 1].id != all[i].id) {
-            if (all[i].name[0] == 0) {
-                all[i].name = unnamed_constant(reflection, all[i].id);
-            }
-            all[kept++] = all[i];
-        }
+        const NamedNumber *number = &result->numbers.items[i];
+        const uint32_t words[] = {(uint32_t)number->kind, number->value};
+        buf_add_bytes(&text, words, sizeof words);
+        buf_add_bytes(&text, number->name, strlen(number->name) + 1);
     }
-    reflection->spec_constants.items = all;
-    reflection->spec_constants.count = reflection->spec_constants.capacity = kept;
+    for (size_t i = 0; i < result->structs.count; i++) {
+        const Struct *described = result->structs.items[i];
+        buf_add_bytes(&text, &described->hash, sizeof described->hash);
+        buf_add_bytes(&text, described->path, strlen(described->path) + 1);
+    }
+    result->names_hash = hash_str(buf_str(&text));
+    buf_free(&text);
 }
 
 static void *allocate_in_arena(void *arena, size_t size) {
@@ -261,23 +182,19 @@ bool reflect_read_module(SpirvModule *module, Arena *arena, Spirv code) {
 
 const Reflection *reflect_module(Arena *arena, Arena *scratch, Spirv unoptimised, Spirv shipped,
                                  Loc loc, Diags *diags) {
-    Reflection *reflection = ARENA_NEW(arena, Reflection);
-    SpirvModule module;
-    if (!reflect_read_module(&module, scratch, unoptimised) ||
-        !reflect_needs(arena, scratch, shipped, reflection)) {
+    Reflector reflector = {arena, scratch, .result = ARENA_NEW(arena, Reflection), .loc = loc, .diags = diags};
+    if (!reflect_read_module(&reflector.module, scratch, unoptimised) ||
+        !reflect_needs(arena, scratch, shipped, reflector.result)) {
         diag_error(diags, loc, "the compiler's output is not well-formed SPIR-V");
         return NULL;
     }
-    for (size_t i = 0; i < module.variable_count; i++) {
-        const char *cause = add_variable(arena, &module, module.variables[i], reflection);
-        if (cause != NULL) {
-            diag_error(diags, loc, "cannot describe the shader: %s", cause);
-            return NULL;
-        }
+    if (!read_stage(&reflector) || !list_globals(&reflector) || !reflect_bindings(&reflector) ||
+        !read_push_constants(&reflector) || !reflect_inputs_and_outputs(&reflector)) {
+        return NULL;
     }
-    reflection->shared_memory_size = spvk_shared_memory(&module).most;
-    sort_and_merge_bindings(reflection);
-    read_workgroup_size(&module, reflection);
-    read_spec_constants(arena, &module, reflection);
-    return reflection;
+    read_workgroup(&reflector);
+    reflect_spec_constants(&reflector);
+    reflect_structs(&reflector);
+    finish_names(&reflector);
+    return reflector.result;
 }

@@ -2,20 +2,69 @@
 #ifndef SPVGEN_REFLECT_REFLECT_H
 #define SPVGEN_REFLECT_REFLECT_H
 
+#include "base/hash.h"
 #include "spirv/module.h"
 #include "template/template.h"
 
 #include <spvgen/registry.h>
 
 typedef VEC(spvgen_member) Members;
+typedef VEC(spvgen_variable) Variables;
 
 typedef struct Binding {
     spvgen_binding info;
+    uint32_t properties[SPVGEN_BINDING_PROPERTY_COUNT];
     const spvgen_member *members; // `info.member_count` of them
+    Members storage_members;      // unless the block is one array of scalars or vectors
 } Binding;
 
-// The fields mean what their namesakes in spvgen_info do.
+// Two specialisation constants that have one id, but not the same default or size.
+typedef struct SpecClash {
+    spvgen_spec_constant listed;
+    spvgen_spec_constant other;
+} SpecClash;
+
+// A number that the generated header offers by name.
+typedef enum NumberKind {
+    NUMBER_SET,
+    NUMBER_BINDING,
+    NUMBER_SPEC_ID,
+    NUMBER_INPUT,
+    NUMBER_OUTPUT,
+    NUMBER_ARRAY_OFFSET,
+} NumberKind;
+
+typedef struct NamedNumber {
+    const char *name;
+    NumberKind kind;
+    uint32_t value;
+} NamedNumber;
+
+enum { MAX_LISTED_DIMENSIONS = 5 }; // the last stands for any more
+
+typedef struct StructField {
+    spvgen_member member;
+    const struct Struct *type; // if it is a struct, or an array of them
+    uint32_t dimensions[MAX_LISTED_DIMENSIONS];
+    uint32_t dimension_count;
+} StructField;
+
+// A block, or a struct inside one. An array with no size is not among its fields.
+typedef struct Struct {
+    const char *name;
+    const char *path; // the block's name and the members that lead to it: "Scene_lights"
+    const StructField *fields;
+    uint32_t field_count;
+    uint32_t size; // with the padding that makes it the stride of an array of them
+    Hash hash;     // of all but the path
+} Struct;
+
+// The fields mean what their namesakes in spvgen/registry.h do.
 typedef struct Reflection {
+    spvgen_stage stage;
+    const char *entry_point;
+    Variables inputs;
+    Variables outputs;
     VEC(Binding) bindings;
     Members push_constants;
     uint32_t push_constant_size;
@@ -23,6 +72,12 @@ typedef struct Reflection {
     uint32_t workgroup_size[3];
     uint32_t workgroup_spec_ids[3];
     uint32_t shared_memory_size;
+    VEC(SpecClash) spec_clashes;
+
+    // For the generated header.
+    VEC(NamedNumber) numbers;
+    VEC(const Struct *) structs; // each after those inside it
+    Hash names_hash;             // of these two
 
     uint32_t vulkan_version;
     uint64_t features;
@@ -30,6 +85,10 @@ typedef struct Reflection {
     VEC(spvgen_extension) extensions;
     StringList other_needs;
 } Reflection;
+
+static inline bool stage_is_graphics(spvgen_stage stage) {
+    return stage >= SPVGEN_STAGE_VERTEX && stage <= SPVGEN_STAGE_MESH;
+}
 
 // The flags of ExecuTorch's ShaderInfo, in its order.
 typedef enum ExecutorchFlag {
@@ -73,6 +132,7 @@ const char *image_dimension_name(spvgen_image_dimension dimension); // "3d"
 const char *image_format_name(uint32_t vk_format);                  // "rgba16f", or NULL
 const char *subgroup_operation_name(unsigned bit);                  // "ballot"; NULL past the last
 void print_member_type(Buf *out, const spvgen_member *member);      // as GLSL: "ivec4[2]"
+void print_variable_type(Buf *out, const spvgen_variable *variable); // for one vertex
 void print_spec_default(Buf *out, const spvgen_spec_constant *constant); // valid JSON too
 
 #endif

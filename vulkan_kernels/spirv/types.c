@@ -1,11 +1,24 @@
 // SPIR-V's types and their sizes.
 #include "module.h"
 
+static spvgen_scalar encoded_float_scalar(uint32_t encoding) {
+    switch (encoding) {
+    case SpvFPEncodingBFloat16KHR:
+        return SPVGEN_SCALAR_BFLOAT16;
+    case SpvFPEncodingFloat8E4M3EXT:
+        return SPVGEN_SCALAR_FLOAT8_E4M3;
+    case SpvFPEncodingFloat8E5M2EXT:
+        return SPVGEN_SCALAR_FLOAT8_E5M2;
+    default:
+        return SPVGEN_SCALAR_UNKNOWN;
+    }
+}
+
 static spvgen_scalar number_scalar(Instruction declaration) {
     bool is_float = declaration.opcode == SpvOpTypeFloat;
     bool is_signed = operand(declaration, 3) != 0;
     if (is_float && declaration.count > 3) {
-        is_float = is_signed = false; // an encoding such as bfloat16: the host sees raw bits
+        return encoded_float_scalar(operand(declaration, 3));
     }
     switch (operand(declaration, 2)) {
     case 8:
@@ -23,19 +36,19 @@ static spvgen_scalar number_scalar(Instruction declaration) {
                : is_signed ? SPVGEN_SCALAR_INT64
                            : SPVGEN_SCALAR_UINT64;
     default:
-        return SPVGEN_SCALAR_NONE;
+        return SPVGEN_SCALAR_UNKNOWN;
     }
 }
 
 static void set_numeric(SpirvType *type, spvgen_scalar scalar, uint32_t components,
                         uint32_t columns) {
     enum { MAX_COMPONENTS = 1 << 24, MAX_COLUMNS = 4 }; // so that no size overflows
-    if (scalar == SPVGEN_SCALAR_NONE || components == 0 || components > MAX_COMPONENTS ||
+    uint32_t size = spvgen_scalar_size(scalar);
+    type->scalar = size != 0 ? scalar : SPVGEN_SCALAR_UNKNOWN;
+    if (size == 0 || components == 0 || components > MAX_COMPONENTS ||
         columns == 0 || columns > MAX_COLUMNS) {
         return;
     }
-    uint32_t size = spvgen_scalar_size(scalar);
-    type->scalar = scalar;
     type->components = components;
     type->columns = columns;
     type->std430_alignment = size * (components >= 3 ? 4 : components);

@@ -1,0 +1,328 @@
+// A shader's descriptors: one for each set and binding number, however many variables share it.
+#include "reflect/internal.h"
+#include "spirv/formats.h"
+
+#include <spvgen/layout.h>
+#include <stdlib.h>
+
+// The operands of OpTypeImage, and two of their values.
+enum { IMAGE_DIM = 3, IMAGE_DEPTH, IMAGE_ARRAYED, IMAGE_MULTISAMPLED, IMAGE_SAMPLED, IMAGE_FORMAT };
+enum { IMAGE_IS_STORAGE = 2, DEPTH_IS_UNSTATED = 2 };
+
+// One variable, as if it had its binding number to itself.
+typedef struct Alias {
+    Binding binding;
+    uint32_t id;
+} Alias;
+
+static spvgen_image_dimension image_dimension(uint32_t dim) {
+    switch (dim) {
+    case SpvDim1D:
+        return SPVGEN_IMAGE_1D;
+    case SpvDim2D:
+    case SpvDimRect:
+        return SPVGEN_IMAGE_2D;
+    case SpvDim3D:
+        return SPVGEN_IMAGE_3D;
+    case SpvDimCube:
+        return SPVGEN_IMAGE_CUBE;
+    case SpvDimBuffer:
+        return SPVGEN_IMAGE_BUFFER;
+    case SpvDimSubpassData:
+        return SPVGEN_IMAGE_SUBPASS;
+    default:
+        return SPVGEN_IMAGE_NONE;
+    }
+}
+
+static spvgen_binding_type image_binding_type(const SpirvModule *module, uint32_t id,
+                                              Instruction image, bool has_sampler) {
+    bool is_storage = operand(image, IMAGE_SAMPLED) == IMAGE_IS_STORAGE;
+    if (operand(image, IMAGE_DIM) == SpvDimSubpassData) {
+        return SPVGEN_BINDING_INPUT_ATTACHMENT;
+    }
+    if (operand(image, IMAGE_DIM) == SpvDimBuffer) {
+        return is_storage ? SPVGEN_BINDING_STORAGE_TEXEL_BUFFER : SPVGEN_BINDING_UNIFORM_TEXEL_BUFFER;
+    }
+    if (is_storage) {
+        return SPVGEN_BINDING_STORAGE_IMAGE;
+    }
+    if (has_sampler) {
+        return SPVGEN_BINDING_COMBINED_IMAGE_SAMPLER;
+    }
+    if (module_decoration(module, id, SpvDecorationWeightTextureQCOM, NULL)) {
+        return SPVGEN_BINDING_SAMPLE_WEIGHT_IMAGE;
+    }
+    return module_decoration(module, id, SpvDecorationBlockMatchTextureQCOM, NULL)
+               ? SPVGEN_BINDING_BLOCK_MATCH_IMAGE
+               : SPVGEN_BINDING_SAMPLED_IMAGE;
+}
+
+static bool describe_image(Reflector *reflector, Binding *binding, const Global *global) {
+    const SpirvType *type = global->type->leaf;
+    bool has_sampler = type->declaration.opcode == SpvOpTypeSampledImage;
+    const SpirvType *image = has_sampler ? type->element : type;
+    Instruction declaration = image->declaration;
+    if (declaration.opcode != SpvOpTypeImage) {
+        return false;
+    }
+    spvgen_binding *info = &binding->info;
+    const ImageFormat *format = spvk_format_from_spirv(operand(declaration, IMAGE_FORMAT));
+    info->type = image_binding_type(&reflector->module, global->id, declaration, has_sampler);
+    info->scalar = image->element->scalar;
+    info->image_dimension = image_dimension(operand(declaration, IMAGE_DIM));
+    info->image_arrayed = operand(declaration, IMAGE_ARRAYED) != 0;
+    info->image_format = format != NULL ? format->vulkan : 0;
+    if (info->type == SPVGEN_BINDING_STORAGE_IMAGE ||
+        info->type == SPVGEN_BINDING_STORAGE_TEXEL_BUFFER) {
+        info->access = SPVGEN_ACCESS_READ_WRITE;
+    }
+    // GLSL says "shadow" in a combined sampler's type. Otherwise only its use can tell.
+    uint32_t depth = operand(declaration, IMAGE_DEPTH);
+    bool is_open = has_sampler ? depth == DEPTH_IS_UNSTATED : info->type == SPVGEN_BINDING_SAMPLED_IMAGE;
+    binding->properties[SPVGEN_BINDING_SHADOW] =
+        is_open ? global_is_depth_compared(reflector, global->id) : depth == 1;
+    binding->properties[SPVGEN_BINDING_MULTISAMPLED] = operand(declaration, IMAGE_MULTISAMPLED) != 0;
+    module_decoration(&reflector->module, global->id, SpvDecorationInputAttachmentIndex,
+                      &binding->properties[SPVGEN_BINDING_ATTACHMENT_INDEX]);
+    return info->image_dimension != SPVGEN_IMAGE_NONE &&
+           (format != NULL || operand(declaration, IMAGE_FORMAT) == 0);
+}
+
+static bool describe_opaque(Reflector *reflector, Binding *binding, const Global *global) {
+    const SpirvType *type = global->type->leaf;
+    switch (type->declaration.opcode) {
+    case SpvOpTypeSampler:
+        binding->info.type = SPVGEN_BINDING_SAMPLER;
+        binding->properties[SPVGEN_BINDING_SHADOW] = global_is_depth_compared(reflector, global->id);
+        return true;
+    case SpvOpTypeAccelerationStructureKHR:
+        binding->info.type = SPVGEN_BINDING_ACCELERATION_STRUCTURE;
+        return true;
+    case SpvOpTypeTensorARM: {
+        SpirvConstant rank = module_constant(&reflector->module, operand(type->declaration, 3));
+        binding->info.type = SPVGEN_BINDING_TENSOR;
+        binding->info.access = SPVGEN_ACCESS_READ_WRITE;
+        binding->info.scalar = type->element->scalar;
+        binding->properties[SPVGEN_BINDING_TENSOR_RANK] =
+            rank.known ? saturate(rank.bits) : SPVGEN_UNKNOWN_SIZE;
+        return true;
+    }
+    default:
+        return describe_image(reflector, binding, global);
+    }
+}
+
+static void describe_storage_buffer(Reflector *reflector, Binding *binding, const SpirvType *block) {
+    spvgen_binding *info = &binding->info;
+    info->type = SPVGEN_BINDING_STORAGE_BUFFER;
+    unsigned access = block->field_count != 0 ? 0 : SPVGEN_ACCESS_READ_WRITE;
+    for (uint32_t i = 0; i < block->field_count; i++) {
+        access |= SPVGEN_ACCESS_READ_WRITE & ~block->fields[i].denied;
+    }
+    info->access = (spvgen_access)access;
+    const SpirvType *last =
+        block->field_count != 0 ? block->fields[block->field_count - 1].type : block;
+    if (type_is_array(last)) {
+        const SpirvType *leaf = last->leaf;
+        info->scalar = leaf->size_unknown && leaf->fields == NULL ? SPVGEN_SCALAR_UNKNOWN : leaf->scalar;
+        info->components = leaf->components * leaf->columns;
+        info->stride = last->stride;
+        binding->properties[SPVGEN_BINDING_COLUMNS] = leaf->columns > 1 ? leaf->columns : 0;
+    }
+    bool is_one_plain_array = block->field_count == 1 && last->element == last->leaf &&
+                              last->leaf->columns == 1;
+    if (!is_one_plain_array && !type_list_members(reflector->arena, block, &binding->storage_members)) {
+        binding->storage_members = (Members){0};
+    }
+}
+
+static bool describe_block(Reflector *reflector, Binding *binding, const Global *global) {
+    const SpirvType *block = global->type->leaf;
+    binding->info.min_size = size_if_known(block, block->block_size);
+    if (global->storage == SpvStorageClassStorageBuffer ||
+        module_decoration(&reflector->module, type_id(block), SpvDecorationBufferBlock, NULL)) {
+        describe_storage_buffer(reflector, binding, block);
+        return true;
+    }
+    Members members = {0};
+    if (!type_list_members(reflector->arena, block, &members)) {
+        return reflect_fail(reflector, "'%s' has too many nested members", binding->info.name);
+    }
+    binding->info.type = SPVGEN_BINDING_UNIFORM_BUFFER;
+    binding->info.member_count = (uint32_t)members.count;
+    binding->members = members.items;
+    return true;
+}
+
+static void describe_count(const SpirvModule *module, Binding *binding, const SpirvType *declared) {
+    uint32_t *properties = binding->properties;
+    binding->info.count = type_element_count(declared);
+    for (const SpirvType *array = declared; type_is_array(array); array = array->element) {
+        uint32_t length = operand(array->declaration, 3);
+        if (module_is_specialisable(module, length)) {
+            properties[SPVGEN_BINDING_SPECIALISED_COUNT] = 1;
+            properties[SPVGEN_BINDING_COUNT_SPEC_ID] = SPVGEN_NO_SPEC_ID;
+            if (declared->element == declared->leaf) {
+                module_decoration(module, length, SpvDecorationSpecId,
+                                  &properties[SPVGEN_BINDING_COUNT_SPEC_ID]);
+            }
+        }
+    }
+}
+
+static const char *binding_name(const SpirvModule *module, const Global *global) {
+    const SpirvType *type = global->type->leaf;
+    const char *name = module_name(module, global->id);
+    if (name[0] == 0 && type->field_count == 1) {
+        name = type->fields[0].name;
+    }
+    return name[0] != 0 ? name : module_name(module, type_id(type));
+}
+
+static bool describe_variable(Reflector *reflector, Binding *binding, const Global *global) {
+    const SpirvModule *module = &reflector->module;
+    spvgen_binding *info = &binding->info;
+    info->name = str_copy(reflector->arena, str_from(binding_name(module, global)));
+    info->access = SPVGEN_ACCESS_READ;
+    module_decoration(module, global->id, SpvDecorationDescriptorSet, &info->set);
+    if (!module_decoration(module, global->id, SpvDecorationBinding, &info->binding)) {
+        return reflect_fail(reflector, "'%s' has no binding number", info->name);
+    }
+    describe_count(module, binding, global->type);
+    if (global->storage == SpvStorageClassUniform || global->storage == SpvStorageClassStorageBuffer) {
+        if (!describe_block(reflector, binding, global)) {
+            return false;
+        }
+    } else if (!describe_opaque(reflector, binding, global)) {
+        return reflect_fail(reflector, "'%s' has no known descriptor type", info->name);
+    }
+    for (const SpirvAnnotation *at = module_node(module, global->id)->annotations; at != NULL;
+         at = at->next) {
+        if (at->instruction.opcode == SpvOpDecorate) {
+            info->access &= ~access_denied_by(operand(at->instruction, 2));
+        }
+    }
+    return true;
+}
+
+static bool is_descriptor(const SpirvModule *module, const Global *global) {
+    switch (global->storage) {
+    case SpvStorageClassUniformConstant: // a descriptor heap is here too, as a built-in
+        return !module_decoration(module, global->id, SpvDecorationBuiltIn, NULL);
+    case SpvStorageClassUniform:
+    case SpvStorageClassStorageBuffer:
+    case SpvStorageClassTileAttachmentQCOM:
+        return true;
+    default:
+        return false;
+    }
+}
+
+// By place, with the alias that stands for the others first. The module's own order would not do:
+// it is that of first use, which an edit to main() can change.
+static int compare_aliases(const void *left, const void *right) {
+    const spvgen_binding *a = &((const Alias *)left)->binding.info;
+    const spvgen_binding *b = &((const Alias *)right)->binding.info;
+    const uint64_t keys[][2] = {
+        {spvgen_binding_place(*a), spvgen_binding_place(*b)},
+        {a->type == SPVGEN_BINDING_SAMPLER, b->type == SPVGEN_BINDING_SAMPLER}, // it tells least
+        {a->stride, b->stride},
+        {strlen(a->name), strlen(b->name)},
+    };
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        if (keys[i][0] != keys[i][1]) {
+            return keys[i][0] < keys[i][1] ? -1 : 1;
+        }
+    }
+    int order = strcmp(a->name, b->name);
+    return order != 0 ? order : ((const Alias *)left)->id < ((const Alias *)right)->id ? -1 : 1;
+}
+
+static void add_alias(Binding *merged, const Binding *alias) {
+    spvgen_binding *info = &merged->info;
+    uint32_t *properties = merged->properties;
+    const uint32_t *more = alias->properties;
+    uint32_t most = spvgen_larger(spvgen_larger(info->count, alias->info.count),
+                                  properties[SPVGEN_BINDING_MIN_COUNT]);
+    info->count = info->count == 0 || alias->info.count == 0 ? 0 : most;
+    properties[SPVGEN_BINDING_MIN_COUNT] = info->count == 0 ? most : 0;
+    info->access |= alias->info.access;
+    info->min_size = spvgen_larger(info->min_size, alias->info.min_size);
+    properties[SPVGEN_BINDING_ALIASED] = 1;
+    properties[SPVGEN_BINDING_SHADOW] |= more[SPVGEN_BINDING_SHADOW];
+    if (properties[SPVGEN_BINDING_SPECIALISED_COUNT] != more[SPVGEN_BINDING_SPECIALISED_COUNT] ||
+        properties[SPVGEN_BINDING_COUNT_SPEC_ID] != more[SPVGEN_BINDING_COUNT_SPEC_ID]) {
+        properties[SPVGEN_BINDING_SPECIALISED_COUNT] = 1;
+        properties[SPVGEN_BINDING_COUNT_SPEC_ID] = SPVGEN_NO_SPEC_ID;
+    }
+}
+
+static bool refuse_aliases(Reflector *reflector, const spvgen_binding *a, const spvgen_binding *b) {
+    Diag *diag = diag_error(reflector->diags, reflector->loc,
+                            "'%s' (%s) and '%s' (%s) both have set %u, binding %u, and no "
+                            "descriptor can serve both",
+                            a->name, spvgen_binding_type_name(a->type), b->name,
+                            spvgen_binding_type_name(b->type), (unsigned)a->set, (unsigned)a->binding);
+    diag_note(reflector->diags, diag, NO_LOC, "give one of them another binding number");
+    return false;
+}
+
+static bool have_one_type(const Alias *aliases, size_t count) {
+    spvgen_binding_type type = aliases[0].binding.info.type;
+    size_t united = 1;
+    while (united < count && spvgen_unite_binding_types(&type, aliases[united].binding.info.type)) {
+        united++;
+    }
+    return united == count;
+}
+
+// Vulkan asks nothing of a variable that is never used, so one of another type is passed over.
+static bool merge_aliases(Reflector *reflector, const Alias *aliases, size_t count) {
+    bool all_fit = have_one_type(aliases, count);
+    size_t first = 0;
+    while (!all_fit && first < count && !global_is_used(reflector, aliases[first].id)) {
+        first++;
+    }
+    first %= count;
+    Binding merged = aliases[first].binding;
+    for (size_t i = 0; i < count; i++) {
+        const spvgen_binding *info = &aliases[i].binding.info;
+        if (i != first && spvgen_unite_binding_types(&merged.info.type, info->type)) {
+            add_alias(&merged, &aliases[i].binding);
+        } else if (i != first && global_is_used(reflector, aliases[i].id)) {
+            return refuse_aliases(reflector, &aliases[first].binding.info, info);
+        }
+        reflect_name_number(reflector, NUMBER_SET, info->name, info->set);
+        reflect_name_number(reflector, NUMBER_BINDING, info->name, info->binding);
+    }
+    reflector->result->bindings.items[reflector->result->bindings.count++] = merged;
+    return true;
+}
+
+bool reflect_bindings(Reflector *reflector) {
+    Alias *aliases = ARENA_ARRAY(reflector->scratch, Alias, reflector->globals.count + 1);
+    size_t count = 0;
+    for (size_t i = 0; i < reflector->globals.count; i++) {
+        const Global *global = &reflector->globals.items[i];
+        if (is_descriptor(&reflector->module, global)) {
+            aliases[count].id = global->id;
+            if (!describe_variable(reflector, &aliases[count++].binding, global)) {
+                return false;
+            }
+        }
+    }
+    qsort(aliases, count, sizeof *aliases, compare_aliases);
+    reflector->result->bindings.items = ARENA_ARRAY(reflector->arena, Binding, count);
+    reflector->result->bindings.capacity = count;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        uint64_t place = spvgen_binding_place(aliases[first].binding.info);
+        while (end < count && spvgen_binding_place(aliases[end].binding.info) == place) {
+            end++;
+        }
+        if (!merge_aliases(reflector, &aliases[first], end - first)) {
+            return false;
+        }
+    }
+    return true;
+}

@@ -213,6 +213,7 @@ static void add_needs(Buf *out, const Reflection *reflection) {
     }
     json_end_list(out);
     json_texts(out, "other_needs", reflection->other_needs);
+    json_texts(out, "needs", reflection->needs);
 }
 
 static void add_metadata(Buf *out, const Metadata *metadata) {

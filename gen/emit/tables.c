@@ -191,15 +191,9 @@ static uint32_t intern_binding_properties(Tables *tables, const Reflection *refl
 }
 
 static void add_details(Tables *tables, const Reflection *reflection) {
-    StringList needs = {0};
-    for (unsigned feature = 0; feature < SPVGEN_FEATURE_COUNT; feature++) {
-        if ((reflection->features & SPVGEN_FEATURE_BIT(feature)) != 0) {
-            VEC_PUSH(&tables->arena, &needs, spvgen_feature_name((spvgen_feature)feature));
-        }
-    }
     const char *entry_point = reflection->entry_point;
     uint32_t details[SPVGEN_DETAIL_COUNT] = {0};
-    details[SPVGEN_DETAIL_NEEDS] = intern_strings(tables, &needs);
+    details[SPVGEN_DETAIL_NEEDS] = intern_strings(tables, &reflection->needs);
     details[SPVGEN_DETAIL_BINDING_PROPERTIES] = intern_binding_properties(tables, reflection);
     details[SPVGEN_DETAIL_STAGE] = (uint32_t)reflection->stage;
     details[SPVGEN_DETAIL_INPUTS] = intern_variables(tables, &reflection->inputs);

@@ -22,7 +22,7 @@ const char *image_dimension_name(spvgen_image_dimension dimension) {
 const char *subgroup_operation_name(unsigned bit) {
     static const char *const names[] = {"basic",     "vote",    "arithmetic",
                                         "ballot",    "shuffle", "shuffle_relative",
-                                        "clustered", "quad"};
+                                        "clustered", "quad", "partitioned"};
     return bit < COUNT_OF(names) ? names[bit] : NULL;
 }
 

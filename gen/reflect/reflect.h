@@ -84,6 +84,7 @@ typedef struct Reflection {
     uint32_t subgroup_operations;
     VEC(spvgen_extension) extensions;
     StringList other_needs;
+    StringList needs;
 } Reflection;
 
 static inline bool stage_is_graphics(spvgen_stage stage) {

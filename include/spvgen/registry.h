@@ -339,8 +339,7 @@ static inline spvgen_variable spvgen_shader_input(const spvgen_shader *shader, u
 static inline uint32_t spvgen_shader_output_count(const spvgen_shader *shader);
 static inline spvgen_variable spvgen_shader_output(const spvgen_shader *shader, uint32_t index);
 
-// Each feature or property that it needs, by Vulkan's name: "scalarBlockLayout". Where any one of
-// several will do, their names are joined by '|'.
+// Each feature or property that it needs, by Vulkan's name: "scalarBlockLayout".
 static inline uint32_t spvgen_shader_need_count(const spvgen_shader *shader);
 static inline const char *spvgen_shader_need(const spvgen_shader *shader, uint32_t index);
 

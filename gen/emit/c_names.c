@@ -57,9 +57,9 @@ static bool begin_definition(Buf *out, const Map *meanings, const char *prefix, 
 
 static void add_numbers(const Namer *namer, const Reflection *reflection, const char *prefix) {
     static const char *const kinds[] = {
-        [NUMBER_SET] = "_set_",       [NUMBER_BINDING] = "_binding_",
+        [NUMBER_SET] = "_set_",         [NUMBER_BINDING] = "_binding_",
         [NUMBER_SPEC_ID] = "_spec_id_", [NUMBER_INPUT] = "_input_",
-        [NUMBER_OUTPUT] = "_output_", [NUMBER_ARRAY_OFFSET] = "_array_offset_",
+        [NUMBER_OUTPUT] = "_output_",   [NUMBER_ARRAY_OFFSET] = "_array_offset_",
     };
     const NamedNumber *numbers = reflection->numbers.items;
     const char **names = ARENA_ARRAY(namer->scratch, const char *, reflection->numbers.count);

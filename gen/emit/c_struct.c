@@ -32,9 +32,10 @@ typedef struct Writer {
 
 static const char *scalar_type(spvgen_scalar scalar) {
     // C has no portable small floats, so they get their bits.
-    static const char *const types[] = {
-        "uint8_t",  "uint32_t", "int8_t", "uint8_t", "int16_t",  "uint16_t", "int32_t", "uint32_t", "int64_t",
-        "uint64_t", "uint16_t", "float",  "double",  "uint16_t", "uint8_t",  "uint8_t", "uint8_t"};
+    static const char *const types[] = {"uint8_t",  "uint32_t", "int8_t",   "uint8_t",  "int16_t",
+                                        "uint16_t", "int32_t",  "uint32_t", "int64_t",  "uint64_t",
+                                        "uint16_t", "float",    "double",   "uint16_t", "uint8_t",
+                                        "uint8_t",  "uint8_t"};
     return types[scalar];
 }
 
@@ -107,7 +108,8 @@ static CMember member_for(const CStructs *structs, const StructField *field, uin
     if (inner != NULL && inner->name != NULL && glsl->offset % inner->alignment == 0) {
         CMember member = array_like(field, inner->name, inner->alignment);
         member.size = (uint64_t)inner->size * (glsl->array_count != 0 ? glsl->array_count : 1);
-        if (glsl->array_count != 0 ? member.size == glsl->size : glsl->offset + member.size <= limit) {
+        if (glsl->array_count != 0 ? member.size == glsl->size
+                                   : glsl->offset + member.size <= limit) {
             return member;
         }
     }
@@ -116,8 +118,10 @@ static CMember member_for(const CStructs *structs, const StructField *field, uin
 
 static void pad_to(Writer *writer, uint64_t offset, size_t number) {
     if (offset > writer->end) {
-        const char *name = claim_name(writer, str_format(writer->structs->scratch, "padding%zu", number));
-        buf_printf(&writer->body, "    uint8_t %s[%lu];\n", name, (unsigned long)(offset - writer->end));
+        const char *name =
+            claim_name(writer, str_format(writer->structs->scratch, "padding%zu", number));
+        buf_printf(&writer->body, "    uint8_t %s[%lu];\n", name,
+                   (unsigned long)(offset - writer->end));
         writer->end = offset;
     }
 }
@@ -134,7 +138,8 @@ static void add_member(Writer *writer, const spvgen_member *glsl, const CMember 
     buf_printf(&writer->checks, "    SPVGEN_CHECK_OFFSET(%s, %s, %lu);\n", writer->type, glsl->name,
                (unsigned long)glsl->offset);
     writer->end = glsl->offset + member->size;
-    writer->alignment = member->alignment > writer->alignment ? member->alignment : writer->alignment;
+    writer->alignment =
+        member->alignment > writer->alignment ? member->alignment : writer->alignment;
 }
 
 static int compare_offsets(const void *left, const void *right) {
@@ -153,7 +158,8 @@ static bool add_members(Writer *writer, StructField *fields, size_t count) {
         const spvgen_member *glsl = &fields[i].member;
         uint64_t limit = i + 1 < count ? fields[i + 1].member.offset : UINT32_MAX;
         CMember member = member_for(writer->structs, &fields[i], limit);
-        if (glsl->offset < writer->end || glsl->offset % member.alignment != 0 || member.size == 0) {
+        if (glsl->offset < writer->end || glsl->offset % member.alignment != 0 ||
+            member.size == 0) {
             return false;
         }
         pad_to(writer, glsl->offset, i);
@@ -166,7 +172,8 @@ static const char *finish_struct(Writer *writer, bool is_sound) {
     enum { LARGEST_OBJECT = 1 << 30 }; // a 32-bit compiler refuses much more
     is_sound = is_sound && writer->end <= LARGEST_OBJECT;
     if (is_sound) {
-        buf_printf(&writer->structs->text, "\ntypedef struct {\n%.*s} %s;\nstruct spvgen_check_%s {\n%.*s};\n",
+        buf_printf(&writer->structs->text,
+                   "\ntypedef struct {\n%.*s} %s;\nstruct spvgen_check_%s {\n%.*s};\n",
                    STR_ARG(buf_str(&writer->body)), writer->type, writer->type,
                    STR_ARG(buf_str(&writer->checks)));
     }
@@ -183,10 +190,12 @@ const char *c_structs_add(CStructs *structs, const Struct *described, const char
     Writer writer = {structs, name, .alignment = 1};
     size_t count = described->field_count;
     bool is_sound = add_members(
-        &writer, arena_copy(structs->scratch, described->fields, count * sizeof(StructField)), count);
+        &writer, arena_copy(structs->scratch, described->fields, count * sizeof(StructField)),
+        count);
     uint64_t least = writer.end > described->size ? writer.end : described->size;
     pad_to(&writer, align_up(least, writer.alignment), count);
-    buf_printf(&writer.checks, "    SPVGEN_CHECK_SIZE(%s, %lu);\n", name, (unsigned long)writer.end);
+    buf_printf(&writer.checks, "    SPVGEN_CHECK_SIZE(%s, %lu);\n", name,
+               (unsigned long)writer.end);
     written = ARENA_NEW(structs->scratch, CStruct);
     *written = (CStruct){finish_struct(&writer, is_sound), saturate(writer.end), writer.alignment};
     map_put(structs->scratch, &structs->written, hash_as_key(&described->hash), written);
@@ -214,13 +223,15 @@ const char *c_structs_add_push_constants(CStructs *structs, const Reflection *re
 // Whether common headers define it as a macro without parameters, so that a program that has
 // included one could not name the member.
 static bool is_often_a_macro(Arena *scratch, const char *name) {
-    static const char names[] =
-        " Above Always BUFSIZ Below Bool DELETE ERROR FALSE FAR HUGE I IN INFINITY M_E M_PI NAN NEAR"
-        " None OPTIONAL OUT PAGE_SIZE Status Success TRUE complex far hyper imaginary interface near"
-        " noreturn pascal small ";
+    static const char names[] = " Above Always BUFSIZ Below Bool DELETE ERROR FALSE FAR HUGE I IN "
+                                "INFINITY M_E M_PI NAN NEAR"
+                                " None OPTIONAL OUT PAGE_SIZE Status Success TRUE complex far "
+                                "hyper imaginary interface near"
+                                " noreturn pascal small ";
     Str text = str_from(name);
-    return strstr(names, str_format(scratch, " %s ", name)) != NULL || str_ends_with(text, "_MAX") ||
-           str_ends_with(text, "_MIN") || str_ends_with(text, "_WIDTH");
+    return strstr(names, str_format(scratch, " %s ", name)) != NULL ||
+           str_ends_with(text, "_MAX") || str_ends_with(text, "_MIN") ||
+           str_ends_with(text, "_WIDTH");
 }
 
 void c_structs_finish(CStructs *structs, Buf *out) {
@@ -230,12 +241,13 @@ void c_structs_finish(CStructs *structs, Buf *out) {
     }
     for (size_t i = 0; i < names->count; i++) {
         const char *name = names->items[i];
-        bool is_renamed =
-            is_often_a_macro(structs->scratch, name) &&
-            map_get(&structs->member_set, str_from(str_format(structs->scratch, "%s_", name))) == NULL;
+        bool is_renamed = is_often_a_macro(structs->scratch, name) &&
+                          map_get(&structs->member_set,
+                                  str_from(str_format(structs->scratch, "%s_", name))) == NULL;
         c_add_template(out,
-                       is_renamed ? "#pragma push_macro(\"@\")\n#ifdef @\n#undef @\n#define @ @_\n#endif\n"
-                                  : "#pragma push_macro(\"@\")\n#undef @\n",
+                       is_renamed
+                           ? "#pragma push_macro(\"@\")\n#ifdef @\n#undef @\n#define @ @_\n#endif\n"
+                           : "#pragma push_macro(\"@\")\n#undef @\n",
                        name);
     }
     buf_add(out, buf_str(&structs->text));

@@ -67,9 +67,6 @@ static void add_storage_buffer(Buf *out, const Binding *binding) {
         json_int(out, "columns", binding->properties[SPVGEN_BINDING_COLUMNS]);
     }
     json_int(out, "stride", info->stride);
-    if (binding->storage_members.count != 0) {
-        add_members(out, "storage_members", binding->storage_members.items, binding->storage_members.count);
-    }
 }
 
 static void add_image(Buf *out, const Binding *binding) {
@@ -79,7 +76,8 @@ static void add_image(Buf *out, const Binding *binding) {
     json_bool(out, "arrayed", info->image_arrayed != 0);
     json_text(out, "format", image_format_name(info->image_format));
     if (info->type == SPVGEN_BINDING_INPUT_ATTACHMENT) {
-        json_int(out, "input_attachment_index", binding->properties[SPVGEN_BINDING_ATTACHMENT_INDEX]);
+        json_int(out, "input_attachment_index",
+                 binding->properties[SPVGEN_BINDING_ATTACHMENT_INDEX]);
     }
 }
 
@@ -119,8 +117,23 @@ static void add_binding(Buf *out, const Binding *binding) {
     }
     add_flag(out, "multisampled", properties[SPVGEN_BINDING_MULTISAMPLED]);
     add_flag(out, "shadow", properties[SPVGEN_BINDING_SHADOW]);
-    add_flag(out, "aliased", properties[SPVGEN_BINDING_ALIASED]);
     json_end_object(out);
+}
+
+static void add_storage_blocks(Buf *out, const Reflection *reflection) {
+    json_begin_list(out, "storage_blocks");
+    for (size_t i = 0; i < reflection->bindings.count; i++) {
+        const Binding *binding = &reflection->bindings.items[i];
+        if (binding->storage_members.count != 0) {
+            json_begin_object(out, NULL);
+            json_int(out, "set", binding->info.set);
+            json_int(out, "binding", binding->info.binding);
+            add_members(out, "members", binding->storage_members.items,
+                        binding->storage_members.count);
+            json_end_object(out);
+        }
+    }
+    json_end_list(out);
 }
 
 static void add_variables(Buf *out, const char *key, const Variables *variables) {
@@ -165,6 +178,7 @@ static void add_declarations(Buf *out, const Reflection *reflection) {
         add_binding(out, &reflection->bindings.items[i]);
     }
     json_end_list(out);
+    add_storage_blocks(out, reflection);
     add_members(out, "push_constants", reflection->push_constants.items,
                 reflection->push_constants.count);
     json_int(out, "push_constant_size", reflection->push_constant_size);

@@ -169,9 +169,11 @@ static uint32_t intern_variables(Tables *tables, const Variables *variables) {
     size_t list = begin_list(tables, variables->count);
     for (size_t i = 0; i < variables->count; i++) {
         const spvgen_variable *variable = &variables->items[i];
-        const uint32_t numbers[] = {variable->location,   variable->component, (uint32_t)variable->scalar,
-                                    variable->components, variable->columns, variable->array_count,
-                                    variable->vertex_count, variable->location_count, variable->format, variable->flags};
+        const uint32_t numbers[] = {variable->location,         variable->component,
+                                    (uint32_t)variable->scalar, variable->components,
+                                    variable->columns,          variable->array_count,
+                                    variable->vertex_count,     variable->location_count,
+                                    variable->format,           variable->flags};
         size_t record = begin_record(tables);
         add_string(tables, variable->name);
         add_number(tables, intern_short_list(tables, numbers, COUNT_OF(numbers)));

@@ -42,7 +42,8 @@ static spvgen_binding_type image_binding_type(const SpirvModule *module, uint32_
         return SPVGEN_BINDING_INPUT_ATTACHMENT;
     }
     if (operand(image, IMAGE_DIM) == SpvDimBuffer) {
-        return is_storage ? SPVGEN_BINDING_STORAGE_TEXEL_BUFFER : SPVGEN_BINDING_UNIFORM_TEXEL_BUFFER;
+        return is_storage ? SPVGEN_BINDING_STORAGE_TEXEL_BUFFER
+                          : SPVGEN_BINDING_UNIFORM_TEXEL_BUFFER;
     }
     if (is_storage) {
         return SPVGEN_BINDING_STORAGE_IMAGE;
@@ -79,10 +80,12 @@ static bool describe_image(Reflector *reflector, Binding *binding, const Global 
     }
     // GLSL says "shadow" in a combined sampler's type. Otherwise only its use can tell.
     uint32_t depth = operand(declaration, IMAGE_DEPTH);
-    bool is_open = has_sampler ? depth == DEPTH_IS_UNSTATED : info->type == SPVGEN_BINDING_SAMPLED_IMAGE;
+    bool is_open =
+        has_sampler ? depth == DEPTH_IS_UNSTATED : info->type == SPVGEN_BINDING_SAMPLED_IMAGE;
     binding->properties[SPVGEN_BINDING_SHADOW] =
         is_open ? global_is_depth_compared(reflector, global->id) : depth == 1;
-    binding->properties[SPVGEN_BINDING_MULTISAMPLED] = operand(declaration, IMAGE_MULTISAMPLED) != 0;
+    binding->properties[SPVGEN_BINDING_MULTISAMPLED] =
+        operand(declaration, IMAGE_MULTISAMPLED) != 0;
     module_decoration(&reflector->module, global->id, SpvDecorationInputAttachmentIndex,
                       &binding->properties[SPVGEN_BINDING_ATTACHMENT_INDEX]);
     return info->image_dimension != SPVGEN_IMAGE_NONE &&
@@ -94,7 +97,8 @@ static bool describe_opaque(Reflector *reflector, Binding *binding, const Global
     switch (type->declaration.opcode) {
     case SpvOpTypeSampler:
         binding->info.type = SPVGEN_BINDING_SAMPLER;
-        binding->properties[SPVGEN_BINDING_SHADOW] = global_is_depth_compared(reflector, global->id);
+        binding->properties[SPVGEN_BINDING_SHADOW] =
+            global_is_depth_compared(reflector, global->id);
         return true;
     case SpvOpTypeAccelerationStructureKHR:
         binding->info.type = SPVGEN_BINDING_ACCELERATION_STRUCTURE;
@@ -113,7 +117,8 @@ static bool describe_opaque(Reflector *reflector, Binding *binding, const Global
     }
 }
 
-static void describe_storage_buffer(Reflector *reflector, Binding *binding, const SpirvType *block) {
+static void describe_storage_buffer(Reflector *reflector, Binding *binding,
+                                    const SpirvType *block) {
     spvgen_binding *info = &binding->info;
     info->type = SPVGEN_BINDING_STORAGE_BUFFER;
     unsigned access = block->field_count != 0 ? 0 : SPVGEN_ACCESS_READ_WRITE;
@@ -125,14 +130,16 @@ static void describe_storage_buffer(Reflector *reflector, Binding *binding, cons
         block->field_count != 0 ? block->fields[block->field_count - 1].type : block;
     if (type_is_array(last)) {
         const SpirvType *leaf = last->leaf;
-        info->scalar = leaf->size_unknown && leaf->fields == NULL ? SPVGEN_SCALAR_UNKNOWN : leaf->scalar;
+        info->scalar =
+            leaf->size_unknown && leaf->fields == NULL ? SPVGEN_SCALAR_UNKNOWN : leaf->scalar;
         info->components = leaf->components * leaf->columns;
         info->stride = last->stride;
         binding->properties[SPVGEN_BINDING_COLUMNS] = leaf->columns > 1 ? leaf->columns : 0;
     }
-    bool is_one_plain_array = block->field_count == 1 && last->element == last->leaf &&
-                              last->leaf->columns == 1;
-    if (!is_one_plain_array && !type_list_members(reflector->arena, block, &binding->storage_members)) {
+    bool is_one_plain_array =
+        block->field_count == 1 && last->element == last->leaf && last->leaf->columns == 1;
+    if (!is_one_plain_array &&
+        !type_list_members(reflector->arena, block, &binding->storage_members)) {
         binding->storage_members = (Members){0};
     }
 }
@@ -190,7 +197,8 @@ static bool describe_variable(Reflector *reflector, Binding *binding, const Glob
         return reflect_fail(reflector, "'%s' has no binding number", info->name);
     }
     describe_count(module, binding, global->type);
-    if (global->storage == SpvStorageClassUniform || global->storage == SpvStorageClassStorageBuffer) {
+    if (global->storage == SpvStorageClassUniform ||
+        global->storage == SpvStorageClassStorageBuffer) {
         if (!describe_block(reflector, binding, global)) {
             return false;
         }
@@ -259,11 +267,12 @@ static void add_alias(Binding *merged, const Binding *alias) {
 }
 
 static bool refuse_aliases(Reflector *reflector, const spvgen_binding *a, const spvgen_binding *b) {
-    Diag *diag = diag_error(reflector->diags, reflector->loc,
-                            "'%s' (%s) and '%s' (%s) both have set %u, binding %u, and no "
-                            "descriptor can serve both",
-                            a->name, spvgen_binding_type_name(a->type), b->name,
-                            spvgen_binding_type_name(b->type), (unsigned)a->set, (unsigned)a->binding);
+    Diag *diag =
+        diag_error(reflector->diags, reflector->loc,
+                   "'%s' (%s) and '%s' (%s) both have set %u, binding %u, and no "
+                   "descriptor can serve both",
+                   a->name, spvgen_binding_type_name(a->type), b->name,
+                   spvgen_binding_type_name(b->type), (unsigned)a->set, (unsigned)a->binding);
     diag_note(reflector->diags, diag, NO_LOC, "give one of them another binding number");
     return false;
 }

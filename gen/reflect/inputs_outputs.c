@@ -65,11 +65,13 @@ static Qualifiers variable_qualifiers(const SpirvModule *module, uint32_t id) {
     return qualifiers;
 }
 
-static Qualifiers member_qualifiers(const SpirvModule *module, const SpirvType *type, uint32_t member,
-                                    uint32_t inherited_flags) {
+static Qualifiers member_qualifiers(const SpirvModule *module, const SpirvType *type,
+                                    uint32_t member, uint32_t inherited_flags) {
     Qualifiers qualifiers = {.location = NO_LOCATION, .flags = inherited_flags};
-    for (const SpirvAnnotation *at = module_node(module, type_id(type))->annotations; at; at = at->next) {
-        if (at->instruction.opcode == SpvOpMemberDecorate && operand(at->instruction, 2) == member) {
+    for (const SpirvAnnotation *at = module_node(module, type_id(type))->annotations; at;
+         at = at->next) {
+        if (at->instruction.opcode == SpvOpMemberDecorate &&
+            operand(at->instruction, 2) == member) {
             qualify(&qualifiers, operand(at->instruction, 3), operand(at->instruction, 4));
         }
     }
@@ -82,11 +84,16 @@ static uint32_t attribute_format(spvgen_scalar scalar, uint32_t components) {
         spvgen_scalar scalar;
         uint8_t formats[4]; // of one to four components
     } rows[] = {
-        {SPVGEN_SCALAR_UINT8, {13, 20, 27, 41}},      {SPVGEN_SCALAR_INT8, {14, 21, 28, 42}},
-        {SPVGEN_SCALAR_UINT16, {74, 81, 88, 95}},     {SPVGEN_SCALAR_INT16, {75, 82, 89, 96}},
-        {SPVGEN_SCALAR_FLOAT16, {76, 83, 90, 97}},    {SPVGEN_SCALAR_UINT32, {98, 101, 104, 107}},
-        {SPVGEN_SCALAR_INT32, {99, 102, 105, 108}},   {SPVGEN_SCALAR_FLOAT32, {100, 103, 106, 109}},
-        {SPVGEN_SCALAR_UINT64, {110, 113, 116, 119}}, {SPVGEN_SCALAR_INT64, {111, 114, 117, 120}},
+        {SPVGEN_SCALAR_UINT8, {13, 20, 27, 41}},
+        {SPVGEN_SCALAR_INT8, {14, 21, 28, 42}},
+        {SPVGEN_SCALAR_UINT16, {74, 81, 88, 95}},
+        {SPVGEN_SCALAR_INT16, {75, 82, 89, 96}},
+        {SPVGEN_SCALAR_FLOAT16, {76, 83, 90, 97}},
+        {SPVGEN_SCALAR_UINT32, {98, 101, 104, 107}},
+        {SPVGEN_SCALAR_INT32, {99, 102, 105, 108}},
+        {SPVGEN_SCALAR_FLOAT32, {100, 103, 106, 109}},
+        {SPVGEN_SCALAR_UINT64, {110, 113, 116, 119}},
+        {SPVGEN_SCALAR_INT64, {111, 114, 117, 120}},
         {SPVGEN_SCALAR_FLOAT64, {112, 115, 118, 121}},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
@@ -105,7 +112,8 @@ static bool add_leaf(Flattening *flattening, const SpirvType *type, Qualifiers q
         return reflect_fail(reflector, "the input or output '%s' has no location", name);
     }
     if (type->size_unknown || leaf->components > 4) {
-        return reflect_fail(reflector, "the type of the input or output '%s' is not understood", name);
+        return reflect_fail(reflector, "the type of the input or output '%s' is not understood",
+                            name);
     }
     bool is_wide = spvgen_scalar_size(leaf->scalar) == 8 && leaf->components > 2;
     spvgen_variable variable = {
@@ -164,7 +172,8 @@ static bool flatten(Flattening *flattening, const SpirvType *type, Qualifiers qu
 // Whether the variable is an array with an element for each vertex or primitive.
 static bool is_arrayed(const Reflector *reflector, const Global *global, Qualifiers qualifiers) {
     // On a block, these qualifiers may stand on the members alone.
-    Qualifiers first = member_qualifiers(&reflector->module, global->type->leaf, 0, qualifiers.flags);
+    Qualifiers first =
+        member_qualifiers(&reflector->module, global->type->leaf, 0, qualifiers.flags);
     bool is_input = global->storage == SpvStorageClassInput;
     bool is_patch = (first.flags & SPVGEN_VARIABLE_PATCH) != 0;
     switch (reflector->result->stage) {
@@ -222,7 +231,8 @@ static bool list_variables(Reflector *reflector, uint32_t storage, NumberKind ki
         qsort(variables->items, variables->count, sizeof *variables->items, compare_variables);
     }
     for (size_t i = 0; i < variables->count; i++) {
-        reflect_name_number(reflector, kind, variables->items[i].name, variables->items[i].location);
+        reflect_name_number(reflector, kind, variables->items[i].name,
+                            variables->items[i].location);
     }
     return true;
 }

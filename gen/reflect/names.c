@@ -22,7 +22,7 @@ const char *image_dimension_name(spvgen_image_dimension dimension) {
 const char *subgroup_operation_name(unsigned bit) {
     static const char *const names[] = {"basic",     "vote",    "arithmetic",
                                         "ballot",    "shuffle", "shuffle_relative",
-                                        "clustered", "quad", "partitioned"};
+                                        "clustered", "quad",    "partitioned"};
     return bit < COUNT_OF(names) ? names[bit] : NULL;
 }
 
@@ -31,15 +31,29 @@ void print_member_type(Buf *out, const spvgen_member *member) {
         const char *scalar;
         const char *prefix;
     } spellings[] = {
-        {"struct", ""},     {"bool", "b"},       {"int8_t", "i8"},     {"uint8_t", "u8"},
-        {"int16_t", "i16"}, {"uint16_t", "u16"}, {"int", "i"},         {"uint", "u"},
-        {"int64_t", "i64"}, {"uint64_t", "u64"}, {"float16_t", "f16"}, {"float", ""},
-        {"double", "d"}, {"bfloat16_t", "bf16"}, {"floate4m3_t", "fe4m3"}, {"floate5m2_t", "fe5m2"}, {"unknown", "unknown_"},
+        {"struct", ""},
+        {"bool", "b"},
+        {"int8_t", "i8"},
+        {"uint8_t", "u8"},
+        {"int16_t", "i16"},
+        {"uint16_t", "u16"},
+        {"int", "i"},
+        {"uint", "u"},
+        {"int64_t", "i64"},
+        {"uint64_t", "u64"},
+        {"float16_t", "f16"},
+        {"float", ""},
+        {"double", "d"},
+        {"bfloat16_t", "bf16"},
+        {"floate4m3_t", "fe4m3"},
+        {"floate5m2_t", "fe5m2"},
+        {"unknown", "unknown_"},
     };
     if (member->components <= 1) {
         buf_add_text(out, spellings[member->scalar].scalar);
     } else if (member->components > 4) {
-        buf_printf(out, "vector<%s, %u>", spellings[member->scalar].scalar, (unsigned)member->components);
+        buf_printf(out, "vector<%s, %u>", spellings[member->scalar].scalar,
+                   (unsigned)member->components);
     } else {
         buf_add_text(out, spellings[member->scalar].prefix);
         buf_add_text(out, member->columns > 1 ? "mat" : "vec");
@@ -86,9 +100,11 @@ static double float_value(const spvgen_spec_constant *constant) {
     if (constant->scalar == SPVGEN_SCALAR_FLOAT8_E4M3) {
         // As a half with the same fraction and an exponent 8 lower. It has no infinity.
         uint64_t bits = constant->default_bits;
-        return (bits & 0x7F) == 0x7F ? (double)NAN : 256 * half_value((bits & 0x80) << 8 | (bits & 0x7F) << 7);
+        return (bits & 0x7F) == 0x7F ? (double)NAN
+                                     : 256 * half_value((bits & 0x80) << 8 | (bits & 0x7F) << 7);
     }
-    uint32_t low = (uint32_t)constant->default_bits << (constant->scalar == SPVGEN_SCALAR_BFLOAT16 ? 16 : 0);
+    uint32_t low = (uint32_t)constant->default_bits
+                   << (constant->scalar == SPVGEN_SCALAR_BFLOAT16 ? 16 : 0);
     float narrow;
     double wide;
     memcpy(&narrow, &low, sizeof narrow);

@@ -39,10 +39,12 @@ static bool read_stage(Reflector *reflector) {
         {SpvExecutionModelCallableKHR, SPVGEN_STAGE_CALLABLE},
     };
     Instruction entry_point = reflector->module.entry_point;
+    reflector->result->entry_point =
+        str_copy(reflector->arena, str_from(string_operand(entry_point, 3)));
     if (entry_point.count == 0) {
-        return reflect_fail(reflector, "it has no entry point");
+        reflector->result->stage = SPVGEN_STAGE_COUNT; // which is named "unknown"
+        return true;
     }
-    reflector->result->entry_point = str_copy(reflector->arena, str_from(string_operand(entry_point, 3)));
     for (size_t i = 0; i < COUNT_OF(stages); i++) {
         if (stages[i].model == operand(entry_point, 1)) {
             reflector->result->stage = stages[i].stage;
@@ -153,8 +155,9 @@ static void read_workgroup(Reflector *reflector) {
 static void finish_names(Reflector *reflector) {
     Reflection *result = reflector->result;
     size_t count = result->numbers.capacity = result->numbers.count;
-    result->numbers.items =
-        count != 0 ? arena_copy(reflector->arena, result->numbers.items, count * sizeof(NamedNumber)) : NULL;
+    result->numbers.items = count != 0 ? arena_copy(reflector->arena, result->numbers.items,
+                                                    count * sizeof(NamedNumber))
+                                       : NULL;
     Buf text = {0};
     for (size_t i = 0; i < count; i++) {
         const NamedNumber *number = &result->numbers.items[i];
@@ -182,7 +185,8 @@ bool reflect_read_module(SpirvModule *module, Arena *arena, Spirv code) {
 
 const Reflection *reflect_module(Arena *arena, Arena *scratch, Spirv unoptimised, Spirv shipped,
                                  Loc loc, Diags *diags) {
-    Reflector reflector = {arena, scratch, .result = ARENA_NEW(arena, Reflection), .loc = loc, .diags = diags};
+    Reflector reflector = {arena, scratch, .result = ARENA_NEW(arena, Reflection), .loc = loc,
+                           .diags = diags};
     if (!reflect_read_module(&reflector.module, scratch, unoptimised) ||
         !reflect_needs(arena, scratch, shipped, reflector.result)) {
         diag_error(diags, loc, "the compiler's output is not well-formed SPIR-V");

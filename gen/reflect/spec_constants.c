@@ -14,7 +14,8 @@ static int compare_spec_constants(const void *left, const void *right) {
         return a->name[0] == 0 ? 1 : -1;
     }
     int order = strcmp(a->name, b->name);
-    return order != 0 ? order : (a->default_bits > b->default_bits) - (a->default_bits < b->default_bits);
+    return order != 0 ? order
+                      : (a->default_bits > b->default_bits) - (a->default_bits < b->default_bits);
 }
 
 static const char *unnamed_constant(const Reflection *reflection, uint32_t id) {

@@ -106,7 +106,8 @@ static const Struct *describe(Describer *describer, const SpirvType *type, uint3
         if (describe_field(describer, described, type, i, &fields[described->field_count], depth)) {
             described->field_count++;
         } else if (i != 0) {
-            reflect_name_number(reflector, NUMBER_ARRAY_OFFSET, described->name, type->fields[i].offset);
+            reflect_name_number(reflector, NUMBER_ARRAY_OFFSET, described->name,
+                                type->fields[i].offset);
         }
     }
     if (described->field_count == 0) {
@@ -129,8 +130,8 @@ static void describe_block(Describer *describer, const SpirvType *block, const c
 // Most storage blocks are one array of numbers, which needs no C type.
 static bool needs_type(const SpirvType *block) {
     return block->field_count > 1 ||
-           (block->field_count == 1 && (!is_unsized(block->fields[0].type) ||
-                                        block->fields[0].type->leaf->fields != NULL));
+           (block->field_count == 1 &&
+            (!is_unsized(block->fields[0].type) || block->fields[0].type->leaf->fields != NULL));
 }
 
 static void describe_global(Describer *describer, const Global *global) {
@@ -158,7 +159,8 @@ static void describe_global(Describer *describer, const Global *global) {
 
 void reflect_structs(Reflector *reflector) {
     const SpirvModule *module = &reflector->module;
-    Describer describer = {reflector, .strides = ARENA_ARRAY(reflector->scratch, uint32_t, module->bound + 1)};
+    Describer describer = {reflector,
+                           .strides = ARENA_ARRAY(reflector->scratch, uint32_t, module->bound + 1)};
     VEC(const SpirvType *) referenced = {0}; // the blocks behind buffer references
     const Spirv declarations = {module->code.words, module->functions};
     Instruction next;

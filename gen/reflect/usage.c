@@ -116,7 +116,8 @@ static uint8_t uses_of(Reflector *reflector, uint32_t id) {
     if (reflector->uses == NULL) {
         reflector->uses = arena_alloc(reflector->scratch, module->bound + 1);
         Usage usage = {.reflector = reflector,
-                       .function_starts = ARENA_ARRAY(reflector->scratch, size_t, module->bound + 1)};
+                       .function_starts =
+                           ARENA_ARRAY(reflector->scratch, size_t, module->bound + 1)};
         Instruction next;
         for (size_t at = module->functions; instruction_next(module->code, &at, &next);) {
             if (next.opcode == SpvOpFunction && operand(next, 2) < module->bound) {

@@ -45,8 +45,8 @@ static void set_numeric(SpirvType *type, spvgen_scalar scalar, uint32_t componen
     enum { MAX_COMPONENTS = 1 << 24, MAX_COLUMNS = 4 }; // so that no size overflows
     uint32_t size = spvgen_scalar_size(scalar);
     type->scalar = size != 0 ? scalar : SPVGEN_SCALAR_UNKNOWN;
-    if (size == 0 || components == 0 || components > MAX_COMPONENTS ||
-        columns == 0 || columns > MAX_COLUMNS) {
+    if (size == 0 || components == 0 || components > MAX_COMPONENTS || columns == 0 ||
+        columns > MAX_COLUMNS) {
         return;
     }
     type->components = components;

@@ -66,15 +66,3 @@ endif()
 # The glslc of the same installation as shaderc, where there is one.
 find_program(SPVGEN_GLSLC glslc HINTS "${SPVGEN_SHADERC_PREFIX}" ENV VULKAN_SDK
   PATH_SUFFIXES bin NO_CMAKE_FIND_ROOT_PATH DOC "The glslc that the tests compare with")
-
-# Sanitizers replace malloc themselves.
-if(SPVGEN_WITH_MIMALLOC AND SPVGEN_WITH_SHADERC AND NOT SPVGEN_SANITIZE
-   AND NOT CMAKE_C_FLAGS MATCHES "fsanitize=")
-  find_path(SPVGEN_mimalloc_INCLUDE_DIR mimalloc.h PATH_SUFFIXES mimalloc)
-  find_library(SPVGEN_mimalloc_LIBRARY mimalloc)
-  if(SPVGEN_mimalloc_INCLUDE_DIR AND SPVGEN_mimalloc_LIBRARY)
-    spvgen_find_dependency(mimalloc HEADER mimalloc.h LIBRARY mimalloc PACKAGE libmimalloc-dev)
-  else()
-    message(STATUS "spvgen: mimalloc was not found; using the system's malloc")
-  endif()
-endif()

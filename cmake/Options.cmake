@@ -26,7 +26,9 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 
 option(SPVGEN_WITH_SHADERC "Compile in process with shaderc and SPIRV-Tools" ON)
-option(SPVGEN_WITH_MIMALLOC "Use mimalloc inside the compiler, when found" ON)
+# Builds may still pass this. Declaring it keeps CMake from warning that it went unused.
+option(SPVGEN_WITH_MIMALLOC "No effect: the compiler has a heap of its own" OFF)
+mark_as_advanced(SPVGEN_WITH_MIMALLOC)
 option(SPVGEN_WITH_ZSTD "Support compressed registries" ${zstd_default})
 option(SPVGEN_WITH_BACKEND "Build the Vulkan compute backend" ${backend_default})
 cmake_dependent_option(SPVGEN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL}

@@ -5,7 +5,7 @@ source "$root/scripts/windows.sh"
 
 full_steps=(
     demo slow address thread current-shaderc shared
-    no-shaderc no-mimalloc no-zstd no-backend no-profiling autocrlf windows clang-cl
+    no-shaderc no-zstd no-backend no-profiling autocrlf windows clang-cl
 )
 matrix=$root/build-full
 
@@ -87,10 +87,6 @@ build_without() {
 step_no_shaderc() {
     build_without shaderc shaderc/{shaderc.h,shaderc.hpp,env.h,status.h} glslang/build_info.h \
         spirv-tools/{libspirv.h,libspirv.hpp,optimizer.hpp}
-}
-
-step_no_mimalloc() {
-    build_without mimalloc mimalloc.h mimalloc-new-delete.h mimalloc-override.h
 }
 
 step_no_zstd() {

@@ -1,9 +1,9 @@
 #include "base/arena.h"
 
+#include "base/fatal.h"
 #include "base/vec.h"
 
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,8 +24,7 @@ typedef struct ArenaBlock {
 } ArenaBlock;
 
 static _Noreturn void out_of_memory(void) {
-    (void)fputs("spvgen: error: out of memory\n", stderr);
-    _Exit(1);
+    fatal("spvgen: error: out of memory\n");
 }
 
 void *heap_resize(void *memory, size_t size) {

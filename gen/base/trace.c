@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 static const char *const stage_names[STAGE_COUNT] = {
-    "read",     "up-to-date check", "variants", "expand",  "cache", "front end",
-    "optimise", "validate",         "glslc",    "reflect", "emit",  "write",
+    "read",     "up-to-date check", "variants", "expand",  "cache", "front end", "optimise",
+    "validate", "stability check",  "glslc",    "reflect", "emit",  "write",
 };
 
 typedef struct Event {
@@ -92,7 +92,8 @@ void trace_print_totals(const Trace *trace, Buf *out) {
             buf_printf(out, " %7zu %9.1f ms\n", counts[stage], (double)longest_ns[stage] / 1e6);
         }
     }
-    uint64_t compiler = cpu_ns[STAGE_FRONT_END] + cpu_ns[STAGE_OPTIMISE] + cpu_ns[STAGE_VALIDATE];
+    uint64_t compiler = cpu_ns[STAGE_FRONT_END] + cpu_ns[STAGE_OPTIMISE] + cpu_ns[STAGE_VALIDATE] +
+                        cpu_ns[STAGE_STABILITY];
     print_time(out, "start-up and the rest", elsewhere, whole);
     print_time(out, "\ntotal                       ", whole, whole);
     print_time(out, "\n  outside the compiler      ", whole - compiler, whole);

@@ -17,6 +17,10 @@ const Warning all_warnings[] = {
     {"empty-range", "a RANGE ends before it starts, beside other choices"},
     {"unportable-name", "a variant's file would clash with another on Windows or macOS"},
     {"glsl", "the compiler warns of something in a plain GLSL shader"},
+    {"invalid-spirv", "the validator refuses a module; an error unless a flag names it"},
+    {"unstable-output", "glslang miscompiles a constant, such as that of float16_t(3)"},
+    {"glslc-not-used",
+     "a named glslc is missing, or of another release than the built-in compiler"},
     {"unoptimised", "the optimiser refused a shader, which ships unoptimised"},
     {"cache", "the cache cannot be written"},
     {NULL, NULL},
@@ -42,7 +46,8 @@ WarningLevel warning_level(const WarningPolicy *policy, const char *name) {
             return policy->rules.items[i].level;
         }
     }
-    return policy->all_are_errors ? WARNING_IS_ERROR : WARNING_SHOWN;
+    bool is_error_by_default = name && strcmp(name, "invalid-spirv") == 0;
+    return policy->all_are_errors || is_error_by_default ? WARNING_IS_ERROR : WARNING_SHOWN;
 }
 
 bool warnings_are_accepted(const WarningPolicy *policy, const Diags *diags) {

@@ -26,3 +26,9 @@ endif()
 add_executable(spvgen main.c)
 spvgen_set_compile_options(spvgen)
 target_link_libraries(spvgen PRIVATE spvgen_cli)
+
+# Clang's ThreadSanitizer has its own `new`, which cannot be replaced.
+if(SPVGEN_WITH_SHADERC
+   AND NOT (CMAKE_CXX_COMPILER_ID MATCHES "Clang" AND SPVGEN_SANITIZE MATCHES "thread"))
+  target_sources(spvgen PRIVATE new_and_delete.cpp)
+endif()

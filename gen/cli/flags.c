@@ -112,6 +112,22 @@ static const Flag flag_use_glslc = {
     .help = "compile every shader with glslc: the one named, or else the one on PATH",
     .option = OPTION(compile.prefer_glslc),
 };
+static const Flag flag_memory_limit = {
+    .name = "--memory-limit",
+    .kind = ARGUMENT_SIZE,
+    .value_name = "SIZE",
+    .help = "the most memory that a step of compiling one variant may take (default: 2G)",
+    .option = OPTION(compile.memory_limit),
+};
+static const Flag flag_time_limit = {
+    .name = "--time-limit",
+    .kind = ARGUMENT_INTEGER,
+    .value_name = "SECONDS",
+    .help = "the most time that a step of compiling one variant may take (default: 300)",
+    .min = 1,
+    .max = 1000000,
+    .option = OPTION(compile.time_limit),
+};
 const Flag flag_cache = {
     .name = "--cache",
     .kind = ARGUMENT_DIRECTORY,
@@ -126,9 +142,9 @@ static const Flag flag_cache_size = {
     .option = OPTION(cache.max_bytes),
 };
 const Flag flag_no_cache = {.name = "--no-cache", .help = "neither read nor write a cache"};
-const FlagGroup compiler_flags = {"Compiler",
-                                  FLAGS(&flag_include, &flag_jobs, &flag_glslc, &flag_use_glslc,
-                                        &flag_cache, &flag_cache_size, &flag_no_cache)};
+const FlagGroup compiler_flags = {
+    "Compiler", FLAGS(&flag_include, &flag_jobs, &flag_glslc, &flag_use_glslc, &flag_memory_limit,
+                      &flag_time_limit, &flag_cache, &flag_cache_size, &flag_no_cache)};
 
 // Output
 
@@ -284,5 +300,5 @@ const Flag flag_expand_only = {
 const FlagGroup python_extra_flags = {
     "Additions, which must be spelt in full",
     FLAGS(&flag_expand_only, &flag_only, &flag_keep, &flag_optional, &flag_compress, &flag_embed,
-          &flag_use_glslc, &flag_cache_size, &flag_depfile, &flag_stamp, &flag_trace, &flag_explain,
-          &flag_stats, &flag_quiet)};
+          &flag_use_glslc, &flag_memory_limit, &flag_time_limit, &flag_cache_size, &flag_depfile,
+          &flag_stamp, &flag_trace, &flag_explain, &flag_stats, &flag_quiet)};

@@ -1,3 +1,4 @@
+#include "base/fatal.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
 #include "cli/help.h"
@@ -56,6 +57,7 @@ static void point_to_help(Invocation *invocation) {
 
 int main(int argc, char **argv) {
     os_start(&argc, &argv);
+    fatal_set_handler(os_exit_now);
     Invocation invocation = {0};
     ExitStatus status =
         dispatch(&invocation, (const char *const *)argv + 1, argc > 1 ? (size_t)argc - 1 : 0);

@@ -74,5 +74,7 @@ Options options_from_arguments(Invocation *invocation) {
     if (options.compile.prefer_glslc && !options.compile.glslc) {
         options.compile.glslc = "glslc";
     }
+    options.compile.ships_invalid =
+        warning_level(&invocation->warnings, "invalid-spirv") != WARNING_IS_ERROR;
     return options;
 }

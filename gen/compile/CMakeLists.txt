@@ -6,15 +6,15 @@ if(SPVGEN_WITH_SHADERC)
 else()
   target_sources(spvgen_gen PRIVATE compiler_absent.c)
 endif()
-if(TARGET spvgen_dep::mimalloc)
-  target_link_libraries(spvgen_gen PRIVATE spvgen_dep::mimalloc)
-endif()
 
-# Replacing `new` reaches into shared libraries on Linux only, and sanitizers need it themselves.
-set(job_heap 0)
-if(SPVGEN_WITH_SHADERC AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SIZEOF_VOID_P EQUAL 8
-   AND NOT SPVGEN_SANITIZE AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-  set(job_heap 1)
-  target_sources(spvgen_gen PRIVATE job_heap_operators.cpp)
+# Memory from a region must never reach a `delete` that is not ours. That holds on Linux, where ours
+# replaces that of shared libraries too, and in a static link. Sanitizers want to see each object.
+set(regions 0)
+if(SPVGEN_WITH_SHADERC AND CMAKE_SIZEOF_VOID_P EQUAL 8
+   AND NOT SPVGEN_SANITIZE AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize"
+   AND (CMAKE_SYSTEM_NAME STREQUAL "Linux"
+        OR (MINGW AND CMAKE_EXE_LINKER_FLAGS MATCHES "(^| )-static( |$)")))
+  set(regions 1)
 endif()
-target_compile_definitions(spvgen_gen PRIVATE SPVGEN_JOB_HEAP=${job_heap})
+set_property(SOURCE job_heap.c TARGET_DIRECTORY spvgen_gen
+  PROPERTY COMPILE_DEFINITIONS SPVGEN_JOB_HEAP_REGIONS=${regions})

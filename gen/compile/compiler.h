@@ -9,6 +9,8 @@
 // What, besides the text, decides the SPIR-V.
 typedef struct CompileSettings {
     unsigned vulkan_minor; // the target is Vulkan 1.<minor>
+    spvgen_stage stage;    // as in Variant
+    bool stage_is_forced;
     Optimization optimization;
     bool debug_info;
     bool warnings_as_errors;
@@ -22,6 +24,7 @@ typedef struct StepResult {
     Spirv shipped;
     Str messages;
     Str optimiser_refusal;
+    Str objection; // the validator's reason, if the module that would ship is not valid
     uint64_t cpu_ns;
 } StepResult;
 
@@ -29,6 +32,11 @@ bool compiler_is_built_in(void);
 void compiler_describe(Buf *out); // a line for each part, for --version
 void compiler_start(void);        // call it before any thread compiles
 bool compiler_knows_target(unsigned vulkan_minor);
+
+// shaderc's releases, as numbers that rise: 202603 is 2026.3, and 0 is unknown.
+unsigned compiler_release(void);
+unsigned compiler_release_in(Str version); // as `glslc --version` prints it
+const char *compiler_release_text(Arena *arena, unsigned release);
 
 // Compiles the first file of `includes`, without optimising, and logs what it includes.
 bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, Arena *arena,

@@ -14,6 +14,10 @@ void compiler_describe(Buf *out) {
     buf_add_text(out, "no built-in compiler (SPVGEN_WITH_SHADERC=OFF); uses glslc\n");
 }
 
+unsigned compiler_release(void) {
+    return 0;
+}
+
 void compiler_start(void) {
 }
 
@@ -41,6 +45,7 @@ bool compiler_optimiser_accepts(const CompileSettings *settings, Spirv input) {
 
 bool compiler_validate(const CompileSettings *settings, Spirv module, Buf *messages) {
     (void)settings, (void)module;
+    buf_add_text(messages, "there is no spirv-val beside glslc to check it, and ");
     return refuse(messages);
 }
 

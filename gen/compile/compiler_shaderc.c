@@ -2,6 +2,7 @@
 #include "compile/compiler.h"
 
 #include "compile/optimiser.h"
+#include "compile/settings.h"
 
 #include <shaderc/shaderc.h>
 #include <stdio.h>
@@ -16,12 +17,16 @@ bool compiler_is_built_in(void) {
 }
 
 void compiler_describe(Buf *out) {
-    buf_add_text(out, "shaderc, in process\n");
+    buf_add_text(out, "shaderc " SPVGEN_SHADERC_VERSION ", in process\n");
 #if SPVGEN_HAVE_GLSLANG_BUILD_INFO
     buf_printf(out, "glslang %d.%d.%d (when built)\n", GLSLANG_VERSION_MAJOR, GLSLANG_VERSION_MINOR,
                GLSLANG_VERSION_PATCH);
 #endif
     buf_printf(out, "%s\n", spvSoftwareVersionDetailsString());
+}
+
+unsigned compiler_release(void) {
+    return compiler_release_in(STR(SPVGEN_SHADERC_VERSION));
 }
 
 static bool find_target(unsigned vulkan_minor, spv_target_env *target) {
@@ -82,14 +87,52 @@ static shaderc_compile_options_t make_options(const CompileSettings *settings, I
     return options;
 }
 
-bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
-                        Spirv *module, Buf *messages) {
+static shaderc_shader_kind kind_of(spvgen_stage stage, bool obeys_pragma) {
+#define KINDS(name) \
+    { shaderc_glsl_##name##_shader, shaderc_glsl_default_##name##_shader }
+    static const shaderc_shader_kind kinds[][2] = {
+        [SPVGEN_STAGE_COMPUTE] = KINDS(compute),
+        [SPVGEN_STAGE_VERTEX] = KINDS(vertex),
+        [SPVGEN_STAGE_TESSELLATION_CONTROL] = KINDS(tess_control),
+        [SPVGEN_STAGE_TESSELLATION_EVALUATION] = KINDS(tess_evaluation),
+        [SPVGEN_STAGE_GEOMETRY] = KINDS(geometry),
+        [SPVGEN_STAGE_FRAGMENT] = KINDS(fragment),
+        [SPVGEN_STAGE_TASK] = KINDS(task),
+        [SPVGEN_STAGE_MESH] = KINDS(mesh),
+        [SPVGEN_STAGE_RAY_GENERATION] = KINDS(raygen),
+        [SPVGEN_STAGE_INTERSECTION] = KINDS(intersection),
+        [SPVGEN_STAGE_ANY_HIT] = KINDS(anyhit),
+        [SPVGEN_STAGE_CLOSEST_HIT] = KINDS(closesthit),
+        [SPVGEN_STAGE_MISS] = KINDS(miss),
+        [SPVGEN_STAGE_CALLABLE] = KINDS(callable),
+        [SPVGEN_STAGE_COUNT] = {shaderc_glsl_infer_from_source, shaderc_glsl_infer_from_source},
+    };
+#undef KINDS
+    return kinds[stage][obeys_pragma];
+}
+
+static shaderc_compilation_result_t compile(const CompileSettings *settings, IncludeLog *includes,
+                                            bool obeys_pragma) {
     const Inclusion shader = includes->list.items[0];
     shaderc_compile_options_t options = make_options(settings, includes);
-    shaderc_compilation_result_t result =
-        shaderc_compile_into_spv(shared_compiler, shader.file->text.ptr, shader.file->text.len,
-                                 shaderc_compute_shader, shader.name, "main", options);
+    includes->requests = 0;
+    shaderc_compilation_result_t result = shaderc_compile_into_spv(
+        shared_compiler, shader.file->text.ptr, shader.file->text.len,
+        kind_of(settings->stage, obeys_pragma), shader.name, "main", options);
     shaderc_compile_options_release(options);
+    return result;
+}
+
+// To look for #pragma shader_stage, shaderc preprocesses the shader an extra time, so it is asked
+// to only where the words occur. In a header, they are seen only after a first try.
+bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
+                        Spirv *module, Buf *messages) {
+    bool obeys_pragma = !settings->stage_is_forced && settings_may_have_stage_pragma(includes);
+    shaderc_compilation_result_t result = compile(settings, includes, obeys_pragma);
+    if (!obeys_pragma && !settings->stage_is_forced && settings_may_have_stage_pragma(includes)) {
+        shaderc_result_release(result);
+        result = compile(settings, includes, true);
+    }
     if (!result) {
         buf_add_text(messages, "the compiler ran out of memory");
         return false;
@@ -148,21 +191,31 @@ static bool finish(spv_context context, spv_result_t result, spv_diagnostic diag
     return result == SPV_SUCCESS;
 }
 
+static bool validate(spv_target_env target, Spirv module, Buf *messages) {
+    // These are features that a device may have, so using them is no fault of the shader.
+    spv_validator_options options = spvValidatorOptionsCreate();
+    spvValidatorOptionsSetScalarBlockLayout(options, true);
+    spvValidatorOptionsSetWorkgroupScalarBlockLayout(options, true);
+    spvValidatorOptionsSetAllowLocalSizeId(options, true);
+    spvValidatorOptionsSetFriendlyNames(options, messages != NULL);
+    spv_context context = spvContextCreate(target);
+    spv_diagnostic diagnostic = NULL;
+    spv_result_t result =
+        spvValidateWithOptions(context, options, &(spv_const_binary_t){module.words, module.count},
+                               messages ? &diagnostic : NULL);
+    spvValidatorOptionsDestroy(options);
+    return finish(context, result, diagnostic, messages);
+}
+
+// Collecting the names that a message uses is a good part of the work, so it waits for a failure.
 bool compiler_validate(const CompileSettings *settings, Spirv module, Buf *messages) {
     spv_target_env target;
     if (!find_target(settings->vulkan_minor, &target)) {
+        buf_printf(messages, "the built-in validator does not know Vulkan 1.%u",
+                   settings->vulkan_minor);
         return false;
     }
-    // Both are features that a device may have, so using them is no fault of the shader.
-    spv_validator_options options = spvValidatorOptionsCreate();
-    spvValidatorOptionsSetScalarBlockLayout(options, true);
-    spvValidatorOptionsSetAllowLocalSizeId(options, true);
-    spv_context context = spvContextCreate(target);
-    spv_diagnostic diagnostic = NULL;
-    spv_result_t result = spvValidateWithOptions(
-        context, options, &(spv_const_binary_t){module.words, module.count}, &diagnostic);
-    spvValidatorOptionsDestroy(options);
-    return finish(context, result, diagnostic, messages);
+    return validate(target, module, NULL) || validate(target, module, messages);
 }
 
 bool compiler_disassemble(Spirv module, Buf *text, Buf *messages) {

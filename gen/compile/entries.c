@@ -38,6 +38,7 @@ void entry_store(Cache *cache, Hash key, const IncludeLog *includes, const StepR
     add_module(&record, result->shipped);
     record_add_str(&record, result->messages);
     record_add_str(&record, result->optimiser_refusal);
+    record_add_str(&record, result->objection);
     record_add_int(&record, result->cpu_ns);
     size_t count = includes ? includes->list.count : 1;
     record_add_int(&record, count - 1);
@@ -62,6 +63,7 @@ static bool load(Cache *cache, Arena *arena, Hash key, RecordReader *reader, Ste
     result->shipped = read_module(reader);
     result->messages = record_read_str(reader);
     result->optimiser_refusal = record_read_str(reader);
+    result->objection = record_read_str(reader);
     result->cpu_ns = record_read_int(reader);
     return !reader->damaged;
 }

@@ -1,6 +1,8 @@
 #include "compile/glslc.h"
 
 #include "base/path.h"
+#include "compile/guard.h"
+#include "compile/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -62,15 +64,30 @@ static void add_libraries(Arena *arena, Glslc *glslc) {
     hash_add(&glslc->identity, dlls);
 }
 
-bool glslc_find(Arena *arena, const char *name, Glslc *glslc, Diags *diags) {
-    *glslc = (Glslc){.path = os_find_program(arena, name)};
-    Buf version = {0};
+const char *glslc_ask_version(Arena *arena, const char *name, Str *version) {
+    const char *path = os_find_program(arena, name);
+    Buf output = {0};
     int status;
-    bool found = glslc->path && add_file(&glslc->identity, glslc->path) &&
-                 os_run((const char *[]){glslc->path, "--version", NULL}, NULL, &version, &status);
+    if (!path || !os_run((const char *[]){path, "--version", NULL}, NULL, &output, &status)) {
+        return NULL;
+    }
+    *version = buf_finish(&output, arena);
+    return path;
+}
+
+bool glslc_find(Arena *arena, const char *name, Glslc *glslc, Diags *diags) {
+    Str version = {0};
+    *glslc = (Glslc){.path = glslc_ask_version(arena, name, &version)};
+    bool found = glslc->path && add_file(&glslc->identity, glslc->path);
     if (found) {
-        hash_add_str(&glslc->identity, buf_str(&version)); // sees through a wrapper script
+        glslc->release = compiler_release_in(version);
+        hash_add_str(&glslc->identity, version); // sees through a wrapper script
         add_libraries(arena, glslc);
+        glslc->validator = os_find_program(
+            arena, path_join(arena, path_directory(arena, glslc->path), "spirv-val"));
+        if (glslc->validator) {
+            add_file(&glslc->identity, glslc->validator);
+        }
     } else {
         Diag *diag = diag_error(diags, NO_LOC, "cannot run '%s': %s", name, os_error_text());
         if (!compiler_is_built_in()) {
@@ -79,7 +96,6 @@ bool glslc_find(Arena *arena, const char *name, Glslc *glslc, Diags *diags) {
                       "name one with --glslc");
         }
     }
-    buf_free(&version);
     return found;
 }
 
@@ -127,21 +143,6 @@ static void add_copy_text(Buf *out, IncludeLog *log, size_t index) {
     }
 }
 
-static bool write_copies(const char *directory, IncludeLog *log) {
-    bool written = true;
-    for (size_t i = 0; written && i < log->list.count; i++) {
-        if (include_log_is_first_use(log, i)) {
-            Buf copy = {0};
-            add_copy_text(&copy, log, i);
-            Str text = buf_str(&copy);
-            written = os_write_file(path_join(log->arena, directory, copy_name(log->arena, log, i)),
-                                    &text, 1);
-            buf_free(&copy);
-        }
-    }
-    return written;
-}
-
 // Gives the files their names back, and drops the CRs of a Windows glslc.
 static Str restore_names(Arena *arena, const IncludeLog *log, Str output) {
     Buf messages = {0};
@@ -164,17 +165,54 @@ static Str restore_names(Arena *arena, const IncludeLog *log, Str output) {
 typedef struct Invocation {
     const Glslc *glslc;
     const CompileSettings *settings;
+    OsLimits limits;
     const IncludeLog *log;
     Arena *arena;
     const char *directory;
 } Invocation;
 
+// A #pragma shader_stage overrules a file's extension, but not -fshader-stage.
+static bool stage_goes_by_extension(const CompileSettings *settings, const IncludeLog *log) {
+    return settings->stage == SPVGEN_STAGE_COUNT ||
+           (!settings->stage_is_forced && settings_may_have_stage_pragma(log));
+}
+
+static const char *shader_copy_name(const Invocation *call) {
+    spvgen_stage stage = call->settings->stage;
+    return stage < SPVGEN_STAGE_COUNT && stage_goes_by_extension(call->settings, call->log)
+               ? str_format(call->arena, "%s0.%s", copy_prefix, spvgen_stage_suffix(stage))
+               : copy_name(call->arena, call->log, 0);
+}
+
+static const char *stage_flag(const Invocation *call) {
+    spvgen_stage stage = call->settings->stage;
+    return stage_goes_by_extension(call->settings, call->log)
+               ? NULL
+               : str_format(call->arena, "-fshader-stage=%s",
+                            stage == SPVGEN_STAGE_COMPUTE ? "compute" : spvgen_stage_suffix(stage));
+}
+
+static bool write_copies(const Invocation *call, IncludeLog *log) {
+    bool written = true;
+    for (size_t i = 0; written && i < log->list.count; i++) {
+        if (include_log_is_first_use(log, i)) {
+            Buf copy = {0};
+            add_copy_text(&copy, log, i);
+            Str text = buf_str(&copy);
+            const char *name = i == 0 ? shader_copy_name(call) : copy_name(call->arena, log, i);
+            written = os_write_file(path_join(call->arena, call->directory, name), &text, 1);
+            buf_free(&copy);
+        }
+    }
+    return written;
+}
+
 static StringList make_arguments(const Invocation *call, Optimization optimization) {
     const CompileSettings *settings = call->settings;
     const char *const always[] = {
         call->glslc->path,
-        "-fshader-stage=compute",
-        copy_name(call->arena, call->log, 0),
+        stage_flag(call),
+        shader_copy_name(call),
         "-o",
         "shader.spv",
         str_format(call->arena, "--target-env=vulkan1.%u", settings->vulkan_minor),
@@ -206,12 +244,28 @@ static Str system_failure(Arena *arena, const char *what) {
     return str_from(str_format(arena, "%s: %s\n", what, os_error_text()));
 }
 
+// Says why a program that wrote no result stopped, where its own words will not.
+static void explain_status(const Invocation *call, const char *program, int status, Buf *output) {
+    if (status == OS_STATUS_OUT_OF_TIME) {
+        buf_printf(output, "\n%s passed %s\n", program, time_limit_text(call->arena, call->limits));
+    } else if (str_contains(buf_str(output), "bad_alloc") || (status > 0 && output->len == 0)) {
+        output->len = 0;
+        buf_printf(output, "%s failed and gave no reason, as it does past %s\n", program,
+                   memory_limit_text(call->arena, call->limits));
+    } else if (status < 0) {
+        buf_printf(output, "\n%s crashed\n", program);
+    } else if (status == 0) {
+        buf_printf(output, "\n%s wrote no SPIR-V\n", program);
+    }
+}
+
 static bool invoke(const Invocation *call, Optimization optimization, Spirv *module,
                    Str *messages) {
     Arena *arena = call->arena;
     Buf output = {0};
     int status = 0;
-    if (!os_run(make_arguments(call, optimization).items, call->directory, &output, &status)) {
+    if (!os_run_limited(make_arguments(call, optimization).items, call->directory, call->limits,
+                        &output, &status)) {
         *messages = system_failure(arena, "cannot run glslc");
         buf_free(&output);
         return false;
@@ -221,8 +275,8 @@ static bool invoke(const Invocation *call, Optimization optimization, Spirv *mod
     bool compiled = status == 0 && os_read_file(arena, path, LARGEST_FILE, &bytes, NULL) &&
                     bytes.len % 4 == 0 && bytes.len / 4 >= SPIRV_HEADER_WORDS;
     (void)os_remove_file(path);
-    if (status <= 0 && !compiled) {
-        buf_add_text(&output, status < 0 ? "\nglslc crashed\n" : "\nglslc wrote no SPIR-V\n");
+    if (!compiled) {
+        explain_status(call, "glslc", status, &output);
     }
     *module =
         compiled ? (Spirv){(const uint32_t *)(const void *)bytes.ptr, bytes.len / 4} : (Spirv){0};
@@ -252,18 +306,54 @@ static bool compile_copies(const Invocation *call, bool want_unoptimised, StepRe
     return compiled;
 }
 
-bool glslc_compile(const Glslc *glslc, const CompileSettings *settings, bool want_unoptimised,
-                   IncludeLog *includes, Arena *arena, StepResult *result) {
+static Invocation begin_invocation(const GlslcCall *call, const IncludeLog *log) {
+    return (Invocation){call->glslc, &call->settings, call->limits,
+                        log,         call->arena,     os_make_temporary_directory(call->arena)};
+}
+
+static void end_invocation(const Invocation *invocation) {
+    if (invocation->directory) {
+        (void)os_remove_flat_directory(invocation->directory);
+    }
+}
+
+bool glslc_compile(const GlslcCall *call, bool want_unoptimised, IncludeLog *includes,
+                   StepResult *result) {
     *result = (StepResult){0};
-    Invocation call = {glslc, settings, includes, arena, os_make_temporary_directory(arena)};
-    bool compiled = call.directory && write_copies(call.directory, includes);
+    Invocation invocation = begin_invocation(call, includes);
+    bool compiled = invocation.directory && write_copies(&invocation, includes);
     if (compiled) {
-        compiled = compile_copies(&call, want_unoptimised, result);
+        compiled = compile_copies(&invocation, want_unoptimised, result);
     } else {
-        result->messages = system_failure(arena, "cannot write glslc's temporary files");
+        result->messages = system_failure(call->arena, "cannot write glslc's temporary files");
     }
-    if (call.directory) {
-        (void)os_remove_flat_directory(call.directory);
-    }
+    end_invocation(&invocation);
     return compiled;
+}
+
+// The flags are those of compiler_validate().
+Str glslc_validate(const GlslcCall *call, Spirv module) {
+    Arena *arena = call->arena;
+    Invocation invocation = begin_invocation(call, NULL);
+    const char *const arguments[] = {call->glslc->validator,
+                                     "--target-env",
+                                     str_format(arena, "vulkan1.%u", call->settings.vulkan_minor),
+                                     "--scalar-block-layout",
+                                     "--workgroup-scalar-block-layout",
+                                     "--allow-localsizeid",
+                                     "shader.spv",
+                                     NULL};
+    Str bytes = {(const char *)module.words, module.count * sizeof *module.words};
+    Buf output = {0};
+    int status = 1;
+    if (!invocation.directory ||
+        !os_write_file(path_join(arena, invocation.directory, "shader.spv"), &bytes, 1) ||
+        !os_run_limited(arguments, invocation.directory, call->limits, &output, &status)) {
+        buf_add(&output, system_failure(arena, "cannot run spirv-val"));
+    } else if (status != 0) {
+        explain_status(&invocation, "spirv-val", status, &output);
+    }
+    end_invocation(&invocation);
+    Str objection = str_trim(buf_finish(&output, arena));
+    return status == 0 ? STR("") : objection.len > 0 ? objection : STR("spirv-val gave no reason");
 }

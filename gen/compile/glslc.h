@@ -5,21 +5,34 @@
 #include "compile/compiler.h"
 
 typedef struct Glslc {
-    const char *path; // absolute
+    const char *path;      // absolute
+    const char *validator; // the spirv-val beside it, or NULL
+    unsigned release;      // as compiler_release()
     Hash identity;
 } Glslc;
 
 // The file name of each of the compiler's shared libraries contains one of these.
 extern const char *const compiler_library_names[3];
 
+// Gives its path, or NULL if it cannot be run. Much quicker than glslc_find().
+const char *glslc_ask_version(Arena *arena, const char *name, Str *version);
 bool glslc_find(Arena *arena, const char *name, Glslc *glslc, Diags *diags);
 
 // glslc cannot say what it opened or missed, so this logs every #include that could matter,
 // whether or not an #if skips it.
 void glslc_scan_includes(IncludeLog *includes);
 
+typedef struct GlslcCall {
+    const Glslc *glslc;
+    CompileSettings settings;
+    OsLimits limits;
+    Arena *arena;
+} GlslcCall;
+
 // Compiles copies of the scanned files, since the originals are unexpanded and may have CRs.
-bool glslc_compile(const Glslc *glslc, const CompileSettings *settings, bool want_unoptimised,
-                   IncludeLog *includes, Arena *arena, StepResult *result);
+bool glslc_compile(const GlslcCall *call, bool want_unoptimised, IncludeLog *includes,
+                   StepResult *result);
+// The objection of the glslc's `validator`, or "".
+Str glslc_validate(const GlslcCall *call, Spirv module);
 
 #endif

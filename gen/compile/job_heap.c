@@ -1,8 +1,10 @@
 #include "compile/job_heap.h"
 
+#include "base/fatal.h"
 #include "os/os.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     REGION_SIZE = 64 << 20, // for one job; what does not fit comes from malloc()
@@ -25,13 +27,18 @@ typedef struct Region {
 
 // One thread's job. All zeros between jobs.
 typedef struct Job {
-    uintptr_t start;
+    uintptr_t start; // of its part of the region
     size_t size;
     size_t used;
-    size_t alive;
+    size_t alive; // objects in that part
+    int fill;     // or 0 for none; see FILLED
     FreeObject *free_objects[CLASS_COUNT];
     Region *region;
+    HeapBudget *budget;
+    int64_t from_malloc; // bytes; below zero if the job frees what others allocated
 } Job;
+
+enum { FILLED = 0x100 }; // added to the byte, which may itself be 0
 
 static _Thread_local Job job;
 
@@ -43,7 +50,7 @@ static Region *idle_regions;
 
 void job_heap_start(unsigned workers) {
     size_t size = (size_t)workers * REGION_SIZE;
-    char *memory = SPVGEN_JOB_HEAP && !mutex ? os_reserve_memory(size) : NULL;
+    char *memory = SPVGEN_JOB_HEAP_REGIONS && !mutex ? os_reserve_memory(size) : NULL;
     if (!memory) {
         return;
     }
@@ -59,7 +66,9 @@ void job_heap_start(unsigned workers) {
     }
 }
 
-void job_heap_begin(void) {
+void job_heap_begin(HeapBudget *budget, int fill) {
+    job.budget = budget;
+    job.fill = fill == JOB_HEAP_NO_FILL ? 0 : FILLED | fill;
     if (!mutex) {
         return;
     }
@@ -78,12 +87,33 @@ void job_heap_end(void) {
     Region *region = job.region;
     if (region) {
         region->start += job.alive > 0 ? job.used : 0;
-        job = (Job){0};
         os_mutex_lock(mutex);
         region->next_idle = idle_regions;
         idle_regions = region;
         os_mutex_unlock(mutex);
     }
+    job = (Job){0};
+}
+
+static void check_budget(size_t about_to_add) {
+    uint64_t total =
+        job.used + (uint64_t)(job.from_malloc > 0 ? job.from_malloc : 0) + about_to_add;
+    if (job.budget && total > job.budget->bytes) {
+        job.budget->on_exceeded(job.budget, total);
+    }
+}
+
+static void *allocate_with_malloc(size_t size) {
+    check_budget(size);
+    void *memory = malloc(size > 0 ? size : 1);
+    if (!memory && job.budget) {
+        job.budget->on_refused(job.budget);
+    }
+    if (!memory) {
+        fatal("spvgen: error: out of memory\n");
+    }
+    job.from_malloc += job.budget ? (int64_t)os_allocation_size(memory) : 0;
+    return memory;
 }
 
 static uint8_t *class_of_page(const void *memory) {
@@ -102,6 +132,7 @@ static bool add_page(size_t size_class, size_t object_size) {
     if (length > job.size - job.used) {
         return false;
     }
+    check_budget(length);
     char *page = job.region->start + job.used;
     job.used += length;
     *class_of_page(page) = (uint8_t)size_class;
@@ -115,7 +146,7 @@ static bool add_page(size_t size_class, size_t object_size) {
 
 static void *allocate_slowly(size_t size) {
     if (size == 0 || size > LARGEST_OBJECT || !job.region) {
-        return heap_resize(NULL, size);
+        return allocate_with_malloc(size);
     }
     size_t size_class = ((size < LARGEST_STEPPED ? size : LARGEST_STEPPED) + STEP - 1) / STEP;
     size_t object_size = size_class * STEP;
@@ -124,13 +155,15 @@ static void *allocate_slowly(size_t size) {
     }
     return job.free_objects[size_class] || add_page(size_class, object_size)
                ? take_free_object(size_class)
-               : heap_resize(NULL, size);
+               : allocate_with_malloc(size);
 }
 
 void *job_heap_allocate(size_t size) {
     size_t size_class = (size + STEP - 1) / STEP;
-    return size <= LARGEST_STEPPED && job.free_objects[size_class] ? take_free_object(size_class)
-                                                                   : allocate_slowly(size);
+    void *memory = size <= LARGEST_STEPPED && job.free_objects[size_class]
+                       ? take_free_object(size_class)
+                       : allocate_slowly(size);
+    return job.fill ? memset(memory, job.fill & ~FILLED, size) : memory;
 }
 
 // An object of another job is left where it is: that job counted it as alive, and kept its memory.
@@ -142,6 +175,7 @@ void job_heap_release(void *memory) {
         *list = object;
         job.alive--;
     } else if ((uintptr_t)memory - reserved_start >= reserved_size) {
+        job.from_malloc -= job.budget && memory ? (int64_t)os_allocation_size(memory) : 0;
         free(memory);
     }
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 static const char unsupported[] = "extension not supported: ";
+static const char unstable_mark[] = "(unstable) ";
 
 // "name:line: error: text" or "name: error: text"
 typedef struct Message {
@@ -184,8 +185,11 @@ static void report_one(const Message *message, Str text, const IncludeLog *log, 
     if (is_renumbered(place.file) && !str_is(message->file, log->list.items[index].name)) {
         loc = (Loc){str_copy(log->arena, message->file), loc.line, 0};
     }
+    bool is_unstable = str_starts_with(text, unstable_mark);
+    text = str_skip(text, is_unstable ? strlen(unstable_mark) : 0);
     Diag *diag = message->is_error ? diag_error(diags, loc, "%.*s", STR_ARG(text))
-                                   : diag_warning(diags, "glsl", loc, "%.*s", STR_ARG(text));
+                                   : diag_warning(diags, is_unstable ? "unstable-output" : "glsl",
+                                                  loc, "%.*s", STR_ARG(text));
     if (!is_renumbered(place.file)) {
         set_expanded_line(place, diags, diag);
         if (message->is_error) {
@@ -196,6 +200,12 @@ static void report_one(const Message *message, Str text, const IncludeLog *log, 
         macros_suggest_name(log, quoted_token(text), diags, diag);
     }
     note_include_chain(log, index, diags, diag);
+    if (is_unstable) {
+        diag_note(diags, diag, NO_LOC,
+                  "give an 8- or 16-bit constructor a constant of its own kind: write "
+                  "float16_t(3.0) for float16_t(3), and uint16_t(7) for uint16_t(7.0); or enable "
+                  "GL_EXT_shader_explicit_arithmetic_types");
+    }
     if (message->is_error && str_contains(text, unsupported)) {
         diag_note(diags, diag, NO_LOC,
                   "a newer compiler may have it: build spvgen against the Vulkan SDK's or "
@@ -264,4 +274,8 @@ const char *messages_missing_extension(Arena *arena, Str messages) {
         }
     }
     return NULL;
+}
+
+void messages_add_unstable(Buf *messages, const char *file, uint32_t line, const char *fault) {
+    buf_printf(messages, "%s:%u: warning: %s%s\n", file, (unsigned)line, unstable_mark, fault);
 }

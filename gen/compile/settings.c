@@ -1,5 +1,8 @@
 #include "compile/settings.h"
 
+#include "source/source.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 enum { NEWEST_VULKAN_MINOR = 4 };
@@ -9,7 +12,7 @@ static Loc origin_of(const Variant *variant, const Parameter *parameter) {
 }
 
 static bool read_target(CompileSettings *settings, const Variant *variant, Diags *diags) {
-    const char *version = variant->vulkan_version;
+    const char *version = variant->vulkan_version ? variant->vulkan_version : "1.0";
     if (strlen(version) != 3 || !str_starts_with(str_from(version), "1.") || version[2] < '0' ||
         version[2] > '0' + NEWEST_VULKAN_MINOR) {
         diag_error(diags, origin_of(variant, variant_parameter(variant, STR("VK_VERSION"))),
@@ -21,24 +24,60 @@ static bool read_target(CompileSettings *settings, const Variant *variant, Diags
     return true;
 }
 
-// On one line, since a line break would end the #define and start other code.
+// A line break would end the #define and start other code.
+static Str on_one_line(Arena *arena, Str text) {
+    char *line = str_copy(arena, text);
+    for (size_t i = 0; i < text.len; i++) {
+        if (line[i] == '\n' || line[i] == '\r') {
+            line[i] = ' ';
+        }
+    }
+    return str_trim((Str){line, text.len});
+}
+
 static Str macro_body(Arena *arena, const Datum *value) {
     if (value->kind == DATUM_BOOL) {
         return STR("1");
     }
     Buf body = {0};
     datum_print(&body, value);
-    for (size_t i = 0; i < body.len; i++) {
-        if (body.data[i] == '\n' || body.data[i] == '\r') {
-            body.data[i] = ' ';
+    return buf_finish(&body, arena);
+}
+
+// NAME, or NAME(a, b) for a function-like macro.
+static bool is_macro_head(Str head) {
+    size_t open = str_find(head, STR("("));
+    if (open == STR_NOT_FOUND) {
+        return str_is_identifier(head);
+    }
+    for (size_t i = open + 1; i + 1 < head.len; i++) {
+        char c = head.ptr[i];
+        if (c != ',' && c != ' ' && (c < '0' || c > '9') &&
+            !str_is_identifier(str_slice(head, i, i + 1))) {
+            return false;
         }
     }
-    return str_trim(buf_finish(&body, arena));
+    return str_is_identifier(str_slice(head, 0, open)) && str_ends_with(head, ")");
+}
+
+static bool add_macro(CompileSettings *settings, Define macro, Loc origin, Arena *arena,
+                      Diags *diags) {
+    macro.value = on_one_line(arena, macro.value);
+    const char *fault = !is_macro_head(macro.name)         ? "it is no identifier"
+                        : str_ends_with(macro.value, "\\") ? "its value ends in a backslash"
+                        : memchr(macro.value.ptr, '\0', macro.value.len) ? "its value holds a NUL"
+                                                                         : NULL;
+    if (fault) {
+        diag_error(diags, origin, "'%.*s' cannot be a macro: %s", STR_ARG(macro.name), fault);
+        return false;
+    }
+    VEC_PUSH(arena, &settings->macros, macro);
+    return true;
 }
 
 static bool add_macros(CompileSettings *settings, const Variant *variant, Arena *arena,
                        Diags *diags) {
-    for (size_t i = 0; i < variant->parameter_count; i++) {
+    for (size_t i = 0; variant->source->is_plain && i < variant->parameter_count; i++) {
         const Parameter *parameter = &variant->parameters[i];
         const Datum *value = &parameter->value;
         if (parameter->source == PARAMETER_BUILT_IN || value->kind == DATUM_NULL ||
@@ -46,37 +85,90 @@ static bool add_macros(CompileSettings *settings, const Variant *variant, Arena 
             continue;
         }
         Define macro = {parameter->name, macro_body(arena, value)};
-        const char *fault = !str_is_identifier(macro.name)     ? "it is no identifier"
-                            : str_ends_with(macro.value, "\\") ? "its value ends in a backslash"
-                            : memchr(macro.value.ptr, '\0', macro.value.len)
-                                ? "its value holds a NUL"
-                                : NULL;
-        if (fault) {
-            diag_error(diags, origin_of(variant, parameter), "'%.*s' cannot be a macro: %s",
-                       STR_ARG(macro.name), fault);
+        if (!add_macro(settings, macro, origin_of(variant, parameter), arena, diags)) {
             return false;
         }
-        VEC_PUSH(arena, &settings->macros, macro);
+    }
+    for (size_t i = 0; i < variant->macros.count; i++) {
+        if (!add_macro(settings, variant->macros.items[i], variant->origin, arena, diags)) {
+            return false;
+        }
     }
     return true;
 }
 
-bool settings_apply_variant(CompileSettings *settings, const Variant *variant, Arena *arena,
-                            Diags *diags) {
-    if (variant->optimization != OPTIMIZE_INHERIT) {
-        settings->optimization = variant->optimization;
-    } else if (settings->optimization == OPTIMIZE_INHERIT) {
-        settings->optimization = OPTIMIZE_SPEED;
+// Given a version that lacks the stage, glslang prints 260 KB of its built-in functions to standard
+// output before it fails.
+static bool check_version(const GlslFile *file, spvgen_stage stage, Diags *diags) {
+    if (!source_has_version(file->text)) {
+        diag_error(diags, (Loc){file->path, 1, 0},
+                   "the shader has no #version; start it with '#version 450'");
+        return false;
     }
+    size_t at = str_find(file->text, STR("#version "));
+    if (at == STR_NOT_FOUND ||
+        !source_has_version(str_slice(file->text, 0, at + strlen("#version")))) {
+        return true; // spelt otherwise, or in a comment
+    }
+    unsigned long version = strtoul(file->text.ptr + at + strlen("#version"), NULL, 10);
+    bool may_be_140 = stage == SPVGEN_STAGE_VERTEX || stage == SPVGEN_STAGE_FRAGMENT ||
+                      str_contains(file->text, "shader_stage");
+    if (version < 110 || version > 140 || (version == 140 && may_be_140)) {
+        return true;
+    }
+    uint32_t line = source_locate(file->path, file->text, at).line;
+    if (file->expansion && line <= file->expansion->line_count) {
+        line = file->expansion->source_lines[line - 1];
+    }
+    diag_error(diags, (Loc){file->path, line, 0},
+               "#version %lu has no %s%sshaders for Vulkan; use '#version 450'", version,
+               stage < SPVGEN_STAGE_COUNT ? spvgen_stage_name(stage) : "",
+               stage < SPVGEN_STAGE_COUNT ? " " : "");
+    return false;
+}
+
+bool settings_choose(CompileSettings *settings, const CompileOptions *options,
+                     const Variant *variant, const GlslFile *file, Arena *arena, Diags *diags) {
+    *settings = (CompileSettings){.optimization = OPTIMIZE_NONE};
+    if (variant->source->is_spirv) {
+        return read_target(settings, variant, diags);
+    }
+    if (!options->check_only) {
+        settings->optimization = variant->optimization != OPTIMIZE_INHERIT   ? variant->optimization
+                                 : options->optimization != OPTIMIZE_INHERIT ? options->optimization
+                                                                             : OPTIMIZE_SPEED;
+    }
+    settings->stage = variant->stage;
+    settings->stage_is_forced = variant->stage_is_forced;
+    settings->debug_info = options->debug_info;
     // The template format says -Werror. Plain GLSL gets what plain glslc does.
     settings->warnings_as_errors = !variant->source->is_plain;
-    return read_target(settings, variant, diags) &&
-           (!variant->source->is_plain || add_macros(settings, variant, arena, diags));
+    return check_version(file, variant->stage, diags) && read_target(settings, variant, diags) &&
+           add_macros(settings, variant, arena, diags);
+}
+
+void settings_fit_module(CompileSettings *settings, Spirv module) {
+    uint32_t minor = module.words[SPIRV_VERSION_WORD] >> 8 & 0xFF;
+    unsigned needed = minor == 0 ? 0 : minor <= 3 ? 1 : minor <= 5 ? 2 : 3;
+    settings->vulkan_minor = needed > settings->vulkan_minor ? needed : settings->vulkan_minor;
+}
+
+bool settings_may_have_stage_pragma(const IncludeLog *includes) {
+    for (size_t i = 0; i < includes->list.count; i++) {
+        // The search is quickest for a rare first byte.
+        if (include_log_is_first_use(includes, i) &&
+            str_contains(includes->list.items[i].file->text, "hader_stage")) {
+            return true;
+        }
+    }
+    return false;
 }
 
 Hash settings_front_end_hash(const CompileSettings *settings) {
     Hash hash = {0};
     hash_add_int(&hash, settings->vulkan_minor);
+    hash_add_int(&hash, settings->stage);
+    hash_add_int(&hash, settings->stage_is_forced);
     hash_add_int(&hash, settings->debug_info);
     hash_add_int(&hash, settings->warnings_as_errors);
     for (size_t i = 0; i < settings->macros.count; i++) {

@@ -3,10 +3,15 @@
 #define SPVGEN_COMPILE_SETTINGS_H
 
 #include "compile/compiler.h"
+#include "compile/options.h"
 
-// `settings` comes in holding the command line's choices.
-bool settings_apply_variant(CompileSettings *settings, const Variant *variant, Arena *arena,
-                            Diags *diags);
+// `file` is the variant's text. Fails on what the compiler must not be given.
+bool settings_choose(CompileSettings *settings, const CompileOptions *options,
+                     const Variant *variant, const GlslFile *file, Arena *arena, Diags *diags);
+// For a ready module: raises the target to the first that has its version of SPIR-V.
+void settings_fit_module(CompileSettings *settings, Spirv module);
+// Whether the shader or a header seen so far may hold a #pragma shader_stage.
+bool settings_may_have_stage_pragma(const IncludeLog *includes);
 // All that the front end depends on, which is everything but the optimisation level.
 Hash settings_front_end_hash(const CompileSettings *settings);
 

@@ -9,9 +9,13 @@
 
 // The process
 
-// Call first. Makes the standard streams binary and `argv` UTF-8, and notes an inherited
-// jobserver before any other file is opened.
+// Only main() calls this, and first. Makes the standard streams binary and `argv` UTF-8, notes an
+// inherited jobserver before any other file is opened, and takes over the signals that end a
+// process, so that make gets its tokens back and a guarded crash becomes a message.
 void os_start(int *argc, char ***argv);
+// Returns make's tokens, prints `message` to standard error and ends with status 1, whatever other
+// threads are doing. Only the command line calls it; other code calls fatal() in base/fatal.h.
+_Noreturn void os_exit_now(const char *message);
 const char *os_error_text(void);
 const char *os_environment(const char *name); // NULL when unset
 uint64_t os_process_id(void);
@@ -21,10 +25,19 @@ uint64_t os_process_cpu_ns(void);       // CPU time of all threads
 int64_t os_unix_time(void);             // seconds
 unsigned os_terminal_width(int stream); // 1 or 2; 0 when it is no terminal
 // Addresses that cost memory only once touched, on huge pages if possible. Never given back.
-// POSIX only.
 void *os_reserve_memory(size_t size);
-// Identifies the executable and each loaded library whose file name contains one of `names`.
-bool os_hash_program(const char *const *names, size_t name_count, Hash *hash);
+size_t os_allocation_size(void *from_malloc);
+// Passes on bytes that identify the executable, and then each loaded library whose file name
+// contains one of `names`.
+typedef void OsBytesVisitor(void *context, Str bytes);
+bool os_identify_program(const char *const *names, size_t name_count, OsBytesVisitor *visit,
+                         void *context);
+
+// Loads a shared library for good. NULL if the system cannot find or load it.
+typedef struct OsLibrary OsLibrary;
+typedef void OsFunction(void);
+OsLibrary *os_library_open(const char *file_name);
+OsFunction *os_library_function(OsLibrary *library, const char *name); // NULL when absent
 
 // Files
 
@@ -48,6 +61,8 @@ bool os_file_info(const char *path, OsFileInfo *info);
 // Reads a regular file into 8-aligned memory and adds a NUL. Past `max_size`, fails with EFBIG.
 // `info` may be NULL.
 bool os_read_file(Arena *arena, const char *path, size_t max_size, Str *bytes, OsFileInfo *info);
+// Fills `bytes` from that place in the file. Fails with EINVAL if the file ends sooner.
+bool os_read_part(const char *path, uint64_t offset, void *bytes, size_t size);
 bool os_hash_file(const char *path, Hash *hash);
 // Creates or truncates. Not atomic: see os_replace_file().
 bool os_write_file(const char *path, const Str *parts, size_t part_count);
@@ -59,6 +74,13 @@ bool os_make_directory(const char *path);   // fails with EEXIST, or ENOENT with
 bool os_list_directory(Arena *arena, const char *path, OsEntries *entries); // in no order
 char *os_current_directory(Arena *arena);
 char *os_make_temporary_directory(Arena *arena); // new and private
+
+// A file that others may read, but that only its holder writes. Death releases it.
+typedef struct OsHeldFile OsHeldFile;
+// With `create`, the file must be new. Without, it must exist and have no holder; this never waits.
+OsHeldFile *os_hold_file(const char *path, bool create);
+bool os_write_part(OsHeldFile *file, uint64_t offset, Str bytes);
+void os_release_file(OsHeldFile *file);
 
 // Waits until no other process holds the directory. Death releases it. NULL where the file system
 // has no locks.
@@ -78,6 +100,7 @@ bool os_remove_flat_directory(const char *path); // and the files directly in it
 
 typedef struct OsThread OsThread;
 typedef struct OsMutex OsMutex;
+typedef struct OsCondition OsCondition;
 
 OsThread *os_thread_start(void (*run)(void *), void *argument, size_t stack_size);
 void os_thread_join(OsThread *thread);
@@ -85,14 +108,19 @@ OsMutex *os_mutex_create(void);
 void os_mutex_lock(OsMutex *mutex);
 void os_mutex_unlock(OsMutex *mutex);
 void os_mutex_destroy(OsMutex *mutex);
+OsCondition *os_condition_create(void);
+// Unlocks `mutex` until woken, or for about `timeout_ms`. It may also return for no reason.
+void os_condition_wait(OsCondition *condition, OsMutex *mutex, unsigned timeout_ms);
+void os_condition_wake_all(OsCondition *condition);
+void os_condition_destroy(OsCondition *condition);
 unsigned os_cpu_count(void); // within the affinity mask and any cgroup quota; at least 1
 
 // make's jobserver. Without one, acquiring always succeeds. Waits up to `timeout_ms`.
 bool os_job_token_acquire(unsigned timeout_ms, int *token);
 void os_job_token_release(int token);
 
-// Until the guard ends, a crash or stack overflow on this thread prints `message`, which must stay
-// valid, to standard error and ends the process with status 1.
+// Until the guard ends, the handlers of os_start() answer a crash or stack overflow on this thread
+// with os_exit_now(message). The message must stay valid.
 void os_crash_guard_begin(const char *message);
 void os_crash_guard_end(void);
 
@@ -103,6 +131,15 @@ char *os_find_program(Arena *arena, const char *name);
 // Runs the NULL-terminated `arguments` in `directory` (NULL: here), with no shell, and appends
 // both its streams to `output`. `status` is negative if it crashed. False if it did not start.
 bool os_run(const char *const *arguments, const char *directory, Buf *output, int *status);
+
+// What a program and those that it starts may use, each. Zero is no limit.
+typedef struct OsLimits {
+    uint64_t memory_bytes; // past it, the program's allocations fail
+    unsigned cpu_seconds;  // past it, the program ends with OS_STATUS_OUT_OF_TIME
+} OsLimits;
+enum { OS_STATUS_OUT_OF_TIME = -1000 };
+bool os_run_limited(const char *const *arguments, const char *directory, OsLimits limits,
+                    Buf *output, int *status);
 
 // Watching
 

@@ -1,4 +1,4 @@
-// The file operations that need nothing but the rest of os.h.
+// The operations that need nothing but the rest of os.h.
 #include "base/path.h"
 #include "os/os.h"
 
@@ -54,6 +54,10 @@ bool os_replace_file(const char *path, const Str *parts, size_t part_count) {
     arena_free(&arena);
     errno = reason;
     return replaced;
+}
+
+bool os_run(const char *const *arguments, const char *directory, Buf *output, int *status) {
+    return os_run_limited(arguments, directory, (OsLimits){0}, output, status);
 }
 
 bool os_remove_flat_directory(const char *path) {

@@ -17,32 +17,33 @@ enum {
     OPTIMISER_STEPS = 3,
 };
 
-// A shader that waits for the optimiser.
-typedef struct Waiting {
+// A shader of the batch in hand. Those whose modules can share a run of the optimiser form a
+// family.
+typedef struct PendingShader {
     size_t unit;
-    uint32_t *words; // its unoptimised module, on the heap; NULL if it is not waiting
+    uint32_t *words; // its unoptimised module, on the heap; NULL unless it needs the optimiser
     size_t word_count;
-    struct Waiting *next_relative;
-} Waiting;
+    struct PendingShader *next_in_family;
+} PendingShader;
 
-typedef struct Compiler {
+typedef struct CompileStage {
     Project *project;
-    Waiting *batch;
-    Waiting **families;
+    PendingShader *batch;
+    PendingShader **families;
     size_t shader_count;
     OsMutex *mutex;
     size_t steps_done;
-} Compiler;
+} CompileStage;
 
-static void advance(Compiler *compiler, size_t steps, const Variant *variant) {
-    const Options *options = compiler->project->options;
+static void advance(CompileStage *stage, size_t steps, const Variant *variant) {
+    const Options *options = stage->project->options;
     if (options->progress) {
-        os_mutex_lock(compiler->mutex);
-        compiler->steps_done += steps;
+        os_mutex_lock(stage->mutex);
+        stage->steps_done += steps;
         options->progress(options->progress_context,
-                          compiler->steps_done / (FRONT_END_STEPS + OPTIMISER_STEPS),
-                          compiler->shader_count, variant->name);
-        os_mutex_unlock(compiler->mutex);
+                          stage->steps_done / (FRONT_END_STEPS + OPTIMISER_STEPS),
+                          stage->shader_count, variant->name);
+        os_mutex_unlock(stage->mutex);
     }
 }
 
@@ -83,89 +84,90 @@ static CompileWorker make_worker(const Project *project, unsigned number, Arena 
 }
 
 static void start_shader(void *context, size_t position, unsigned number, Arena *scratch) {
-    Compiler *compiler = context;
-    const Project *project = compiler->project;
-    Waiting *waiting = &compiler->batch[position];
-    Unit *unit = &project->units[waiting->unit];
-    CompileJob *job = &project->state->jobs[waiting->unit];
+    CompileStage *stage = context;
+    const Project *project = stage->project;
+    PendingShader *pending = &stage->batch[position];
+    Unit *unit = &project->units[pending->unit];
+    CompileJob *job = &project->state->jobs[pending->unit];
     CompileWorker worker = make_worker(project, number, scratch);
     unit->diags.variant = unit->variant->name;
     *job = (CompileJob){.variant = unit->variant,
-                        .file = &project->state->files[waiting->unit],
+                        .file = &project->state->files[pending->unit],
                         .diags = &unit->diags};
 
     CompileState state = compile_start(&project->state->toolchain, job, worker);
     if (state == COMPILE_DONE) {
-        finish_shader(project, waiting->unit, worker);
+        finish_shader(project, pending->unit, worker);
     } else if (state == COMPILE_LEFT_OUT) {
         unit->shader = (Shader){.variant = unit->variant, .missing_extension = job->lacking};
     } else if (state == COMPILE_NEEDS_OPTIMISER) {
         Spirv *module = &job->result.unoptimised;
         size_t size = module->count * sizeof *module->words;
-        module->words = waiting->words = memcpy(heap_resize(NULL, size), module->words, size);
-        waiting->word_count = module->count;
+        module->words = pending->words = memcpy(heap_resize(NULL, size), module->words, size);
+        pending->word_count = module->count;
     }
-    advance(compiler, FRONT_END_STEPS + (waiting->words ? 0 : OPTIMISER_STEPS), unit->variant);
+    advance(stage, FRONT_END_STEPS + (pending->words ? 0 : OPTIMISER_STEPS), unit->variant);
 }
 
 static void optimise_family(void *context, size_t position, unsigned number, Arena *scratch) {
-    Compiler *compiler = context;
-    const Project *project = compiler->project;
+    CompileStage *stage = context;
+    const Project *project = stage->project;
     CompileJob *jobs = project->state->jobs;
     CompileWorker worker = make_worker(project, number, scratch);
     Toolchain *toolchain = &project->state->toolchain;
-    const Waiting *first = compiler->families[position];
+    const PendingShader *first = stage->families[position];
     StepResult shared = compile_optimise(toolchain, &jobs[first->unit], worker);
-    for (const Waiting *waiting = first; waiting; waiting = waiting->next_relative) {
-        CompileJob *job = &jobs[waiting->unit];
+    for (const PendingShader *pending = first; pending; pending = pending->next_in_family) {
+        CompileJob *job = &jobs[pending->unit];
         StepResult own = compile_optimise_like(toolchain, job, &jobs[first->unit], &shared, worker);
         job->ran_optimiser = true;
-        compile_finish(job, &own);
-        finish_shader(project, waiting->unit, worker);
-        advance(compiler, OPTIMISER_STEPS, job->variant);
+        if (compile_finish(toolchain, job, &own) == COMPILE_DONE) {
+            finish_shader(project, pending->unit, worker);
+        }
+        advance(stage, OPTIMISER_STEPS, job->variant);
     }
 }
 
 static int largest_first(const void *left, const void *right) {
-    const Waiting *a = *(Waiting *const *)left;
-    const Waiting *b = *(Waiting *const *)right;
+    const PendingShader *a = *(PendingShader *const *)left;
+    const PendingShader *b = *(PendingShader *const *)right;
     return (a->word_count < b->word_count) - (a->word_count > b->word_count);
 }
 
-static void optimise_batch(Compiler *compiler, size_t count) {
-    ProjectState *state = compiler->project->state;
+static void optimise_batch(CompileStage *stage, size_t count) {
+    ProjectState *state = stage->project->state;
     Arena arena = {0};
     Map by_key = {0};
     size_t family_count = 0;
-    compiler->families = ARENA_ARRAY(&arena, Waiting *, count);
-    for (Waiting *waiting = compiler->batch; waiting < compiler->batch + count; waiting++) {
-        Str key = hash_as_key(&state->jobs[waiting->unit].family_key);
-        Waiting *first = waiting->words ? map_get(&by_key, key) : NULL;
+    stage->families = ARENA_ARRAY(&arena, PendingShader *, count);
+    for (PendingShader *pending = stage->batch; pending < stage->batch + count; pending++) {
+        Str key = hash_as_key(&state->jobs[pending->unit].family_key);
+        PendingShader *first = pending->words ? map_get(&by_key, key) : NULL;
         if (first) {
-            waiting->next_relative = first->next_relative;
-            first->next_relative = waiting;
-        } else if (waiting->words) {
-            map_put(&arena, &by_key, key, waiting);
-            compiler->families[family_count++] = waiting;
+            pending->next_in_family = first->next_in_family;
+            first->next_in_family = pending;
+        } else if (pending->words) {
+            map_put(&arena, &by_key, key, pending);
+            stage->families[family_count++] = pending;
         }
     }
-    qsort(compiler->families, family_count, sizeof *compiler->families, largest_first);
-    parallel_for(compiler->project->options->jobs, family_count, optimise_family, compiler);
+    qsort(stage->families, family_count, sizeof *stage->families, largest_first);
+    parallel_for(stage->project->options->jobs, family_count, optimise_family, stage);
     arena_free(&arena);
 }
 
 // After a failure only the front ends go on, to find the other errors.
-static bool compile_batch(Compiler *compiler, size_t count, bool failed) {
-    const Project *project = compiler->project;
-    parallel_for(project->options->jobs, count, start_shader, compiler);
+static bool compile_batch(CompileStage *stage, size_t count, bool failed) {
+    const Project *project = stage->project;
+    parallel_for(project->options->jobs, count, start_shader, stage);
     for (size_t i = 0; i < count; i++) {
-        failed |= project->units[compiler->batch[i].unit].diags.error_count > 0;
+        failed |= project->units[stage->batch[i].unit].diags.error_count > 0;
     }
     if (!failed) {
-        optimise_batch(compiler, count);
+        optimise_batch(stage, count);
     }
     for (size_t i = 0; i < count; i++) {
-        free(compiler->batch[i].words);
+        free(stage->batch[i].words);
     }
     return !failed;
 }
@@ -173,22 +175,22 @@ static bool compile_batch(Compiler *compiler, size_t count, bool failed) {
 bool compile_stage(Project *project) {
     size_t count = project->variants.count;
     project->state->jobs = ARENA_ARRAY(&project->arena, CompileJob, count);
-    Waiting *shaders = ARENA_ARRAY(&project->arena, Waiting, count);
-    Compiler compiler = {.project = project, .mutex = os_mutex_create()};
+    PendingShader *shaders = ARENA_ARRAY(&project->arena, PendingShader, count);
+    CompileStage stage = {.project = project, .mutex = os_mutex_create()};
     for (size_t i = 0; i < count; i++) {
         if (project->variants.items[i].is_shader) {
-            shaders[compiler.shader_count++].unit = i;
+            shaders[stage.shader_count++].unit = i;
         }
     }
     bool succeeded = true;
-    for (size_t first = 0; first < compiler.shader_count; first += BATCH_SIZE) {
-        size_t left = compiler.shader_count - first;
-        compiler.batch = shaders + first;
-        succeeded = compile_batch(&compiler, left < BATCH_SIZE ? left : BATCH_SIZE, !succeeded);
+    for (size_t first = 0; first < stage.shader_count; first += BATCH_SIZE) {
+        size_t left = stage.shader_count - first;
+        stage.batch = shaders + first;
+        succeeded = compile_batch(&stage, left < BATCH_SIZE ? left : BATCH_SIZE, !succeeded);
     }
-    os_mutex_destroy(compiler.mutex);
+    os_mutex_destroy(stage.mutex);
 
-    for (size_t i = 0; i < compiler.shader_count; i++) {
+    for (size_t i = 0; i < stage.shader_count; i++) {
         Diags *diags = &project->units[shaders[i].unit].diags;
         diags_append(&project->diags, diags);
         diags_free(diags);

@@ -10,23 +10,20 @@ static void describe_toolchain(Project *project) {
     ProjectState *state = project->state;
     // The Python generator's -g names the expanded files by their absolute paths.
     bool absolute_names = options->python_flags && options->output_directory;
-    Optimization optimization = options->compile.optimization;
     state->toolchain = (Toolchain){
-        .defaults = {.optimization =
-                         optimization == OPTIMIZE_INHERIT ? OPTIMIZE_SPEED : optimization,
-                     .debug_info = options->compile.debug_info},
-        .check_only = options->compile.check_only,
+        .options = options->compile,
         .want_unoptimised =
             options->emit.outputs == 0 || outputs_needs(options->emit.outputs) == NEEDS_REFLECTION,
         .debug_directory =
             absolute_names ? os_absolute_path(&project->arena, options->output_directory) : NULL,
-        .glslc_name = options->compile.glslc,
-        .prefer_glslc = options->compile.prefer_glslc,
         .workers = parallel_worker_count(options->jobs),
         .includes = &state->includes,
         .cache = state->cache,
         .trace = state->trace,
     };
+    if (options->emit.outputs == OUTPUT_GLSL) {
+        state->toolchain.options.glslc = NULL; // nothing is compiled, so nothing is said of it
+    }
 }
 
 static void read_keep_lists(Project *project) {
@@ -68,6 +65,7 @@ static bool read_stage(Project *project) {
 
     describe_toolchain(project);
     parallel_for(options->jobs, 2, read_sources_or_compiler, project);
+    diags_append(&project->diags, &state->toolchain.warnings);
     return project->diags.error_count == 0;
 }
 

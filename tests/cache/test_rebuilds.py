@@ -141,9 +141,10 @@ def test_warnings_and_printed_text_come_back_on_a_hit(tmp_path):
         "b.comp": shader(1, "#extension GL_EXT_imaginary : enable"),
     }
     write_tree(tmp_path / "src", files)
-    build(tmp_path, "-Wno-unoptimised")
+    build(tmp_path, "-Wno-unoptimised", "-Wno-invalid-spirv")
     for out in ["out", "another"]:
-        result = build(tmp_path, "--cache", "out/.cache", "--explain", out=out)
+        flags = ["--cache", "out/.cache", "--explain", "-Wno-error=invalid-spirv"]
+        result = build(tmp_path, *flags, out=out)
         assert "ships unoptimised" in result.stderr and "src/b.comp:2:1: warning" in result.stderr
         assert "hello\n" in result.stdout and "it is new" not in result.stdout
 

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from shaders import INVALID_SPIRV, build, glslc, needs_shaderc, shader, variants
+from shaders import build, glslc, needs_shaderc, shader, variants
 from support import GLSLC, read_tree, spvgen, write_tree
 
 pytestmark = needs_shaderc
@@ -75,14 +75,8 @@ def test_the_output_depends_on_neither_place_nor_job_count(tmp_path):
     assert outputs[0] == outputs[1] and "a_5.spv" in outputs[0]
 
 
-def test_a_shader_that_the_optimiser_refuses_ships_unoptimised(tmp_path):
-    write_tree(tmp_path / "src", {"a.glsl": INVALID_SPIRV})
-    assert "ships unoptimised" in build(tmp_path).stderr
-    assert (tmp_path / "out/a.spv").read_bytes() == glslc(tmp_path, INVALID_SPIRV)
-
-
 def test_a_warning_made_an_error_publishes_nothing(tmp_path):
-    write_tree(tmp_path / "src", {"a.glsl": INVALID_SPIRV})
+    write_tree(tmp_path / "src", {"a.comp": shader(1, "#extension GL_EXT_imaginary : enable")})
     build(tmp_path, "-Werror", status=1)
     assert read_tree(tmp_path / "out") == {}
 

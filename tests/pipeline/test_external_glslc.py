@@ -1,7 +1,7 @@
 """When an external glslc is used, and what it is trusted with."""
 
 import pytest
-from shaders import INVALID_SPIRV, build, explain, glslc, needs_shaderc, shader, write_script
+from shaders import build, explain, glslc, needs_shaderc, shader, write_script
 from support import GLSLC, write_tree
 
 # Stands in for a newer compiler by taking the extension out of the source.
@@ -17,12 +17,6 @@ def test_it_is_used_when_asked_for(tmp_path, level):
     assert "for 1 shader" in build(tmp_path, level, "--use-glslc", "--glslc", GLSLC).stderr
     assert (tmp_path / "out/a.spv").read_bytes() == glslc(tmp_path, shader(2), level)
     assert '"name": "data"' in (tmp_path / "out/shaders.json").read_text().replace('":"', '": "')
-
-
-def test_a_refusal_of_its_optimiser_ships_the_unoptimised_module(tmp_path):
-    write_tree(tmp_path / "src", {"a.glsl": INVALID_SPIRV})
-    assert "ships unoptimised" in build(tmp_path, "--use-glslc", "--glslc", GLSLC).stderr
-    assert (tmp_path / "out/a.spv").read_bytes() == glslc(tmp_path, INVALID_SPIRV)
 
 
 @needs_shaderc

@@ -1,36 +1,55 @@
-// Turning a crash inside the compiler's libraries into a diagnostic.
+// Ending abruptly: by a crash inside the compiler's libraries, by a signal, or on request.
 #include "os/posix/posix.h"
 
-#include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 
 enum { HANDLER_STACK_SIZE = 128 << 10 };
 
-static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGTRAP};
-static struct sigaction earlier_actions[COUNT_OF(crash_signals)];
+// The first CRASH_SIGNAL_COUNT come from the thread at fault, and the rest from outside.
+static const int fatal_signals[] = {SIGSEGV, SIGBUS,  SIGABRT, SIGFPE,  SIGILL,
+                                    SIGTRAP, SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,
+                                    SIGPIPE, SIGXCPU, SIGALRM, SIGUSR1, SIGUSR2};
+enum { CRASH_SIGNAL_COUNT = 6 };
+static struct sigaction earlier_actions[COUNT_OF(fatal_signals)];
 
 static _Thread_local const char *volatile guard_message;
 static _Thread_local void *handler_stack;
 
-static void on_crash(int signal_number) {
-    const char *message = guard_message;
-    if (message) {
-        posix_jobserver_return_all();
-        ssize_t unchecked = write(STDERR_FILENO, message, strlen(message));
-        (void)unchecked;
-        _exit(1);
+void os_exit_now(const char *message) {
+    static atomic_flag is_exiting = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&is_exiting)) {
+        (void)pause(); // another thread is telling its story
     }
-    // Our own faults should reach the debugger or the sanitizer, as if we had never been here.
-    for (size_t i = 0; i < COUNT_OF(crash_signals); i++) {
-        (void)sigaction(crash_signals[i], &earlier_actions[i], NULL);
+    posix_jobserver_return_all();
+    ssize_t unchecked = write(STDERR_FILENO, message, strlen(message));
+    (void)unchecked;
+    _exit(1);
+}
+
+static void on_fatal_signal(int signal_number) {
+    size_t index = 0;
+    while (fatal_signals[index] != signal_number) {
+        index++;
     }
+    if (guard_message && index < CRASH_SIGNAL_COUNT) {
+        os_exit_now(guard_message);
+    }
+    posix_jobserver_return_all();
+    // The shell, the debugger or the sanitizer should see the signal as if we had never been here.
+    (void)sigaction(signal_number, &earlier_actions[index], NULL);
     (void)raise(signal_number);
 }
 
-static void install_handlers(void) {
-    struct sigaction action = {.sa_handler = on_crash, .sa_flags = SA_ONSTACK};
-    for (size_t i = 0; i < COUNT_OF(crash_signals); i++) {
-        (void)sigaction(crash_signals[i], &action, &earlier_actions[i]);
+void posix_catch_signals(void) {
+    struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = SA_ONSTACK};
+    (void)sigfillset(&action.sa_mask);
+    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
+        // What the parent ignores, as nohup does, stays ignored.
+        if (sigaction(fatal_signals[i], NULL, &earlier_actions[i]) == 0 &&
+            (i < CRASH_SIGNAL_COUNT || earlier_actions[i].sa_handler != SIG_IGN)) {
+            (void)sigaction(fatal_signals[i], &action, NULL);
+        }
     }
 }
 
@@ -45,8 +64,6 @@ static void ensure_handler_stack(void) {
 }
 
 void os_crash_guard_begin(const char *message) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    (void)pthread_once(&once, install_handlers);
     ensure_handler_stack();
     guard_message = message;
 }

@@ -11,6 +11,10 @@ struct OsDirectoryLock {
     int descriptor;
 };
 
+struct OsHeldFile {
+    int descriptor;
+};
+
 static OsFileKind kind_of(mode_t mode) {
     return S_ISREG(mode) ? OS_FILE : S_ISDIR(mode) ? OS_DIRECTORY : OS_OTHER;
 }
@@ -87,6 +91,15 @@ bool os_read_file(Arena *arena, const char *path, size_t max_size, Str *bytes, O
                        read_open_file(arena, descriptor, max_size, bytes, info ? info : &unwanted));
 }
 
+bool os_read_part(const char *path, uint64_t offset, void *bytes, size_t size) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) {
+        return false;
+    }
+    errno = EINVAL;
+    return close_after(descriptor, pread(descriptor, bytes, size, (off_t)offset) == (ssize_t)size);
+}
+
 typedef struct Reading {
     int descriptor;
     bool failed;
@@ -132,6 +145,34 @@ bool os_write_file(const char *path, const Str *parts, size_t part_count) {
         written = write_all(descriptor, parts[i]);
     }
     return close_after(descriptor, written);
+}
+
+OsHeldFile *os_hold_file(const char *path, bool create) {
+    int flags = O_WRONLY | O_CLOEXEC | O_NONBLOCK | (create ? O_CREAT | O_EXCL : 0);
+    int descriptor = open(path, flags, 0666);
+    if (descriptor < 0) {
+        return NULL;
+    }
+    // Where there are no locks, nobody else can come to hold a file, so a new one is still ours.
+    if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && (!create || errno == EWOULDBLOCK)) {
+        (void)close_after(descriptor, false);
+        return NULL;
+    }
+    OsHeldFile *file = heap_resize(NULL, sizeof *file);
+    file->descriptor = descriptor;
+    return file;
+}
+
+bool os_write_part(OsHeldFile *file, uint64_t offset, Str bytes) {
+    return lseek(file->descriptor, (off_t)offset, SEEK_SET) >= 0 &&
+           write_all(file->descriptor, bytes);
+}
+
+void os_release_file(OsHeldFile *file) {
+    if (file) {
+        (void)close(file->descriptor);
+        free(file);
+    }
 }
 
 bool os_rename(const char *from, const char *to) {

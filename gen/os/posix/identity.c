@@ -9,7 +9,9 @@
 typedef struct Search {
     const char *const *names;
     size_t name_count;
-    Hash hash;
+    OsBytesVisitor *visit;
+    void *context;
+    size_t images_seen;
     bool failed;
 } Search;
 
@@ -33,7 +35,7 @@ static void add_file(Search *search, const char *path) {
     if (bytes == MAP_FAILED) {
         search->failed = true;
     } else {
-        hash_add(&search->hash, hash_bytes(bytes, (size_t)status.st_size));
+        search->visit(search->context, (Str){bytes, (size_t)status.st_size});
         (void)munmap(bytes, (size_t)status.st_size);
     }
     if (descriptor >= 0) {
@@ -85,11 +87,12 @@ static Str find_build_id(const struct dl_phdr_info *image) {
 static int visit_image(struct dl_phdr_info *image, size_t size, void *context) {
     (void)size;
     Search *search = context;
-    bool is_executable = image->dlpi_name[0] == '\0';
+    // It comes first. Its name is empty with glibc, and its path with musl.
+    bool is_executable = search->images_seen++ == 0;
     if (is_executable || is_wanted(search, image->dlpi_name)) {
         Str build_id = find_build_id(image);
         if (build_id.len > 0) {
-            hash_add_str(&search->hash, build_id);
+            search->visit(search->context, build_id);
         } else {
             add_file(search, is_executable ? "/proc/self/exe" : image->dlpi_name);
         }
@@ -103,9 +106,9 @@ static void search_images(Search *search) {
 
 #endif
 
-bool os_hash_program(const char *const *names, size_t name_count, Hash *hash) {
-    Search search = {.names = names, .name_count = name_count};
+bool os_identify_program(const char *const *names, size_t name_count, OsBytesVisitor *visit,
+                         void *context) {
+    Search search = {.names = names, .name_count = name_count, .visit = visit, .context = context};
     search_images(&search);
-    *hash = search.hash;
     return !search.failed;
 }

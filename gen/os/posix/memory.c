@@ -3,6 +3,15 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#ifdef __APPLE__
+#include <malloc/malloc.h>
+#define malloc_usable_size malloc_size
+#elif defined(__FreeBSD__)
+#include <malloc_np.h>
+#else
+#include <malloc.h>
+#endif
+
 enum { HUGE_PAGE_SIZE = 2 << 20 };
 
 void *os_reserve_memory(size_t size) {
@@ -21,4 +30,8 @@ void *os_reserve_memory(size_t size) {
     (void)madvise(memory, size, MADV_HUGEPAGE);
 #endif
     return memory;
+}
+
+size_t os_allocation_size(void *from_malloc) {
+    return malloc_usable_size(from_malloc);
 }

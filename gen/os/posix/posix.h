@@ -20,7 +20,9 @@
 bool posix_read_all(int descriptor, Buf *bytes);
 
 void posix_jobserver_connect(void);
-void posix_jobserver_return_all(void); // safe in a signal handler
+// For the last moments of the process: no thread gets a token afterwards. Safe in a signal handler.
+void posix_jobserver_return_all(void);
+void posix_catch_signals(void);
 void posix_crash_guard_end_thread(void);
 
 #endif

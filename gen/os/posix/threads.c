@@ -1,6 +1,7 @@
 #include "os/posix/posix.h"
 
 #include <pthread.h>
+#include <time.h>
 
 struct OsThread {
     pthread_t handle;
@@ -10,6 +11,10 @@ struct OsThread {
 
 struct OsMutex {
     pthread_mutex_t handle;
+};
+
+struct OsCondition {
+    pthread_cond_t handle;
 };
 
 static void *enter_thread(void *argument) {
@@ -60,5 +65,31 @@ void os_mutex_destroy(OsMutex *mutex) {
     if (mutex) {
         (void)pthread_mutex_destroy(&mutex->handle);
         free(mutex);
+    }
+}
+
+OsCondition *os_condition_create(void) {
+    OsCondition *condition = heap_resize(NULL, sizeof *condition);
+    (void)pthread_cond_init(&condition->handle, NULL);
+    return condition;
+}
+
+void os_condition_wait(OsCondition *condition, OsMutex *mutex, unsigned timeout_ms) {
+    struct timespec until = {0};
+    (void)clock_gettime(CLOCK_REALTIME, &until);
+    uint64_t nanoseconds = (uint64_t)until.tv_nsec + (uint64_t)timeout_ms * 1000000U;
+    until.tv_sec += (time_t)(nanoseconds / 1000000000U);
+    until.tv_nsec = (long)(nanoseconds % 1000000000U);
+    (void)pthread_cond_timedwait(&condition->handle, &mutex->handle, &until);
+}
+
+void os_condition_wake_all(OsCondition *condition) {
+    (void)pthread_cond_broadcast(&condition->handle);
+}
+
+void os_condition_destroy(OsCondition *condition) {
+    if (condition) {
+        (void)pthread_cond_destroy(&condition->handle);
+        free(condition);
     }
 }

@@ -1,4 +1,4 @@
-// Turning a crash inside the compiler's libraries into a diagnostic.
+// Ending abruptly: by a crash inside the compiler's libraries, by Ctrl-C, or on request.
 #include "os/windows/win32.h"
 
 #include <signal.h>
@@ -14,22 +14,33 @@ static const DWORD crash_codes[] = {
 static DWORD message_slot = TLS_OUT_OF_INDEXES;
 
 // NOLINTBEGIN(bugprone-signal-handler): abort() calls its handler directly, interrupting nothing
-static void end_if_guarded(void) {
-    const char *message = TlsGetValue(message_slot);
-    if (message) {
+void os_exit_now(const char *message) {
+    static volatile LONG is_exiting;
+    if (InterlockedExchange(&is_exiting, 1) == 0) {
         windows_jobserver_return_all();
         DWORD written = 0;
         (void)WriteFile(GetStdHandle(STD_ERROR_HANDLE), message, (DWORD)strlen(message), &written,
                         NULL);
         (void)TerminateProcess(GetCurrentProcess(), 1);
     }
+    for (;;) {
+        Sleep(INFINITE); // another thread is telling its story
+    }
+}
+
+static void on_crash(void) {
+    const char *message = TlsGetValue(message_slot);
+    if (message) {
+        os_exit_now(message);
+    }
+    windows_jobserver_return_all();
 }
 // NOLINTEND(bugprone-signal-handler)
 
 static LONG WINAPI on_exception(EXCEPTION_POINTERS *exception) {
     for (size_t i = 0; i < COUNT_OF(crash_codes); i++) {
         if (exception->ExceptionRecord->ExceptionCode == crash_codes[i]) {
-            end_if_guarded();
+            on_crash();
         }
     }
     return EXCEPTION_CONTINUE_SEARCH;
@@ -37,22 +48,23 @@ static LONG WINAPI on_exception(EXCEPTION_POINTERS *exception) {
 
 static void on_abort(int signal_number) {
     (void)signal_number;
-    end_if_guarded();
+    on_crash();
 }
 
-static BOOL WINAPI install_handlers(INIT_ONCE *once, void *argument, void **result) {
-    (void)once;
-    (void)argument;
-    (void)result;
+static BOOL WINAPI on_console_event(DWORD event) {
+    (void)event;
+    windows_jobserver_return_all();
+    return FALSE; // the next handler ends the process
+}
+
+void windows_catch_signals(void) {
     message_slot = TlsAlloc();
     (void)AddVectoredExceptionHandler(0, on_exception);
     (void)signal(SIGABRT, on_abort);
-    return TRUE;
+    (void)SetConsoleCtrlHandler(on_console_event, TRUE);
 }
 
 void os_crash_guard_begin(const char *message) {
-    static INIT_ONCE once = INIT_ONCE_STATIC_INIT;
-    (void)InitOnceExecuteOnce(&once, install_handlers, NULL, NULL);
     // After a stack overflow, the handler runs in this reserve.
     ULONG reserve = HANDLER_STACK_SIZE;
     (void)SetThreadStackGuarantee(&reserve);

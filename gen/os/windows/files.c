@@ -14,6 +14,10 @@ struct OsDirectoryLock {
     HANDLE mutex;
 };
 
+struct OsHeldFile {
+    HANDLE handle;
+};
+
 // Frees the memory of a call's wide paths and passes `succeeded` on, keeping errno.
 static bool free_after(Arena *scratch, bool succeeded) {
     int reason = errno;
@@ -121,6 +125,25 @@ bool os_read_file(Arena *arena, const char *path, size_t max_size, Str *bytes, O
            close_after(file, read_open_file(arena, file, max_size, bytes, info ? info : &unwanted));
 }
 
+static bool seek(HANDLE file, uint64_t offset) {
+    return SetFilePointerEx(file, (LARGE_INTEGER){.QuadPart = (LONGLONG)offset}, NULL,
+                            FILE_BEGIN) ||
+           windows_fail();
+}
+
+bool os_read_part(const char *path, uint64_t offset, void *bytes, size_t size) {
+    HANDLE file = open_file(path, GENERIC_READ, OPEN_EXISTING);
+    if (!file) {
+        return false;
+    }
+    DWORD count = 0;
+    errno = EINVAL;
+    return close_after(
+        file, seek(file, offset) &&
+                  (ReadFile(file, bytes, transfer_size(size), &count, NULL) || windows_fail()) &&
+                  count == size);
+}
+
 static bool write_all(HANDLE file, Str bytes) {
     for (DWORD count = 0; bytes.len > 0; bytes = str_skip(bytes, count)) {
         if (!WriteFile(file, bytes.ptr, transfer_size(bytes.len), &count, NULL)) {
@@ -148,6 +171,32 @@ bool os_write_file(const char *path, const Str *parts, size_t part_count) {
         written = write_all(file, parts[i]);
     }
     return file && close_after(file, written);
+}
+
+// Windows' locks keep readers out too, so the lock is on a byte far past the end.
+OsHeldFile *os_hold_file(const char *path, bool create) {
+    HANDLE handle = open_file(path, GENERIC_WRITE, create ? CREATE_NEW : OPEN_EXISTING);
+    if (!handle) {
+        return NULL;
+    }
+    if (!LockFile(handle, 0, MAXLONG, 1, 0)) {
+        (void)close_after(handle, windows_fail());
+        return NULL;
+    }
+    OsHeldFile *file = heap_resize(NULL, sizeof *file);
+    file->handle = handle;
+    return file;
+}
+
+bool os_write_part(OsHeldFile *file, uint64_t offset, Str bytes) {
+    return seek(file->handle, offset) && write_all(file->handle, bytes);
+}
+
+void os_release_file(OsHeldFile *file) {
+    if (file) {
+        (void)CloseHandle(file->handle);
+        free(file);
+    }
 }
 
 static bool move_file(const wchar_t *from, const wchar_t *to) {

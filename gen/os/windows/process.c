@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <io.h>
+#include <malloc.h>
 #include <psapi.h>
 #include <shellapi.h>
 #include <stdio.h>
@@ -50,6 +51,7 @@ void os_start(int *argc, char ***argv) {
     // A dialog box about a crash or a missing DLL would hang a build. Children inherit this.
     (void)SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
     windows_jobserver_connect();
+    windows_catch_signals();
 }
 
 const char *os_error_text(void) {
@@ -120,7 +122,26 @@ unsigned os_terminal_width(int stream) {
     return (unsigned)(screen.srWindow.Right - screen.srWindow.Left + 1);
 }
 
-static bool hash_module(HMODULE module, const char *const *names, size_t name_count, Hash *hash) {
+void *os_reserve_memory(size_t size) {
+    return VirtualAlloc(NULL, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+}
+
+size_t os_allocation_size(void *from_malloc) {
+    return _msize(from_malloc);
+}
+
+// The working directory is not searched, since a checkout could put a library there.
+OsLibrary *os_library_open(const char *file_name) {
+    (void)SetDllDirectoryW(L"");
+    return (OsLibrary *)LoadLibraryA(file_name);
+}
+
+OsFunction *os_library_function(OsLibrary *library, const char *name) {
+    return (OsFunction *)GetProcAddress((HMODULE)library, name);
+}
+
+static bool identify_module(HMODULE module, const char *const *names, size_t name_count,
+                            OsBytesVisitor *visit, void *context) {
     Arena scratch = {0};
     wchar_t *wide = ARENA_ARRAY(&scratch, wchar_t, MAX_LONG_PATH);
     bool succeeded = GetModuleFileNameW(module, wide, MAX_LONG_PATH) > 0 || windows_fail();
@@ -132,20 +153,20 @@ static bool hash_module(HMODULE module, const char *const *names, size_t name_co
     if (succeeded && wanted) {
         Str bytes = {0};
         succeeded = os_read_file(&scratch, path, SIZE_MAX - 1, &bytes, NULL);
-        hash_add_str(hash, bytes);
+        visit(context, bytes);
     }
     arena_free(&scratch);
     return succeeded;
 }
 
-bool os_hash_program(const char *const *names, size_t name_count, Hash *hash) {
+bool os_identify_program(const char *const *names, size_t name_count, OsBytesVisitor *visit,
+                         void *context) {
     HMODULE modules[MAX_MODULES];
     DWORD size = 0;
-    *hash = (Hash){0};
     bool succeeded = EnumProcessModules(GetCurrentProcess(), modules, sizeof modules, &size) &&
                      size <= sizeof modules;
     for (size_t i = 0; succeeded && i < size / sizeof *modules; i++) {
-        succeeded = hash_module(modules[i], names, name_count, hash);
+        succeeded = identify_module(modules[i], names, name_count, visit, context);
     }
     return succeeded;
 }

@@ -65,6 +65,23 @@ static wchar_t *command_line(Arena *arena, const char *const *arguments) {
     return windows_widen(arena, buf_finish(&line, arena).ptr);
 }
 
+static void apply_limits(HANDLE process, OsLimits limits) {
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION wanted = {
+        .BasicLimitInformation = {.PerProcessUserTimeLimit = {.QuadPart =
+                                                                  limits.cpu_seconds * 10000000LL},
+                                  .LimitFlags =
+                                      (limits.cpu_seconds ? JOB_OBJECT_LIMIT_PROCESS_TIME : 0U) |
+                                      (limits.memory_bytes ? JOB_OBJECT_LIMIT_PROCESS_MEMORY : 0U)},
+        .ProcessMemoryLimit = (SIZE_T)limits.memory_bytes};
+    HANDLE job = CreateJobObjectW(NULL, NULL);
+    if (job) {
+        (void)SetInformationJobObject(job, JobObjectExtendedLimitInformation, &wanted,
+                                      sizeof wanted);
+        (void)AssignProcessToJobObject(job, process);
+        (void)CloseHandle(job); // it lasts as long as the process
+    }
+}
+
 // NULL on failure.
 static HANDLE spawn(Arena *arena, const char *const *arguments, const char *directory,
                     HANDLE output) {
@@ -112,7 +129,8 @@ static void read_all(HANDLE pipe, Buf *output) {
     }
 }
 
-bool os_run(const char *const *arguments, const char *directory, Buf *output, int *status) {
+bool os_run_limited(const char *const *arguments, const char *directory, OsLimits limits,
+                    Buf *output, int *status) {
     HANDLE source;
     HANDLE sink;
     if (!CreatePipe(&source, &sink, NULL, 0)) {
@@ -124,13 +142,15 @@ bool os_run(const char *const *arguments, const char *directory, Buf *output, in
     arena_free(&scratch);
     (void)CloseHandle(sink);
     if (child) {
+        apply_limits(child, limits);
         read_all(source, output);
         // A crash ends a process with an exception code, whose top bit is set.
         DWORD code = MAXDWORD;
         (void)WaitForSingleObject(child, INFINITE);
         (void)GetExitCodeProcess(child, &code);
         (void)CloseHandle(child);
-        *status = code <= INT32_MAX ? (int)code : -1;
+        bool out_of_time = code == 0xC0000044; // STATUS_QUOTA_EXCEEDED
+        *status = out_of_time ? OS_STATUS_OUT_OF_TIME : code <= INT32_MAX ? (int)code : -1;
     }
     (void)CloseHandle(source);
     errno = reason;

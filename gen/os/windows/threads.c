@@ -13,6 +13,10 @@ struct OsMutex {
     SRWLOCK lock;
 };
 
+struct OsCondition {
+    CONDITION_VARIABLE variable;
+};
+
 static unsigned __stdcall enter_thread(void *argument) {
     const OsThread *thread = argument;
     thread->run(thread->argument);
@@ -57,6 +61,24 @@ void os_mutex_destroy(OsMutex *mutex) {
     free(mutex);
 }
 
+OsCondition *os_condition_create(void) {
+    OsCondition *condition = heap_resize(NULL, sizeof *condition);
+    InitializeConditionVariable(&condition->variable);
+    return condition;
+}
+
+void os_condition_wait(OsCondition *condition, OsMutex *mutex, unsigned timeout_ms) {
+    (void)SleepConditionVariableSRW(&condition->variable, &mutex->lock, timeout_ms, 0);
+}
+
+void os_condition_wake_all(OsCondition *condition) {
+    WakeAllConditionVariable(&condition->variable);
+}
+
+void os_condition_destroy(OsCondition *condition) {
+    free(condition);
+}
+
 unsigned os_cpu_count(void) {
     DWORD_PTR ours = 0;
     DWORD_PTR all = 0;
@@ -74,6 +96,7 @@ unsigned os_cpu_count(void) {
 // make's jobserver is a named semaphore that counts the jobs that may start.
 static HANDLE jobserver;
 static volatile LONG tokens_held;
+static volatile LONG is_ending;
 
 void windows_jobserver_connect(void) {
     static const char flag[] = "--jobserver-auth=";
@@ -99,17 +122,25 @@ bool os_job_token_acquire(unsigned timeout_ms, int *token) {
         return false;
     }
     (void)InterlockedIncrement(&tokens_held);
+    if (is_ending) {
+        os_job_token_release(0);
+        return false;
+    }
     *token = 0;
     return true;
 }
 
 void os_job_token_release(int token) {
-    if (token >= 0 && InterlockedDecrement(&tokens_held) >= 0) {
-        (void)ReleaseSemaphore(jobserver, 1, NULL);
+    for (LONG count = tokens_held; token >= 0 && count > 0; count = tokens_held) {
+        if (InterlockedCompareExchange(&tokens_held, count - 1, count) == count) {
+            (void)ReleaseSemaphore(jobserver, 1, NULL);
+            return;
+        }
     }
 }
 
 void windows_jobserver_return_all(void) {
+    (void)InterlockedExchange(&is_ending, 1);
     while (tokens_held > 0) {
         os_job_token_release(0);
     }

@@ -28,6 +28,7 @@ uint64_t windows_ticks(FILETIME time); // of 100 ns
 int64_t windows_unix_time(FILETIME time);
 
 void windows_jobserver_connect(void);
-void windows_jobserver_return_all(void);
+void windows_jobserver_return_all(void); // no thread gets a token afterwards
+void windows_catch_signals(void);
 
 #endif

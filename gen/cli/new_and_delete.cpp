@@ -1,4 +1,5 @@
-// The standard library's other forms of new and delete either call these or never meet them.
+// Gives the compiler's libraries the job heap. The forms of new and delete that take an alignment
+// stay the standard library's, and never meet these.
 #include "compile/job_heap.h"
 
 #include <new>
@@ -8,6 +9,14 @@ void *operator new(std::size_t size) {
 }
 
 void *operator new[](std::size_t size) {
+    return job_heap_allocate(size);
+}
+
+void *operator new(std::size_t size, const std::nothrow_t &) noexcept {
+    return job_heap_allocate(size);
+}
+
+void *operator new[](std::size_t size, const std::nothrow_t &) noexcept {
     return job_heap_allocate(size);
 }
 

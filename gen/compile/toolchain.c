@@ -1,0 +1,87 @@
+#include "compile/toolchain.h"
+
+#include "compile/job_heap.h"
+
+static void add_to_identity(void *identity, Str bytes) {
+    hash_add_str(identity, bytes);
+}
+
+// Taken once for the process. Its files may be upgraded while `watch` runs, but the code that
+// compiles is still what was loaded at the start.
+static Hash program_identity(void) {
+    static Hash identity;
+    static bool is_known;
+    if (!is_known && !os_identify_program(compiler_library_names, COUNT_OF(compiler_library_names),
+                                          add_to_identity, &identity)) {
+        // A compiler that cannot be told from another must share nothing with any.
+        identity = (Hash){os_process_id(), os_clock_ns()};
+    }
+    is_known = true;
+    return identity;
+}
+
+static void warn_of_unused_glslc(Arena *arena, const char *name, Diags *diags) {
+    Str version;
+    const char *path = glslc_ask_version(arena, name, &version);
+    unsigned theirs = path ? compiler_release_in(version) : 0;
+    unsigned ours = compiler_release();
+    if (theirs != 0 && theirs == ours) {
+        return;
+    }
+    Diag *diag =
+        !path ? diag_warning(diags, "glslc-not-used", NO_LOC,
+                             "cannot run '%s' (%s); the built-in compiler is used", name,
+                             os_error_text())
+              : diag_warning(diags, "glslc-not-used", NO_LOC,
+                             "'%s' is %s, but the built-in compiler is used, which is %s, so the "
+                             "SPIR-V may differ from that glslc's",
+                             name, compiler_release_text(arena, theirs),
+                             compiler_release_text(arena, ours));
+    diag_note(diags, diag, NO_LOC,
+              "a named glslc compiles only what the built-in compiler cannot; --use-glslc makes "
+              "it compile every shader, which is slower");
+}
+
+void toolchain_open(Toolchain *toolchain) {
+    CompileOptions *options = &toolchain->options;
+    job_heap_start(toolchain->workers);
+    compiler_start();
+    toolchain->mutex = os_mutex_create();
+    toolchain->watchdog = watchdog_create((OsLimits){options->memory_limit, options->time_limit});
+    options->prefer_glslc |= !compiler_is_built_in();
+    if (options->prefer_glslc && !options->glslc) {
+        options->glslc = "glslc";
+    }
+    if (toolchain->cache) {
+        toolchain->identity = program_identity();
+    }
+    if (options->glslc && !options->prefer_glslc) {
+        warn_of_unused_glslc(&toolchain->arena, options->glslc, &toolchain->warnings);
+    }
+}
+
+void toolchain_close(Toolchain *toolchain) {
+    watchdog_destroy(toolchain->watchdog);
+    os_mutex_destroy(toolchain->mutex);
+    arena_free(&toolchain->arena);
+    diags_free(&toolchain->warnings);
+    diags_free(&toolchain->glslc_failure);
+}
+
+const Glslc *toolchain_glslc(Toolchain *toolchain) {
+    os_mutex_lock(toolchain->mutex);
+    if (!toolchain->glslc_sought && toolchain->options.glslc &&
+        !glslc_find(&toolchain->arena, toolchain->options.glslc, &toolchain->glslc,
+                    &toolchain->glslc_failure)) {
+        toolchain->glslc.path = NULL;
+    }
+    toolchain->glslc_sought = true;
+    os_mutex_unlock(toolchain->mutex);
+    return toolchain->glslc.path ? &toolchain->glslc : NULL;
+}
+
+void toolchain_forget_glslc(Toolchain *toolchain) {
+    toolchain->glslc_sought = false;
+    toolchain->glslc = (Glslc){0};
+    diags_free(&toolchain->glslc_failure);
+}

@@ -1,0 +1,37 @@
+// One run's way of compiling: the compilers, how each is told from another, and their limits.
+#ifndef SPVGEN_COMPILE_TOOLCHAIN_H
+#define SPVGEN_COMPILE_TOOLCHAIN_H
+
+#include "base/trace.h"
+#include "cache/cache.h"
+#include "compile/glslc.h"
+#include "compile/guard.h"
+#include "compile/options.h"
+
+// Fill the first group, call toolchain_open(), then share it between threads.
+typedef struct Toolchain {
+    CompileOptions options;
+    bool want_unoptimised;       // for reflection; costs an external glslc a second run
+    const char *debug_directory; // where -g says that the generated files are
+    unsigned workers;
+    IncludeSearch *includes;
+    Cache *cache;
+    Trace *trace;
+
+    Hash identity;  // of this program and the built-in compiler
+    Diags warnings; // of a named glslc that the user may wrongly believe to be in use
+    Watchdog *watchdog;
+    OsMutex *mutex;
+    Arena arena;
+    bool glslc_sought;
+    Glslc glslc; // `path` is NULL unless a shader needed it and it works
+    Diags glslc_failure;
+} Toolchain;
+
+void toolchain_open(Toolchain *toolchain);
+void toolchain_close(Toolchain *toolchain);
+// Finds and identifies it on the first call. NULL if that failed.
+const Glslc *toolchain_glslc(Toolchain *toolchain);
+void toolchain_forget_glslc(Toolchain *toolchain);
+
+#endif

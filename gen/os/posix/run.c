@@ -1,0 +1,108 @@
+// Finding and running other programs.
+#include "os/posix/posix.h"
+
+#include "base/path.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+static bool is_program(const char *path) {
+    OsFileInfo info;
+    return os_file_info(path, &info) && info.kind == OS_FILE && access(path, X_OK) == 0;
+}
+
+char *os_find_program(Arena *arena, const char *name) {
+    if (strchr(name, '/')) {
+        return is_program(name) ? os_absolute_path(arena, name) : NULL;
+    }
+    for (const char *rest = getenv("PATH"); rest;) {
+        size_t length = strcspn(rest, ":");
+        const char *path = path_join(arena, str_copy(arena, (Str){rest, length}), name);
+        if (is_program(path)) {
+            return os_absolute_path(arena, path);
+        }
+        rest = rest[length] ? rest + length + 1 : NULL;
+    }
+    errno = ENOENT;
+    return NULL;
+}
+
+typedef struct Pipe {
+    int source;
+    int sink;
+} Pipe;
+
+static bool open_pipe(Pipe *ends) {
+    int pair[2];
+    if (pipe(pair) != 0) {
+        return false;
+    }
+    *ends = (Pipe){pair[0], pair[1]};
+    (void)fcntl(ends->source, F_SETFD, FD_CLOEXEC);
+    (void)fcntl(ends->sink, F_SETFD, FD_CLOEXEC);
+    return true;
+}
+
+static void lower_limit(int resource, uint64_t value) {
+    struct rlimit limit;
+    if (value > 0 && getrlimit(resource, &limit) == 0 && value < limit.rlim_cur) {
+        limit.rlim_cur = (rlim_t)value;
+        (void)setrlimit(resource, &limit);
+    }
+}
+
+// Runs in the child. posix_spawn() can set no limits, nor a directory before glibc 2.29.
+static _Noreturn void become(const char *const *arguments, const char *directory, OsLimits limits,
+                             int output, int failure) {
+    lower_limit(RLIMIT_DATA, limits.memory_bytes);
+    lower_limit(RLIMIT_CPU, limits.cpu_seconds);
+    if (dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0 &&
+        (!directory || chdir(directory) == 0)) {
+        (void)execvp(arguments[0], (char *const *)arguments);
+    }
+    int reason = errno;
+    ssize_t unchecked = write(failure, &reason, sizeof reason);
+    (void)unchecked;
+    _exit(1);
+}
+
+static int await_status(pid_t child) {
+    int state = 0;
+    while (waitpid(child, &state, 0) < 0 && errno == EINTR) {
+    }
+    // A wrapper script passes a signal on as a status of 128 and more.
+    bool out_of_time =
+        WIFEXITED(state) ? WEXITSTATUS(state) == 128 + SIGXCPU : WTERMSIG(state) == SIGXCPU;
+    return out_of_time        ? OS_STATUS_OUT_OF_TIME
+           : WIFEXITED(state) ? WEXITSTATUS(state)
+                              : -WTERMSIG(state);
+}
+
+bool os_run_limited(const char *const *arguments, const char *directory, OsLimits limits,
+                    Buf *output, int *status) {
+    // Another thread's child must not inherit these pipes, or they would stay open until it ends.
+    static pthread_mutex_t forking = PTHREAD_MUTEX_INITIALIZER;
+    Pipe streams = {-1, -1};
+    Pipe failure = {-1, -1}; // carries errno if the program does not start
+    (void)pthread_mutex_lock(&forking);
+    pid_t child = open_pipe(&streams) && open_pipe(&failure) ? fork() : -1;
+    if (child == 0) {
+        become(arguments, directory, limits, streams.sink, failure.sink);
+    }
+    int reason = child < 0 ? errno : 0;
+    (void)close(streams.sink);
+    (void)close(failure.sink);
+    (void)pthread_mutex_unlock(&forking);
+    if (child > 0) {
+        (void)posix_read_all(streams.source, output);
+        *status = await_status(child);
+        ssize_t unchecked = read(failure.source, &reason, sizeof reason);
+        (void)unchecked;
+    }
+    (void)close(streams.source);
+    (void)close(failure.source);
+    errno = reason;
+    return reason == 0;
+}

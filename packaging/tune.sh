@@ -32,7 +32,7 @@ tune() {
     "$llvm/llvm-bolt" "$program" -o "$scratch/tuned" "--data=$scratch/profile" \
         --reorder-blocks=ext-tsp --reorder-functions=cdsort --split-functions --split-all-cold \
         --split-eh --icf --plt=hot --inline-small-functions --indirect-call-promotion=all \
-        --peepholes=all --lite=0 --use-old-text >>"$scratch/bolt.log" 2>&1
+        --peepholes=all >>"$scratch/bolt.log" 2>&1
     "$llvm/llvm-strip" "$scratch/tuned" -o "$program"
 
     train "$program" "$scratch/after"

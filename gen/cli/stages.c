@@ -90,5 +90,5 @@ bool registry_options(Invocation *invocation, Options *options) {
                     invocation->command->name);
         return false;
     }
-    return !options->emit.name || emit_check_name(options->emit.name, &invocation->diags);
+    return emit_check_name(&options->emit, &invocation->diags);
 }

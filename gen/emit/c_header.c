@@ -9,6 +9,10 @@ static const unsigned char public_header[] = {
 #include "public_header.inc"
 };
 
+Str c_header_public_text(void) {
+    return (Str){(const char *)public_header, sizeof public_header};
+}
+
 static const char declaration[] =
     "#error \"@.h was generated for another version of spvgen/registry.h.\"\n"
     "#endif\n"

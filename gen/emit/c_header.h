@@ -31,5 +31,7 @@ void c_structs_finish(CStructs *structs, Buf *out);
 // the shaders' names in C, or NULL.
 void c_names_render(Buf *out, CStructs *structs, const char *registry, const Shader *const *shaders,
                     const char *const *identifiers, size_t count);
+// The public headers that each generated one starts with.
+Str c_header_public_text(void);
 
 #endif

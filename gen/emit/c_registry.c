@@ -181,26 +181,9 @@ static void write_files(Registry *registry) {
     }
 }
 
-// NAME.h would hide a header that it includes.
-static bool is_system_header(Str name) {
-    return str_is(name, "stddef") || str_is(name, "stdint") || str_is(name, "string") ||
-           str_is(name, "strings") || str_is(name, "features");
-}
-
-bool emit_check_name(const char *name, Diags *diags) {
-    Str text = str_from(name);
-    if (!str_is_identifier(text) || c_is_reserved(text) || is_system_header(text)) {
-        diag_error(diags, NO_LOC,
-                   "the registry's name '%s' must be a C identifier that C and C++ do not reserve",
-                   name);
-        return false;
-    }
-    return true;
-}
-
 bool emit_c_registry(const EmitRequest *request, Diags *diags) {
     Registry registry = {.request = request, .name = registry_name(&request->options)};
-    bool built = emit_check_name(registry.name, diags) &&
+    bool built = emit_check_name(&request->options, diags) &&
                  code_store_build(&registry.store, request, request->options.parts, diags);
     if (built) {
         write_files(&registry);

@@ -38,7 +38,8 @@ typedef struct EmitRequest {
     void *write_context;
 } EmitRequest;
 
-bool emit_check_name(const char *name, Diags *diags); // whether a C registry can have it
+// Whether the registry can have the name that the options give it.
+bool emit_check_name(const EmitOptions *options, Diags *diags);
 // A Makefile rule. If the syntax cannot hold an input, the target is always out of date; if it
 // cannot hold the target, this fails.
 bool emit_depfile(Buf *out, const char *target, const StringList *inputs, Diags *diags);

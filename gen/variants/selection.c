@@ -1,5 +1,6 @@
 // A keep-list has one name or glob on each line. '#' starts a comment at the start of a line or
-// after a blank. The first line may be "# spvgen keep-list 1", which gives the format's version.
+// after a blank, unless it is part of a shader's name.
+// The first line may be "# spvgen keep-list 1", which gives the format's version.
 #include "variants/selection.h"
 
 #include "base/map.h"
@@ -69,13 +70,22 @@ static Str with_plain_spaces(Arena *arena, Str text) {
     return (Str){copy, text.len};
 }
 
-static Str without_comment(Str line) {
-    for (size_t i = 0; i < line.len; i++) {
-        if (line.ptr[i] == '#' && (i == 0 || line.ptr[i - 1] == ' ' || line.ptr[i - 1] == '\t')) {
-            return str_slice(line, 0, i);
-        }
+static bool starts_comment(Str line, size_t at) {
+    return line.ptr[at] == '#' && (at == 0 || line.ptr[at - 1] == ' ' || line.ptr[at - 1] == '\t');
+}
+
+static bool names_a_shader(const Selector *selector, Str word) {
+    const Variant *variant = map_get(&selector->by_name, word);
+    return variant && variant->is_shader;
+}
+
+// What `list` prints must read back as it is, so a name wins over a comment or a blank within it.
+static Str word_of_line(const Selector *selector, Str line) {
+    Str word = str_trim(line);
+    for (size_t end = line.len; end-- > 0 && !names_a_shader(selector, word);) {
+        word = starts_comment(line, end) ? str_trim(str_slice(line, 0, end)) : word;
     }
-    return line;
+    return word;
 }
 
 static void pick_by_line(Selector *selector, Str word, Loc loc) {
@@ -115,8 +125,11 @@ static size_t pick_by_keep_list(Selector *selector, const char *path, Str text) 
         if (number == 1 && !check_version(selector, str_trim(line), (Loc){path, number, 0})) {
             break;
         }
-        line = with_plain_spaces(&selector->arena, line);
-        Str word = str_trim(without_comment(line));
+        Str word = line;
+        if (!names_a_shader(selector, word)) {
+            line = with_plain_spaces(&selector->arena, line);
+            word = word_of_line(selector, line);
+        }
         if (word.len > 0) {
             pick_by_line(selector, word, (Loc){path, number, (uint32_t)(word.ptr - line.ptr) + 1});
             words++;

@@ -121,3 +121,18 @@ def test_selection_works_with_the_python_flags(tmp_path):
     spvgen(*flags, "--keep", "keep.txt", "--only", "^add_h", cwd=tmp_path)
     written = sorted(path.name for path in (tmp_path / "out").glob("*.glsl"))
     assert written == ["add_half.glsl", "softmax.glsl"]
+
+
+def test_every_listed_name_keeps_its_own_shader(tmp_path):
+    odd = ["a", "a #2", "#3", "a #2 #4", "b[x]", "c\u00a0d", "# c"]
+    items = json.dumps([{"NAME": name} for name in odd], ensure_ascii=False)
+    files = {"t.glsl": SHADER, "t.yaml": entry(items=items)}
+
+    def kept(text):
+        write_tree(tmp_path, {"keep.txt": text})
+        return run_list(tmp_path, files, "--keep", "keep.txt").stdout.split("\n")[:-1]
+
+    assert kept(run_list(tmp_path, files).stdout) == odd
+    for name in odd:
+        assert kept(f"{name}\n") == [name]
+    assert kept("  a #2  # a comment\n#4\n") == ["a #2"]

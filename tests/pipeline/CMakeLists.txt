@@ -1,6 +1,7 @@
 spvgen_add_script_test(compile LABELS threads)
 spvgen_add_script_test(shared_optimiser_runs LABELS threads)
 spvgen_add_script_test(includes)
+spvgen_add_script_test(registry_names)
 spvgen_add_script_test(lost_files)
 spvgen_add_script_test(external_glslc LABELS configuration)
 spvgen_add_script_test(jobs LABELS threads)

@@ -5,7 +5,7 @@ spvgen_add_spirv(spvgen_gen)
 target_include_directories(spvgen_gen PUBLIC . ../include ../vulkan_kernels)
 target_compile_definitions(spvgen_gen PUBLIC SPVGEN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(spvgen_gen PUBLIC
-  spvgen_dep::yaml spvgen_dep::pcre2 spvgen_dep::xxhash spvgen_dep::spirv_headers Threads::Threads
+  spvgen_dep::yaml spvgen_dep::pcre2 spvgen_dep::xxhash Threads::Threads
   $<$<BOOL:${UNIX}>:m> ${CMAKE_DL_LIBS})
 
 # Gives a target the C files of a folder, so that adding a file takes no edit here. Those after
@@ -19,10 +19,10 @@ function(spvgen_add_folder target folder)
   target_sources(${target} PRIVATE ${sources})
 endfunction()
 
-foreach(folder IN ITEMS base source language variants template cache pipeline check)
+foreach(folder IN ITEMS base source language variants template cache reflect pipeline check)
   spvgen_add_folder(spvgen_gen ${folder})
 endforeach()
 # These have optional parts or generated files.
-foreach(folder IN ITEMS os compile reflect emit cli)
+foreach(folder IN ITEMS os compile emit cli)
   add_subdirectory(${folder})
 endforeach()

@@ -189,14 +189,16 @@ static void add_needs(Page *page, const Shader *shader) {
     const Reflection *reflection = shader->reflection;
     Table table = {.alignment = "ll"};
     table_row(&table, WORDS("Vulkan", version_text(&table, reflection->vulkan_version)));
-    for (unsigned feature = 0; feature < SPVGEN_FEATURE_COUNT; feature++) {
-        if (reflection->features & SPVGEN_FEATURE_BIT(feature)) {
-            table_row(&table, WORDS("feature", spvgen_feature_name((spvgen_feature)feature)));
-        }
+    for (size_t i = 0; i < reflection->needs.count; i++) {
+        FeatureId id = spvk_find_feature(reflection->needs.items[i]);
+        const char *kind = id == NO_FEATURE                          ? "unknown to Vulkan"
+                           : spvk_features[id].kind == KIND_PROPERTY ? "property"
+                                                                     : "feature";
+        table_row(&table, WORDS(kind, reflection->needs.items[i]));
     }
-    for (unsigned bit = 0; subgroup_operation_name(bit); bit++) {
+    for (unsigned bit = 0; spvk_subgroup_operation_name(bit); bit++) {
         if (reflection->subgroup_operations & (1U << bit)) {
-            table_row(&table, WORDS("subgroup operation", subgroup_operation_name(bit)));
+            table_row(&table, WORDS("subgroup operation", spvk_subgroup_operation_name(bit)));
         }
     }
     if (shader->metadata->subgroup_size) {
@@ -208,9 +210,6 @@ static void add_needs(Page *page, const Shader *shader) {
         table_cell(&table, "extension");
         table_cell(&table, "%s%s%s", extension->name, extension->core_version ? ", or Vulkan " : "",
                    extension->core_version ? version_text(&table, extension->core_version) : "");
-    }
-    for (size_t i = 0; i < reflection->other_needs.count; i++) {
-        table_row(&table, WORDS("other", reflection->other_needs.items[i]));
     }
     add_section(page, "Needs", &table);
 }

@@ -215,9 +215,9 @@ static void add_needs(Buf *out, const Reflection *reflection) {
     }
     json_end_list(out);
     json_begin_list(out, "subgroup_operations");
-    for (unsigned bit = 0; subgroup_operation_name(bit) != NULL; bit++) {
+    for (unsigned bit = 0; spvk_subgroup_operation_name(bit) != NULL; bit++) {
         if ((reflection->subgroup_operations >> bit & 1) != 0) {
-            json_text(out, NULL, subgroup_operation_name(bit));
+            json_text(out, NULL, spvk_subgroup_operation_name(bit));
         }
     }
     json_end_list(out);

@@ -19,13 +19,6 @@ const char *image_dimension_name(spvgen_image_dimension dimension) {
     return names[dimension];
 }
 
-const char *subgroup_operation_name(unsigned bit) {
-    static const char *const names[] = {"basic",     "vote",    "arithmetic",
-                                        "ballot",    "shuffle", "shuffle_relative",
-                                        "clustered", "quad",    "partitioned"};
-    return bit < COUNT_OF(names) ? names[bit] : NULL;
-}
-
 void print_member_type(Buf *out, const spvgen_member *member) {
     static const struct {
         const char *scalar;

@@ -1,187 +1,206 @@
 // What a module needs from a device: Vulkan's version, features and extensions.
-#include "reflect/internal.h"
+#include "reflect/needs.h"
 
-static const struct {
-    uint32_t capability;
-    spvgen_feature feature;
-} capability_features[] = {
-    {SpvCapabilityFloat64, SPVGEN_FEATURE_SHADER_FLOAT64},
-    {SpvCapabilityInt64, SPVGEN_FEATURE_SHADER_INT64},
-    {SpvCapabilityInt16, SPVGEN_FEATURE_SHADER_INT16},
-    {SpvCapabilityFloat16, SPVGEN_FEATURE_SHADER_FLOAT16},
-    {SpvCapabilityInt8, SPVGEN_FEATURE_SHADER_INT8},
-    {SpvCapabilityStorageBuffer16BitAccess, SPVGEN_FEATURE_STORAGE_BUFFER_16BIT_ACCESS},
-    {SpvCapabilityUniformAndStorageBuffer16BitAccess,
-     SPVGEN_FEATURE_UNIFORM_AND_STORAGE_BUFFER_16BIT_ACCESS},
-    {SpvCapabilityStoragePushConstant16, SPVGEN_FEATURE_STORAGE_PUSH_CONSTANT_16},
-    {SpvCapabilityStorageBuffer8BitAccess, SPVGEN_FEATURE_STORAGE_BUFFER_8BIT_ACCESS},
-    {SpvCapabilityUniformAndStorageBuffer8BitAccess,
-     SPVGEN_FEATURE_UNIFORM_AND_STORAGE_BUFFER_8BIT_ACCESS},
-    {SpvCapabilityStoragePushConstant8, SPVGEN_FEATURE_STORAGE_PUSH_CONSTANT_8},
-    {SpvCapabilityDotProductInputAll, SPVGEN_FEATURE_SHADER_INTEGER_DOT_PRODUCT},
-    {SpvCapabilityDotProductInput4x8Bit, SPVGEN_FEATURE_SHADER_INTEGER_DOT_PRODUCT},
-    {SpvCapabilityDotProductInput4x8BitPacked, SPVGEN_FEATURE_SHADER_INTEGER_DOT_PRODUCT},
-    {SpvCapabilityDotProduct, SPVGEN_FEATURE_SHADER_INTEGER_DOT_PRODUCT},
-    {SpvCapabilityCooperativeMatrixKHR, SPVGEN_FEATURE_COOPERATIVE_MATRIX},
-    {SpvCapabilityVulkanMemoryModel, SPVGEN_FEATURE_VULKAN_MEMORY_MODEL},
-    {SpvCapabilityVulkanMemoryModelDeviceScope, SPVGEN_FEATURE_VULKAN_MEMORY_MODEL_DEVICE_SCOPE},
-    {SpvCapabilityStorageImageReadWithoutFormat,
-     SPVGEN_FEATURE_SHADER_STORAGE_IMAGE_READ_WITHOUT_FORMAT},
-    {SpvCapabilityStorageImageWriteWithoutFormat,
-     SPVGEN_FEATURE_SHADER_STORAGE_IMAGE_WRITE_WITHOUT_FORMAT},
+// spvgen_info.other_need_count counts every SPIR-V extension but these, as it always has.
+static const char *const extensions_of_feature_bits[] = {
+    "SPV_KHR_storage_buffer_storage_class",
+    "SPV_KHR_16bit_storage",
+    "SPV_KHR_8bit_storage",
+    "SPV_KHR_vulkan_memory_model",
+    "SPV_KHR_integer_dot_product",
+    "SPV_KHR_non_semantic_info",
+    "SPV_KHR_cooperative_matrix",
 };
 
-// Every Vulkan device has these.
-static const uint32_t baseline_capabilities[] = {
-    SpvCapabilityMatrix,          SpvCapabilityShader,
-    SpvCapabilityInputAttachment, SpvCapabilitySampled1D,
-    SpvCapabilityImage1D,         SpvCapabilitySampledBuffer,
-    SpvCapabilityImageBuffer,     SpvCapabilityStorageImageExtendedFormats,
-    SpvCapabilityImageQuery,      SpvCapabilityDerivativeControl,
-};
-
-static const struct {
-    const char *spirv;
-    const char *vulkan;
-    uint32_t core_minor; // 0 if no version includes it
-} known_extensions[] = {
-    {"SPV_KHR_storage_buffer_storage_class", "VK_KHR_storage_buffer_storage_class", 1},
-    {"SPV_KHR_16bit_storage", "VK_KHR_16bit_storage", 1},
-    {"SPV_KHR_8bit_storage", "VK_KHR_8bit_storage", 2},
-    {"SPV_KHR_vulkan_memory_model", "VK_KHR_vulkan_memory_model", 2},
-    {"SPV_KHR_integer_dot_product", "VK_KHR_shader_integer_dot_product", 3},
-    {"SPV_KHR_non_semantic_info", "VK_KHR_shader_non_semantic_info", 3},
-    {"SPV_KHR_cooperative_matrix", "VK_KHR_cooperative_matrix", 0},
-};
-
-static const struct {
-    uint32_t number;
-    const char *name;
-} capability_names[] = {
-#include "capability_names.inc"
-};
+typedef struct Listing {
+    Arena *arena;
+    Needs needs;
+    Reflection *reflection;
+    StringList unknown; // capabilities and extensions that the table gives no way to offer
+} Listing;
 
 static uint32_t vulkan_version_for(uint32_t spirv_version) {
     uint32_t minor = spirv_version >> 8 & 0xFF;
     return SPVGEN_VULKAN_VERSION(1, minor == 0 ? 0 : minor <= 3 ? 1 : minor <= 5 ? 2 : 3);
 }
 
-static void need_extension(Arena *arena, Reflection *reflection, spvgen_extension extension) {
-    if (extension.name == NULL ||
-        (extension.core_version != 0 && extension.core_version <= reflection->vulkan_version)) {
-        return;
-    }
+static spvgen_extension *listed_extension(const Reflection *reflection, ExtensionId id) {
     for (size_t i = 0; i < reflection->extensions.count; i++) {
-        if (strcmp(reflection->extensions.items[i].name, extension.name) == 0) {
-            return;
+        if (reflection->extensions.items[i].name == spvk_extensions[id].name) {
+            return &reflection->extensions.items[i];
         }
     }
-    VEC_PUSH(arena, &reflection->extensions, extension);
+    return NULL;
 }
 
-static void need_feature(Arena *arena, Reflection *reflection, spvgen_feature feature) {
-    reflection->features |= SPVGEN_FEATURE_BIT(feature);
-    need_extension(arena, reflection, spvgen_feature_extension(feature));
+static void need_extension(Listing *listing, ExtensionId id, unsigned core_minor) {
+    Reflection *reflection = listing->reflection;
+    uint32_t core = core_minor != NEVER_CORE ? SPVGEN_VULKAN_VERSION(1, core_minor) : 0;
+    if (id == NO_EXTENSION || (core != 0 && core <= reflection->vulkan_version)) {
+        return;
+    }
+    spvgen_extension *listed = listed_extension(reflection, id);
+    if (listed == NULL) {
+        spvgen_extension extension = {spvk_extensions[id].name, core};
+        VEC_PUSH(listing->arena, &reflection->extensions, extension);
+    } else if (core == 0) {
+        listed->core_version = 0; // a version may take in only a part of an extension
+    }
+}
+
+// Whether the module has already asked for the extension that brings the feature.
+static bool is_brought(const Listing *listing, FeatureId feature) {
+    const ExtensionId *extensions = spvk_features[feature].extensions;
+    return listed_extension(listing->reflection, extensions[0]) != NULL ||
+           listed_extension(listing->reflection, extensions[1]) != NULL;
+}
+
+static void need_feature(Listing *listing, FeatureId id) {
+    const Feature *feature = &spvk_features[id];
+    listing->needs.features.has[id] = true;
+    if (!is_brought(listing, id)) {
+        need_extension(listing, feature->extensions[0], feature->core_minor);
+    }
 }
 
 static const char *capability_name(Arena *arena, uint32_t capability) {
-    for (size_t i = 0; i < COUNT_OF(capability_names); i++) {
-        if (capability_names[i].number == capability) {
-            return capability_names[i].name;
+    for (const CapabilityName *row = spvk_capability_names; row->name != NULL; row++) {
+        if (row->capability == capability) {
+            return row->name;
         }
     }
     return str_format(arena, "Capability%lu", (unsigned long)capability);
 }
 
-static void need_capability(Arena *arena, Reflection *reflection, uint32_t capability) {
-    for (size_t i = 0; i < COUNT_OF(baseline_capabilities); i++) {
-        if (baseline_capabilities[i] == capability) {
-            return;
+static bool has_feature_bit(FeatureId feature) {
+    return (int)feature < SPVGEN_FEATURE_COUNT;
+}
+
+// Among the ways to offer a capability, the one that adds least to what is needed anyway: a feature
+// that the code uses, then one from an extension that the module names, then the first.
+static const CapabilityOffer *choose_offer(const Listing *listing, const CapabilityOffer *first) {
+    const CapabilityOffer *chosen = NULL;
+    for (const CapabilityOffer *offer = first; offer->capability == first->capability; offer++) {
+        bool is_feature = offer->feature != NO_FEATURE;
+        if (is_feature &&
+            (has_feature_bit(offer->feature) || listing->needs.features.has[offer->feature])) {
+            return offer;
+        }
+        if (chosen == NULL &&
+            (is_feature ? is_brought(listing, offer->feature)
+                        : listed_extension(listing->reflection, offer->extension) != NULL)) {
+            chosen = offer;
         }
     }
-    for (size_t i = 0; i < COUNT_OF(capability_features); i++) {
-        if (capability_features[i].capability == capability) {
-            need_feature(arena, reflection, capability_features[i].feature);
-            return;
-        }
+    return chosen != NULL ? chosen : first;
+}
+
+static const CapabilityOffer *first_offer(uint32_t capability) {
+    const CapabilityOffer *offer = spvk_capability_offers;
+    while (offer->capability != capability && offer->capability != UINT32_MAX) {
+        offer++;
     }
-    if (capability >= SpvCapabilityGroupNonUniform &&
-        capability <= SpvCapabilityGroupNonUniformQuad) {
-        // Each of these implies the first.
-        reflection->subgroup_operations |= 1U | 1U << (capability - SpvCapabilityGroupNonUniform);
-    } else {
-        VEC_PUSH(arena, &reflection->other_needs, capability_name(arena, capability));
+    return offer->capability != UINT32_MAX ? offer : NULL;
+}
+
+// A feature bit or a core subgroup operation says all there is to say of a capability.
+static void name_capability(Listing *listing, uint32_t capability) {
+    const CapabilityOffer *offer = first_offer(capability);
+    if (offer != NULL && has_feature_bit(offer->feature)) {
+        need_feature(listing, offer->feature);
+    } else if (offer == NULL || offer->feature != NO_FEATURE || offer->extension != NO_EXTENSION) {
+        const char *name = capability_name(listing->arena, capability);
+        VEC_PUSH(listing->arena, &listing->reflection->other_needs, name);
+        if (offer == NULL) {
+            VEC_PUSH(listing->arena, &listing->unknown, name);
+        }
     }
 }
 
-static void need_spirv_extension(Arena *arena, Reflection *reflection, Str name) {
-    for (size_t i = 0; i < COUNT_OF(known_extensions); i++) {
-        if (str_is(name, known_extensions[i].spirv)) {
-            uint32_t minor = known_extensions[i].core_minor;
-            spvgen_extension extension = {known_extensions[i].vulkan,
-                                          minor != 0 ? SPVGEN_VULKAN_VERSION(1, minor) : 0};
-            need_extension(arena, reflection, extension);
+static void need_capability(Listing *listing, uint32_t capability) {
+    enum { BASIC_SUBGROUP_OPERATIONS = 1 };
+    const CapabilityOffer *offer = first_offer(capability);
+    if (offer == NULL) {
+        return;
+    }
+    offer = choose_offer(listing, offer);
+    if (offer->feature != NO_FEATURE) {
+        need_feature(listing, offer->feature);
+    }
+    if (offer->subgroup_operations != 0) {
+        listing->reflection->subgroup_operations |=
+            offer->subgroup_operations | BASIC_SUBGROUP_OPERATIONS;
+    }
+    need_extension(listing, offer->extension, offer->core_minor);
+}
+
+static void need_spirv_extension(Listing *listing, const char *name) {
+    const SpirvExtension *row = spvk_spirv_extensions;
+    while (row->name != NULL && strcmp(row->name, name) != 0) {
+        row++;
+    }
+    need_extension(listing, row->extension, row->core_minor);
+    for (size_t i = 0; i < COUNT_OF(extensions_of_feature_bits); i++) {
+        if (strcmp(extensions_of_feature_bits[i], name) == 0) {
             return;
         }
     }
-    VEC_PUSH(arena, &reflection->other_needs, str_copy(arena, name));
+    name = str_copy(listing->arena, str_from(name));
+    VEC_PUSH(listing->arena, &listing->reflection->other_needs, name);
+    if (row->name == NULL) {
+        VEC_PUSH(listing->arena, &listing->unknown, name);
+    }
 }
 
-static bool is_subgroup_operation(uint32_t opcode) {
-    return (opcode >= SpvOpGroupNonUniformElect && opcode <= SpvOpGroupNonUniformQuadSwap) ||
-           opcode == SpvOpGroupNonUniformRotateKHR;
-}
-
-// Whether a subgroup operation works on 8-, 16- or 64-bit integers, or on halves.
-static bool uses_extended_subgroup_types(Arena *scratch, Spirv module) {
-    enum { ORDINARY, EXTENDED_TYPE, EXTENDED_VALUE };
-    uint32_t bound = module.words[SPIRV_BOUND_WORD];
-    uint8_t *kinds = arena_alloc(scratch, (size_t)bound + 1);
+// Capabilities come first in a module, and then its extensions.
+static void read_preamble(Listing *listing, Spirv code) {
+    Instruction next;
     size_t at = SPIRV_HEADER_WORDS;
-    Instruction in;
-    while (instruction_next(module, &at, &in)) {
-        uint32_t first = operand(in, 1) < bound ? operand(in, 1) : 0;
-        uint32_t second = operand(in, 2) < bound ? operand(in, 2) : 0;
-        if ((in.opcode == SpvOpTypeInt && operand(in, 2) != 32) ||
-            (in.opcode == SpvOpTypeFloat && operand(in, 2) == 16) ||
-            (in.opcode == SpvOpTypeVector && kinds[second] == EXTENDED_TYPE)) {
-            kinds[first] = EXTENDED_TYPE;
-        } else if (kinds[first] == EXTENDED_TYPE) {
-            if (is_subgroup_operation(in.opcode)) {
-                return true;
-            }
-            kinds[second] = EXTENDED_VALUE;
-        } else if (in.opcode == SpvOpGroupNonUniformAllEqual && operand(in, 4) < bound &&
-                   kinds[operand(in, 4)] == EXTENDED_VALUE) {
-            return true;
+    while (instruction_next(code, &at, &next) &&
+           (next.opcode == SpvOpCapability || next.opcode == SpvOpExtension)) {
+        if (next.opcode == SpvOpCapability) {
+            name_capability(listing, operand(next, 1));
+        } else {
+            need_spirv_extension(listing, string_operand(next, 1));
         }
     }
-    return false;
+    at = SPIRV_HEADER_WORDS;
+    while (instruction_next(code, &at, &next) && next.opcode == SpvOpCapability) {
+        need_capability(listing, operand(next, 1));
+    }
+}
+
+static void list_features(Listing *listing) {
+    Reflection *reflection = listing->reflection;
+    bool *has = listing->needs.features.has;
+    // Vulkan does not let a device enable the second without the first.
+    has[FEATURE_variablePointersStorageBuffer] |= has[FEATURE_variablePointers];
+    for (int id = 0; id < FEATURE_COUNT; id++) {
+        if (has[id]) {
+            need_feature(listing, (FeatureId)id);
+            VEC_PUSH(listing->arena, &reflection->needs, spvk_features[id].name);
+            reflection->features |= has_feature_bit((FeatureId)id) ? SPVGEN_FEATURE_BIT(id) : 0;
+        }
+    }
+    for (size_t i = 0; i < listing->unknown.count; i++) {
+        VEC_PUSH(listing->arena, &reflection->needs, listing->unknown.items[i]);
+    }
 }
 
 bool reflect_needs(Arena *arena, Arena *scratch, Spirv shipped, Reflection *reflection) {
-    if (!spirv_has_header(shipped)) {
+    SpirvModule module;
+    if (!reflect_read_module(&module, scratch, shipped)) {
         return false;
     }
     reflection->vulkan_version = vulkan_version_for(shipped.words[SPIRV_VERSION_WORD]);
-    size_t at = SPIRV_HEADER_WORDS;
-    Instruction in = {0};
-    // Names and decorations come after all that we are looking for.
-    while (in.opcode != SpvOpName && in.opcode != SpvOpDecorate && in.opcode != SpvOpFunction) {
-        if (!instruction_next(shipped, &at, &in)) {
-            return at == shipped.count;
-        }
-        if (in.opcode == SpvOpCapability) {
-            need_capability(arena, reflection, operand(in, 1));
-        } else if (in.opcode == SpvOpExtension) {
-            need_spirv_extension(arena, reflection, str_from(string_operand(in, 1)));
-        } else if (in.opcode == SpvOpExecutionModeId &&
-                   operand(in, 2) == SpvExecutionModeLocalSizeId) {
-            need_feature(arena, reflection, SPVGEN_FEATURE_MAINTENANCE_4);
-        }
-    }
-    if (reflection->subgroup_operations != 0 && uses_extended_subgroup_types(scratch, shipped)) {
-        need_feature(arena, reflection, SPVGEN_FEATURE_SHADER_SUBGROUP_EXTENDED_TYPES);
+    Listing listing = {arena, {.module = &module, .scratch = scratch}, reflection, {0}};
+    find_needs_of_code(&listing.needs);
+    find_needs_of_layout(&listing.needs);
+    read_preamble(&listing, shipped);
+    list_features(&listing);
+    if (listing.needs.relaxed_layout) {
+        ExtensionId relaxed = EXTENSION_KHR_relaxed_block_layout;
+        need_extension(&listing, relaxed, spvk_extensions[relaxed].core_minor);
     }
     return true;
 }

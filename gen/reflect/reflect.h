@@ -3,6 +3,7 @@
 #define SPVGEN_REFLECT_REFLECT_H
 
 #include "base/hash.h"
+#include "spirv/feature.h"
 #include "spirv/module.h"
 #include "template/template.h"
 
@@ -128,12 +129,11 @@ const char *executorch_flag_name(ExecutorchFlag flag);      // "requires_16bit_s
 const char *executorch_flag_extension(ExecutorchFlag flag); // the GLSL extension that sets it
 
 // Names, beside those in registry.h.
-const char *access_name(spvgen_access access);                       // "read_write"
-const char *image_dimension_name(spvgen_image_dimension dimension);  // "3d"
-const char *image_format_name(uint32_t vk_format);                   // "rgba16f", or NULL
-const char *subgroup_operation_name(unsigned bit);                   // "ballot"; NULL past the last
-void print_member_type(Buf *out, const spvgen_member *member);       // as GLSL: "ivec4[2]"
-void print_variable_type(Buf *out, const spvgen_variable *variable); // for one vertex
+const char *access_name(spvgen_access access);                           // "read_write"
+const char *image_dimension_name(spvgen_image_dimension dimension);      // "3d"
+const char *image_format_name(uint32_t vk_format);                       // "rgba16f", or NULL
+void print_member_type(Buf *out, const spvgen_member *member);           // as GLSL: "ivec4[2]"
+void print_variable_type(Buf *out, const spvgen_variable *variable);     // for one vertex
 void print_spec_default(Buf *out, const spvgen_spec_constant *constant); // valid JSON too
 
 #endif

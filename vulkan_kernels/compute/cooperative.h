@@ -6,16 +6,6 @@
 #include "module.h"
 #include "vulkan_api.h"
 
-#define COOPERATIVE_FEATURES_TYPE ((VkStructureType)1000506000)
-
-// VkPhysicalDeviceCooperativeMatrixFeaturesKHR
-typedef struct CooperativeFeatures {
-    VkStructureType sType;
-    void *pNext;
-    VkBool32 cooperativeMatrix;
-    VkBool32 cooperativeMatrixRobustBufferAccess;
-} CooperativeFeatures;
-
 static inline bool spvk_is_cooperative(const spvgen_info *info) {
     return (info->features & SPVGEN_FEATURE_BIT(SPVGEN_FEATURE_COOPERATIVE_MATRIX)) != 0;
 }

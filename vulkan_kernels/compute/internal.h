@@ -4,6 +4,7 @@
 #define SPVGEN_COMPUTE_INTERNAL_H
 
 #include "cooperative.h"
+#include "spirv/feature.h"
 #include "spirv/formats.h"
 #include "util.h"
 #include "vulkan_api.h"
@@ -71,9 +72,6 @@ void spvk_adapter_free(Adapter *adapter);
 bool spvk_has_extension(const Extensions *extensions, const char *name);
 
 // features.c
-
-// These continue spvgen_feature with what a pipeline, rather than its SPIR-V, can need.
-enum { FEATURE_SUBGROUP_SIZE_CONTROL = SPVGEN_FEATURE_COUNT, FEATURE_FULL_SUBGROUPS, FEATURE_END };
 
 // Each sets the device's `available_features`, `features` and `extensions`.
 bool spvk_create_logical_device(spvgen_device *device, const spvgen_registry *registry,
@@ -319,8 +317,8 @@ struct spvgen_device {
     VkQueue queue;
     Instance instance;
     Adapter adapter;
-    uint64_t available_features;
-    uint64_t features;     // enabled
+    FeatureSet available_features;
+    FeatureSet features;   // enabled, with the properties that the device has
     Extensions extensions; // enabled
     bool maps_buffers;
     bool has_addresses; // bufferDeviceAddress is enabled

@@ -6,12 +6,15 @@
 
 static bool check_features(const spvgen_device *device, const spvgen_shader *shader,
                            const spvgen_info *info, spvgen_error *error) {
-    for (int i = 0; i < SPVGEN_FEATURE_COUNT; i++) {
-        if ((info->features & ~device->features & SPVGEN_FEATURE_BIT(i)) != 0) {
-            bool available = (device->available_features & SPVGEN_FEATURE_BIT(i)) != 0;
+    for (uint32_t i = 0; i < spvgen_shader_need_count(shader); i++) {
+        const char *name = spvgen_shader_need(shader, i);
+        FeatureId id = spvk_find_feature(name);
+        if (id == NO_FEATURE) {
+            return FAIL(error, UNSUPPORTED, "%s: the backend cannot enable %s", shader->name, name);
+        }
+        if (!device->features.has[id]) {
             return FAIL(error, UNSUPPORTED, "%s: the device %s %s", shader->name,
-                        available ? "was created without" : "lacks",
-                        spvgen_feature_name((spvgen_feature)i));
+                        device->available_features.has[id] ? "was created without" : "lacks", name);
         }
     }
     if (info->vulkan_version > device->adapter.version) {
@@ -22,12 +25,15 @@ static bool check_features(const spvgen_device *device, const spvgen_shader *sha
         spvgen_extension extension = spvgen_shader_extension(shader, i);
         if ((extension.core_version == 0 || extension.core_version > device->adapter.version) &&
             !spvk_has_extension(&device->extensions, extension.name)) {
-            return LACKS(shader, error, "%s", extension.name);
+            bool available = spvk_has_extension(&device->adapter.extensions, extension.name);
+            return FAIL(error, UNSUPPORTED, "%s: the device %s %s", shader->name,
+                        available ? "was created without" : "lacks", extension.name);
         }
     }
-    return info->other_need_count == 0 ||
-           FAIL(error, UNSUPPORTED, "%s: the backend cannot enable %s", shader->name,
-                spvgen_shader_other_need(shader, 0));
+    // The first format does not say which features these stand for.
+    return info->other_need_count == 0 || spvgen_shader_format(shader) > 1 ||
+           FAIL(error, UNSUPPORTED, "%s: the backend cannot enable %s; generate the registry again",
+                shader->name, spvgen_shader_other_need(shader, 0));
 }
 
 static bool can_request_subgroup_size(const spvgen_device *device) {
@@ -47,14 +53,11 @@ bool spvk_requests_subgroup_size(const spvgen_device *device, uint32_t size) {
 
 static bool check_subgroups(const spvgen_device *device, const spvgen_shader *shader,
                             const spvgen_info *info, spvgen_error *error) {
-    static const char *const operations[] = {"basic",     "vote",    "arithmetic",
-                                             "ballot",    "shuffle", "relative shuffle",
-                                             "clustered", "quad"};
     uint32_t missing = info->subgroup_operations & ~device->adapter.subgroups.supportedOperations;
     for (uint32_t i = 0; i < 32; i++) {
         if ((missing >> i & 1) != 0) {
-            return LACKS(shader, error, "%s subgroup operations",
-                         i < COUNT_OF(operations) ? operations[i] : "some");
+            const char *name = spvk_subgroup_operation_name(i);
+            return LACKS(shader, error, "%s subgroup operations", name != NULL ? name : "some");
         }
     }
     uint32_t size = info->subgroup_size;

@@ -1,0 +1,79 @@
+"""What shaders need from a device: against the specification, and against the validation layer."""
+
+import json
+import os
+import subprocess
+
+import pytest
+from needs_cases import CASES
+from support import BUILD_DIR, spvgen, write_tree
+
+DESCRIPTOR_TYPES = ["sampler", "combined_image_sampler", "sampled_image", "storage_image",
+                    "uniform_texel_buffer", "storage_texel_buffer", "uniform_buffer",
+                    "storage_buffer"]
+
+# The specification demands these, but the layer does not look for them in a shader.
+UNCHECKED = {"DynamicIndexing"}
+
+
+def build(directory, *flags):
+    """Returns the manifest's entries by name, without those that the compiler is too old for."""
+    for name, case in CASES.items():
+        yaml = (f"{name}:\n  parameter_names_with_default_values:\n"
+                f"    VK_VERSION: '{case.vulkan}'\n  optional: true\n"
+                f"  shader_variants:\n    - NAME: {name}\n")
+        write_tree(directory, {f"src/{name}.comp": case.source(), f"src/{name}.yaml": yaml})
+    spvgen("build", "src", "-o", "out", "--emit", "c,spv", *flags, cwd=directory)
+    shaders = json.loads((directory / "out/shaders.json").read_text())["shaders"]
+    assert len(shaders) > len(CASES) * 3 // 4
+    return {shader["name"]: shader for shader in shaders}
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("needs")
+    return directory, build(directory)
+
+
+def test_needs_are_those_of_the_specification(built):
+    _, shaders = built
+    found = {name: sorted(shader["needs"]) for name, shader in shaders.items()}
+    assert found == {name: sorted(CASES[name].needs.split()) for name in shaders}
+
+
+def test_a_feature_brings_its_extension_below_the_version_that_has_it(built):
+    _, shaders = built
+    assert shaders["scalar_vec3_array"]["extensions"] == ["VK_EXT_scalar_block_layout"]
+    assert shaders["atomic_add"]["extensions"] == ["VK_EXT_shader_atomic_float"]
+    assert shaders["round_to_even"]["extensions"] == ["VK_KHR_shader_float_controls"]
+    assert shaders["reference_scalar"]["extensions"] == []
+
+
+def test_the_first_keys_keep_their_meaning(built):
+    _, shaders = built
+    assert shaders["atomic_long"]["features"] == ["shaderInt64"]
+    assert shaders["atomic_add"]["other_needs"] == [
+        "AtomicFloat32AddEXT", "SPV_EXT_shader_atomic_float_add"]
+
+
+@pytest.mark.skipif(os.environ.get("SPVGEN_WITH_BACKEND") == "0", reason="no backend")
+def test_oracle_is_silent_with_the_needs_and_complains_without_any_one(built):
+    directory, shaders = built
+    wrong, ran = {}, 0
+    for name, shader in shaders.items():
+        bindings = [f"{each['binding']}:{DESCRIPTOR_TYPES.index(each['type'])}:{each['count']}"
+                    for each in shader["bindings"]]
+        command = [BUILD_DIR / "bin/needs_oracle", directory / f"out/{name}.spv",
+                   shader["vulkan_version"][-1], str(shader["push_constant_size"]),
+                   *shader["needs"], *shader["extensions"], *bindings]
+        lines = subprocess.check_output(command, text=True).splitlines()
+        verdicts = dict(line.split(": ") for line in lines)
+        print(name, verdicts)
+        with_all = verdicts.pop("all")
+        ran += with_all != "unsupported"
+        needless = [feature for feature, verdict in verdicts.items() if verdict == "silent"
+                    and not any(part in feature for part in UNCHECKED)]
+        if with_all not in ("silent", "unsupported") or needless:
+            wrong[name] = with_all, needless
+    assert wrong == {}
+    assert ran > len(shaders) // 2

@@ -56,8 +56,6 @@ spvgen_find_dependency(pcre2 HEADER pcre2.h LIBRARY pcre2-8 pcre2-8-static
   PACKAGE libpcre2-dev STATIC_MACRO PCRE2_STATIC)
 target_compile_definitions(spvgen_dep::pcre2 INTERFACE PCRE2_CODE_UNIT_WIDTH=8)
 spvgen_find_dependency(xxhash HEADER xxhash.h PACKAGE libxxhash-dev)
-spvgen_find_dependency(spirv_headers HEADER spirv/unified1/spirv.h
-  SUFFIXES include/spirv-headers PACKAGE spirv-headers)
 
 if(SPVGEN_WITH_SHADERC)
   include("${CMAKE_CURRENT_LIST_DIR}/Shaderc.cmake")

@@ -3,7 +3,7 @@
 
 build_packages=(
     gcc g++ cmake ninja-build
-    libshaderc-dev glslang-dev spirv-tools spirv-headers
+    libshaderc-dev glslang-dev spirv-tools
     libyaml-dev libpcre2-dev libxxhash-dev libzstd-dev libvulkan-dev libvulkan-volk-dev
 )
 driver_packages=(mesa-vulkan-drivers)

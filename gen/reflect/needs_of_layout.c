@@ -15,7 +15,8 @@ enum {
 typedef struct Layout {
     uint32_t alignment;
     uint32_t size;
-    uint32_t starts; // bit n: it keeps the rules if it starts n bytes after a multiple of 16
+    uint32_t starts;       // bit n: it keeps the rules if it starts n bytes after a multiple of 16
+    uint32_t scalar_sizes; // those of all its numbers, in bytes, as a mask
 } Layout;
 
 typedef struct Measurer {
@@ -42,14 +43,16 @@ static Layout measure_leaf(const Measurer *measurer, const SpirvField *field, un
     if (type->fields != NULL) {
         return measurer->structs[operand(type->declaration, 1)][rules];
     }
+    uint32_t scalar_size = spvgen_scalar_size(type->scalar);
     if (type->columns <= 1) {
-        return (Layout){vector_alignment(type, type->components), type->std430_size, ANY_START};
+        return (Layout){vector_alignment(type, type->components), type->std430_size, ANY_START,
+                        scalar_size};
     }
     uint32_t components = field->row_major ? type->columns : type->components;
     uint64_t vectors = field->row_major ? type->components : type->columns;
     uint32_t alignment = extend(vector_alignment(type, components), rules);
     return (Layout){alignment, saturate(vectors * field->matrix_stride),
-                    field->matrix_stride % alignment == 0 ? ANY_START : 0};
+                    field->matrix_stride % alignment == 0 ? ANY_START : 0, scalar_size};
 }
 
 static Layout measure_field(const Measurer *measurer, const SpirvField *field, unsigned rules) {
@@ -80,7 +83,7 @@ static int compare_offsets(const void *left, const void *right) {
 // `fields` are in order of offset.
 static Layout measure_struct(const Measurer *measurer, const SpirvField *fields, uint32_t count,
                              unsigned rules) {
-    Layout whole = {extend(1, rules), 0, ANY_START};
+    Layout whole = {extend(1, rules), 0, ANY_START, 0};
     uint64_t first_free = 0;
     for (uint32_t i = 0; i < count; i++) {
         const SpirvType *type = fields[i].type;
@@ -95,6 +98,7 @@ static Layout measure_struct(const Measurer *measurer, const SpirvField *fields,
         bool fits = offset % alignment == 0 && offset >= first_free;
         whole.starts &= fits ? shifted(part.starts, offset) : 0;
         whole.alignment = part.alignment > whole.alignment ? part.alignment : whole.alignment;
+        whole.scalar_sizes |= part.scalar_sizes;
         whole.size = saturate((uint64_t)offset + part.size);
         first_free = has_padding ? align_up(whole.size, part.alignment) : whole.size;
     }
@@ -119,6 +123,24 @@ static bool is_laid_out(uint32_t storage) {
            storage == SpvStorageClassShaderRecordBufferKHR;
 }
 
+// 06328 to 06333 and their like. glslang leaves out the capability for bfloat16 and 8-bit floats.
+static void need_narrow_storage(Needs *needs, uint32_t storage, uint32_t scalar_sizes) {
+    FeatureId bytes = FEATURE_storageBuffer8BitAccess;
+    FeatureId halves = FEATURE_storageBuffer16BitAccess;
+    if (storage == SpvStorageClassUniform) {
+        bytes = FEATURE_uniformAndStorageBuffer8BitAccess;
+        halves = FEATURE_uniformAndStorageBuffer16BitAccess;
+    } else if (storage == SpvStorageClassPushConstant) {
+        bytes = FEATURE_storagePushConstant8;
+        halves = FEATURE_storagePushConstant16;
+    } else if (storage == SpvStorageClassWorkgroup) {
+        bytes = FEATURE_workgroupMemoryExplicitLayout8BitAccess;
+        halves = FEATURE_workgroupMemoryExplicitLayout16BitAccess;
+    }
+    needs->features.has[bytes] |= (scalar_sizes & 1) != 0;
+    needs->features.has[halves] |= (scalar_sizes & 2) != 0;
+}
+
 // A buffer reference has no variable, so blocks are found by their pointers.
 static void check_pointer(Measurer *measurer, Instruction pointer) {
     Needs *needs = measurer->needs;
@@ -133,6 +155,9 @@ static void check_pointer(Measurer *measurer, Instruction pointer) {
         return;
     }
     const Layout *layouts = measurer->structs[id];
+    if (is_block) {
+        need_narrow_storage(needs, storage, layouts->scalar_sizes);
+    }
     unsigned rules = is_block && storage == SpvStorageClassUniform ? EXTENDED : 0;
     if ((layouts[RELAXED].starts & 1) == 0 && (layouts[rules | RELAXED].starts & 1) == 0) {
         needs->features.has[storage == SpvStorageClassWorkgroup

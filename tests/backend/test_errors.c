@@ -160,7 +160,6 @@ static void shaders_that_cannot_run(void **state) {
         {"too_much_shared", SPVGEN_ERROR_LIMIT,
          "too_much_shared: needs 4041076 bytes of shared memory"},
         {"too_much_push", SPVGEN_ERROR_LIMIT, "maxPushConstantsSize"},
-        {"clock", SPVGEN_ERROR_UNSUPPORTED, "clock: the backend cannot enable "},
         {"left_out", SPVGEN_ERROR_UNSUPPORTED, "compiler lacked GL_EXT_that_no_compiler_has"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

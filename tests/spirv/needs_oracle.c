@@ -151,7 +151,14 @@ int main(int count, char **arguments) {
     const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                            .apiVersion =
                                                VK_MAKE_API_VERSION(0, 1, shader.minor, 0)};
+    // Or the layer would remember the module as valid, and not look again with fewer features.
+    const VkValidationFeatureDisableEXT cache =
+        VK_VALIDATION_FEATURE_DISABLE_SHADER_VALIDATION_CACHE_EXT;
+    const VkValidationFeaturesEXT settings = {.sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
+                                              .disabledValidationFeatureCount = 1,
+                                              .pDisabledValidationFeatures = &cache};
     const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                       .pNext = &settings,
                                        .pApplicationInfo = &application,
                                        .enabledLayerCount = 1,
                                        .ppEnabledLayerNames = &layer,

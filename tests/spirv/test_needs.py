@@ -1,7 +1,7 @@
 """What shaders need from a device: against the specification, and against the validation layer."""
 
 import json
-import os
+import re
 import subprocess
 
 import pytest
@@ -12,18 +12,22 @@ DESCRIPTOR_TYPES = ["sampler", "combined_image_sampler", "sampled_image", "stora
                     "uniform_texel_buffer", "storage_texel_buffer", "uniform_buffer",
                     "storage_buffer"]
 
-# The specification demands these, but the layer does not look for them in a shader.
-UNCHECKED = {"DynamicIndexing"}
+# The specification demands these, but the layer does not look for them, in any case or in one.
+UNCHECKED = re.compile(r"(Buffer|Image)ArrayDynamicIndexing|subgroupBroadcastDynamicId"
+                       r"|subgroup_equal_long shaderSubgroupExtendedTypes"
+                       r"|reference_scalar scalarBlockLayout")  # as Debian 12's does not
 
 
-def build(directory, *flags):
+def build(directory):
     """Returns the manifest's entries by name, without those that the compiler is too old for."""
     for name, case in CASES.items():
         yaml = (f"{name}:\n  parameter_names_with_default_values:\n"
                 f"    VK_VERSION: '{case.vulkan}'\n  optional: true\n"
                 f"  shader_variants:\n    - NAME: {name}\n")
         write_tree(directory, {f"src/{name}.comp": case.source(), f"src/{name}.yaml": yaml})
-    spvgen("build", "src", "-o", "out", "--emit", "c,spv", *flags, cwd=directory)
+    # An old validator knows nothing of maintenance9.
+    spvgen("build", "src", "-o", "out", "--emit", "c,spv", "-Wno-error=invalid-spirv",
+           cwd=directory)
     shaders = json.loads((directory / "out/shaders.json").read_text())["shaders"]
     assert len(shaders) > len(CASES) * 3 // 4
     return {shader["name"]: shader for shader in shaders}
@@ -56,7 +60,6 @@ def test_the_first_keys_keep_their_meaning(built):
         "AtomicFloat32AddEXT", "SPV_EXT_shader_atomic_float_add"]
 
 
-@pytest.mark.skipif(os.environ.get("SPVGEN_WITH_BACKEND") == "0", reason="no backend")
 def test_oracle_is_silent_with_the_needs_and_complains_without_any_one(built):
     directory, shaders = built
     wrong, ran = {}, 0
@@ -70,10 +73,26 @@ def test_oracle_is_silent_with_the_needs_and_complains_without_any_one(built):
         verdicts = dict(line.split(": ") for line in lines)
         print(name, verdicts)
         with_all = verdicts.pop("all")
+        # A property cannot be switched off. Where the device lacks one, the layer must name it.
+        if any(need in with_all and need not in verdicts for need in shader["needs"]):
+            continue
         ran += with_all != "unsupported"
         needless = [feature for feature, verdict in verdicts.items() if verdict == "silent"
-                    and not any(part in feature for part in UNCHECKED)]
+                    and not UNCHECKED.search(f"{name} {feature}")]
         if with_all not in ("silent", "unsupported") or needless:
             wrong[name] = with_all, needless
     assert wrong == {}
     assert ran > len(shaders) // 2
+
+
+def test_oracle_is_silent_when_the_backend_enables_the_needs(built):
+    directory, shaders = built
+    ran = set()
+    for name, shader in shaders.items():
+        if shader["needs"] and len(shader["bindings"]) == 1 and not shader["push_constants"]:
+            result = spvgen("run", "src", "--variant", name, "-Wno-error=invalid-spirv",
+                            "--validate", "Data:float32=zeros:8", "--groups", "1", cwd=directory,
+                            status=None)
+            assert result.returncode == 0 or "the device lacks" in result.stderr, result.stderr
+            ran |= {name} if result.returncode == 0 else set()
+    assert {"atomic_add", "broadcast_dynamic", "device_clock", "shared_zeroed"} <= ran

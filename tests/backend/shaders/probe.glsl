@@ -102,11 +102,6 @@ $elif PROBE in ("MODEL", "BARRIER"):
     $if PROBE == "BARRIER":
       memoryBarrier();
   }
-$elif PROBE == "CLOCK":
-  #extension GL_ARB_shader_clock : require
-  layout(local_size_x = 1) in;
-  layout(set = 0, binding = 0) writeonly buffer Y { uvec2 y; };
-  void main() { y = clock2x32ARB(); }
 $elif PROBE == "CLUSTERED":
   #extension GL_KHR_shader_subgroup_clustered : require
   layout(local_size_x = 4) in;

@@ -25,7 +25,6 @@ probe:
     - {NAME: texel_buffer, PROBE: TEXELS}
     - {NAME: memory_model, PROBE: MODEL}
     - {NAME: device_barrier, PROBE: BARRIER}
-    - {NAME: clock, PROBE: CLOCK}
     - {NAME: clustered, PROBE: CLUSTERED}
 
 operator:

@@ -1,5 +1,5 @@
-// A content-addressed store that threads, processes and checkouts can share. Trouble with it is
-// never an error: damage is a miss, and a failed write is dropped.
+// A store on disk that threads, processes and checkouts can share. Trouble with it is never an
+// error: damage is a miss, and a failed write is dropped.
 #ifndef SPVGEN_CACHE_CACHE_H
 #define SPVGEN_CACHE_CACHE_H
 
@@ -10,24 +10,28 @@ typedef struct Cache Cache;
 
 typedef struct CacheStats {
     uint64_t entries;
-    uint64_t bytes;
+    uint64_t bytes; // of disk, in whole blocks
 } CacheStats;
 
 #define CACHE_DEFAULT_MAX_BYTES (UINT64_C(1) << 30)
 
 // With `ignore_existing`, every lookup misses. All functions accept NULL as a cache that is off.
 Cache *cache_open(const char *directory, uint64_t max_bytes, bool ignore_existing);
-// Evicts the least recently used entries if the cap is passed, and warns if writes failed.
+// Evicts what was used longest ago if the cap is passed, and warns if writes failed.
 void cache_close(Cache *cache, Diags *diags);
 
-// `payload` is 8-aligned.
+// Entries, whose key determines their payload. A payload that is read is 8-aligned.
 bool cache_get(Cache *cache, Arena *arena, Hash key, Str *payload);
 void cache_put(Cache *cache, Hash key, Str payload);
+
+// Records, such as what the last run did. Writing one replaces the earlier one with its key.
+bool cache_read_record(Cache *cache, Arena *arena, Hash key, Str *payload);
+void cache_write_record(Cache *cache, Hash key, Str payload);
 
 // Whether a run has stored anything in `directory`.
 bool cache_exists(const char *directory);
 bool cache_stats(const char *directory, CacheStats *stats, Diags *diags);
-// Removes entries, and nothing else, until at most `max_bytes` remain.
+// Removes the cache's files, and nothing else, until at most `max_bytes` remain.
 bool cache_clean(const char *directory, uint64_t max_bytes, CacheStats *removed, Diags *diags);
 
 #endif

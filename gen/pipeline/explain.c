@@ -45,7 +45,7 @@ void explain_remember(Project *project) {
             record_add_hash(&record, header.text);
         }
     }
-    cache_put(project->state->cache, last_run_key(project, record_kind), buf_str(&record));
+    cache_write_record(project->state->cache, last_run_key(project, record_kind), buf_str(&record));
     buf_free(&record);
 }
 
@@ -54,8 +54,8 @@ static Map recall(Project *project) {
     Arena *arena = &project->arena;
     Map earlier = {0};
     RecordReader reader = {0};
-    if (!cache_get(project->state->cache, arena, last_run_key(project, record_kind),
-                   &reader.rest)) {
+    if (!cache_read_record(project->state->cache, arena, last_run_key(project, record_kind),
+                           &reader.rest)) {
         return earlier;
     }
     while (reader.rest.len > 0) {

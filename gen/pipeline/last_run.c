@@ -111,7 +111,7 @@ void last_run_record(Build *build) {
     for (size_t i = build->first_own_diag; i < diags->list.count; i++) {
         write_diag(&record, diags->list.items[i]);
     }
-    cache_put(state->cache, last_run_key(project, "last run"), buf_str(&record));
+    cache_write_record(state->cache, last_run_key(project, "last run"), buf_str(&record));
     buf_free(&record);
 }
 
@@ -173,8 +173,8 @@ static bool outputs_match(Project *project, RecordReader *reader) {
 bool last_run_still_holds(Build *build) {
     Project *project = &build->project;
     RecordReader reader = {0};
-    if (!cache_get(project->state->cache, &project->arena, last_run_key(project, "last run"),
-                   &reader.rest) ||
+    if (!cache_read_record(project->state->cache, &project->arena,
+                           last_run_key(project, "last run"), &reader.rest) ||
         !inputs_match(project, &reader) || !outputs_match(project, &reader) || reader.damaged) {
         // What the last run looked at need not matter to this one.
         include_search_free(&project->state->includes);

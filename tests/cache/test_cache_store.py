@@ -1,11 +1,13 @@
 """The cache on disk: damage, sharing and the size cap."""
 
+import json
 import os
 import random
+import struct
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from shaders import build, explain, shader, variants
+from shaders import build, explain, needs_shaderc, shader, variants
 from support import read_tree, spvgen, write_tree
 
 CACHE = ["--cache", "cache"]
@@ -17,34 +19,66 @@ def tree(tmp_path):
     return tmp_path
 
 
-def entries(tree):
-    return sorted((tree / "cache").glob("*/?/*"))
+SLOT = struct.Struct("=16sII")  # key, offset, size
+TABLE_SIZE = 512 * SLOT.size
 
 
-def flip_a_bit(contents, rng):
-    for content in contents:
-        at = rng.randrange(len(content))
-        yield content[:at] + bytes([content[at] ^ 1 << rng.randrange(8)]) + content[at + 1:]
+def files(tree, pattern="*"):
+    return sorted((tree / "cache/spvgen-2").glob(pattern))
 
 
-def truncate(contents, rng):
-    return [content[: rng.choice([0, 7, len(content) - 8])] for content in contents]
+def slots(segment):
+    return [slot for slot in SLOT.iter_unpack(segment[:TABLE_SIZE]) if slot[2]]
 
 
-def swap(contents, _):
-    return contents[1:] + contents[:1]
+def disk_use(tree):
+    return sum(-(-path.stat().st_size // 4096) * 4096 for path in files(tree))
 
 
-@pytest.mark.parametrize("damage", [flip_a_bit, truncate, swap])
+def flip_a_bit_of_each_entry(segment, rng):
+    for _, offset, size in slots(segment):
+        segment[offset + rng.randrange(size)] ^= 1 << rng.randrange(8)
+
+
+def cut_short(segment, rng):
+    del segment[rng.choice([0, 7, TABLE_SIZE + 7]):]
+
+
+def exchange_keys(segment, _):
+    old = slots(segment)
+    for index, (slot, following) in enumerate(zip(old, old[1:] + old[:1])):
+        SLOT.pack_into(segment, index * SLOT.size, following[0], *slot[1:])
+
+
+def point_past_the_end(segment, _):
+    for index, (key, offset, _) in enumerate(slots(segment)):
+        SLOT.pack_into(segment, index * SLOT.size, key, offset, 0xFFFFFFFF)
+
+
+@pytest.mark.parametrize(
+    "damage", [flip_a_bit_of_each_entry, cut_short, exchange_keys, point_past_the_end]
+)
 def test_damage_is_a_miss(tree, damage):
     build(tree, *CACHE)
     good = read_tree(tree / "out")
-    paths = entries(tree)
-    for path, content in zip(paths, damage([p.read_bytes() for p in paths], random.Random(1))):
-        path.write_bytes(content)
+    (path,) = files(tree, "*.entries")
+    segment = bytearray(path.read_bytes())
+    damage(segment, random.Random(1))
+    path.write_bytes(segment)
+    for record in files(tree, "*.record"):
+        record.write_bytes(record.read_bytes()[:-8])
     assert len(explain(tree, *CACHE)) == 4
     assert read_tree(tree / "out") == good
     assert explain(tree, *CACHE, out="another") == {}
+
+
+def test_many_runs_fill_one_file(tree):
+    for value in range(3):
+        write_tree(tree / "src", {"a.yaml": variants("a", [value])})
+        build(tree, *CACHE)
+    assert len(files(tree, "*.entries")) == 1
+    write_tree(tree / "src", {"a.yaml": variants("a", range(3))})
+    assert explain(tree, *CACHE) == {}
 
 
 def test_builds_can_share_a_cache_while_it_is_cleaned(tree):
@@ -63,24 +97,37 @@ def test_builds_can_share_a_cache_while_it_is_cleaned(tree):
 
 
 def test_the_cap_evicts_what_was_used_longest_ago(tree):
-    build(tree, *CACHE)
-    for path in entries(tree):
+    def build_only(value, *flags):
+        write_tree(tree / "src", {"a.yaml": variants("a", [value])})
+        return set(explain(tree, *CACHE, *flags))
+
+    for value in range(8):
+        build_only(value, "--force")  # which starts a file of its own
+    for path in files(tree):
         os.utime(path, (1000, 1000))
-    full = sum(path.stat().st_size for path in entries(tree))
-    write_tree(tree / "src", {"a.yaml": variants("a", [0, 9])})
-    assert set(explain(tree, *CACHE, "--cache-size", full)) == {"a_9"}
-    assert sum(path.stat().st_size for path in entries(tree)) <= full
-    assert explain(tree, *CACHE, out="another") == {}
+    cap = disk_use(tree) - 1
+    assert build_only(0, "--cache-size", cap) == set()
+    assert cap // 2 < disk_use(tree) <= cap
+    assert [build_only(value) for value in [0, 7, 1]] == [set(), set(), {"a_1"}]
 
 
-def test_stats_count_and_clean_removes_only_entries(tree):
+@needs_shaderc
+def test_the_cap_bounds_the_disk_that_small_entries_use(tree):
+    write_tree(tree / "src", {"a.yaml": variants("a", range(300))})
+    build(tree, *CACHE, "-O0", "--cache-size", "200K")
+    assert 0 < sum(path.stat().st_blocks * 512 for path in files(tree)) <= 200 << 10
+
+
+def test_stats_count_and_clean_removes_only_its_own_files_of_any_format(tree):
     build(tree, *CACHE)
-    write_tree(tree, {"cache/notes.txt": "mine", "cache/spvgen-1/0/notes.txt": "mine"})
-    count = len(entries(tree)) - 1
-    assert str(count) in spvgen("cache", "stats", *CACHE, cwd=tree).stdout.split()
+    mine = ["cache/notes.txt", "cache/spvgen-2/notes.txt", "cache/spvgen-1/0/notes.txt"]
+    count = len(slots(files(tree, "*.entries")[0].read_bytes())) + len(files(tree, "*.record"))
+    used = disk_use(tree)
+    write_tree(tree, dict.fromkeys([*mine, "cache/spvgen-1/a/" + "a" * 32], "text"))
+    stats = json.loads(spvgen("cache", "stats", *CACHE, "--json", cwd=tree).stdout)
+    assert (stats["entries"], stats["bytes"]) == (count + 1, used + 4096)
     spvgen("cache", "clean", *CACHE, cwd=tree)
-    assert [path.name for path in entries(tree)] == ["notes.txt"]
-    assert (tree / "cache/notes.txt").exists()
+    assert set(read_tree(tree / "cache")) == {name.removeprefix("cache/") for name in mine}
 
 
 def test_a_cache_that_cannot_be_written_costs_only_time(tree):

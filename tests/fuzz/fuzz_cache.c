@@ -53,8 +53,8 @@ static void create_site(void) {
     Project *project = &opened.project;
     project->options = &options;
     REQUIRE(project_advance(project, PROJECT_READ) && last_run_still_holds(&opened));
-    REQUIRE(cache_get(project->state->cache, &site_arena, last_run_key(project, "last run"),
-                      &request_hash));
+    REQUIRE(cache_read_record(project->state->cache, &site_arena, last_run_key(project, "last run"),
+                              &request_hash));
     request_hash.len = sizeof(Hash);
 }
 
@@ -80,7 +80,7 @@ static void read_as_last_run(Build *build, Str payload) {
     Buf record = {0};
     buf_add(&record, request_hash);
     buf_add(&record, payload);
-    cache_put(project->state->cache, last_run_key(project, "last run"), buf_str(&record));
+    cache_write_record(project->state->cache, last_run_key(project, "last run"), buf_str(&record));
     buf_free(&record);
     (void)last_run_still_holds(build);
     REQUIRE(project->diags.error_count == 0);
@@ -104,7 +104,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Str payload = {bytes, size};
     read_as_shader(project, payload);
     read_as_last_run(&build, payload);
-    cache_put(project->state->cache, last_run_key(project, "ingredients 1"), payload);
+    cache_write_record(project->state->cache, last_run_key(project, "ingredients 1"), payload);
     explain_rebuilds(project, &build.report);
 
     include_search_free(&project->state->includes);

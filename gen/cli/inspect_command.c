@@ -42,15 +42,32 @@ static const char *place(Table *table, Loc loc) {
     return loc.line ? str_format(&table->arena, "%s:%u", loc.path, (unsigned)loc.line) : loc.path;
 }
 
+static const char *size_text(Table *table, uint32_t size) {
+    return size != SPVGEN_UNKNOWN_SIZE ? str_format(&table->arena, "%u", (unsigned)size) : "?";
+}
+
 static void add_workgroup(Table *table, const Reflection *reflection) {
     Buf text = {0};
     for (size_t axis = 0; axis < 3; axis++) {
-        buf_printf(&text, "%s%u", axis ? " x " : "", (unsigned)reflection->workgroup_size[axis]);
+        buf_printf(&text, "%s%s", axis ? " x " : "",
+                   size_text(table, reflection->workgroup_size[axis]));
         if (reflection->workgroup_spec_ids[axis] != SPVGEN_NO_SPEC_ID) {
             buf_printf(&text, " (id %u)", (unsigned)reflection->workgroup_spec_ids[axis]);
         }
     }
     table_row(table, WORDS("workgroup", finish(table, &text)));
+    table_cell(table, "shared memory");
+    table_cell(table, "%s bytes", size_text(table, reflection->shared_memory_size));
+}
+
+static void add_stage(Table *table, const Reflection *reflection) {
+    table_row(table, WORDS("stage", spvgen_stage_name(reflection->stage)));
+    if (strcmp(reflection->entry_point, "main") != 0) {
+        table_row(table, WORDS("entry point", reflection->entry_point));
+    }
+    if (reflection->workgroup_size[0] != 0) {
+        add_workgroup(table, reflection);
+    }
 }
 
 static void add_overview(Page *page, const Unit *unit) {
@@ -69,10 +86,7 @@ static void add_overview(Page *page, const Unit *unit) {
     } else if (shader->variant) {
         table_row(&table, WORDS("size", str_format(arena, "%zu bytes",
                                                    shader->module.count * sizeof(uint32_t))));
-        add_workgroup(&table, shader->reflection);
-        table_row(&table, WORDS("shared memory",
-                                str_format(arena, "%u bytes",
-                                           (unsigned)shader->reflection->shared_memory_size)));
+        add_stage(&table, shader->reflection);
     }
     for (size_t i = 0; i < unit->includes.count; i++) {
         table_row(&table, WORDS(i ? "" : "includes", unit->includes.items[i]));
@@ -99,29 +113,44 @@ static void add_parameters(Page *page, const Variant *variant) {
     add_section(page, "Parameters", &table);
 }
 
-static const char *describe_contents(Table *table, const spvgen_binding *binding) {
-    Buf text = {0};
-    if (binding->image_dimension != SPVGEN_IMAGE_NONE) {
-        const char *format = image_format_name(binding->image_format);
-        buf_printf(&text, "%s%s %s", image_dimension_name(binding->image_dimension),
-                   binding->image_arrayed ? " array" : "",
-                   format ? format : spvgen_scalar_name(binding->scalar));
-    } else if (binding->stride) {
-        spvgen_member element = {
-            .scalar = binding->scalar, .components = binding->components, .columns = 1};
-        if (binding->scalar == SPVGEN_SCALAR_NONE) {
-            buf_add_text(&text, "struct");
-        } else {
-            print_member_type(&text, &element);
-        }
-        buf_printf(&text, "[], stride %u", (unsigned)binding->stride);
-    } else if (binding->min_size) {
-        buf_printf(&text, "%u bytes", (unsigned)binding->min_size);
+static void describe_image(Buf *text, const Binding *binding) {
+    const spvgen_binding *info = &binding->info;
+    const char *format = image_format_name(info->image_format);
+    buf_printf(text, "%s%s%s %s", image_dimension_name(info->image_dimension),
+               info->image_arrayed ? " array" : "",
+               binding->properties[SPVGEN_BINDING_MULTISAMPLED] ? " multisampled" : "",
+               format ? format : spvgen_scalar_name(info->scalar));
+    if (info->type == SPVGEN_BINDING_INPUT_ATTACHMENT) {
+        buf_printf(text, ", index %u",
+                   (unsigned)binding->properties[SPVGEN_BINDING_ATTACHMENT_INDEX]);
     }
-    if (binding->count != 1) {
-        buf_add_text(&text, text.len ? ", " : "");
-        buf_printf(&text, binding->count ? "%u descriptors" : "any number of descriptors",
-                   (unsigned)binding->count);
+}
+
+static const char *describe_contents(Table *table, const Binding *binding) {
+    const spvgen_binding *info = &binding->info;
+    const uint32_t *properties = binding->properties;
+    Buf text = {0};
+    if (info->image_dimension != SPVGEN_IMAGE_NONE) {
+        describe_image(&text, binding);
+    } else if (info->type == SPVGEN_BINDING_TENSOR) {
+        buf_printf(&text, "%s, rank %s", spvgen_scalar_name(info->scalar),
+                   size_text(table, properties[SPVGEN_BINDING_TENSOR_RANK]));
+    } else if (info->stride) {
+        uint32_t columns =
+            properties[SPVGEN_BINDING_COLUMNS] ? properties[SPVGEN_BINDING_COLUMNS] : 1;
+        print_member_type(&text, &(spvgen_member){.scalar = info->scalar,
+                                                  .components = info->components / columns,
+                                                  .columns = columns});
+        buf_printf(&text, "[], stride %u", (unsigned)info->stride);
+    } else if (info->min_size) {
+        buf_printf(&text, "%s bytes", size_text(table, info->min_size));
+    }
+    if (properties[SPVGEN_BINDING_SHADOW]) {
+        buf_add_text(&text, text.len ? ", shadow" : "shadow");
+    }
+    if (info->count != 1) {
+        buf_printf(&text, "%s%s descriptors", text.len ? ", " : "",
+                   info->count ? size_text(table, info->count) : "any number of");
     }
     return finish(table, &text);
 }
@@ -141,15 +170,33 @@ static void add_bindings(Page *page, const Reflection *reflection) {
         table_cell(&table, "%u", (unsigned)info->set);
         table_cell(&table, "%u", (unsigned)info->binding);
         table_row(&table, WORDS(info->name, spvgen_binding_type_name(info->type),
-                                access_name(info->access), describe_contents(&table, info)));
-        for (size_t k = 0; k < info->member_count; k++) {
-            const spvgen_member *member = &binding->members[k];
+                                access_name(info->access), describe_contents(&table, binding)));
+        for (size_t k = 0; k < info->member_count + binding->storage_members.count; k++) {
+            const spvgen_member *member =
+                info->member_count ? &binding->members[k] : &binding->storage_members.items[k];
             table_row(&table,
                       WORDS("", "", str_format(&table.arena, "  %s", member->name), "", ""));
             table_cell(&table, "%s at %u", member_type(&table, member), (unsigned)member->offset);
         }
     }
     add_section(page, "Bindings", &table);
+}
+
+static void add_variables(Page *page, const char *title, const Variables *variables) {
+    Table table = {.alignment = "rll", .has_heading = true};
+    table_row(&table, WORDS("location", "name", "type"));
+    for (size_t i = 0; i < variables->count; i++) {
+        const spvgen_variable *variable = &variables->items[i];
+        Buf type = {0};
+        print_variable_type(&type, variable);
+        if (variable->component != 0) {
+            buf_printf(&type, ", from component %u", (unsigned)variable->component);
+        }
+        buf_add_text(&type, variable->flags & SPVGEN_VARIABLE_UNUSED ? ", unused" : "");
+        table_cell(&table, "%u", (unsigned)variable->location);
+        table_row(&table, WORDS(variable->name, finish(&table, &type)));
+    }
+    add_section(page, title, &table);
 }
 
 static void add_push_constants(Page *page, const Reflection *reflection) {
@@ -218,6 +265,8 @@ static void add_description(Page *page, const Unit *unit) {
     add_overview(page, unit);
     add_parameters(page, unit->variant);
     if (unit->shader.variant && !unit->shader.missing_extension) {
+        add_variables(page, "Inputs", &unit->shader.reflection->inputs);
+        add_variables(page, "Outputs", &unit->shader.reflection->outputs);
         add_bindings(page, unit->shader.reflection);
         add_push_constants(page, unit->shader.reflection);
         add_spec_constants(page, unit->shader.reflection);

@@ -278,9 +278,35 @@ static void render(Writer *writer) {
     buf_add_text(&writer->out, ending);
 }
 
+// ExecuTorch runs only compute shaders, and their descriptors are read from their text.
+static bool check_shaders(const EmitRequest *request, Diags *diags) {
+    size_t errors_before = diags->error_count;
+    for (size_t i = 0; i < request->shader_count; i++) {
+        const Shader *shader = &request->shaders[i];
+        if (shader->missing_extension != NULL) {
+            continue;
+        }
+        const SourceFile *source = shader->variant->source;
+        spvgen_stage stage = reflect_stage(shader->module);
+        diags->variant = shader->variant->name;
+        if (stage != SPVGEN_STAGE_COMPUTE) {
+            diag_error(diags, FILE_LOC(source->path),
+                       "spv.cpp can hold only compute shaders, and this one's stage is %s",
+                       spvgen_stage_name(stage));
+        } else if (source->is_spirv) {
+            diag_error(diags, FILE_LOC(source->path),
+                       "spv.cpp takes a shader's descriptors from its GLSL, so it cannot hold a "
+                       ".spv file");
+        }
+    }
+    diags->variant = NULL;
+    return diags->error_count == errors_before;
+}
+
 bool emit_executorch(const EmitRequest *request, Diags *diags) {
     Writer writer = {.request = request};
-    bool built = code_store_build(&writer.store, request, 1, diags) && choose_ids(&writer, diags);
+    bool built = check_shaders(request, diags) &&
+                 code_store_build(&writer.store, request, 1, diags) && choose_ids(&writer, diags);
     if (built) {
         render(&writer);
         request->write(request->write_context, "spv.cpp", buf_str(&writer.out));

@@ -16,7 +16,7 @@ void reflect_name_number(Reflector *reflector, NumberKind kind, const char *name
     }
 }
 
-static bool read_stage(Reflector *reflector) {
+spvgen_stage reflect_stage(Spirv module) {
     static const struct {
         uint32_t model;
         spvgen_stage stage;
@@ -38,21 +38,25 @@ static bool read_stage(Reflector *reflector) {
         {SpvExecutionModelMissKHR, SPVGEN_STAGE_MISS},
         {SpvExecutionModelCallableKHR, SPVGEN_STAGE_CALLABLE},
     };
-    Instruction entry_point = reflector->module.entry_point;
-    reflector->result->entry_point =
-        str_copy(reflector->arena, str_from(string_operand(entry_point, 3)));
-    if (entry_point.count == 0) {
-        reflector->result->stage = SPVGEN_STAGE_COUNT; // which is named "unknown"
-        return true;
-    }
-    for (size_t i = 0; i < COUNT_OF(stages); i++) {
-        if (stages[i].model == operand(entry_point, 1)) {
-            reflector->result->stage = stages[i].stage;
-            return true;
+    size_t at = SPIRV_HEADER_WORDS;
+    Instruction next = {0};
+    while (next.opcode != SpvOpEntryPoint) {
+        if (!instruction_next(module, &at, &next)) {
+            return SPVGEN_STAGE_COUNT;
         }
     }
-    return reflect_fail(reflector, "its execution model, %u, is no stage of a Vulkan pipeline",
-                        (unsigned)operand(entry_point, 1));
+    for (size_t i = 0; i < COUNT_OF(stages); i++) {
+        if (stages[i].model == operand(next, 1)) {
+            return stages[i].stage;
+        }
+    }
+    return SPVGEN_STAGE_COUNT;
+}
+
+static void read_entry_point(Reflector *reflector) {
+    const char *name = string_operand(reflector->module.entry_point, 3);
+    reflector->result->entry_point = str_copy(reflector->arena, str_from(name));
+    reflector->result->stage = reflect_stage(reflector->module.code);
 }
 
 // Keeps the variables of the first entry point. Before SPIR-V 1.4, it lists only its inputs and
@@ -192,7 +196,8 @@ const Reflection *reflect_module(Arena *arena, Arena *scratch, Spirv unoptimised
         diag_error(diags, loc, "the compiler's output is not well-formed SPIR-V");
         return NULL;
     }
-    if (!read_stage(&reflector) || !list_globals(&reflector) || !reflect_bindings(&reflector) ||
+    read_entry_point(&reflector);
+    if (!list_globals(&reflector) || !reflect_bindings(&reflector) ||
         !read_push_constants(&reflector) || !reflect_inputs_and_outputs(&reflector)) {
         return NULL;
     }

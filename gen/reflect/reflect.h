@@ -119,6 +119,8 @@ bool reflect_read_module(SpirvModule *module, Arena *arena, Spirv code);
 // NULL after an error, which is reported at `loc`.
 const Reflection *reflect_module(Arena *arena, Arena *scratch, Spirv unoptimised, Spirv shipped,
                                  Loc loc, Diags *diags);
+// Of the first entry point. SPVGEN_STAGE_COUNT, whose name is "unknown", if it is none of ours.
+spvgen_stage reflect_stage(Spirv module);
 // With `for_executorch`, a line that spv.cpp cannot register is an error. NULL after an error.
 const Metadata *metadata_scan(Arena *arena, const Variant *variant, const Expansion *expansion,
                               bool for_executorch, Diags *diags);

@@ -4,7 +4,6 @@ target_link_libraries(spvgen_unpack PUBLIC spvgen_registry)
 
 if(SPVGEN_WITH_ZSTD)
   target_sources(spvgen_unpack PRIVATE decode.c)
-  target_include_directories(spvgen_unpack PRIVATE ..)
   target_link_libraries(spvgen_unpack PRIVATE spvgen_dep::zstd)
 else()
   target_sources(spvgen_unpack PRIVATE decode_disabled.c)

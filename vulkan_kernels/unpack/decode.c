@@ -1,5 +1,5 @@
 // Decodes packs: see pack_format.h. No input can make it read or write out of bounds.
-#include "spirv/pack_format.h"
+#include "../spirv/pack_format.h"
 
 #include <spvgen/unpack.h>
 

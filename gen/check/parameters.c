@@ -37,24 +37,11 @@ typedef struct Checker {
     Arena arena;
     Map usages_by_key;
     VEC(Usage *) usages;
-    Map headers; // from a path to its Str
 } Checker;
 
 static bool generator_reads(const Options *options, Str name) {
     return str_is(name, "NAME") || str_is(name, "SUBGROUP_SIZE") || str_is(name, "VK_VERSION") ||
            (options->variants.auto_mediump && str_ends_with(name, "DTYPE"));
-}
-
-static Str header_text(Checker *checker, const char *path) {
-    Str *text = map_get(&checker->headers, str_from(path));
-    if (!text) {
-        text = ARENA_NEW(&checker->arena, Str);
-        if (!source_read(&checker->arena, path, text, &checker->project->diags)) {
-            *text = STR("");
-        }
-        map_put(&checker->arena, &checker->headers, str_from(path), text);
-    }
-    return *text;
 }
 
 // Plain GLSL gets its parameters as macros, which its headers see too.
@@ -64,7 +51,8 @@ static bool plain_shader_mentions(Checker *checker, const Unit *unit, Str name) 
     }
     bool found = find_word(unit->variant->source->text, name) != STR_NOT_FOUND;
     for (size_t i = 0; !found && i < unit->includes.count; i++) {
-        found = find_word(header_text(checker, unit->includes.items[i]), name) != STR_NOT_FOUND;
+        Str header = source_store_read(&checker->project->sources, unit->includes.items[i])->text;
+        found = find_word(header, name) != STR_NOT_FOUND;
     }
     return found;
 }
@@ -111,7 +99,7 @@ void check_parameters(Project *project) {
         const Unit *unit = &project->units[i];
         for (size_t k = 0; k < unit->variant->parameter_count; k++) {
             ParameterSource source = unit->variant->parameters[k].source;
-            if (source != PARAMETER_BUILT_IN && source != PARAMETER_COMMAND_LINE) {
+            if (source >= PARAMETER_DEFAULT && source <= PARAMETER_AXIS) {
                 note_usage(&checker, unit, k);
             }
         }

@@ -51,10 +51,8 @@ static Loc search_header(Checker *checker, const char *path, Search search) {
     if (header) {
         return search_text(path, &header->expansion, search);
     }
-    Expansion plain = {0};
-    return source_read(&checker->scratch, path, &plain.text, &checker->project->diags)
-               ? search_text(path, &plain, search)
-               : NO_LOC;
+    Expansion plain = {.text = source_store_read(&checker->project->sources, path)->text};
+    return search_text(path, &plain, search);
 }
 
 // The first fitting line of the shader or its headers, or else the shader's file.

@@ -3,6 +3,8 @@
 #include "base/buf.h"
 #include "base/suggest.h"
 #include "cli/flags.h"
+#include "cli/response_file.h"
+#include "os/os.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -109,12 +111,14 @@ static bool parse_choices(Invocation *invocation, Argument *argument) {
 
 static bool check_define(Invocation *invocation, const Argument *argument) {
     const char *text = argument->value;
-    Str name = {text, strcspn(text, "=")};
-    if (text[name.len] == '=' && str_is_identifier(str_trim(name))) {
+    Str head = str_trim((Str){text, strcspn(text, "=")});
+    // The Python generator's --env takes only the first form.
+    bool is_python = invocation->command == &python_command;
+    if (is_python ? strchr(text, '=') && str_is_identifier(head) : macro_head_is_valid(head)) {
         return true;
     }
-    usage_error(invocation, "%s needs KEY=VALUE, where KEY is an identifier, not '%s'",
-                argument->flag->name, text);
+    usage_error(invocation, "%s needs KEY=VALUE%s, where KEY is an identifier, not '%s'",
+                argument->flag->name, is_python ? "" : ", KEY or 'KEY(x)=VALUE'", text);
     return false;
 }
 
@@ -261,7 +265,8 @@ static void check_operands(Invocation *invocation) {
     if (command->actions) {
         take_action(invocation);
     } else if (command->operand_kind == ARGUMENT_DIRECTORY && operands->count == 0) {
-        usage_error(invocation, "'%s' needs a directory of shaders", command->name);
+        usage_error(invocation, "'%s' needs a directory of shaders, shader files or a project file",
+                    command->name);
     }
     if (command->operand_kind == ARGUMENT_NONE && operands->count > 0) {
         usage_error(invocation, "unexpected argument '%s'", operands->items[0]);
@@ -273,11 +278,37 @@ static void check_operands(Invocation *invocation) {
     }
 }
 
+static void parse_words(Invocation *invocation, const char *const *words, size_t count);
+
+// A file whose own name starts with @ is an operand like any other.
+static bool names_response_file(const char *word) {
+    OsFileInfo info;
+    return word[0] == '@' && word[1] != '\0' && !os_file_info(word, &info);
+}
+
+static void parse_response_file(Invocation *invocation, const char *path) {
+    enum { MAX_RESPONSE_FILES = 256 }; // they may name each other
+    StringList words = {0};
+    VEC_PUSH(&invocation->arena, &invocation->response_files, path);
+    if (invocation->response_files.count == MAX_RESPONSE_FILES + 1) {
+        diag_error(&invocation->diags, FILE_LOC(path),
+                   "past the limit of %d response files; does one name itself?",
+                   MAX_RESPONSE_FILES);
+    } else if (invocation->response_files.count <= MAX_RESPONSE_FILES &&
+               response_file_read(&invocation->arena, path, &words, &invocation->diags)) {
+        parse_words(invocation, words.items, words.count);
+    }
+}
+
 // Goes on after an error, so that a later --diagnostics or --color still shapes its report.
-bool arguments_parse(Invocation *invocation, const char *const *words, size_t count) {
+static void parse_words(Invocation *invocation, const char *const *words, size_t count) {
     bool flags_ended = false;
     for (size_t i = 0; i < count; i++) {
         const char *word = words[i];
+        if (!flags_ended && names_response_file(word)) {
+            parse_response_file(invocation, word + 1);
+            continue;
+        }
         if (flags_ended || word[0] != '-' || word[1] == '\0') {
             VEC_PUSH(&invocation->arena, &invocation->operands, word);
             continue;
@@ -301,6 +332,10 @@ bool arguments_parse(Invocation *invocation, const char *const *words, size_t co
         }
         argument_add(invocation, flag, value);
     }
+}
+
+bool arguments_parse(Invocation *invocation, const char *const *words, size_t count) {
+    parse_words(invocation, words, count);
     if (invocation->diags.error_count == 0 && !argument_given(invocation, &flag_help)) {
         check_operands(invocation);
     }

@@ -77,7 +77,7 @@ static ExitStatus run_check(Invocation *invocation) {
         add_json(&results, &project, &findings);
     } else {
         Page diagnostics = page_open(invocation, STANDARD_ERROR);
-        report_add(&diagnostics, invocation, &findings);
+        report_add(&diagnostics, invocation, &findings, &project.sources);
         page_print(&diagnostics);
         if (!argument_given(invocation, &flag_quiet)) {
             add_summary(&results, &project, &findings);

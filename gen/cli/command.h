@@ -14,7 +14,7 @@ typedef enum ArgumentKind {
     ARGUMENT_FILE,
     ARGUMENT_DIRECTORY,
     ARGUMENT_VARIANT,
-    ARGUMENT_DEFINE,  // KEY=VALUE
+    ARGUMENT_DEFINE,  // KEY=VALUE, KEY or KEY(x)=VALUE
     ARGUMENT_INTEGER, // from `min` to `max`
     ARGUMENT_SIZE,    // bytes, or with K, M, G or T
     ARGUMENT_CHOICE,  // the number is its index in `choices`
@@ -48,7 +48,7 @@ typedef struct Flag {
     int64_t min;
     int64_t max;
     OptionField option;
-    unsigned stands_for; // the number that a switch gives its option, as -Os does
+    unsigned stands_for; // the number that a switch, or the first choice, gives its option
 } Flag;
 
 typedef struct FlagGroup {
@@ -94,6 +94,7 @@ struct Invocation {
     const Command *command;
     size_t action; // an index into the command's `actions`
     StringList operands;
+    StringList response_files;
     VEC(Argument) arguments; // in the order given
     WarningPolicy warnings;  // from the -W flags among them
     Arena arena;

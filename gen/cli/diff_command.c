@@ -80,11 +80,16 @@ static Str render_manifest(Arena *arena, Project *project) {
     return buf_finish(&json, arena);
 }
 
+// Anything else is taken for a manifest.
+static bool is_tree_or_project(const char *path) {
+    return is_directory(path) || str_ends_with(str_from(path), ".yaml");
+}
+
 static bool load_manifest(Invocation *invocation, Options options, const char *path,
                           Manifest *manifest) {
     Arena *arena = &invocation->arena;
     Str json = {0};
-    if (is_directory(path)) {
+    if (is_tree_or_project(path)) {
         options.source.directories = one_item(&path);
         Project project;
         bool compiled = stages_run(invocation, &options, &project, PROJECT_COMPILED);
@@ -116,7 +121,7 @@ static bool diff_trees(Invocation *invocation, Options options, Page *page, bool
     // Two trees are mostly alike, so even a cache that lasts for one run nearly halves the work.
     const char *private_cache = NULL;
     if (!options.cache.directory && !argument_given(invocation, &flag_no_cache) &&
-        is_directory(paths[0]) && is_directory(paths[1])) {
+        is_tree_or_project(paths[0]) && is_tree_or_project(paths[1])) {
         options.cache.directory = private_cache = os_make_temporary_directory(&invocation->arena);
     }
     Manifest before;

@@ -1,8 +1,5 @@
 #include "cli/excerpt.h"
 
-#include "os/os.h"
-#include "source/source.h"
-
 enum {
     TAB_WIDTH = 4,
     MAX_SHOWN_BYTES = 200, // of a longer line, the part around the caret is shown
@@ -18,17 +15,15 @@ static const Lines *lines_of(QuotedFiles *files, const char *path) {
     lines = ARENA_NEW(&files->arena, Lines);
     map_put(&files->arena, &files->by_path, str_from(str_copy(&files->arena, str_from(path))),
             lines);
-    Diags ignored = {0};
-    OsFileInfo info;
-    Str text = {0};
-    // A pipe has been read already, and would block.
-    if (os_file_info(path, &info) && info.kind == OS_FILE &&
-        source_read(&files->arena, path, &text, &ignored)) {
-        for (Str line; str_next_line(&text, &line);) {
-            VEC_PUSH(&files->arena, lines, line);
-        }
+    const StoredFile *file = files->sources ? source_store_find(files->sources, path) : NULL;
+    SourceStore others; // for a file that is no source, such as a manifest
+    source_store_open(&others);
+    Str text = (file ? file : source_store_read(&others, path))->text;
+    text.ptr = str_copy(&files->arena, text);
+    source_store_close(&others);
+    for (Str line; str_next_line(&text, &line);) {
+        VEC_PUSH(&files->arena, lines, line);
     }
-    diags_free(&ignored);
     return lines;
 }
 

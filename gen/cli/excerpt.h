@@ -2,11 +2,12 @@
 #ifndef SPVGEN_CLI_EXCERPT_H
 #define SPVGEN_CLI_EXCERPT_H
 
-#include "base/map.h"
 #include "cli/page.h"
+#include "source/store.h"
 
-// The files quoted so far. All zeros is an empty set; release it by freeing the arena.
+// The files quoted so far. Set `sources` or leave it NULL, and free the arena at the end.
 typedef struct QuotedFiles {
+    SourceStore *sources; // what the run read, so that a later save cannot change a quotation
     Arena arena;
     Map by_path;
 } QuotedFiles;

@@ -5,9 +5,25 @@
 static const Flag flag_define = {
     .name = "-D",
     .kind = ARGUMENT_DEFINE,
-    .value_name = "KEY=VALUE",
-    .help = "set a template variable to a string; a variant's own parameter wins",
+    .value_name = "KEY[=VALUE]",
+    .help = "set a macro of plain GLSL, or a template variable; a variant's own wins",
     .option = OPTION(variants.defines),
+};
+static const Flag flag_base = {
+    .name = "--base",
+    .kind = ARGUMENT_DIRECTORY,
+    .value_name = "DIR",
+    .help = "name shader files by their paths below DIR (default: their common directory)",
+    .option = OPTION(source.base),
+};
+static const Flag flag_target_env = {
+    .name = "--target-env",
+    .kind = ARGUMENT_CHOICE,
+    .value_name = "ENV",
+    .help = "vulkan1.0 to vulkan1.4, for shaders that name no version (default: vulkan1.1)",
+    .choices = WORDS("vulkan1.0", "vulkan1.1", "vulkan1.2", "vulkan1.3", "vulkan1.4", "vulkan"),
+    .option = OPTION(variants.vulkan_target),
+    .stands_for = 1,
 };
 static const Flag flag_replace_u16vecn = {
     .name = "--replace-u16vecn",
@@ -19,8 +35,8 @@ static const Flag flag_auto_mediump = {
     .help = "make PRECISION mediump where every *DTYPE is half",
     .option = OPTION(variants.auto_mediump),
 };
-const FlagGroup source_flags = {"Templates",
-                                FLAGS(&flag_define, &flag_replace_u16vecn, &flag_auto_mediump)};
+const FlagGroup source_flags = {"Sources", FLAGS(&flag_define, &flag_target_env, &flag_base,
+                                                 &flag_replace_u16vecn, &flag_auto_mediump)};
 
 // Selection
 

@@ -6,10 +6,11 @@
 
 #include <string.h>
 
-// Splits KEY=VALUE at the first '=', which must be there.
 static Define define_from_text(const char *text) {
     size_t equals = strcspn(text, "=");
-    return (Define){str_trim((Str){text, equals}), str_trim(str_from(text + equals + 1))};
+    bool is_bare = text[equals] == '\0';
+    return (Define){str_trim((Str){text, equals}),
+                    is_bare ? STR("") : str_trim(str_from(text + equals + 1)), is_bare};
 }
 
 const char *named_cache_directory(const Invocation *invocation) {
@@ -37,7 +38,7 @@ static const char *cache_directory(Invocation *invocation) {
 static void fill_option(Arena *arena, Options *options, const Argument *argument) {
     const Flag *flag = argument->flag;
     void *field = (char *)options + flag->option.offset;
-    unsigned number = flag->kind == ARGUMENT_NONE ? flag->stands_for : (unsigned)argument->number;
+    unsigned number = flag->stands_for + (unsigned)argument->number;
     switch (flag->option.type) {
     case OPTION_NONE:
         break;
@@ -64,6 +65,7 @@ static void fill_option(Arena *arena, Options *options, const Argument *argument
 
 Options options_from_arguments(Invocation *invocation) {
     Options options = {.source.directories = invocation->operands,
+                       .source.response_files = invocation->response_files,
                        .cache.directory = cache_directory(invocation)};
     for (size_t i = 0; i < invocation->arguments.count; i++) {
         fill_option(&invocation->arena, &options, &invocation->arguments.items[i]);

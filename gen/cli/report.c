@@ -156,8 +156,9 @@ static void add_finding(Printer *printer, const Finding *finding) {
     }
 }
 
-static void add_text_report(Page *page, const Invocation *invocation, const Findings *findings) {
-    Printer printer = {.page = page, .form = report_form(invocation)};
+static void add_text_report(Page *page, const Invocation *invocation, const Findings *findings,
+                            SourceStore *sources) {
+    Printer printer = {.page = page, .form = report_form(invocation), .files.sources = sources};
     size_t limit = (size_t)argument_number(invocation, &flag_max_errors, DEFAULT_MAX_ERRORS);
     size_t errors = 0;
     for (size_t i = 0; i < findings->list.count; i++) {
@@ -226,9 +227,10 @@ ReportForm report_form(const Invocation *invocation) {
     return (ReportForm)argument_number(invocation, &flag_diagnostics, REPORT_GCC);
 }
 
-void report_add(Page *page, const Invocation *invocation, const Findings *findings) {
+void report_add(Page *page, const Invocation *invocation, const Findings *findings,
+                SourceStore *sources) {
     if (report_form(invocation) != REPORT_JSON) {
-        add_text_report(page, invocation, findings);
+        add_text_report(page, invocation, findings, sources);
         return;
     }
     Buf lines = {0};
@@ -240,10 +242,11 @@ void report_add(Page *page, const Invocation *invocation, const Findings *findin
     buf_free(&lines);
 }
 
-bool report_diags(const Invocation *invocation, const Diags *diags, const Variants *variants) {
-    Findings findings = findings_collect(&invocation->warnings, diags, variants);
+bool report_diags(const Invocation *invocation, const Diags *diags, Project *project) {
+    Findings findings =
+        findings_collect(&invocation->warnings, diags, project ? &project->variants : NULL);
     Page page = page_open(invocation, STANDARD_ERROR);
-    report_add(&page, invocation, &findings);
+    report_add(&page, invocation, &findings, project ? &project->sources : NULL);
     page_print(&page);
     bool clean = findings.errors == 0;
     findings_free(&findings);

@@ -19,7 +19,7 @@ bool stages_run(Invocation *invocation, Options *options, Project *project, Mile
 }
 
 ExitStatus stages_finish(Invocation *invocation, Project *project, bool succeeded) {
-    bool clean = report_diags(invocation, &project->diags, &project->variants);
+    bool clean = report_diags(invocation, &project->diags, project);
     project_close(project);
     return succeeded && clean ? EXIT_STATUS_OK : EXIT_STATUS_FAILED;
 }
@@ -63,7 +63,7 @@ BuildOutcome stages_build(Invocation *invocation, Options *options, Arena *arena
         .diagnostics = page_open(invocation, STANDARD_ERROR),
         .results = page_open(invocation, STANDARD_OUTPUT),
     };
-    report_add(&outcome.diagnostics, invocation, &findings);
+    report_add(&outcome.diagnostics, invocation, &findings, &build.project.sources);
     page_add(&outcome.results, buf_str(&build.report));
     if (outcome.succeeded && !argument_given(invocation, &flag_quiet)) {
         add_summary(&outcome.results, &build, options, os_clock_ns() - start);

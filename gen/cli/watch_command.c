@@ -161,16 +161,20 @@ static ExitStatus run_watch(Invocation *invocation) {
     if (!registry_options(invocation, &watcher.options)) {
         return EXIT_STATUS_USAGE;
     }
+    StringList directories = {0};
     for (size_t i = 0; i < invocation->operands.count; i++) {
+        const char *path = invocation->operands.items[i];
         OsFileInfo info;
-        if (!os_file_info(invocation->operands.items[i], &info) || info.kind != OS_DIRECTORY) {
-            diag_error(&invocation->diags, FILE_LOC(invocation->operands.items[i]),
-                       "there is no such directory to watch");
+        if (!os_file_info(path, &info)) {
+            diag_error(&invocation->diags, FILE_LOC(path),
+                       "there is no such directory or file to watch");
             return EXIT_STATUS_FAILED;
         }
+        VEC_PUSH(&invocation->arena, &directories,
+                 info.kind == OS_DIRECTORY ? path : path_directory(&invocation->arena, path));
     }
     watcher.events = os_watch_create();
-    add_directories(&watcher, &invocation->operands);
+    add_directories(&watcher, &directories);
     for (;;) {
         Hash before = fingerprint(&watcher);
         if (!build_once(&watcher)) {

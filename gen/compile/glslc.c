@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "compile/guard.h"
 #include "compile/settings.h"
+#include "source/source.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -108,7 +109,7 @@ void glslc_scan_includes(IncludeLog *includes) {
         Str requested;
         bool quoted;
         for (Str line; str_next_line(&rest, &line);) {
-            if (include_parse_line(line, &requested, &quoted)) {
+            if (source_parse_include(line, &requested, &quoted)) {
                 include_log_resolve(includes, i, str_copy(includes->arena, requested), quoted);
             }
         }
@@ -127,7 +128,7 @@ static void add_copy_text(Buf *out, IncludeLog *log, size_t index) {
     Str requested;
     bool quoted;
     for (Str line; str_next_line(&rest, &line);) {
-        if (include_parse_line(line, &requested, &quoted)) {
+        if (source_parse_include(line, &requested, &quoted)) {
             size_t answer =
                 include_log_resolve(log, index, str_copy(log->arena, requested), quoted);
             const GlslFile *file = log->list.items[answer].file;

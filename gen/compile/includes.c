@@ -1,12 +1,11 @@
-// A template's includes are looked for among the generated files, then in each -I directory.
-// A file on disk looks beside itself first, as with glslc; a plain shader then tries -I before
-// the generated files.
+// Where an #include is sought; docs/variants.md has the table. A shader that stands alone does as
+// glslc does. In a search directory, files are also known by their flat names, which a template
+// tries first and plain GLSL last.
 #include "compile/includes.h"
 
 #include "base/path.h"
 #include "source/source.h"
 
-#include <errno.h>
 #include <string.h>
 
 GlslFile glsl_file_make(const char *path, Str authored, const Expansion *expansion) {
@@ -18,83 +17,51 @@ GlslFile glsl_file_make(const char *path, Str authored, const Expansion *expansi
                       .hash = hash_str(text)};
 }
 
-void include_search_init(IncludeSearch *search, StringList directories) {
-    *search = (IncludeSearch){.directories = directories, .mutex = os_mutex_create()};
+void include_search_init(IncludeSearch *search, SourceStore *store, StringList directories) {
+    *search =
+        (IncludeSearch){.store = store, .directories = directories, .mutex = os_mutex_create()};
 }
 
-// A $ elsewhere, as in a comment's $Id$, must not expose plain GLSL to escapes and LINT markers.
-static bool uses_template_language(Str text) {
-    for (Str line; str_next_line(&text, &line);) {
-        if (str_starts_with(str_trim(line), "$") || str_contains(line, "${")) {
-            return true;
-        }
+void include_search_add(IncludeSearch *search, const Variant *variant, const GlslFile *file,
+                        bool has_variants) {
+    Arena *arena = &search->arena;
+    const SourceFile *source = variant->source;
+    if (source->distinct_name && !has_variants) {
+        map_put(arena, &search->shared_names,
+                str_from(str_format(arena, "%s.%s", source->stem, source->extension)), file);
+    } else if (file->generated_name || !variant->is_shader) {
+        map_put(arena, &search->flat, str_from(variant->file_name), file);
     }
-    return false;
-}
-
-// The directory counts, and not the file, since a header's own includes start from there.
-static Hash place_of(Arena *arena, const char *path) {
-    const char *directory = path_directory(arena, path);
-    OsFileInfo info;
-    if (!os_file_info(directory[0] ? directory : ".", &info) || info.inode == 0) {
-        return hash_str(str_from(path));
-    }
-    Hash place = {info.device, info.inode};
-    hash_add_text(&place, path_file_name(path));
-    return place;
-}
-
-void include_search_add(IncludeSearch *search, const GlslFile *generated, bool has_variants) {
-    map_put(&search->arena, &search->generated, str_from(generated->generated_name), generated);
-    if (!has_variants && !generated->unusable && uses_template_language(generated->authored)) {
-        Hash *place = ARENA_NEW(&search->arena, Hash);
-        *place = place_of(&search->arena, generated->path);
-        map_put(&search->arena, &search->templated, hash_as_key(place), generated);
+    if (file->generated_name && !has_variants && !file->unusable &&
+        source_has_template_syntax(file->authored)) {
+        const StoredFile *stored = source_store_read(search->store, file->path);
+        map_put(arena, &search->templated, hash_as_key(&stored->place), file);
     }
 }
 
-static const GlslFile *read_from_disk(Arena *arena, const char *path) {
-    OsFileInfo info;
-    bool absent =
-        os_file_info(path, &info) ? info.kind == OS_DIRECTORY : errno == ENOENT || errno == ENOTDIR;
-    if (absent) {
+// NULL if there is no such file.
+static const GlslFile *file_on_disk(IncludeSearch *search, const char *path) {
+    const StoredFile *stored = source_store_read(search->store, path);
+    if (stored->is_absent) {
         return NULL;
     }
-    Diags *diags = ARENA_NEW(arena, Diags);
-    Str text = STR("");
-    bool readable = source_read(arena, path, &text, diags);
-    GlslFile *file = ARENA_NEW(arena, GlslFile);
-    *file = glsl_file_make(path, readable ? text : STR(""), NULL);
-    file->place = place_of(arena, path);
-    if (readable) {
-        diags_free(diags);
-    } else {
-        file->unusable = diags;
+    os_mutex_lock(search->mutex);
+    GlslFile *file = map_get(&search->on_disk, str_from(path));
+    if (!file) {
+        file = ARENA_NEW(&search->arena, GlslFile);
+        *file = (GlslFile){.path = stored->path,
+                           .authored = stored->text,
+                           .text = stored->text,
+                           .hash = stored->hash,
+                           .place = stored->place,
+                           .unusable = stored->fault};
+        map_put(&search->arena, &search->on_disk, str_from(stored->path), file);
     }
+    os_mutex_unlock(search->mutex);
     return file;
 }
 
-const GlslFile *include_search_probe(IncludeSearch *search, const char *path) {
-    os_mutex_lock(search->mutex);
-    Probe *probe = map_get(&search->probed, str_from(path));
-    if (!probe) {
-        probe = ARENA_NEW(&search->arena, Probe);
-        probe->path = str_copy(&search->arena, str_from(path));
-        probe->file = read_from_disk(&search->arena, probe->path);
-        map_put(&search->arena, &search->probed, str_from(probe->path), probe);
-        VEC_PUSH(&search->arena, &search->probes, probe);
-    }
-    os_mutex_unlock(search->mutex);
-    return probe->file;
-}
-
 void include_search_free(IncludeSearch *search) {
-    for (size_t i = 0; i < search->probes.count; i++) {
-        const GlslFile *file = search->probes.items[i]->file;
-        if (file && file->unusable) {
-            diags_free((Diags *)file->unusable);
-        }
-    }
     os_mutex_destroy(search->mutex);
     arena_free(&search->arena);
 }
@@ -130,12 +97,31 @@ static const GlslFile *first_spelling(const IncludeLog *log, const GlslFile *fil
     return earlier > 0 ? log->list.items[earlier].file : file;
 }
 
+// Plain GLSL that stands alone has nothing to do with the search directories or their language.
+static bool sees_search_directories(const IncludeLog *log) {
+    const GlslFile *shader = log->list.items[0].file;
+    return !shader->stands_alone || shader->generated_name;
+}
+
 static const GlslFile *look_in(const IncludeLog *log, const char *directory, const char *name) {
-    const char *path = path_tidy(log->arena, path_join(log->arena, directory, name));
-    const GlslFile *file = include_search_probe(log->search, path);
-    const GlslFile *expanded =
-        file ? map_get(&log->search->templated, hash_as_key(&file->place)) : NULL;
+    const char *path = path_tidy(log->scratch, path_join(log->scratch, directory, name));
+    const GlslFile *file = file_on_disk(log->search, path);
+    const GlslFile *expanded = file && sees_search_directories(log)
+                                   ? map_get(&log->search->templated, hash_as_key(&file->place))
+                                   : NULL;
     return expanded ? expanded : first_spelling(log, file);
+}
+
+// Plain GLSL gets a header as it is, unless it uses the template language.
+static const GlslFile *look_by_flat_name(const IncludeLog *log, const char *name) {
+    const GlslFile *file = map_get(&log->search->flat, str_from(name));
+    if (!file || !sees_search_directories(log)) {
+        return NULL;
+    }
+    bool is_for_plain = !log->list.items[0].file->generated_name;
+    bool as_it_is =
+        !file->generated_name || (is_for_plain && !source_has_template_syntax(file->authored));
+    return as_it_is ? look_in(log, "", file->path) : file;
 }
 
 static const GlslFile *find_file(const IncludeLog *log, const GlslFile *includer, const char *name,
@@ -143,22 +129,22 @@ static const GlslFile *find_file(const IncludeLog *log, const GlslFile *includer
     if (path_is_absolute(name)) {
         return look_in(log, "", name);
     }
-    const GlslFile *generated = map_get(&log->search->generated, str_from(name));
-    bool is_plain = !log->list.items[0].file->generated_name;
-    const GlslFile *file = NULL;
-    if (quoted && (is_plain || !includer->generated_name)) {
-        file = look_in(log, path_directory(log->arena, includer->path), name);
-    }
-    if (!file && !is_plain) {
-        file = generated;
+    const GlslFile *shader = log->list.items[0].file;
+    bool is_shared = map_get(&log->search->shared_names, str_from(name)) != NULL;
+    bool flat_first = shader->generated_name && !shader->stands_alone && !is_shared;
+    bool beside_first = !flat_first || !includer->generated_name;
+    const char *beside = path_directory(log->scratch, includer->path);
+    const GlslFile *file = quoted && beside_first ? look_in(log, beside, name) : NULL;
+    if (!file && flat_first) {
+        file = look_by_flat_name(log, name);
     }
     for (size_t i = 0; !file && i < log->search->directories.count; i++) {
         file = look_in(log, log->search->directories.items[i], name);
     }
-    if (!file && generated && !uses_template_language(generated->authored)) {
-        file = look_in(log, "", generated->path); // only a plain shader comes this far
+    if (!file && quoted && !beside_first) {
+        file = look_in(log, beside, name);
     }
-    return file ? file : generated;
+    return file || flat_first || is_shared ? file : look_by_flat_name(log, name);
 }
 
 size_t include_log_find(const IncludeLog *log, Str name) {
@@ -242,36 +228,13 @@ const char *include_log_admit(IncludeLog *log, size_t index, size_t depth) {
                                   INCLUDE_COUNT_LIMIT);
     }
     const GlslFile *file = log->list.items[index].file;
+    if (!log->refusal && !file && sees_search_directories(log) &&
+        map_get(&log->search->shared_names, str_from(log->list.items[index].requested))) {
+        return "several files of the search directories have this name; write the path from here "
+               "to the one that you mean";
+    }
     return log->refusal     ? log->refusal
            : !file          ? "Cannot find or open include file." // as glslc words it
            : file->unusable ? "the file has errors of its own"
                             : NULL;
-}
-
-static Str skip_blanks_and_comments(Str text) {
-    for (text = str_trim(text); str_starts_with(text, "/*");) {
-        size_t end = str_find(str_skip(text, 2), STR("*/"));
-        text = str_trim(str_skip(text, end == STR_NOT_FOUND ? text.len : end + 4));
-    }
-    return text;
-}
-
-bool include_parse_line(Str line, Str *requested, bool *quoted) {
-    line = skip_blanks_and_comments(line);
-    if (!str_starts_with(line, "#")) {
-        return false;
-    }
-    line = skip_blanks_and_comments(str_skip(line, 1));
-    if (!str_starts_with(line, "include")) {
-        return false;
-    }
-    line = str_trim(str_skip(line, strlen("include")));
-    *quoted = str_starts_with(line, "\"");
-    if (!*quoted && !str_starts_with(line, "<")) {
-        return false;
-    }
-    line = str_skip(line, 1);
-    size_t end = str_find(line, *quoted ? STR("\"") : STR(">"));
-    *requested = str_slice(line, 0, end != STR_NOT_FOUND ? end : 0);
-    return requested->len > 0;
 }

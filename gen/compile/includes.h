@@ -2,9 +2,8 @@
 #ifndef SPVGEN_COMPILE_INCLUDES_H
 #define SPVGEN_COMPILE_INCLUDES_H
 
-#include "base/map.h"
-#include "os/os.h"
-#include "template/template.h"
+#include "source/store.h"
+#include "template/preamble.h"
 
 enum {
     INCLUDE_DEPTH_LIMIT = 64,
@@ -18,33 +17,31 @@ typedef struct GlslFile {
     Str authored;
     const Expansion *expansion; // NULL when `text` is `authored`
     Str text;
-    Hash hash;             // of `text`
-    Hash place;            // on disk, however the path is spelt; zero for a generated file
+    Hash hash;         // of `text`
+    Hash place;        // on disk, however the path is spelt; zero for a generated file
+    bool stands_alone; // as in SourceFile
+    PreambleLines preamble;
     const Diags *unusable; // why it could not be read or expanded, or NULL
 } GlslFile;
 
 GlslFile glsl_file_make(const char *path, Str authored, const Expansion *expansion);
 
-// A place on disk where a header was looked for.
-typedef struct Probe {
-    const char *path;
-    const GlslFile *file; // NULL when there was none
-} Probe;
-
-// One run's headers. Set up on one thread, then shared. Each path is read once.
+// One run's headers. Set up on one thread, then shared.
 typedef struct IncludeSearch {
+    SourceStore *store;
     StringList directories; // -I
-    Map generated;          // by name
+    Map flat;               // the files of the search directories, by <name>.<extension>
+    Map shared_names;       // the flat names that several files would have
     Map templated;          // by their place: headers that use the template language
     OsMutex *mutex;
     Arena arena;
-    Map probed;
-    VEC(const Probe *) probes;
+    Map on_disk; // by path
 } IncludeSearch;
 
-void include_search_init(IncludeSearch *search, StringList directories);
-void include_search_add(IncludeSearch *search, const GlslFile *generated, bool has_variants);
-const GlslFile *include_search_probe(IncludeSearch *search, const char *path);
+void include_search_init(IncludeSearch *search, SourceStore *store, StringList directories);
+// Adds a file of a search directory. `has_variants` says that a variant file has an entry for it.
+void include_search_add(IncludeSearch *search, const Variant *variant, const GlslFile *file,
+                        bool has_variants);
 void include_search_free(IncludeSearch *search);
 
 // One distinct #include of one compilation, and its answer.
@@ -81,8 +78,5 @@ size_t include_log_find(const IncludeLog *log, Str name);
 bool include_log_is_first_use(const IncludeLog *log, size_t index);
 // NULL if the compiler may have the file, or else why not.
 const char *include_log_admit(IncludeLog *log, size_t index, size_t depth);
-
-// If the line is an #include, finds the name between its quotes or angle brackets.
-bool include_parse_line(Str line, Str *requested, bool *quoted);
 
 #endif

@@ -59,6 +59,10 @@ static bool is_renumbered(const GlslFile *file) {
 
 static Loc authored_loc(const GlslFile *file, uint32_t line) {
     const Expansion *expansion = file->expansion;
+    Loc in_preamble;
+    if (preamble_locate(file->preamble, line, &in_preamble) && !is_renumbered(file)) {
+        return in_preamble;
+    }
     if (expansion && expansion->line_count > 0 && line > 0 && !is_renumbered(file)) {
         // An error at the end of the input is numbered past the last line.
         line =
@@ -105,7 +109,7 @@ static uint32_t line_of_include(const GlslFile *includer, const Inclusion *inclu
     Str requested;
     bool quoted;
     for (uint32_t number = 1; str_next_line(&rest, &line); number++) {
-        if (include_parse_line(line, &requested, &quoted) &&
+        if (source_parse_include(line, &requested, &quoted) &&
             str_is(requested, inclusion->requested)) {
             return number;
         }

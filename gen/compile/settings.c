@@ -24,49 +24,10 @@ static bool read_target(CompileSettings *settings, const Variant *variant, Diags
     return true;
 }
 
-// A line break would end the #define and start other code.
-static Str on_one_line(Arena *arena, Str text) {
-    char *line = str_copy(arena, text);
-    for (size_t i = 0; i < text.len; i++) {
-        if (line[i] == '\n' || line[i] == '\r') {
-            line[i] = ' ';
-        }
-    }
-    return str_trim((Str){line, text.len});
-}
-
-static Str macro_body(Arena *arena, const Datum *value) {
-    if (value->kind == DATUM_BOOL) {
-        return STR("1");
-    }
-    Buf body = {0};
-    datum_print(&body, value);
-    return buf_finish(&body, arena);
-}
-
-// NAME, or NAME(a, b) for a function-like macro.
-static bool is_macro_head(Str head) {
-    size_t open = str_find(head, STR("("));
-    if (open == STR_NOT_FOUND) {
-        return str_is_identifier(head);
-    }
-    for (size_t i = open + 1; i + 1 < head.len; i++) {
-        char c = head.ptr[i];
-        if (c != ',' && c != ' ' && (c < '0' || c > '9') &&
-            !str_is_identifier(str_slice(head, i, i + 1))) {
-            return false;
-        }
-    }
-    return str_is_identifier(str_slice(head, 0, open)) && str_ends_with(head, ")");
-}
-
 static bool add_macro(CompileSettings *settings, Define macro, Loc origin, Arena *arena,
                       Diags *diags) {
-    macro.value = on_one_line(arena, macro.value);
-    const char *fault = !is_macro_head(macro.name)         ? "it is no identifier"
-                        : str_ends_with(macro.value, "\\") ? "its value ends in a backslash"
-                        : memchr(macro.value.ptr, '\0', macro.value.len) ? "its value holds a NUL"
-                                                                         : NULL;
+    macro.value = macro_body(arena, &(Datum){.kind = DATUM_STRING, .string = macro.value});
+    const char *fault = macro_fault(macro);
     if (fault) {
         diag_error(diags, origin, "'%.*s' cannot be a macro: %s", STR_ARG(macro.name), fault);
         return false;
@@ -77,14 +38,15 @@ static bool add_macro(CompileSettings *settings, Define macro, Loc origin, Arena
 
 static bool add_macros(CompileSettings *settings, const Variant *variant, Arena *arena,
                        Diags *diags) {
-    for (size_t i = 0; variant->source->is_plain && i < variant->parameter_count; i++) {
+    // Plain GLSL has no other way to read what a variant file sets.
+    bool parameters_are_macros = variant->source->is_plain && !variant->source->stands_alone;
+    for (size_t i = 0; parameters_are_macros && i < variant->parameter_count; i++) {
         const Parameter *parameter = &variant->parameters[i];
         const Datum *value = &parameter->value;
-        if (parameter->source == PARAMETER_BUILT_IN || value->kind == DATUM_NULL ||
-            (value->kind == DATUM_BOOL && !value->boolean)) {
+        if (parameter->source == PARAMETER_BUILT_IN || !macro_is_defined_by(value)) {
             continue;
         }
-        Define macro = {parameter->name, macro_body(arena, value)};
+        Define macro = {.name = parameter->name, .value = macro_body(arena, value)};
         if (!add_macro(settings, macro, origin_of(variant, parameter), arena, diags)) {
             return false;
         }
@@ -102,7 +64,8 @@ static bool add_macros(CompileSettings *settings, const Variant *variant, Arena 
 static bool check_version(const GlslFile *file, spvgen_stage stage, Diags *diags) {
     if (!source_has_version(file->text)) {
         diag_error(diags, (Loc){file->path, 1, 0},
-                   "the shader has no #version; start it with '#version 450'");
+                   "the shader has no #version; start it with '#version 450', or give it that line "
+                   "with 'preamble' in a project file");
         return false;
     }
     size_t at = str_find(file->text, STR("#version "));

@@ -146,8 +146,8 @@ static Defines with_converting_constructors(Arena *arena, Defines macros, bool v
                 size == 1 ? types[i][0] : str_format(arena, "%s%d", types[i][2], size);
             const char *wide =
                 size == 1 ? types[i][1] : str_format(arena, "%s%d", types[i][3], size);
-            Define macro = {str_from(str_format(arena, "%s(x)", narrow)),
-                            str_from(str_format(arena, "%s(%s(x))", narrow, wide))};
+            Define macro = {.name = str_from(str_format(arena, "%s(x)", narrow)),
+                            .value = str_from(str_format(arena, "%s(%s(x))", narrow, wide))};
             VEC_PUSH(arena, &macros, macro);
         }
     }

@@ -46,24 +46,15 @@ static StringList sorted_distinct(StringList paths) {
 // With `files`, a file that exists is listed itself. Without, its directory stands for it.
 static StringList list_inputs(Project *project, bool files) {
     Arena *arena = &project->arena;
-    const IncludeSearch *includes = &project->state->includes;
-    const StringList *keep_lists = &project->options->selection.keep;
+    const SourceStore *sources = &project->sources;
     StringList paths = {0};
-    for (size_t i = 0; i < project->tree.directories.count; i++) {
-        add_path(arena, &paths, project->tree.directories.items[i]);
+    for (size_t i = 0; i < sources->directories.count; i++) {
+        const StoredDirectory *directory = sources->directories.items[i];
+        (directory->fault ? add_directory_above : add_path)(arena, &paths, directory->path);
     }
-    for (size_t i = 0; i < includes->probes.count; i++) {
-        const Probe *probe = includes->probes.items[i];
-        (files && probe->file ? add_path : add_directory_above)(arena, &paths, probe->path);
-    }
-    for (size_t i = 0; i < keep_lists->count; i++) {
-        (files ? add_path : add_directory_above)(arena, &paths, keep_lists->items[i]);
-    }
-    for (size_t i = 0; files && i < project->tree.templates.count; i++) {
-        add_path(arena, &paths, project->tree.templates.items[i].path);
-    }
-    for (size_t i = 0; files && i < project->tree.variant_files.count; i++) {
-        add_path(arena, &paths, project->tree.variant_files.items[i].path);
+    for (size_t i = 0; i < sources->files.count; i++) {
+        const StoredFile *file = sources->files.items[i];
+        (files && !file->is_absent ? add_path : add_directory_above)(arena, &paths, file->path);
     }
     if (files && project->state->toolchain.glslc.path) {
         add_path(arena, &paths, project->state->toolchain.glslc.path);

@@ -2,6 +2,7 @@
 #include "pipeline/state.h"
 
 #include "base/parallel.h"
+#include "source/source.h"
 
 #include <string.h>
 
@@ -22,8 +23,7 @@ typedef struct Expander {
     Project *project;
     VEC(Parsed *) sources;
     Parsed **parsed_for_unit;
-    // Then a header may be plain GLSL too, and its faults as a template count only if used as one.
-    bool has_plain_shaders;
+    bool header_faults_can_wait; // until a shader includes the header as a template
 
     OsMutex *mutex;
     uint64_t total_size;
@@ -53,9 +53,13 @@ static void parse_source(void *context, size_t index, unsigned worker, Arena *sc
     Parsed *parsed = expander->sources.items[index];
     Arena *arena = &project->state->worker_arenas[worker];
     Span span = span_begin(project->state->trace);
-    if (parsed->source->is_plain) {
-        parsed->plain = unexpanded(arena, parsed->source->text);
-    } else {
+    const SourceFile *source = parsed->source;
+    if (source->fault) {
+        diags_append(&parsed->diags, source->fault);
+    } else if (source->is_plain) {
+        parsed->plain =
+            source->is_spirv ? (Expansion){.text = STR("")} : unexpanded(arena, source->text);
+    } else if (source_check_utf8(source->path, source->text, &parsed->diags)) {
         parsed->template = template_parse(
             arena, parsed->source, project->options->templates.replace_u16vecn, &parsed->diags);
     }
@@ -67,7 +71,7 @@ static bool has_variants(const Variant *variant) {
 }
 
 static bool faults_can_wait(const Expander *expander, const Variant *variant) {
-    return expander->has_plain_shaders && !variant->is_shader && !has_variants(variant);
+    return expander->header_faults_can_wait && !variant->is_shader && !has_variants(variant);
 }
 
 static bool skips_the_rest(Expander *expander) {
@@ -119,7 +123,7 @@ static void expand_unit(void *context, size_t index, unsigned worker, Arena *scr
 
     unit->parsed = expander->parsed_for_unit[index]->template;
     unit->expansion = (Expansion){.text = STR("")};
-    if (source->is_plain) {
+    if (source->is_plain && !source->fault) {
         unit->expansion = expander->parsed_for_unit[index]->plain;
         // Which macros the compiler reads is not known here.
         bool *read = ARENA_ARRAY(arena, bool, variant->parameter_count);
@@ -127,27 +131,42 @@ static void expand_unit(void *context, size_t index, unsigned worker, Arena *scr
     } else if (unit->parsed && !skips_the_rest(expander)) {
         expand_template(expander, unit, arena, scratch);
     }
+    PreambleLines preamble = {0};
+    if (variant->preamble.len > 0 && unit->expansion.source_lines && !skips_the_rest(expander)) {
+        preamble = preamble_insert(arena, &unit->expansion, variant);
+        account(expander, unit, true, 0);
+    }
     GlslFile *file = &state->files[index];
-    *file = glsl_file_make(source->path, source->text, source->is_plain ? NULL : &unit->expansion);
+    bool is_as_written = source->is_plain && preamble.count == 0;
+    *file = glsl_file_make(source->path, source->text, is_as_written ? NULL : &unit->expansion);
     file->generated_name = source->is_plain ? NULL : variant->file_name;
+    file->stands_alone = source->stands_alone;
+    file->preamble = preamble;
     span_end(span, STAGE_EXPAND, (int)worker, variant->name);
 }
 
 static void list_sources(Expander *expander) {
     Project *project = expander->project;
     Arena *arena = &project->arena;
-    for (size_t i = 0; i < project->tree.templates.count; i++) {
-        expander->has_plain_shaders |= project->tree.templates.items[i].is_plain;
+    // Where the expanded files are what is asked for, every header is used. Beside plain shaders,
+    // one that is no valid template is then written as it is.
+    const Options *options = project->options;
+    expander->header_faults_can_wait =
+        !options->python_flags && !(options->emit.outputs & OUTPUT_GLSL);
+    for (size_t i = 0; i < project->inputs.tree.templates.count; i++) {
+        const SourceFile *source = &project->inputs.tree.templates.items[i];
+        expander->header_faults_can_wait |= source->is_plain && !source->is_header;
     }
-    Map by_path = {0};
+    Map by_source = {0};
     expander->parsed_for_unit = ARENA_ARRAY(arena, Parsed *, project->variants.count);
     for (size_t i = 0; i < project->variants.count; i++) {
         const SourceFile *source = project->variants.items[i].source;
-        Parsed *parsed = map_get(&by_path, str_from(source->path));
+        Str key = {(const char *)&project->variants.items[i].source, sizeof(const SourceFile *)};
+        Parsed *parsed = map_get(&by_source, key);
         if (!parsed) {
             parsed = ARENA_NEW(arena, Parsed);
             parsed->source = source;
-            map_put(arena, &by_path, str_from(source->path), parsed);
+            map_put(arena, &by_source, key, parsed);
             VEC_PUSH(arena, &expander->sources, parsed);
         }
         expander->parsed_for_unit[i] = parsed;
@@ -168,8 +187,9 @@ static void collect_unit(Expander *expander, size_t index) {
         diags_free(&unit->diags);
     }
     diags_free(syntax); // so that only a template's first variant reports them
-    if (file->generated_name) {
-        include_search_add(&project->state->includes, file, has_variants(unit->variant));
+    if (!file->stands_alone) {
+        include_search_add(&project->state->includes, unit->variant, file,
+                           has_variants(unit->variant));
     }
 }
 

@@ -13,28 +13,10 @@ Hash last_run_key(Project *project, const char *kind) {
     return key;
 }
 
-static void add_sources(Hash *hash, const SourceFile *files, size_t count) {
-    hash_add_int(hash, count);
-    for (size_t i = 0; i < count; i++) {
-        hash_add_text(hash, files[i].path);
-        hash_add_str(hash, files[i].text);
-    }
-}
-
 static Hash hash_request(const Project *project) {
     Hash hash = project->state->toolchain.identity;
     hash_add_options(&hash, *project->options);
-    add_sources(&hash, project->tree.templates.items, project->tree.templates.count);
-    add_sources(&hash, project->tree.variant_files.items, project->tree.variant_files.count);
-    for (size_t i = 0; i < project->options->selection.keep.count; i++) {
-        hash_add_str(&hash, project->state->keep_lists[i]);
-    }
-    return hash;
-}
-
-static Hash hash_probe(const GlslFile *file) {
-    Hash hash = entry_include_answer(&(Inclusion){.file = file});
-    hash_add(&hash, file ? file->place : (Hash){0}); // a link on the way may lead elsewhere now
+    hash_add(&hash, project->state->sources_hash);
     return hash;
 }
 
@@ -94,12 +76,7 @@ void last_run_record(Build *build) {
     record_add_hash(&record, hash_request(project));
     record_add_int(&record, state->toolchain.glslc_sought);
     record_add_hash(&record, hash_glslc(&state->toolchain.glslc));
-    record_add_int(&record, state->includes.probes.count);
-    for (size_t i = 0; i < state->includes.probes.count; i++) {
-        const Probe *probe = state->includes.probes.items[i];
-        record_add_str(&record, str_from(probe->path));
-        record_add_hash(&record, hash_probe(probe->file));
-    }
+    source_store_record(&project->sources, &record);
     record_add_int(&record, output->files.count);
     for (size_t i = 0; i < output->files.count; i++) {
         record_add_str(&record, str_from(output->files.items[i].name));
@@ -125,13 +102,7 @@ static bool inputs_match(Project *project, RecordReader *reader) {
     if (used_glslc && !hash_equal(glslc, hash_glslc(toolchain_glslc(&state->toolchain)))) {
         return false;
     }
-    for (size_t left = record_read_count(reader); left > 0; left--) {
-        const GlslFile *file = include_search_probe(&state->includes, record_read_str(reader).ptr);
-        if (!hash_equal(record_read_hash(reader), hash_probe(file))) {
-            return false;
-        }
-    }
-    return true;
+    return source_store_replay(&project->sources, reader);
 }
 
 typedef struct Expected {
@@ -177,9 +148,7 @@ bool last_run_still_holds(Build *build) {
                            last_run_key(project, "last run"), &reader.rest) ||
         !inputs_match(project, &reader) || !outputs_match(project, &reader) || reader.damaged) {
         // What the last run looked at need not matter to this one.
-        include_search_free(&project->state->includes);
-        include_search_init(&project->state->includes,
-                            project->options->source.include_directories);
+        source_store_rewind(&project->sources);
         toolchain_forget_glslc(&project->state->toolchain);
         return false;
     }

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "emit/c_text.h"
+#include "source/source.h"
 #include "source/tree.h"
 
 #include <string.h>

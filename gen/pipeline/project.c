@@ -1,7 +1,6 @@
 #include "pipeline/state.h"
 
 #include "base/parallel.h"
-#include "source/source.h"
 
 #include <string.h>
 
@@ -30,7 +29,7 @@ static void read_keep_lists(Project *project) {
     const StringList *paths = &project->options->selection.keep;
     Str *texts = project->state->keep_lists = ARENA_ARRAY(&project->arena, Str, paths->count);
     for (size_t i = 0; i < paths->count; i++) {
-        source_read(&project->arena, paths->items[i], &texts[i], &project->diags);
+        source_store_text(&project->sources, paths->items[i], &texts[i], &project->diags);
     }
 }
 
@@ -40,14 +39,10 @@ static void read_sources_or_compiler(void *context, size_t index, unsigned worke
     (void)scratch;
     Project *project = context;
     const Options *options = project->options;
-    SourceSearch search = {.directories = options->source.directories,
-                           .output_directory = options->output_directory,
-                           .cache_directory = options->cache.directory,
-                           .plain_glsl = !options->python_flags};
     Span span = span_begin(project->state->trace);
     if (index == 1) {
         toolchain_open(&project->state->toolchain);
-    } else if (source_tree_load(&project->arena, &search, &project->tree, &project->diags)) {
+    } else if (run_inputs_read(&project->inputs, &options->source)) {
         read_keep_lists(project);
     }
     span_end(span, STAGE_READ, (int)worker, NULL);
@@ -61,21 +56,48 @@ static bool read_stage(Project *project) {
         ARENA_ARRAY(&project->arena, Arena, parallel_worker_count(options->jobs));
     state->cache = cache_open(options->cache.directory, options->cache.max_bytes,
                               options->cache.force_rebuild);
-    include_search_init(&state->includes, options->source.include_directories);
+    source_store_open(&project->sources);
+    WrittenDirectories written = {options->output_directory, options->cache.directory,
+                                  !options->python_flags && options->emit.outputs != OUTPUT_GLSL};
+    project->inputs = (RunInputs){
+        .walker = {&project->arena, &project->sources, &project->diags, .written = written},
+        .search.as_python_generator = options->python_flags};
+    state->extensions.function = has_extension_function(state);
+    state->extensions.mutex = os_mutex_create();
+    project->environment = (Environment){
+        .functions = &state->extensions.function, .function_count = 1, .library = &shader_library};
 
     describe_toolchain(project);
     parallel_for(options->jobs, 2, read_sources_or_compiler, project);
+    include_search_init(&state->includes, &project->sources, project->inputs.include_directories);
+    state->sources_hash = source_store_seal(&project->sources);
     diags_append(&project->diags, &state->toolchain.warnings);
     return project->diags.error_count == 0;
+}
+
+static bool load_preludes(Project *project) {
+    const ProjectFile *file = project->inputs.project;
+    for (size_t i = 0; file && i < file->preludes.count; i++) {
+        const char *path = file->preludes.items[i];
+        Str text;
+        if (!source_store_text(&project->sources, path, &text, &project->diags)) {
+            return false;
+        }
+        project->environment.prelude =
+            prelude_add(&project->arena, &project->environment, path, text, &project->diags);
+        if (!project->environment.prelude) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool list_stage(Project *project) {
     const Options *options = project->options;
     Span span = span_begin(project->state->trace);
-    VariantOptions variant_options = options->variants;
-    variant_options.plain_glsl = !options->python_flags;
-    bool listed = variants_load(&project->arena, &project->tree, &variant_options,
-                                &project->variants, &project->diags) &&
+    bool listed = load_preludes(project) &&
+                  run_inputs_list_variants(&project->inputs, &options->variants,
+                                           &project->environment, &project->variants) &&
                   variants_select(&project->variants, &options->selection,
                                   project->state->keep_lists, &project->diags);
     project->units = ARENA_ARRAY(&project->arena, Unit, project->variants.count);
@@ -155,6 +177,9 @@ void project_close(Project *project) {
         }
         toolchain_close(&state->toolchain);
         include_search_free(&state->includes);
+        os_mutex_destroy(state->extensions.mutex);
+        arena_free(&state->extensions.arena);
+        source_store_close(&project->sources);
         trace_destroy(state->trace);
     }
     diags_free(&project->diags);

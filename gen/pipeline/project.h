@@ -3,6 +3,7 @@
 #define SPVGEN_PIPELINE_PROJECT_H
 
 #include "pipeline/options.h"
+#include "variants/run_inputs.h"
 
 // A variant, and what the stages have made of it.
 typedef struct Unit {
@@ -30,9 +31,11 @@ typedef struct Project {
     Milestone reached;
     Arena arena;
     Diags diags;
-    SourceTree tree;
-    Variants variants; // the selected shaders and all headers
-    Unit *units;       // one for each of `variants`
+    SourceStore sources; // every file and directory that the run has read
+    RunInputs inputs;
+    Environment environment; // what rules and templates can use, beside their own variables
+    Variants variants;       // the selected shaders and all headers
+    Unit *units;             // one for each of `variants`
     struct ProjectState *state;
 } Project;
 

@@ -10,7 +10,14 @@ typedef struct ProjectState {
     Cache *cache;
     IncludeSearch includes;
     Toolchain toolchain;
+    Hash sources_hash; // of those that the first stage read
     Str *keep_lists;
+    struct {
+        HostFunction function; // has_extension()
+        OsMutex *mutex;
+        Arena arena;
+        Map answers;
+    } extensions;
     Arena *worker_arenas; // one for each worker; they last as long as the project
     GlslFile *files;      // one for each unit
     CompileJob *jobs;     // likewise
@@ -19,6 +26,8 @@ typedef struct ProjectState {
 // The stages that have files of their own. Only project_advance() calls them.
 bool expand_stage(Project *project);
 bool compile_stage(Project *project);
+
+HostFunction has_extension_function(ProjectState *state);
 
 // Evicts, and reports trouble with the cache. Nothing may use it afterwards.
 void project_close_cache(Project *project);

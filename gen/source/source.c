@@ -1,8 +1,7 @@
 #include "source/source.h"
 
-#include "os/os.h"
+#include "base/buf.h"
 
-#include <errno.h>
 #include <string.h>
 
 #define UTF8_BOM "\xEF\xBB\xBF"
@@ -122,34 +121,31 @@ static size_t valid_utf8_length(Str text) {
     return at;
 }
 
-static bool check_utf8(const char *path, Str text, Diags *diags) {
+bool source_is_utf8(Str text) {
+    return valid_utf8_length(text) == text.len;
+}
+
+bool source_check_utf8(const char *path, Str text, Diags *diags) {
     size_t valid = valid_utf8_length(text);
-    const char *nul = find_byte(str_slice(text, 0, valid), '\0');
-    if (nul) {
-        diag_error(diags, source_locate(path, text, (size_t)(nul - text.ptr)),
-                   "NUL byte in the text; is the file binary or damaged?");
-        return false;
-    }
     if (valid < text.len) {
         diag_error(diags, source_locate(path, text, valid),
                    "byte 0x%02X is not valid UTF-8; if the file is in Latin-1 or another legacy "
                    "encoding, save it as UTF-8",
                    (unsigned)(unsigned char)text.ptr[valid]);
-        return false;
     }
-    return true;
+    return valid == text.len;
 }
 
-static bool refuse_size(const char *path, Diags *diags) {
+bool source_refuse_size(const char *path, Diags *diags) {
     diag_error(diags, (Loc){path, 1, 0}, "the file is larger than the file size limit of %d MiB",
                SOURCE_MAX_MIB);
     return false;
 }
 
-bool source_decode(Arena *arena, const char *path, Str bytes, Str *text, Diags *diags) {
+bool source_decode_plain(Arena *arena, const char *path, Str bytes, Str *text, Diags *diags) {
     *text = STR("");
     if (bytes.len > SOURCE_MAX_BYTES) {
-        return refuse_size(path, diags);
+        return source_refuse_size(path, diags);
     }
     if (starts_with_bytes(bytes, STR("\xFF\xFE\0\0")) ||
         starts_with_bytes(bytes, STR("\0\0\xFE\xFF"))) {
@@ -175,27 +171,21 @@ bool source_decode(Arena *arena, const char *path, Str bytes, Str *text, Diags *
                    "half a character in UTF-16 text; the file is cut short or damaged");
         return false;
     }
-    if (!check_utf8(path, bytes, diags)) {
+    const char *nul = find_byte(bytes, '\0');
+    if (nul) {
+        diag_error(diags, source_locate(path, bytes, (size_t)(nul - bytes.ptr)),
+                   "NUL byte in the text; is the file binary or damaged?");
         return false;
     }
     *text = bytes;
     return true;
 }
 
-bool source_read(Arena *arena, const char *path, Str *text, Diags *diags) {
-    Str bytes;
-    if (os_read_file(arena, path, SOURCE_MAX_BYTES, &bytes, NULL)) {
-        return source_decode(arena, path, bytes, text, diags);
+bool source_decode(Arena *arena, const char *path, Str bytes, Str *text, Diags *diags) {
+    if (source_decode_plain(arena, path, bytes, text, diags) &&
+        source_check_utf8(path, *text, diags)) {
+        return true;
     }
     *text = STR("");
-    if (errno == EFBIG) {
-        return refuse_size(path, diags);
-    }
-    const char *reason = os_error_text();
-    OsFileInfo info;
-    if (os_file_info(path, &info) && info.kind == OS_OTHER) {
-        reason = "it is a pipe or a device; save its text in an ordinary file";
-    }
-    diag_error(diags, FILE_LOC(path), "cannot read the file: %s", reason);
     return false;
 }

@@ -1,43 +1,39 @@
 #include "source/tree.h"
 
-#include "base/map.h"
 #include "base/path.h"
-#include "os/os.h"
 #include "source/source.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-typedef enum FileRole { ROLE_NONE, ROLE_TEMPLATE, ROLE_PLAIN, ROLE_VARIANTS } FileRole;
+typedef enum FileRole {
+    ROLE_NONE,
+    ROLE_TEMPLATE, // .glsl, .h and the like
+    ROLE_PLAIN,    // .comp, .vert and the other stages
+    ROLE_VARIANTS,
+} FileRole;
 
 typedef struct Found {
     SourceFile file;
     FileRole role;
-    size_t root; // which search directory, from 1
-    bool replaced;
+    const char *relative; // its path below its search directory
+    size_t root;          // which search directory, from 0
+    bool is_dropped;
+    struct Found *next_with_stem;
 } Found;
-typedef VEC(Found *) FoundList;
 
-// One directory, however it was reached.
-typedef struct Visit {
-    uint64_t identity[2];
-    size_t root; // the last search that listed it, or 0
-    bool excluded;
-} Visit;
-
-typedef struct Walk {
+typedef struct Finder {
     Arena *arena;
+    SourceStore *store;
     Diags *diags;
     const SourceSearch *search;
-    SourceTree *tree;
     size_t root;
-    Map visits;
-    FoundList found;
-    Map templates_by_stem; // .comp files are kept apart, since a header may share their stem
-    Map plain_by_stem;
-} Walk;
+    VEC(Found *) found;
+    const char *first_slang;
+    Map included_names; // see is_included()
+    bool knows_included_names;
+} Finder;
 
-// File names
+// Which files count
 
 static bool is_template_extension(const char *extension) {
     if (strncmp(extension, "glsl", 4) != 0 && strncmp(extension, "hlsl", 4) != 0) {
@@ -47,7 +43,7 @@ static bool is_template_extension(const char *extension) {
     return rest[strspn(rest, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")] == '\0';
 }
 
-static FileRole role_of(const Walk *walk, const char *name) {
+static FileRole role_of(const Finder *finder, const char *name) {
     const char *dot = strrchr(name, '.');
     if (!dot) {
         return ROLE_NONE;
@@ -55,239 +51,286 @@ static FileRole role_of(const Walk *walk, const char *name) {
     if (strcmp(dot, ".yaml") == 0) {
         return ROLE_VARIANTS;
     }
-    if (strcmp(dot, ".comp") == 0) {
-        return walk->search->plain_glsl ? ROLE_PLAIN : ROLE_NONE;
+    if (is_template_extension(dot + 1)) {
+        return ROLE_TEMPLATE;
     }
-    return is_template_extension(dot + 1) ? ROLE_TEMPLATE : ROLE_NONE;
+    bool has_stage = source_stage_of_name(name) != SPVGEN_STAGE_COUNT;
+    return has_stage && !finder->search->as_python_generator ? ROLE_PLAIN : ROLE_NONE;
 }
 
-static void warn_if_near_miss(Walk *walk, const char *directory, const char *name) {
-    Str lower = source_fold_case(walk->arena, str_from(name));
-    const char *cause = NULL;
+// Why a file that was probably meant as a source is none, or NULL.
+static const char *near_miss(const Finder *finder, const char *name) {
+    Str lower = source_fold_case(finder->arena, str_from(name));
     if (str_ends_with(lower, ".yml")) {
-        cause = "variant files end in .yaml, not .yml";
-    } else if (role_of(walk, lower.ptr) != ROLE_NONE) {
-        cause = "its extension must be in lower case";
-    } else if (str_ends_with(lower, ".yaml.txt") || str_ends_with(lower, ".glsl.txt")) {
-        cause = "its name ends in .txt";
+        return "variant files end in .yaml, not .yml";
     }
-    if (cause) {
-        diag_warning(walk->diags, "ignored-file", FILE_LOC(path_join(walk->arena, directory, name)),
-                     "this file is ignored: %s", cause);
+    if (role_of(finder, lower.ptr) != ROLE_NONE) {
+        return "its extension must be in lower case";
+    }
+    bool is_text = str_ends_with(lower, ".yaml.txt") || str_ends_with(lower, ".glsl.txt");
+    return is_text ? "its name ends in .txt" : NULL;
+}
+
+static bool wants_file(void *context, const WalkedFile *file) {
+    return role_of(context, file->name) != ROLE_NONE || near_miss(context, file->name) ||
+           source_is_hlsl_or_slang(file->name);
+}
+
+static void take_file(void *context, const WalkedFile *file) {
+    Finder *finder = context;
+    FileRole role = role_of(finder, file->name);
+    if (role == ROLE_NONE && near_miss(finder, file->name)) {
+        diag_warning(finder->diags, "ignored-file", FILE_LOC(file->path),
+                     "this file is ignored: %s", near_miss(finder, file->name));
+    } else if (role == ROLE_NONE) {
+        finder->first_slang = finder->first_slang ? finder->first_slang : file->path;
+    } else if (role != ROLE_VARIANTS || !file->was_walked_before) {
+        const StoredFile *stored = source_store_read(finder->store, file->path);
+        Found *found = ARENA_NEW(finder->arena, Found);
+        *found = (Found){.role = role, .relative = file->relative, .root = finder->root};
+        found->file = (SourceFile){
+            .path = file->path,
+            .stem = str_copy(finder->arena, (Str){file->name, strcspn(file->name, ".")}),
+            .extension = strrchr(file->name, '.') + 1,
+            .text = stored->text,
+            .fault = stored->fault,
+        };
+        VEC_PUSH(finder->arena, &finder->found, found);
     }
 }
 
-Str source_fold_case(Arena *arena, Str name) {
-    char *lower = str_copy(arena, name);
-    for (size_t i = 0; i < name.len; i++) {
-        if (lower[i] >= 'A' && lower[i] <= 'Z') {
-            lower[i] = (char)(lower[i] - 'A' + 'a');
-        }
+// Shader or header, plain or template
+
+// Whether any file of the tree includes one of this name. Few trees ever ask.
+static bool is_included(Finder *finder, const SourceFile *file) {
+    for (size_t i = 0; !finder->knows_included_names && i < finder->found.count; i++) {
+        source_collect_included_names(finder->arena, finder->found.items[i]->file.text,
+                                      &finder->included_names);
     }
-    return (Str){lower, name.len};
+    finder->knows_included_names = true;
+    return map_get(&finder->included_names, str_from(path_file_name(file->path))) != NULL;
 }
 
-// Walking
-
-// NULL if there is no such directory.
-static Visit *find_visit(Walk *walk, const char *directory) {
-    OsFileInfo info;
-    if (!directory || !os_file_info(directory, &info) || info.kind != OS_DIRECTORY) {
-        return NULL;
-    }
-    Visit *visit = ARENA_NEW(walk->arena, Visit);
-    visit->identity[0] = info.device;
-    visit->identity[1] = info.inode;
-    Str key = {(const char *)visit->identity, sizeof visit->identity};
-    Visit *known = map_get(&walk->visits, key);
-    if (known) {
-        return known;
-    }
-    map_put(walk->arena, &walk->visits, key, visit);
-    return visit;
-}
-
-static void add_file(Walk *walk, const char *directory, const OsEntry *entry, FileRole role) {
-    const char *path = path_join(walk->arena, directory, entry->name);
-    if (entry->kind != OS_FILE) {
-        diag_error(walk->diags, FILE_LOC(path), "cannot read the file: %s",
-                   entry->kind == OS_MISSING ? "it is a broken link" : "it is no regular file");
+static void classify(Finder *finder, Found *found) {
+    SourceFile *file = &found->file;
+    bool is_glsl = strcmp(file->extension, "glsl") == 0;
+    if (finder->search->as_python_generator) {
+        file->is_header = !is_glsl;
         return;
     }
-    Found *found = ARENA_NEW(walk->arena, Found);
-    found->role = role;
-    found->root = walk->root;
-    found->file = (SourceFile){
-        .path = path,
-        .stem = str_copy(walk->arena, (Str){entry->name, strcspn(entry->name, ".")}),
-        .extension = strrchr(entry->name, '.') + 1,
-        .is_plain = role == ROLE_PLAIN,
-    };
-    VEC_PUSH(walk->arena, &walk->found, found);
+    // A file that cannot be read must count as a shader, or one could vanish without a word.
+    bool may_be_shader = file->fault || source_has_version(file->text);
+    file->is_header = found->role == ROLE_PLAIN ? !may_be_shader && is_included(finder, file)
+                                                : !is_glsl || !may_be_shader;
+    spvgen_stage named = source_stage_of_name(file->path);
+    spvgen_stage stage = source_pragma_stage(file->text);
+    stage = stage != SPVGEN_STAGE_COUNT ? stage : named;
+    file->stage = stage != SPVGEN_STAGE_COUNT ? stage : SPVGEN_STAGE_COMPUTE;
+    file->is_plain =
+        found->role == ROLE_PLAIN ||
+        ((file->is_header ? !source_is_utf8(file->text) : named != SPVGEN_STAGE_COUNT) &&
+         !source_has_template_syntax(file->text));
 }
 
-// Orders a directory as its name plus '/', so that the walk meets whole paths in bytewise order.
-static int compare_entries(const void *left, const void *right) {
-    const OsEntry *a = left;
-    const OsEntry *b = right;
-    size_t at = 0;
-    while (a->name[at] != '\0' && a->name[at] == b->name[at]) {
-        at++;
-    }
-    int next_a = !a->name[at] && a->kind == OS_DIRECTORY ? '/' : (unsigned char)a->name[at];
-    int next_b = !b->name[at] && b->kind == OS_DIRECTORY ? '/' : (unsigned char)b->name[at];
-    return next_a - next_b;
+static bool is_compute_shader(const Found *found) {
+    return !found->file.is_header && found->file.stage == SPVGEN_STAGE_COMPUTE;
 }
 
-static void walk_directory(Walk *walk, const char *directory, Visit *visit) {
-    if (visit && (visit->excluded || visit->root == walk->root)) {
-        return; // links can lead to a directory twice, or in a circle
-    }
-    OsEntries entries = {0};
-    if (!visit || !os_list_directory(walk->arena, directory, &entries)) {
-        diag_error(walk->diags, FILE_LOC(directory), "cannot list the directory: %s",
-                   os_error_text());
+// Files that share a stem
+
+// x.vert and x.frag are no rivals, so a stage other than compute counts as part of the stem.
+static Str rivalry_key(const Finder *finder, const Found *found) {
+    const SourceFile *file = &found->file;
+    return str_from(
+        file->is_header || is_compute_shader(found)
+            ? file->stem
+            : str_format(finder->arena, "%s.%s", file->stem, spvgen_stage_suffix(file->stage)));
+}
+
+static void refuse_same_stem(Finder *finder, const Found *first, const Found *second) {
+    bool as_python = finder->search->as_python_generator;
+    Diag *diag =
+        diag_error(finder->diags, FILE_LOC(second->file.path),
+                   "two %s in one search directory have the stem '%s': this one and %s",
+                   as_python ? "templates" : "shaders", second->file.stem, first->file.path);
+    if (as_python) {
         return;
     }
-    bool overlaps_earlier_search = visit->root != 0;
-    visit->root = walk->root;
-    VEC_PUSH(walk->arena, &walk->tree->directories, directory);
-    if (entries.count > 1) {
-        qsort(entries.items, entries.count, sizeof *entries.items, compare_entries);
-    }
-    for (size_t i = 0; i < entries.count; i++) {
-        const OsEntry *entry = &entries.items[i];
-        if (entry->name[0] == '.') {
+    bool any_glsl = first->role == ROLE_TEMPLATE || second->role == ROLE_TEMPLATE;
+    bool any_template = !first->file.is_plain || !second->file.is_plain;
+    diag_note(finder->diags, diag, NO_LOC,
+              "to name shaders by their whole paths, put these two lines in %s:",
+              path_join(finder->arena, finder->search->directories.items[second->root],
+                        PROJECT_FILE_NAME));
+    diag_note(finder->diags, diag, NO_LOC, "spvgen: 1");
+    diag_note(finder->diags, diag, NO_LOC, "shaders: [{source: \"**/*.%s\"%s%s}]",
+              !any_glsl                     ? "comp"
+              : first->role == second->role ? "glsl"
+                                            : "{comp,glsl}",
+              any_glsl ? ", stage: compute" : "", any_template ? ", template: true" : "");
+}
+
+// A file of a later search directory replaces those of earlier ones, and takes the place of the
+// first in the order. A .comp file replaces, and is replaced by, only another shader or .comp file.
+static void settle_stem(Finder *finder, Found *first, Found *later) {
+    Found *place = NULL;
+    for (Found *earlier = first; earlier != later; earlier = earlier->next_with_stem) {
+        bool both_shaders = !earlier->file.is_header && !later->file.is_header;
+        if (earlier->is_dropped || (earlier->role != later->role && !both_shaders)) {
             continue;
         }
-        FileRole role = role_of(walk, entry->name);
-        if (entry->kind == OS_DIRECTORY) {
-            const char *path = path_join(walk->arena, directory, entry->name);
-            walk_directory(walk, path, find_visit(walk, path));
-        } else if (role == ROLE_NONE) {
-            warn_if_near_miss(walk, directory, entry->name);
-        } else if (role != ROLE_VARIANTS || !overlaps_earlier_search) {
-            add_file(walk, directory, entry, role);
+        if (earlier->root == later->root) {
+            if (finder->search->as_python_generator || (both_shaders && is_compute_shader(later))) {
+                refuse_same_stem(finder, earlier, later);
+                later->is_dropped = true;
+                return;
+            }
+            continue;
         }
+        if (!earlier->file.is_header && later->file.is_header &&
+            (earlier->file.fault || source_has_version(earlier->file.text)) &&
+            strcmp(earlier->relative, later->relative) != 0) {
+            diag_warning(finder->diags, "ignored-file", FILE_LOC(earlier->file.path),
+                         "this shader is ignored: a later search directory replaces it with the "
+                         "header %s, which has the same stem",
+                         later->file.path);
+        }
+        earlier->is_dropped = true;
+        place = !place && earlier->role == later->role ? earlier : place;
+    }
+    if (place) {
+        Found *next = place->next_with_stem;
+        *place = *later;
+        place->next_with_stem = next;
+        later->is_dropped = true;
     }
 }
 
-static Str comparable_path(Arena *arena, const char *path) {
-    const char *absolute = os_absolute_path(arena, path);
-    Str tidy = str_from(path_tidy(arena, absolute ? absolute : path));
-    return str_ends_with(tidy, "/") ? str_slice(tidy, 0, tidy.len - 1) : tidy;
-}
-
-static void walk_search_directories(Walk *walk) {
-    const SourceSearch *search = walk->search;
-    Visit *output = find_visit(walk, search->output_directory);
-    Visit *cache = find_visit(walk, search->cache_directory);
-    if (output) {
-        output->excluded = true;
-    }
-    if (cache) {
-        cache->excluded = true;
-    }
-    if (search->output_directory && search->cache_directory &&
-        (output ? output == cache
-                : str_equal(comparable_path(walk->arena, search->output_directory),
-                            comparable_path(walk->arena, search->cache_directory)))) {
-        diag_error(walk->diags, FILE_LOC(search->output_directory),
-                   "the output directory cannot also be the cache directory");
-    }
-    for (size_t i = 0; i < search->directories.count; i++) {
-        const char *directory = search->directories.items[i];
-        Visit *visit = find_visit(walk, directory);
-        OsFileInfo info;
-        if (!visit && os_file_info(directory, &info) && info.kind != OS_MISSING) {
-            diag_error(walk->diags, FILE_LOC(directory),
-                       "not a directory; name the directory that holds the shaders");
-        } else if (!visit) {
-            diag_error(walk->diags, FILE_LOC(directory), "cannot open the search directory: %s",
-                       os_error_text());
-        } else if (visit->excluded) {
-            diag_error(walk->diags, FILE_LOC(directory),
-                       "a search directory cannot also be the %s directory",
-                       visit == output ? "output" : "cache");
+static void settle_stems(Finder *finder) {
+    typedef struct Chain {
+        Found *first;
+        Found *last;
+    } Chain;
+    Map chains = {0};
+    for (size_t i = 0; i < finder->found.count; i++) {
+        Found *found = finder->found.items[i];
+        if (found->role == ROLE_VARIANTS) {
+            continue;
+        }
+        Str key = rivalry_key(finder, found);
+        Chain *chain = map_get(&chains, key);
+        if (chain) {
+            chain->last = chain->last->next_with_stem = found;
+            settle_stem(finder, chain->first, found);
         } else {
-            walk->root = i + 1;
-            walk_directory(walk, directory, visit);
+            map_put(finder->arena, &chains, key,
+                    arena_copy(finder->arena, &(Chain){found, found}, sizeof(Chain)));
         }
     }
 }
 
-// Choosing one template for each stem
-
-static void refuse_same_stem(Walk *walk, const Found *first, const Found *second) {
-    diag_error(walk->diags, FILE_LOC(second->file.path),
-               "two templates in one search directory have the stem '%s': this one and %s",
-               second->file.stem, first->file.path);
+static void name_apart(Finder *finder, Found *found) {
+    if (found->file.is_header) { // the / keeps a last .glsl in the name
+        char *name =
+            source_name_from_path(finder->arena, str_format(finder->arena, "%s/", found->relative));
+        name[strlen(name) - 1] = '\0';
+        found->file.distinct_name = name;
+    }
 }
 
-// A file from a later search directory takes the place of the one that it replaces.
-static void claim_stem(Walk *walk, Found *found) {
-    Map *stems = found->role == ROLE_PLAIN ? &walk->plain_by_stem : &walk->templates_by_stem;
-    Str stem = str_from(found->file.stem);
-    Found *earlier = map_get(stems, stem);
-    if (!earlier) {
-        map_put(walk->arena, stems, stem, found);
-        return;
+// Expanded files lie side by side under <stem>.<extension>, which two headers cannot both have.
+static void name_headers_apart(Finder *finder) {
+    Map by_flat_name = {0};
+    for (size_t i = 0; i < finder->found.count; i++) {
+        Found *found = finder->found.items[i];
+        if (found->is_dropped || !(found->file.is_header || is_compute_shader(found))) {
+            continue;
+        }
+        Str name =
+            str_from(str_format(finder->arena, "%s.%s", found->file.stem, found->file.extension));
+        Found *other = map_get(&by_flat_name, name);
+        if (other) {
+            name_apart(finder, other);
+            name_apart(finder, found);
+        }
+        map_put(finder->arena, &by_flat_name, name, found);
     }
-    if (earlier->root == found->root) {
-        refuse_same_stem(walk, earlier, found);
-    } else {
-        *earlier = *found;
-    }
-    found->replaced = true;
 }
 
-// Only its text tells whether x.glsl is a header of x.comp or a rival.
-static void settle_shared_stem(Walk *walk, Found *plain) {
-    Found *other = map_get(&walk->templates_by_stem, str_from(plain->file.stem));
-    if (!other || strcmp(other->file.extension, "glsl") != 0 ||
-        !source_has_version(other->file.text)) {
-        return;
+// Files that belong to other tools
+
+// A variant file with a slip in it must still be read, so any one sign is enough.
+static bool may_be_variant_file(const SourceFile *file, const Map *stems) {
+    Str text = file->text;
+    bool has_sign = file->fault || str_trim(text).len == 0 ||
+                    map_get(stems, str_from(file->stem)) || str_contains(text, "shader_variants") ||
+                    str_contains(text, "parameter_names");
+    for (Str line; !has_sign && str_next_line(&text, &line);) {
+        size_t colon = str_find(line, STR(":"));
+        has_sign = colon != STR_NOT_FOUND && map_get(stems, str_slice(line, 0, colon));
     }
-    if (other->root == plain->root) {
-        refuse_same_stem(walk, plain, other);
-    }
-    (other->root > plain->root ? plain : other)->replaced = true;
+    return has_sign;
 }
 
-static void read_files(Walk *walk) {
-    for (size_t i = 0; i < walk->found.count; i++) {
-        Found *found = walk->found.items[i];
-        SourceFile *file = &found->file;
-        if (!found->replaced && source_read(walk->arena, file->path, &file->text, walk->diags) &&
-            found->role != ROLE_VARIANTS) {
-            source_check_continuations(file->path, file->text, walk->diags);
+static void pass_over_other_tools_files(Finder *finder) {
+    Map stems = {0};
+    const char *hlsl = finder->first_slang;
+    for (size_t i = 0; i < finder->found.count; i++) {
+        const SourceFile *file = &finder->found.items[i]->file;
+        if (finder->found.items[i]->role != ROLE_VARIANTS) {
+            map_put(finder->arena, &stems, str_from(file->stem), file);
+        }
+        if (!hlsl && source_is_hlsl_or_slang(file->path) && !is_included(finder, file)) {
+            hlsl = file->path;
+        }
+    }
+    bool as_python = finder->search->as_python_generator;
+    if (hlsl && !as_python) {
+        diag_warning(finder->diags, "ignored-file", FILE_LOC(hlsl),
+                     "this file is not compiled: " SOURCE_HLSL_ADVICE);
+    }
+    for (size_t i = 0; i < finder->found.count; i++) {
+        Found *found = finder->found.items[i];
+        bool has_project_name = strcmp(path_file_name(found->file.path), PROJECT_FILE_NAME) == 0;
+        found->is_dropped |= found->role == ROLE_VARIANTS &&
+                             (has_project_name || (stems.count > 0 && !as_python)) &&
+                             !may_be_variant_file(&found->file, &stems);
+        if (found->role == ROLE_VARIANTS && found->is_dropped &&
+            !(has_project_name && finder->search->is_part_of_project)) {
+            diag_warning(finder->diags, "ignored-file", FILE_LOC(found->file.path),
+                         "this file is ignored: %s",
+                         has_project_name
+                             ? "a project file counts only when it or its directory is named"
+                             : "it names no template, and has no shader_variants");
         }
     }
 }
 
-bool source_tree_load(Arena *arena, const SourceSearch *search, SourceTree *tree, Diags *diags) {
-    *tree = (SourceTree){0};
-    size_t earlier_errors = diags->error_count;
-    Walk walk = {.arena = arena, .diags = diags, .search = search, .tree = tree};
-    walk_search_directories(&walk);
-    Found **files = walk.found.items;
-    for (size_t i = 0; i < walk.found.count; i++) {
-        if (files[i]->role != ROLE_VARIANTS) {
-            claim_stem(&walk, files[i]);
+bool source_tree_load(Walker *walker, const SourceSearch *search, SourceTree *tree) {
+    *tree = (SourceTree){.is_all_compute = search->as_python_generator};
+    size_t earlier_errors = walker->diags->error_count;
+    Finder finder = {walker->arena, walker->store, walker->diags, .search = search};
+    walker->visits = (Map){0}; // only the search directories can overlap each other
+    for (; finder.root < search->directories.count; finder.root++) {
+        const char *directory = search->directories.items[finder.root];
+        if (walk_check_search_directory(walker, directory)) {
+            walk_files(walker, directory, &(WalkVisitor){&finder, NULL, wants_file, take_file});
         }
     }
-    read_files(&walk);
-    for (size_t i = 0; i < walk.found.count; i++) {
-        if (files[i]->role == ROLE_PLAIN && !files[i]->replaced) {
-            settle_shared_stem(&walk, files[i]);
+    for (size_t i = 0; i < finder.found.count; i++) {
+        classify(&finder, finder.found.items[i]);
+    }
+    settle_stems(&finder);
+    name_headers_apart(&finder);
+    pass_over_other_tools_files(&finder);
+    for (size_t i = 0; i < finder.found.count; i++) {
+        const Found *found = finder.found.items[i];
+        if (!found->is_dropped && found->role == ROLE_VARIANTS) {
+            VEC_PUSH(finder.arena, &tree->variant_files, found->file);
+        } else if (!found->is_dropped) {
+            source_check_continuations(found->file.path, found->file.text, finder.diags);
+            VEC_PUSH(finder.arena, &tree->templates, found->file);
         }
     }
-    for (size_t i = 0; i < walk.found.count; i++) {
-        if (files[i]->role == ROLE_VARIANTS) {
-            VEC_PUSH(arena, &tree->variant_files, files[i]->file);
-        } else if (!files[i]->replaced) {
-            VEC_PUSH(arena, &tree->templates, files[i]->file);
-        }
-    }
-    return diags->error_count == earlier_errors;
+    return walker->diags->error_count == earlier_errors;
 }

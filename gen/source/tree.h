@@ -2,13 +2,17 @@
 #ifndef SPVGEN_SOURCE_TREE_H
 #define SPVGEN_SOURCE_TREE_H
 
-#include "base/diag.h"
+#include "source/walk.h"
+
+#include <spvgen/registry.h>
+
+#define PROJECT_FILE_NAME "spvgen.yaml"
 
 typedef struct SourceSearch {
-    StringList directories;       // as typed
-    const char *output_directory; // never searched; may be NULL or not exist yet
-    const char *cache_directory;  // likewise
-    bool plain_glsl; // .comp files are shaders (not under the Python generator's flags)
+    StringList directories; // as typed
+    // Its discovery is narrower and stricter: no .comp files, no stages, one file for each stem.
+    bool as_python_generator;
+    bool is_part_of_project; // so a project file that lies here needs no warning
 } SourceSearch;
 
 typedef struct SourceFile {
@@ -16,21 +20,26 @@ typedef struct SourceFile {
     const char *stem;
     const char *extension;
     Str text;
-    bool is_plain; // a .comp file, which skips the template language
-    bool is_spirv; // a ready module: `text` holds its bytes, and nothing compiles them
+    const Diags *fault; // why it could not be read, which matters once something uses it
+    bool is_plain;      // it skips the template language
+    bool is_spirv;      // a ready module: `text` holds its bytes, and nothing compiles them
+    bool is_header;     // unless a variant file makes shaders of it
+    spvgen_stage stage; // from its pragma or its name; SPVGEN_STAGE_COUNT if neither tells
+
+    // It was named as a file or by a rule. No search directory holds it, so its includes are
+    // sought as glslc seeks them.
+    bool stands_alone;
+    // For a header whose <stem>.<extension> another file has too: a name made from its path.
+    const char *distinct_name;
 } SourceFile;
 
 typedef struct SourceTree {
-    // The winner for each stem, in the format's order. A .comp may share its stem with a header.
+    // Shaders and headers, in the format's order. No two compute shaders share a stem.
     VEC(SourceFile) templates;
     VEC(SourceFile) variant_files;
-    StringList directories; // every directory listed, for depfiles and watching
+    bool is_all_compute; // as the Python generator has it, whatever a name or a pragma says
 } SourceTree;
 
-// On failure, `tree` still lists the directories that were reached.
-bool source_tree_load(Arena *arena, const SourceSearch *search, SourceTree *tree, Diags *diags);
-
-// A NUL-terminated copy with ASCII letters in lower case, for comparing file names.
-Str source_fold_case(Arena *arena, Str name);
+bool source_tree_load(Walker *walker, const SourceSearch *search, SourceTree *tree);
 
 #endif

@@ -4,12 +4,12 @@
 
 #include <string.h>
 
-static bool refuse(const Reader *reader, const Node *node, const char *message) {
+static bool refuse(const YamlReader *reader, const YamlNode *node, const char *message) {
     diag_error(reader->diags, node->loc, "%s", message);
     return false;
 }
 
-static bool read_suffix(const Reader *reader, Field field, Str *suffix) {
+static bool read_suffix(const YamlReader *reader, Field field, Str *suffix) {
     Datum value;
     if (!node_value(reader, field.value, &value)) {
         return false;
@@ -25,7 +25,7 @@ static bool read_suffix(const Reader *reader, Field field, Str *suffix) {
 
 // VALUE and RANGE items
 
-static bool read_value_item(const Reader *reader, Field value, Field suffix, Axis *axis) {
+static bool read_value_item(const YamlReader *reader, Field value, Field suffix, Axis *axis) {
     Datum *datum = ARENA_NEW(reader->scratch, Datum);
     Choice choice = {.loc = value.value->loc, .values = datum, .count = 1};
     if (!node_value(reader, value.value, datum)) {
@@ -44,7 +44,7 @@ static bool read_value_item(const Reader *reader, Field value, Field suffix, Axi
     return true;
 }
 
-static bool read_range_item(const Reader *reader, Field range, Field suffix, Axis *axis) {
+static bool read_range_item(const YamlReader *reader, Field range, Field suffix, Axis *axis) {
     Datum ends;
     Datum label = {.kind = DATUM_NULL};
     if (!node_value(reader, range.value, &ends) ||
@@ -76,7 +76,7 @@ static bool read_range_item(const Reader *reader, Field range, Field suffix, Axi
     return true;
 }
 
-static bool read_item(const Reader *reader, const Node *item, Axis *axis) {
+static bool read_item(const YamlReader *reader, const YamlNode *item, Axis *axis) {
     enum { VALUE, RANGE, SUFFIX, FIELD_COUNT };
     static const char *const keys[] = {"VALUE", "RANGE", "SUFFIX", NULL};
     Field fields[FIELD_COUNT];
@@ -90,7 +90,7 @@ static bool read_item(const Reader *reader, const Node *item, Axis *axis) {
         return false;
     }
     if (fields[VALUE].key && fields[RANGE].key) {
-        const Node *second =
+        const YamlNode *second =
             fields[VALUE].key > fields[RANGE].key ? fields[VALUE].key : fields[RANGE].key;
         return refuse(reader, second, "an item of an axis cannot have both VALUE and RANGE");
     }
@@ -103,7 +103,7 @@ static bool read_item(const Reader *reader, const Node *item, Axis *axis) {
     return refuse(reader, item, "an item of an axis needs VALUE or RANGE");
 }
 
-static bool read_simple_axis(const Reader *reader, Field field, Axis *axis) {
+static bool read_simple_axis(const YamlReader *reader, Field field, Axis *axis) {
     axis->names = field.key;
     axis->name_count = 1;
     if (node_is_null(field.value)) {
@@ -129,7 +129,7 @@ static bool is_combination_key(Str key) {
            strspn(key.ptr + sizeof word - 1, "0123456789") == key.len - (sizeof word - 1);
 }
 
-static Str join_values(const Reader *reader, const Datum *values) {
+static Str join_values(const YamlReader *reader, const Datum *values) {
     Buf joined = {0};
     for (size_t i = 0; i < values->list.count && joined.len < DATUM_BRIEF_BYTES; i++) {
         const Datum *value = &values->list.items[i];
@@ -141,7 +141,7 @@ static Str join_values(const Reader *reader, const Datum *values) {
     return buf_finish(&joined, reader->scratch);
 }
 
-static bool read_combo(const Reader *reader, const Node *combo, Axis *axis) {
+static bool read_combo(const YamlReader *reader, const YamlNode *combo, Axis *axis) {
     enum { VALUES, SUFFIX, FIELD_COUNT };
     static const char *const keys[] = {"parameter_values", "suffix", NULL};
     Field fields[FIELD_COUNT];
@@ -172,7 +172,7 @@ static bool read_combo(const Reader *reader, const Node *combo, Axis *axis) {
     return true;
 }
 
-static bool read_combination(const Reader *reader, Field field, Axis *axis) {
+static bool read_combination(const YamlReader *reader, Field field, Axis *axis) {
     enum { NAMES, COMBOS, FIELD_COUNT };
     static const char *const keys[] = {"parameter_names", "combos", NULL};
     Field fields[FIELD_COUNT];
@@ -204,7 +204,7 @@ static bool read_combination(const Reader *reader, Field field, Axis *axis) {
     return true;
 }
 
-bool axes_read(const Reader *reader, Field forall, Axes *axes) {
+bool axes_read(const YamlReader *reader, Field forall, Axes *axes) {
     *axes = (Axes){0};
     if (!forall.key || node_is_null(forall.value)) {
         return true;
@@ -216,7 +216,7 @@ bool axes_read(const Reader *reader, Field forall, Axes *axes) {
     axes->count = forall.value->count / 2;
     axes->items = ARENA_ARRAY(reader->scratch, Axis, axes->count);
     for (size_t i = 0; i < axes->count; i++) {
-        const Node *key = &forall.value->children[2 * i];
+        const YamlNode *key = &forall.value->children[2 * i];
         Field field = {key, key + 1};
         Axis *axis = &axes->items[i];
         axis->key = key;

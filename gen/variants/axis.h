@@ -15,13 +15,13 @@ typedef struct Choice {
 } Choice;
 
 typedef struct Axis {
-    const Node *key;
+    const YamlNode *key;
     bool is_combination;
-    const Node *names; // the parameters that it sets
+    const YamlNode *names; // the parameters that it sets
     size_t name_count;
     VEC(Choice) choices;
     const Choice *ambiguous_dtype; // a VALUE of int or uint, which is a fault only when in use
-    const Node *empty_range;       // likewise
+    const YamlNode *empty_range;   // likewise
 } Axis;
 
 typedef struct Axes {
@@ -31,6 +31,6 @@ typedef struct Axes {
     Map keys;
 } Axes;
 
-bool axes_read(const Reader *reader, Field forall, Axes *axes);
+bool axes_read(const YamlReader *reader, Field forall, Axes *axes);
 
 #endif

@@ -26,12 +26,12 @@ typedef struct Extent {
 } Extent;
 
 typedef struct Anchor {
-    Node node;
+    YamlNode node;
     Extent extent;
 } Anchor;
 
 typedef struct Parser {
-    const Reader *reader;
+    const YamlReader *reader;
     const char *path;
     Str text;
     yaml_parser_t yaml;
@@ -40,8 +40,8 @@ typedef struct Parser {
     Loc collection; // the innermost one that is open
     bool warned_of_spaces;
     Map anchors;
-    Extent total;   // so far; `depth` is the deepest level within the node being read
-    VEC(Node) open; // the children of the collections being read
+    Extent total;       // so far; `depth` is the deepest level within the node being read
+    VEC(YamlNode) open; // the children of the collections being read
 } Parser;
 
 static Loc locate(Parser *parser, yaml_mark_t mark) {
@@ -78,10 +78,32 @@ static Str indentation(const Parser *parser) {
 
 // Syntax errors
 
+// Whether the cursor's line has a ${ outside quotes.
+static bool has_unquoted_expression(const Parser *parser) {
+    Str rest = str_skip(parser->text, parser->cursor.line_start);
+    Str line = STR("");
+    str_next_line(&rest, &line);
+    char quote = '\0';
+    for (size_t i = 0; i + 1 < line.len; i++) {
+        char c = line.ptr[i];
+        if (quote) {
+            quote = (char)(c == quote ? '\0' : quote);
+        } else if (c == '"' || c == '\'') {
+            quote = c;
+        } else if (c == '$' && line.ptr[i + 1] == '{') {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void add_syntax_hint(const Parser *parser, Diag *diag) {
     Str problem = str_from(parser->yaml.problem);
     const char *hint = NULL;
-    if (str_starts_with(problem, "mapping values are not allowed")) {
+    if (parser->reader->is_project_file && has_unquoted_expression(parser)) {
+        hint = "YAML has meanings of its own for braces, commas and ': ', so put the value that "
+               "holds ${...} in quotes: \"${...}\"";
+    } else if (str_starts_with(problem, "mapping values are not allowed")) {
         hint = "check this line's indentation, and quote a value that holds ': '";
     } else if (str_contains(problem, "expected key") || str_contains(problem, "expected '-'")) {
         hint = "check that this line is indented like the others of its level";
@@ -165,22 +187,23 @@ static bool count_extent(Parser *parser, Loc loc, Extent extent, size_t level) {
     return false;
 }
 
-static bool apply_tag(Parser *parser, const yaml_char_t *tag_bytes, Node *node) {
+static bool apply_tag(Parser *parser, const yaml_char_t *tag_bytes, YamlNode *node) {
     static const struct {
         const char *tag;
-        NodeKind kind;
+        YamlKind kind;
     } known[] = {
-        {TAG_PREFIX "str", NODE_STRING},
-        {TAG_PREFIX "int", NODE_INT},
-        {TAG_PREFIX "float", NODE_FLOAT},
-        {TAG_PREFIX "python/tuple", NODE_TUPLE},
+        {TAG_PREFIX "str", YAML_KIND_STRING},
+        {TAG_PREFIX "int", YAML_KIND_INT},
+        {TAG_PREFIX "float", YAML_KIND_FLOAT},
+        {TAG_PREFIX "python/tuple", YAML_KIND_TUPLE},
     };
     if (!tag_bytes) {
         return true;
     }
     Str tag = str_from((const char *)tag_bytes);
     for (size_t i = 0; i < COUNT_OF(known); i++) {
-        bool fits = known[i].kind == NODE_TUPLE ? node->kind == NODE_LIST : node_is_scalar(node);
+        bool fits =
+            known[i].kind == YAML_KIND_TUPLE ? node->kind == YAML_KIND_LIST : node_is_scalar(node);
         if (fits && str_is(tag, known[i].tag)) {
             node->kind = known[i].kind;
             return true;
@@ -196,12 +219,30 @@ static bool apply_tag(Parser *parser, const yaml_char_t *tag_bytes, Node *node) 
     return false;
 }
 
-static bool read_scalar(Parser *parser, size_t level, Node *node) {
+static Loc text_start(const Parser *parser, Loc loc) {
+    yaml_scalar_style_t style = parser->event.data.scalar.style;
+    if (style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE) {
+        Str rest = str_skip(parser->text, parser->cursor.offset);
+        Str line;
+        str_next_line(&rest, &line);
+        size_t indent = 0;
+        while (indent < rest.len && rest.ptr[indent] == ' ') {
+            indent++;
+        }
+        return (Loc){loc.path, loc.line + 1, (uint32_t)indent + 1};
+    }
+    loc.column += style != YAML_PLAIN_SCALAR_STYLE;
+    return loc;
+}
+
+static bool read_scalar(Parser *parser, size_t level, YamlNode *node) {
     const yaml_event_t *event = &parser->event;
     Str text = {(const char *)event->data.scalar.value, event->data.scalar.length};
-    node->kind = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE ? NODE_PLAIN : NODE_STRING;
+    node->kind =
+        event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE ? YAML_KIND_PLAIN : YAML_KIND_STRING;
     node->text = (Str){str_copy(parser->reader->arena, text), text.len};
-    if (node->kind == NODE_PLAIN && !parser->warned_of_spaces &&
+    node->text_start = text_start(parser, node->loc);
+    if (node->kind == YAML_KIND_PLAIN && !parser->warned_of_spaces &&
         str_contains(text, NO_BREAK_SPACE)) {
         parser->warned_of_spaces = true;
         diag_warning(parser->reader->diags, "no-break-space", node->loc,
@@ -212,7 +253,7 @@ static bool read_scalar(Parser *parser, size_t level, Node *node) {
            apply_tag(parser, event->data.scalar.tag, node);
 }
 
-static bool read_alias(Parser *parser, size_t level, Node *node) {
+static bool read_alias(Parser *parser, size_t level, YamlNode *node) {
     const char *name = (const char *)parser->event.data.alias.anchor;
     const Anchor *anchor = map_get(&parser->anchors, str_from(name));
     Loc loc = node->loc;
@@ -226,12 +267,12 @@ static bool read_alias(Parser *parser, size_t level, Node *node) {
     return count_extent(parser, loc, anchor->extent, level);
 }
 
-static bool read_node(Parser *parser, size_t level, Node *node);
+static bool read_node(Parser *parser, size_t level, YamlNode *node);
 
-static bool read_collection(Parser *parser, size_t level, Node *node) {
+static bool read_collection(Parser *parser, size_t level, YamlNode *node) {
     const yaml_event_t *event = &parser->event;
     bool is_mapping = event->type == YAML_MAPPING_START_EVENT;
-    node->kind = is_mapping ? NODE_MAPPING : NODE_LIST;
+    node->kind = is_mapping ? YAML_KIND_MAPPING : YAML_KIND_LIST;
     const yaml_char_t *tag =
         is_mapping ? event->data.mapping_start.tag : event->data.sequence_start.tag;
     if (!count_extent(parser, node->loc, (Extent){1, 0, 1}, level) ||
@@ -244,17 +285,17 @@ static bool read_collection(Parser *parser, size_t level, Node *node) {
         if (event->type == YAML_MAPPING_END_EVENT || event->type == YAML_SEQUENCE_END_EVENT) {
             if (node->count > 0) {
                 node->children = arena_copy(parser->reader->scratch, parser->open.items + first,
-                                            node->count * sizeof(Node));
+                                            node->count * sizeof(YamlNode));
             }
             parser->open.count = first;
             return true;
         }
-        Node child;
+        YamlNode child;
         if (!read_node(parser, level + 1, &child)) {
             return false;
         }
-        if (is_mapping && node->count % 2 == 0 && child.kind == NODE_PLAIN &&
-            str_is(child.text, "<<")) {
+        if (is_mapping && node->count % 2 == 0 && node_is_merge_key(&child) &&
+            !parser->reader->is_project_file) {
             diag_error(parser->reader->diags, child.loc, "the merge key '<<' is not supported");
             return false;
         }
@@ -275,8 +316,8 @@ static const char *copy_anchor_name(const Parser *parser) {
 }
 
 // Reads the node that the current event starts, inside `level` collections.
-static bool read_node(Parser *parser, size_t level, Node *node) {
-    *node = (Node){.loc = locate(parser, parser->event.start_mark), .text = STR("")};
+static bool read_node(Parser *parser, size_t level, YamlNode *node) {
+    *node = (YamlNode){.loc = locate(parser, parser->event.start_mark), .text = STR("")};
     if (parser->event.type == YAML_ALIAS_EVENT) {
         return read_alias(parser, level, node);
     }
@@ -301,7 +342,7 @@ static bool read_node(Parser *parser, size_t level, Node *node) {
     return true;
 }
 
-static bool read_stream(Parser *parser, Node *root) {
+static bool read_stream(Parser *parser, YamlNode *root) {
     size_t documents = 0;
     while (next_event(parser)) {
         if (parser->event.type == YAML_STREAM_END_EVENT) {
@@ -312,7 +353,7 @@ static bool read_stream(Parser *parser, Node *root) {
         }
         if (++documents > 1) {
             diag_error(parser->reader->diags, locate(parser, parser->event.start_mark),
-                       "a second YAML document starts here; a variant file holds only one");
+                       "a second YAML document starts here; the file must hold only one");
             return false;
         }
         if (!next_event(parser) || !read_node(parser, 0, root)) {
@@ -322,7 +363,7 @@ static bool read_stream(Parser *parser, Node *root) {
     return false;
 }
 
-static bool check_directive_count(const Reader *reader, const char *path, Str text) {
+static bool check_directive_count(const YamlReader *reader, const char *path, Str text) {
     size_t offset = 0;
     for (int count = 0; count <= YAML_MAX_DIRECTIVES; count++) {
         size_t found = str_find(str_skip(text, offset), STR("%TAG"));
@@ -336,8 +377,8 @@ static bool check_directive_count(const Reader *reader, const char *path, Str te
     return false;
 }
 
-bool document_parse(const Reader *reader, const char *path, Str text, Node *root) {
-    *root = (Node){.kind = NODE_PLAIN, .loc = {path, 1, 1}, .text = STR("")};
+bool document_parse(const YamlReader *reader, const char *path, Str text, YamlNode *root) {
+    *root = (YamlNode){.kind = YAML_KIND_PLAIN, .loc = {path, 1, 1}, .text = STR("")};
     if (!str_ends_with(text, "\n")) { // or a block scalar at the end would lose its line end
         text = str_from(str_format(reader->scratch, "%.*s\n", STR_ARG(text)));
     }

@@ -7,7 +7,7 @@
 #define OPTIONAL_KEY "optional"
 #define OPTIMIZATION_KEY "optimization"
 
-static bool read_parameter(const Reader *reader, const Node *key, ParameterSource source,
+static bool read_parameter(const YamlReader *reader, const YamlNode *key, ParameterSource source,
                            Parameters *parameters) {
     Parameter parameter = {.name = key->text, .source = source, .origin = key->loc};
     if (!node_value(reader, key + 1, &parameter.value)) {
@@ -17,7 +17,7 @@ static bool read_parameter(const Reader *reader, const Node *key, ParameterSourc
     return true;
 }
 
-static bool read_optional(const Reader *reader, const Node *key, CompileSettings *settings) {
+static bool read_optional(const YamlReader *reader, const YamlNode *key, EntrySettings *settings) {
     Datum value;
     if (!node_value(reader, key + 1, &value)) {
         return false;
@@ -31,7 +31,8 @@ static bool read_optional(const Reader *reader, const Node *key, CompileSettings
     return true;
 }
 
-static bool read_optimization(const Reader *reader, const Node *key, CompileSettings *settings) {
+static bool read_optimization(const YamlReader *reader, const YamlNode *key,
+                              EntrySettings *settings) {
     static const char *const levels[] = {
         [OPTIMIZE_NONE] = "none",
         [OPTIMIZE_SPEED] = "speed",
@@ -50,7 +51,7 @@ static bool read_optimization(const Reader *reader, const Node *key, CompileSett
 
 // Entries
 
-static bool read_defaults(const Reader *reader, Field field, Entry *entry) {
+static bool read_defaults(const YamlReader *reader, Field field, VariantEntry *entry) {
     if (node_is_null(field.value)) {
         return true;
     }
@@ -66,12 +67,12 @@ static bool read_defaults(const Reader *reader, Field field, Entry *entry) {
     return true;
 }
 
-bool entry_read(const Reader *reader, Field field, Entry *entry) {
+bool entry_read(const YamlReader *reader, Field field, VariantEntry *entry) {
     enum { KEY_DEFAULTS, KEY_ITEMS, KEY_FORALL, KEY_OPTIONAL, KEY_OPTIMIZATION, KEY_COUNT };
     static const char *const keys[] = {
         DEFAULTS_KEY, "shader_variants", FORALL_KEY, OPTIONAL_KEY, OPTIMIZATION_KEY, NULL,
     };
-    *entry = (Entry){.key = field.key};
+    *entry = (VariantEntry){.key = field.key};
     const char *what = str_format(reader->scratch, "the entry '%.200s'", field.key->text.ptr);
     Field fields[KEY_COUNT];
     if (!node_read_fields(reader, field, what, keys, fields)) {
@@ -83,8 +84,8 @@ bool entry_read(const Reader *reader, Field field, Entry *entry) {
             return false;
         }
     }
-    const Node *optional = fields[KEY_OPTIONAL].key;
-    const Node *optimization = fields[KEY_OPTIMIZATION].key;
+    const YamlNode *optional = fields[KEY_OPTIONAL].key;
+    const YamlNode *optimization = fields[KEY_OPTIMIZATION].key;
     entry->items = fields[KEY_ITEMS].value->children;
     entry->item_count = fields[KEY_ITEMS].value->count;
     return read_defaults(reader, fields[KEY_DEFAULTS], entry) &&
@@ -96,12 +97,13 @@ bool entry_read(const Reader *reader, Field field, Entry *entry) {
 
 // Items
 
-static bool is_declared(const Entry *entry, Str name) {
+static bool is_declared(const VariantEntry *entry, Str name) {
     return map_get(&entry->default_names, name) || map_get(&entry->axes.keys, name) ||
            str_is(name, "NAME") || str_is(name, "YAML_SRC_FULLPATH");
 }
 
-static bool refuse_unknown_parameter(const Reader *reader, const Entry *entry, const Node *key) {
+static bool refuse_unknown_parameter(const YamlReader *reader, const VariantEntry *entry,
+                                     const YamlNode *key) {
     static const char *const reserved[] = {"NAME", FORALL_KEY, OPTIONAL_KEY, OPTIMIZATION_KEY};
     Diag *diag =
         diag_error(reader->diags, key->loc,
@@ -122,7 +124,8 @@ static bool refuse_unknown_parameter(const Reader *reader, const Entry *entry, c
 }
 
 // A declared parameter hides the reserved key of its name.
-static bool read_item_key(const Reader *reader, const Entry *entry, const Node *key, Item *item) {
+static bool read_item_key(const YamlReader *reader, const VariantEntry *entry, const YamlNode *key,
+                          Item *item) {
     if (is_declared(entry, key->text)) {
         return read_parameter(reader, key, PARAMETER_ITEM, &item->overrides);
     }
@@ -135,14 +138,14 @@ static bool read_item_key(const Reader *reader, const Entry *entry, const Node *
     return refuse_unknown_parameter(reader, entry, key);
 }
 
-static const Node *find_override(const Entry *entry, const Map *item_keys, Str name) {
+static const YamlNode *find_override(const VariantEntry *entry, const Map *item_keys, Str name) {
     return is_declared(entry, name) ? map_get(item_keys, name) : NULL;
 }
 
-static bool check_combination(const Reader *reader, const Entry *entry, const Map *item_keys,
-                              const Axis *axis) {
+static bool check_combination(const YamlReader *reader, const VariantEntry *entry,
+                              const Map *item_keys, const Axis *axis) {
     for (size_t i = 0; i < axis->name_count; i++) {
-        const Node *key = find_override(entry, item_keys, axis->names[i].text);
+        const YamlNode *key = find_override(entry, item_keys, axis->names[i].text);
         if (key) {
             Diag *diag = diag_error(
                 reader->diags, key->loc,
@@ -154,7 +157,7 @@ static bool check_combination(const Reader *reader, const Entry *entry, const Ma
     return true;
 }
 
-static bool check_choices(const Reader *reader, const Axis *axis, bool is_template) {
+static bool check_choices(const YamlReader *reader, const Axis *axis, bool is_template) {
     const char *name = axis->key->text.ptr;
     if (axis->choices.count == 0) {
         diag_error(reader->diags, (axis->empty_range ? axis->empty_range : axis->key)->loc,
@@ -171,8 +174,8 @@ static bool check_choices(const Reader *reader, const Axis *axis, bool is_templa
     return true;
 }
 
-bool item_read(const Reader *reader, const Entry *entry, const Node *node, bool is_template,
-               Item *item) {
+bool item_read(const YamlReader *reader, const VariantEntry *entry, const YamlNode *node,
+               bool is_template, Item *item) {
     *item = (Item){.loc = node->loc, .settings = entry->settings};
     Map keys;
     if (!node_expect_mapping(reader, (Field){.value = node}, "an item of shader_variants", &keys)) {
@@ -180,7 +183,7 @@ bool item_read(const Reader *reader, const Entry *entry, const Node *node, bool 
     }
     Axes axes = entry->axes;
     for (size_t i = 0; i < node->count; i += 2) {
-        const Node *key = &node->children[i];
+        const YamlNode *key = &node->children[i];
         if (!(str_is(key->text, FORALL_KEY) ? axes_read(reader, (Field){key, key + 1}, &axes)
                                             : read_item_key(reader, entry, key, item))) {
             return false;

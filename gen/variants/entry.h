@@ -8,20 +8,20 @@
 typedef VEC(Parameter) Parameters;
 
 // What an entry asks of the compiler, unless an item says otherwise.
-typedef struct CompileSettings {
+typedef struct EntrySettings {
     bool optional;
     Optimization optimization;
-} CompileSettings;
+} EntrySettings;
 
-typedef struct Entry {
-    const Node *key;
+typedef struct VariantEntry {
+    const YamlNode *key;
     Parameters defaults;
     Map default_names;
     Axes axes;
-    CompileSettings settings;
-    const Node *items;
+    EntrySettings settings;
+    const YamlNode *items;
     size_t item_count;
-} Entry;
+} VariantEntry;
 
 // An item of shader_variants.
 typedef struct Item {
@@ -29,12 +29,12 @@ typedef struct Item {
     Parameters overrides;   // NAME is one
     VEC(const Axis *) axes; // those in use, none of them empty
     bool has_forall;
-    CompileSettings settings;
+    EntrySettings settings;
 } Item;
 
-bool entry_read(const Reader *reader, Field field, Entry *entry);
+bool entry_read(const YamlReader *reader, Field field, VariantEntry *entry);
 // `is_template` is false for plain GLSL, where int and uint are type names like any other.
-bool item_read(const Reader *reader, const Entry *entry, const Node *node, bool is_template,
-               Item *item);
+bool item_read(const YamlReader *reader, const VariantEntry *entry, const YamlNode *node,
+               bool is_template, Item *item);
 
 #endif

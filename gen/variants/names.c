@@ -1,5 +1,6 @@
 #include "variants/names.h"
 
+#include "source/source.h"
 #include "variants/bounds.h"
 
 #include <string.h>
@@ -20,9 +21,13 @@ _Static_assert((int)DATUM_BRIEF_BYTES > (int)VARIANT_MAX_NAME_BYTES,
 
 typedef struct Claim {
     const char *name;
+    const char *file_name;
     Loc origin;
-    bool is_plain;
     bool is_shader;
+    bool stands_alone;
+    const char *source_path;
+    const Parameter *parameters;
+    size_t parameter_count;
     const struct Claim *earlier; // of the same name
 } Claim;
 
@@ -85,12 +90,30 @@ static const char *describe_origin(Arena *arena, Loc origin) {
                            : origin.path;
 }
 
+// Shaders meet in the registry, and any two files may meet in the output directory.
 static const Claim *find_rival(const Claim *claim, const Claim *earlier) {
-    while (earlier && claim->is_plain != earlier->is_plain &&
-           claim->is_shader != earlier->is_shader) {
+    while (earlier && !(claim->is_shader && earlier->is_shader) &&
+           strcmp(strrchr(claim->file_name, '.'), strrchr(earlier->file_name, '.')) != 0) {
         earlier = earlier->earlier;
     }
     return earlier;
+}
+
+// Either may come from a rule or be a file, and then its own place says too little.
+static void refuse_named_twice(Arena *arena, const Claim *claim, const Claim *rival, Diags *diags) {
+    Diag *diag = diag_error(diags, claim->origin, "duplicate variant name '%s'", claim->name);
+    const Claim *both[] = {rival, claim};
+    for (size_t i = 0; i < COUNT_OF(both); i++) {
+        const char *values =
+            parameters_describe_loops(arena, both[i]->parameters, both[i]->parameter_count);
+        diag_note(diags, diag, both[i]->origin, "%s from %s%s%s", i == 0 ? "it comes" : "and again",
+                  both[i]->source_path, values[0] ? ", with " : "", values);
+    }
+    if (claim->origin.line > 0 && claim->origin.line == rival->origin.line &&
+        claim->origin.column == rival->origin.column) {
+        diag_note(diags, diag, NO_LOC,
+                  "give the rule a name that tells them apart, such as ${NAME}_${value}");
+    }
 }
 
 static bool check_portability(NameTable *table, const Claim *claim, Diags *diags) {
@@ -118,14 +141,24 @@ static bool check_portability(NameTable *table, const Claim *claim, Diags *diags
 bool name_claim(NameTable *table, const Variant *variant, Diags *diags) {
     Str name = str_from(variant->name);
     Claim *claim = ARENA_NEW(&table->arena, Claim);
-    *claim = (Claim){variant->name, variant->origin, variant->source->is_plain, variant->is_shader,
+    *claim = (Claim){variant->name,
+                     variant->file_name,
+                     variant->origin,
+                     variant->is_shader,
+                     variant->source->stands_alone,
+                     variant->source->path,
+                     variant->parameters,
+                     variant->parameter_count,
                      map_get(&table->exact, name)};
     const Claim *rival = find_rival(claim, claim->earlier);
     if (!rival) {
         map_put(&table->arena, &table->exact, name, claim);
         return check_portability(table, claim, diags);
     }
-    if (claim->origin.line == 0) { // a template without an entry; the item is what needs changing
+    if (claim->stands_alone || rival->stands_alone) {
+        refuse_named_twice(&table->arena, claim, rival, diags);
+    } else if (claim->origin.line ==
+               0) { // a template without an entry; the item is what needs changing
         diag_error(diags, rival->origin,
                    "duplicate variant name '%s': it is also the stem of %s, which has no entry",
                    claim->name, claim->origin.path);

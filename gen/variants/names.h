@@ -14,7 +14,7 @@ typedef struct NameTable {
 } NameTable;
 
 bool name_check(Str name, Loc origin, Diags *diags);
-// Fails if an earlier variant has the name. A header may share one with a plain GLSL shader.
+// Fails if an earlier variant has the name. A header may share one, if not its extension.
 bool name_claim(NameTable *table, const Variant *variant, Diags *diags);
 
 #endif

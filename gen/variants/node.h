@@ -7,51 +7,56 @@
 #include "base/map.h"
 #include "language/datum.h"
 
-typedef enum NodeKind {
-    NODE_PLAIN, // a scalar whose spelling decides its type
-    NODE_STRING,
-    NODE_INT,
-    NODE_FLOAT,
-    NODE_LIST,
-    NODE_TUPLE,
-    NODE_MAPPING,
-} NodeKind;
+typedef enum YamlKind {
+    YAML_KIND_PLAIN, // a scalar whose spelling decides its type
+    YAML_KIND_STRING,
+    YAML_KIND_INT,
+    YAML_KIND_FLOAT,
+    YAML_KIND_LIST,
+    YAML_KIND_TUPLE,
+    YAML_KIND_MAPPING,
+} YamlKind;
 
-typedef struct Node {
-    NodeKind kind;
+typedef struct YamlNode {
+    YamlKind kind;
     Loc loc;
-    Str text;                    // of a scalar; NUL-terminated
-    const struct Node *children; // a mapping alternates keys and values
+    Loc text_start;                  // of a scalar: past its quote, or on the line below its | or >
+    Str text;                        // of a scalar; NUL-terminated
+    const struct YamlNode *children; // a mapping alternates keys and values
     size_t count;
-} Node;
+} YamlNode;
 
-typedef struct Reader {
+typedef struct YamlReader {
     Arena *arena;   // for text and values, which the variants keep
     Arena *scratch; // for nodes and tables, which go when the file is done
     Diags *diags;
-} Reader;
+    bool is_project_file; // which may have << and ${...}
+} YamlReader;
 
 // A file without a document gives a null scalar.
-bool document_parse(const Reader *reader, const char *path, Str text, Node *root);
+bool document_parse(const YamlReader *reader, const char *path, Str text, YamlNode *root);
 
 // A key and its value. Both are NULL when the key is absent.
 typedef struct Field {
-    const Node *key;
-    const Node *value;
+    const YamlNode *key;
+    const YamlNode *value;
 } Field;
 
-bool node_is_scalar(const Node *node);
-bool node_is_null(const Node *node);
-bool node_value(const Reader *reader, const Node *node, Datum *value);
+bool node_is_scalar(const YamlNode *node);
+bool node_is_null(const YamlNode *node);
+bool node_is_merge_key(const YamlNode *node); // <<
+// The mapping with the entries of those under its << keys, unless it has the same keys itself.
+bool node_merge(const YamlReader *reader, const YamlNode *mapping, YamlNode *merged);
+bool node_value(const YamlReader *reader, const YamlNode *node, Datum *value);
 
 // Each of these reports a node of another shape. `what` names it for the message.
 
-bool node_expect_name(const Reader *reader, const Node *node);
-bool node_expect_list(const Reader *reader, Field field, const char *what);
-// Checks that the keys are distinct names, and indexes them: the value follows each key's Node.
-bool node_expect_mapping(const Reader *reader, Field field, const char *what, Map *keys);
+bool node_expect_name(const YamlReader *reader, const YamlNode *node);
+bool node_expect_list(const YamlReader *reader, Field field, const char *what);
+// Checks that the keys are distinct names, and indexes them: the value follows each key's YamlNode.
+bool node_expect_mapping(const YamlReader *reader, Field field, const char *what, Map *keys);
 // A mapping with no keys but the NULL-terminated `names`; fills in one Field for each.
-bool node_read_fields(const Reader *reader, Field field, const char *what, const char *const *names,
-                      Field *fields);
+bool node_read_fields(const YamlReader *reader, Field field, const char *what,
+                      const char *const *names, Field *fields);
 
 #endif

@@ -25,13 +25,19 @@ void variables_set_all(Variables *variables, const Parameters *parameters) {
     }
 }
 
-void variables_set_base(Variables *variables, const VariantOptions *options) {
+void variables_set_base(Variables *variables, const VariantOptions *options, bool for_plain_glsl) {
     Datum highp = {.kind = DATUM_STRING, .string = STR("highp")};
     variables_set(variables, (Parameter){STR("PRECISION"), highp, PARAMETER_BUILT_IN, NO_LOC});
     for (size_t i = 0; i < options->defines.count; i++) {
         const Define *define = &options->defines.items[i];
         Datum value = {.kind = DATUM_STRING, .string = define->value};
-        variables_set(variables, (Parameter){define->name, value, PARAMETER_COMMAND_LINE, NO_LOC});
+        if (define->is_bare && !for_plain_glsl) {
+            value = (Datum){.kind = DATUM_BOOL, .boolean = true};
+        }
+        if (for_plain_glsl || !str_contains(define->name, "(")) {
+            variables_set(variables,
+                          (Parameter){define->name, value, PARAMETER_COMMAND_LINE, NO_LOC});
+        }
     }
 }
 
@@ -42,6 +48,27 @@ const Parameter *variant_parameter(const Variant *variant, Str name) {
         }
     }
     return NULL;
+}
+
+const char *parameters_describe_loops(Arena *arena, const Parameter *parameters, size_t count) {
+    Buf text = {0};
+    for (size_t i = 0; i < count; i++) {
+        const Parameter *parameter = &parameters[i];
+        if (parameter->source == PARAMETER_FOR) {
+            const char *quote = parameter->value.kind == DATUM_STRING ? "'" : "";
+            buf_printf(&text, "%s%.*s = %s%s%s", text.len > 0 ? ", " : "", STR_ARG(parameter->name),
+                       quote, datum_brief(arena, &parameter->value).ptr, quote);
+        }
+    }
+    return buf_finish(&text, arena).ptr;
+}
+
+const char *const vulkan_versions[VULKAN_VERSION_COUNT] = {"1.0", "1.1", "1.2", "1.3", "1.4"};
+
+const char *variants_default_vulkan(const VariantOptions *options) {
+    // The choice after the last version is a bare "vulkan", which glslc takes for 1.0.
+    unsigned target = options->vulkan_target;
+    return vulkan_versions[target > 0 ? (target - 1) % VULKAN_VERSION_COUNT : 1];
 }
 
 static void lower_precision_if_all_half(Parameter *parameters, size_t count) {
@@ -131,7 +158,8 @@ bool variables_apply(Arena *arena, const VariantOptions *options, Parameter *par
         return refuse_value(arena, variant, size, "a 32-bit integer", diags);
     }
     const Parameter *version = variant_parameter(variant, STR("VK_VERSION"));
-    Str printed = version ? datum_brief(arena, &version->value) : STR("1.1");
+    Str printed =
+        version ? datum_brief(arena, &version->value) : str_from(variants_default_vulkan(options));
     if (version && printed.len > LONGEST_NUMBER) {
         return refuse_value(arena, variant, version, "a version such as 1.1", diags);
     }

@@ -15,7 +15,8 @@ typedef struct Variables {
 size_t variables_slot(Variables *variables, Str name);
 void variables_set(Variables *variables, Parameter parameter);
 void variables_set_all(Variables *variables, const Parameters *parameters);
-void variables_set_base(Variables *variables, const VariantOptions *options);
+// PRECISION and -D. To plain GLSL they will be macros.
+void variables_set_base(Variables *variables, const VariantOptions *options, bool for_plain_glsl);
 
 // Gives `variant` its final `parameters`, and what follows from PRECISION, SUBGROUP_SIZE and
 // VK_VERSION.

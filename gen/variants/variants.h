@@ -1,4 +1,4 @@
-// From a source tree to the list of files to generate, each with its variables.
+// The files to generate, each with its variables. run_inputs.h makes the list.
 #ifndef SPVGEN_VARIANTS_VARIANTS_H
 #define SPVGEN_VARIANTS_VARIANTS_H
 
@@ -21,6 +21,10 @@ typedef enum ParameterSource {
     PARAMETER_DEFAULT,
     PARAMETER_ITEM,
     PARAMETER_AXIS,
+    // These come from a project file, and are never macros.
+    PARAMETER_FOR,
+    PARAMETER_LET,
+    PARAMETER_SHARED, // the file's own `let`, while rules are evaluated
 } ParameterSource;
 
 typedef struct Parameter {
@@ -33,6 +37,7 @@ typedef struct Parameter {
 typedef struct Define {
     Str name; // FLAG, or F(x) for a function-like macro
     Str value;
+    bool is_bare; // -DFLAG: empty as a macro, and True to templates and rules
 } Define;
 typedef VEC(Define) Defines;
 
@@ -41,7 +46,7 @@ typedef struct Variant {
     const char *name;
     const char *file_name; // <name>.<extension>
     const SourceFile *source;
-    Loc origin;                  // its item in a variant file, or else its template
+    Loc origin;                  // its rule, its item in a variant file, or else its source
     const Parameter *parameters; // every variable but B, C and the shader functions; no repeats
     size_t parameter_count;
     bool is_shader;
@@ -51,6 +56,8 @@ typedef struct Variant {
     Defines macros;             // as glslc's -D, after those that a plain shader's parameters give
     spvgen_stage stage;         // SPVGEN_STAGE_COUNT if only #pragma shader_stage can tell
     bool stage_is_forced;       // as by glslc's -fshader-stage; otherwise the pragma wins
+    Str preamble;               // GLSL that goes after #version, or first if there is none
+    Loc preamble_origin;        // with column 0 unless the file has it line for line
     uint32_t subgroup_size;     // SUBGROUP_SIZE, or 0
 } Variant;
 typedef VEC(Variant) Variants;
@@ -60,19 +67,30 @@ static inline void hash_add_defines(Hash *key, Defines defines) {
     for (size_t i = 0; i < defines.count; i++) {
         hash_add_str(key, defines.items[i].name);
         hash_add_str(key, defines.items[i].value);
+        hash_add_int(key, defines.items[i].is_bare);
     }
 }
 
 #define VARIANT_OPTIONS(FIELD)                                                     \
     FIELD(Defines, defines, hash_add_defines) /* -D and --env; a later one wins */ \
     FIELD(bool, auto_mediump, hash_add_int)                                        \
-    /* A .glsl file with no #version and no variants is a header. */               \
-    FIELD(bool, plain_glsl, hash_add_int)
+    /* --target-env: 1 + the minor version, or 0. A variant's own version wins. */ \
+    FIELD(unsigned, vulkan_target, hash_add_int)
 DECLARE_OPTIONS(VariantOptions, hash_add_variant_options, VARIANT_OPTIONS)
 
-// Lists them in the format's order.
-bool variants_load(Arena *arena, const SourceTree *tree, const VariantOptions *options,
-                   Variants *variants, Diags *diags);
+enum { VULKAN_VERSION_COUNT = 5 };
+extern const char *const vulkan_versions[VULKAN_VERSION_COUNT]; // from "1.0" on
+const char *variants_default_vulkan(const VariantOptions *options);
+
 const Parameter *variant_parameter(const Variant *variant, Str name); // NULL when absent
+// As "type = 'f16', tile = 4", or "" if no rule's loop set any.
+const char *parameters_describe_loops(Arena *arena, const Parameter *parameters, size_t count);
+
+// A macro's head is its name, with its arguments if it has any.
+Str macro_name(Str head);
+bool macro_head_is_valid(Str head);
+bool macro_is_defined_by(const Datum *value); // by all but false and null
+Str macro_body(Arena *arena, const Datum *value);
+const char *macro_fault(Define macro); // why the preprocessor cannot be given it, or NULL
 
 #endif

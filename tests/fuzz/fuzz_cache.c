@@ -90,10 +90,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!site) {
         create_site();
     }
-    Build build = {.project = {.options = &options,
-                               .tree = opened.project.tree,
-                               .state = opened.project.state}};
+    Build build = {.project = {.options = &options, .state = opened.project.state}};
     Project *project = &build.project;
+    source_store_open(&project->sources);
     // Records name files to read. Without separators, they cannot name any in other directories.
     char *bytes = arena_copy(&project->arena, data, size);
     for (size_t i = 0; i < size; i++) {
@@ -107,8 +106,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     cache_write_record(project->state->cache, last_run_key(project, "ingredients 1"), payload);
     explain_rebuilds(project, &build.report);
 
-    include_search_free(&project->state->includes);
-    include_search_init(&project->state->includes, options.source.include_directories);
+    source_store_close(&project->sources);
     toolchain_forget_glslc(&project->state->toolchain);
     project->state = NULL; // it outlives this input
     build_free(&build);

@@ -3,7 +3,7 @@
 #include "fuzz.h"
 #include "source/source.h"
 #include "variants/bounds.h"
-#include "variants/variants.h"
+#include "variants/variant_list.h"
 
 #include <string.h>
 
@@ -52,9 +52,11 @@ static void load(Arena *arena, SourceFile file, Diags *diags) {
     SourceTree tree = {0};
     add_templates(arena, file.text, &tree);
     VEC_PUSH(arena, &tree.variant_files, file);
-    VariantOptions options = {.auto_mediump = true, .plain_glsl = true};
+    VariantOptions options = {.auto_mediump = true};
     Variants variants;
-    bool loaded = variants_load(arena, &tree, &options, &variants, diags);
+    VariantList list = variant_list_start(arena, &options, diags);
+    variant_list_add_tree(&list, &tree);
+    bool loaded = variant_list_finish(&list, &variants);
     require_explained(loaded, diags, count_lines(file.text));
     for (size_t i = 0; loaded && i < variants.count; i++) {
         check_variant(&variants.items[i]);

@@ -1,5 +1,5 @@
 // What a variant carries beside its text: origins, and settings for the compiler.
-#include "variants/variants.h"
+#include "variants/variant_list.h"
 
 #include <setjmp.h>
 #include <stddef.h>
@@ -19,7 +19,9 @@ static Variants load(Arena *arena, const char *yaml, const VariantOptions *optio
         (SourceFile){.path = "t.yaml", .stem = "t", .extension = "yaml", .text = str_from(yaml)});
     Diags diags = {0};
     Variants variants;
-    assert_true(variants_load(arena, &tree, options, &variants, &diags));
+    VariantList list = variant_list_start(arena, options, &diags);
+    assert_true(variant_list_add_tree(&list, &tree));
+    assert_true(variant_list_finish(&list, &variants));
     assert_int_equal(diags.list.count, 0);
     return variants;
 }
@@ -37,8 +39,8 @@ static void each_parameter_knows_where_it_was_set(void **state) {
     (void)state;
     Arena arena = {0};
     VariantOptions options = {0};
-    VEC_PUSH(&arena, &options.defines, (Define){STR("E"), STR("1")});
-    VEC_PUSH(&arena, &options.defines, (Define){STR("D"), STR("1")});
+    VEC_PUSH(&arena, &options.defines, (Define){.name = STR("E"), .value = STR("1")});
+    VEC_PUSH(&arena, &options.defines, (Define){.name = STR("D"), .value = STR("1")});
     Variants variants = load(&arena,
                              "t: # libyaml counts this as a line end: \xE2\x80\xA8\n"
                              "  parameter_names_with_default_values: {\xC3\xA9: 0, D: 1, I: 1}\n"

@@ -1,41 +1,29 @@
-#include "variants/variants.h"
-
+// The variants of search directories: variant files multiplied out, and files that have no entry.
 #include "base/suggest.h"
 #include "source/source.h"
 #include "variants/bounds.h"
-#include "variants/names.h"
 #include "variants/variables.h"
+#include "variants/variant_list.h"
 
 #include <string.h>
-
-enum { MAX_ERRORS = 20 }; // each may search all the templates for a suggestion
 
 // What a key of a variant file refers to.
 typedef struct Stem {
     const SourceFile *source; // NULL if there is no such template
+    const SourceFile *rival;  // another with as good a claim
     Loc entry;                // `path` is NULL while it has none
 } Stem;
 
-// Towards VARIANTS_MAX_SETTINGS and VARIANTS_MAX_VALUES_MIB.
-typedef struct Cost {
-    uint64_t settings;
-    uint64_t bytes;
-} Cost;
-
 typedef struct Loader {
-    Arena *arena;
+    VariantList *list;
     const SourceTree *tree;
-    const VariantOptions *options;
-    Variants *variants;
+    Arena *arena; // these two are the list's
     Diags *diags;
     Arena tables;
     Arena file_scratch;
     Arena item_scratch;
     Map stems;
-    NameTable names;
-    Cost spent;
-    size_t error_ceiling;
-    bool past_limit;
+    bool *has_entry; // for each template
 } Loader;
 
 // One axis's place in the product, like a wheel of an odometer.
@@ -56,10 +44,6 @@ typedef struct Product {
     Str base_name;
     Wheel *wheels;
 } Product;
-
-static bool should_go_on(const Loader *loader) {
-    return !loader->past_limit && loader->diags->error_count < loader->error_ceiling;
-}
 
 static Cost cost_of_variables(const Variables *variables) {
     Cost cost = {.settings = variables->list.count};
@@ -83,40 +67,20 @@ static void add_axis_cost(Cost *cost, const Axis *axis) {
     cost->bytes += largest;
 }
 
-static bool reserve(Loader *loader, Loc loc, uint64_t variants, Cost each) {
-    loader->spent.settings += variants * each.settings;
-    loader->spent.bytes += variants * each.bytes;
-    if (loader->variants->count + variants > VARIANTS_MAX_COUNT) {
-        diag_error(loader->diags, loc, "too many variants: this exceeds the limit of %d",
-                   VARIANTS_MAX_COUNT);
-    } else if (loader->spent.settings > VARIANTS_MAX_SETTINGS) {
-        diag_error(loader->diags, loc,
-                   "too many parameters: summed over all variants, they exceed the limit of %d",
-                   VARIANTS_MAX_SETTINGS);
-    } else if (loader->spent.bytes >> 20 >= VARIANTS_MAX_VALUES_MIB) {
-        diag_error(loader->diags, loc,
-                   "summed over all variants, the parameters exceed the size limit of %d MiB",
-                   VARIANTS_MAX_VALUES_MIB);
-    } else {
-        return true;
-    }
-    loader->past_limit = true;
-    return false;
-}
-
-// `variant` has all but its name and its variables.
+// `variant` has all but its name, its stage and its variables.
 static bool add_variant(Loader *loader, Variant variant, Str name, Parameter *parameters,
                         size_t count) {
+    const SourceFile *source = variant.source;
     variant.name = name.ptr;
-    if (!name_check(name, variant.origin, loader->diags) ||
-        !name_claim(&loader->names, &variant, loader->diags) ||
-        !variables_apply(loader->arena, loader->options, parameters, count, &variant,
-                         loader->diags)) {
+    variant.stage = source->stage;
+    variant.stage_is_forced = loader->tree->is_all_compute;
+    if (variant.is_shader && source->fault) {
+        diags_append(loader->diags, source->fault);
         return false;
     }
-    variant.file_name = str_format(loader->arena, "%s.%s", name.ptr, variant.source->extension);
-    VEC_PUSH(loader->arena, loader->variants, variant);
-    return true;
+    return variables_apply(loader->arena, loader->list->options, parameters, count, &variant,
+                           loader->diags) &&
+           variant_list_add(loader->list, variant, name);
 }
 
 static Parameter *copy_parameters(Loader *loader, const Variables *variables) {
@@ -125,7 +89,8 @@ static Parameter *copy_parameters(Loader *loader, const Variables *variables) {
 }
 
 static bool is_compiled(const SourceFile *source) {
-    return source->is_plain || strcmp(source->extension, "glsl") == 0;
+    return strcmp(source->extension, "glsl") == 0 ||
+           source_stage_of_name(source->path) != SPVGEN_STAGE_COUNT;
 }
 
 // Multiplying out an item
@@ -203,10 +168,10 @@ static bool add_current_variant(Loader *loader, const Product *product) {
     return add_variant(loader, variant, name, parameters, product->variables.list.count);
 }
 
-static bool layer_variables(Loader *loader, const Entry *entry, Product *product) {
+static bool layer_variables(Loader *loader, const VariantEntry *entry, Product *product) {
     Variables *variables = &product->variables;
     Datum path = {.kind = DATUM_STRING, .string = str_from(entry->key->loc.path)};
-    variables_set_base(variables, loader->options);
+    variables_set_base(variables, loader->list->options, product->source->is_plain);
     variables_set_all(variables, &entry->defaults);
     variables_set(variables,
                   (Parameter){STR("YAML_SRC_FULLPATH"), path, PARAMETER_BUILT_IN, NO_LOC});
@@ -240,10 +205,10 @@ static void set_up_wheels(Product *product) {
     }
 }
 
-static bool expand_item(Loader *loader, const Entry *entry, const SourceFile *source,
-                        const Node *node) {
+static bool expand_item(Loader *loader, const VariantEntry *entry, const SourceFile *source,
+                        const YamlNode *node) {
     arena_reset(&loader->item_scratch);
-    Reader reader = {loader->arena, &loader->item_scratch, loader->diags};
+    YamlReader reader = {loader->arena, &loader->item_scratch, .diags = loader->diags};
     Item item;
     Product product = {.item = &item, .source = source, .variables = {.arena = reader.scratch}};
     if (!item_read(&reader, entry, node, !source->is_plain, &item) ||
@@ -255,7 +220,7 @@ static bool expand_item(Loader *loader, const Entry *entry, const SourceFile *so
     for (size_t i = 0; i < item.axes.count; i++) {
         add_axis_cost(&each, item.axes.items[i]);
     }
-    if (!reserve(loader, item.loc, count_product(&item), each)) {
+    if (!variant_list_reserve(loader->list, item.loc, count_product(&item), each)) {
         return false;
     }
     do {
@@ -277,7 +242,7 @@ static Stem *find_stem(Loader *loader, Str name) {
     return stem;
 }
 
-static void refuse_missing_template(Loader *loader, const Node *key) {
+static void refuse_missing_template(Loader *loader, const YamlNode *key) {
     Diag *diag =
         diag_error(loader->diags, key->loc, "no template has the stem '%.*s'", STR_ARG(key->text));
     const char *dot = strchr(key->text.ptr, '.');
@@ -293,7 +258,16 @@ static void refuse_missing_template(Loader *loader, const Node *key) {
     suggest_report(&suggestion, loader->diags, diag);
 }
 
-static void load_entry(Loader *loader, const Reader *reader, const Node *key) {
+static void refuse_ambiguous_stem(Loader *loader, const YamlNode *key, const Stem *stem) {
+    Diag *diag = diag_error(loader->diags, key->loc, "two files have the stem '%s': %s and %s",
+                            key->text.ptr, stem->source->path, stem->rival->path);
+    if (stem->source->stage != stem->rival->stage) {
+        diag_note(loader->diags, diag, NO_LOC, "give the stage too, as in '%s.%s'", key->text.ptr,
+                  spvgen_stage_suffix(stem->source->stage));
+    }
+}
+
+static void load_entry(Loader *loader, const YamlReader *reader, const YamlNode *key) {
     Stem *stem = find_stem(loader, key->text);
     if (stem->entry.path) {
         diag_error(loader->diags, key->loc, "a second entry for '%s'; the first is at %s:%u",
@@ -301,7 +275,14 @@ static void load_entry(Loader *loader, const Reader *reader, const Node *key) {
         return;
     }
     stem->entry = key->loc;
-    Entry entry;
+    if (stem->rival) {
+        refuse_ambiguous_stem(loader, key, stem);
+        return;
+    }
+    if (stem->source) {
+        loader->has_entry[stem->source - loader->tree->templates.items] = true;
+    }
+    VariantEntry entry;
     if (!entry_read(reader, (Field){key, key + 1}, &entry) || entry.item_count == 0) {
         return;
     }
@@ -315,7 +296,7 @@ static void load_entry(Loader *loader, const Reader *reader, const Node *key) {
         }
     }
     for (size_t i = 0; i < entry.axes.count; i++) {
-        const Node *range = entry.axes.items[i].empty_range;
+        const YamlNode *range = entry.axes.items[i].empty_range;
         if (range) {
             diag_warning(loader->diags, "empty-range", range->loc,
                          "this RANGE ends before it starts, and gives no variants");
@@ -325,58 +306,128 @@ static void load_entry(Loader *loader, const Reader *reader, const Node *key) {
 
 static void load_file(Loader *loader, const SourceFile *file) {
     arena_reset(&loader->file_scratch);
-    Reader reader = {loader->arena, &loader->file_scratch, loader->diags};
-    Node root;
+    YamlReader reader = {loader->arena, &loader->file_scratch, .diags = loader->diags};
+    YamlNode root;
     Map keys;
-    if (!document_parse(&reader, file->path, file->text, &root) || node_is_null(&root) ||
+    if (file->fault) {
+        diags_append(loader->diags, file->fault);
+        return;
+    }
+    if (!source_check_utf8(file->path, file->text, loader->diags) ||
+        !document_parse(&reader, file->path, file->text, &root) || node_is_null(&root) ||
         !node_expect_mapping(&reader, (Field){.value = &root}, "a variant file", &keys)) {
         return;
     }
-    for (size_t i = 0; i < root.count && should_go_on(loader); i += 2) {
+    for (size_t i = 0; i < root.count && variant_list_should_go_on(loader->list); i += 2) {
         load_entry(loader, &reader, &root.children[i]);
     }
+}
+
+// The tree
+
+// Of the files that share a stem, an entry means the one that ranks highest.
+static int rank_for_entry(const SourceFile *source) {
+    if (!source->is_header) {
+        return source->stage == SPVGEN_STAGE_COMPUTE ? 3 : 2;
+    }
+    return is_compiled(source);
+}
+
+static void offer_stem(Loader *loader, Str name, const SourceFile *source) {
+    Stem *stem = find_stem(loader, name);
+    int lead = stem->source ? rank_for_entry(source) - rank_for_entry(stem->source) : 1;
+    if (lead > 0) {
+        *stem = (Stem){.source = source};
+    } else if (lead == 0) {
+        stem->rival = source;
+    }
+}
+
+static bool is_other_stage(const SourceFile *source) {
+    return !source->is_header && source->stage != SPVGEN_STAGE_COMPUTE;
 }
 
 static bool add_template_without_entry(Loader *loader, const SourceFile *source) {
     arena_reset(&loader->item_scratch);
     Variables variables = {.arena = &loader->item_scratch};
-    variables_set_base(&variables, loader->options);
-    Variant variant = {.source = source, .origin = FILE_LOC(source->path)};
-    variant.is_shader = is_compiled(source) && (source->is_plain || !loader->options->plain_glsl ||
-                                                source_has_version(source->text));
-    return reserve(loader, variant.origin, 1, cost_of_variables(&variables)) &&
-           add_variant(loader, variant, str_from(source->stem), copy_parameters(loader, &variables),
-                       variables.list.count);
+    variables_set_base(&variables, loader->list->options, source->is_plain);
+    Variant variant = {
+        .source = source, .origin = FILE_LOC(source->path), .is_shader = !source->is_header};
+    return variant_list_reserve(loader->list, variant.origin, 1, cost_of_variables(&variables)) &&
+           add_variant(loader, variant,
+                       str_from(source->distinct_name ? source->distinct_name : source->stem),
+                       copy_parameters(loader, &variables), variables.list.count);
 }
 
-bool variants_load(Arena *arena, const SourceTree *tree, const VariantOptions *options,
-                   Variants *variants, Diags *diags) {
-    *variants = (Variants){0};
-    size_t earlier_errors = diags->error_count;
-    Loader loader = {arena,    tree,  options,
-                     variants, diags, .error_ceiling = earlier_errors + MAX_ERRORS};
-    for (size_t i = 0; i < tree->templates.count; i++) {
-        const SourceFile *source = &tree->templates.items[i];
-        Stem *stem = find_stem(&loader, str_from(source->stem));
-        if (!stem->source || source->is_plain) {
-            stem->source = source;
+// The pattern in the advice covers the kinds of file that are there.
+static void warn_of_other_stages(Loader *loader) {
+    const SourceFile *first = NULL;
+    size_t count = 0;
+    bool has_templates = false;
+    Map seen = {0};
+    Buf extensions = {0};
+    for (size_t i = 0; i < loader->tree->templates.count; i++) {
+        const SourceFile *source = &loader->tree->templates.items[i];
+        if (source->is_header || loader->has_entry[i]) {
+            continue;
+        }
+        if (is_other_stage(source) && count++ == 0) {
+            first = source;
+        }
+        has_templates |= !source->is_plain && source_has_template_syntax(source->text);
+        if (!map_get(&seen, str_from(source->extension))) {
+            map_put(&loader->tables, &seen, str_from(source->extension), source);
+            buf_printf(&extensions, "%s%s", extensions.len > 0 ? "," : "", source->extension);
         }
     }
-    for (size_t i = 0; i < tree->variant_files.count && should_go_on(&loader); i++) {
+    const char *list = buf_finish(&extensions, &loader->tables).ptr;
+    if (!first) {
+        return;
+    }
+    const char *others =
+        count == 1 ? "" : str_format(&loader->tables, ", with %zu more of other stages", count - 1);
+    Diag *diag = diag_warning(loader->diags, "other-stages", FILE_LOC(first->path),
+                              "a search directory gives only compute shaders, so this %s shader "
+                              "is passed over%s",
+                              spvgen_stage_name(first->stage), others);
+    diag_note(loader->diags, diag, NO_LOC,
+              "to take them, name them as files (SOURCES in CMake), or put these two lines in the "
+              "directory's " PROJECT_FILE_NAME ":");
+    diag_note(loader->diags, diag, NO_LOC, "spvgen: 1");
+    diag_note(loader->diags, diag, NO_LOC, "shaders: [{source: \"**/*.%s%s%s\"%s}]",
+              seen.count > 1 ? "{" : "", list, seen.count > 1 ? "}" : "",
+              has_templates ? ", template: true" : "");
+}
+
+bool variant_list_add_tree(VariantList *list, const SourceTree *tree) {
+    size_t earlier_errors = list->diags->error_count;
+    Loader loader = {list, tree, list->arena, .diags = list->diags};
+    loader.has_entry = ARENA_ARRAY(&loader.tables, bool, tree->templates.count);
+    for (size_t i = 0; i < tree->templates.count; i++) {
+        const SourceFile *source = &tree->templates.items[i];
+        offer_stem(&loader, str_from(source->stem), source);
+        if (is_other_stage(source)) {
+            const char *suffix = spvgen_stage_suffix(source->stage);
+            offer_stem(&loader, str_from(str_format(&loader.tables, "%s.%s", source->stem, suffix)),
+                       source);
+        }
+    }
+    for (size_t i = 0; i < tree->variant_files.count && variant_list_should_go_on(list); i++) {
         load_file(&loader, &tree->variant_files.items[i]);
     }
     // After an error, a template may only seem to have no entry.
-    bool ok = diags->error_count == earlier_errors;
+    bool ok = list->diags->error_count == earlier_errors;
     for (size_t i = 0; i < tree->templates.count && ok; i++) {
         const SourceFile *source = &tree->templates.items[i];
-        const Stem *stem = find_stem(&loader, str_from(source->stem));
-        if (stem->source != source || !stem->entry.path) {
+        if (!loader.has_entry[i] && !is_other_stage(source)) {
             ok = add_template_without_entry(&loader, source);
         }
+    }
+    if (ok) {
+        warn_of_other_stages(&loader);
     }
     arena_free(&loader.tables);
     arena_free(&loader.file_scratch);
     arena_free(&loader.item_scratch);
-    arena_free(&loader.names.arena);
     return ok;
 }

@@ -1,0 +1,231 @@
+#include "source/store.h"
+
+#include "base/path.h"
+#include "source/source.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+// `position` is where it was last put in the store's list. A rewind may have dropped it since.
+typedef struct FileSlot {
+    StoredFile file;
+    size_t position;
+} FileSlot;
+
+typedef struct DirectorySlot {
+    StoredDirectory directory;
+    size_t position;
+} DirectorySlot;
+
+void source_store_open(SourceStore *store) {
+    *store = (SourceStore){.mutex = os_mutex_create()};
+}
+
+void source_store_close(SourceStore *store) {
+    for (size_t i = 0; i < store->faults.count; i++) {
+        diags_free(store->faults.items[i]);
+    }
+    if (store->mutex) {
+        os_mutex_destroy(store->mutex);
+    }
+    arena_free(&store->arena);
+    *store = (SourceStore){0};
+}
+
+// Files
+
+// The directory counts, and not the file, since a header's own includes start from there.
+static Hash place_of(Arena *arena, const char *path) {
+    const char *directory = path_directory(arena, path);
+    OsFileInfo info;
+    if (!os_file_info(directory[0] ? directory : ".", &info) || info.inode == 0) {
+        return hash_str(str_from(path));
+    }
+    Hash place = {info.device, info.inode};
+    hash_add_text(&place, path_file_name(path));
+    return place;
+}
+
+// Call it while errno holds the reason.
+static void explain_failed_read(StoredFile *file, Diags *diags) {
+    int error = errno;
+    const char *reason = os_error_text();
+    if (error == EFBIG) {
+        source_refuse_size(file->path, diags);
+        return;
+    }
+    OsFileInfo info;
+    bool exists = os_file_info(file->path, &info);
+    if (exists && info.kind == OS_OTHER) {
+        reason = "it is a pipe or a device; save its text in an ordinary file";
+    }
+    file->is_absent = exists ? info.kind == OS_DIRECTORY : error == ENOENT || error == ENOTDIR;
+    diag_error(diags, FILE_LOC(file->path), "cannot read the file: %s", reason);
+}
+
+static void read_from_disk(SourceStore *store, StoredFile *file) {
+    Arena *arena = &store->arena;
+    Diags diags = {0};
+    if (!os_read_file(arena, file->path, SOURCE_MAX_BYTES, &file->text, NULL)) {
+        explain_failed_read(file, &diags);
+    } else if (!source_is_spirv(file->path)) {
+        source_decode_plain(arena, file->path, file->text, &file->text, &diags);
+    }
+    if (diags.error_count > 0) {
+        Diags *fault = arena_copy(arena, &diags, sizeof diags);
+        VEC_PUSH(arena, &store->faults, fault);
+        file->fault = fault;
+        file->text = STR("");
+    }
+    file->hash = hash_str(file->text);
+    file->place = file->is_absent ? (Hash){0} : place_of(arena, file->path);
+}
+
+const StoredFile *source_store_read(SourceStore *store, const char *path) {
+    os_mutex_lock(store->mutex);
+    FileSlot *slot = map_get(&store->files_by_path, str_from(path));
+    if (!slot) {
+        slot = ARENA_NEW(&store->arena, FileSlot);
+        slot->file.path = str_copy(&store->arena, str_from(path));
+        read_from_disk(store, &slot->file);
+        map_put(&store->arena, &store->files_by_path, str_from(slot->file.path), slot);
+    }
+    if (slot->position >= store->files.count || store->files.items[slot->position] != &slot->file) {
+        slot->position = store->files.count;
+        VEC_PUSH(&store->arena, &store->files, &slot->file);
+    }
+    os_mutex_unlock(store->mutex);
+    return &slot->file;
+}
+
+bool source_store_text(SourceStore *store, const char *path, Str *text, Diags *diags) {
+    const StoredFile *file = source_store_read(store, path);
+    if (file->fault) {
+        diags_append(diags, file->fault);
+    }
+    bool usable = !file->fault && source_check_utf8(path, file->text, diags);
+    *text = usable ? file->text : STR("");
+    return usable;
+}
+
+const StoredFile *source_store_find(SourceStore *store, const char *path) {
+    if (!store->mutex) {
+        return NULL; // it was never opened
+    }
+    os_mutex_lock(store->mutex);
+    const FileSlot *slot = map_get(&store->files_by_path, str_from(path));
+    os_mutex_unlock(store->mutex);
+    return slot ? &slot->file : NULL;
+}
+
+// Directories
+
+// Orders a directory as its name plus '/', so that a walk meets whole paths in bytewise order.
+static int compare_entries(const void *left, const void *right) {
+    const OsEntry *a = left;
+    const OsEntry *b = right;
+    size_t at = 0;
+    while (a->name[at] != '\0' && a->name[at] == b->name[at]) {
+        at++;
+    }
+    int next_a = !a->name[at] && a->kind == OS_DIRECTORY ? '/' : (unsigned char)a->name[at];
+    int next_b = !b->name[at] && b->kind == OS_DIRECTORY ? '/' : (unsigned char)b->name[at];
+    return next_a - next_b;
+}
+
+static void list_from_disk(Arena *arena, StoredDirectory *directory) {
+    OsEntries *entries = &directory->entries;
+    if (!os_list_directory(arena, directory->path, entries)) {
+        directory->fault = str_copy(arena, str_from(os_error_text()));
+        *entries = (OsEntries){0};
+    } else if (entries->count > 1) {
+        qsort(entries->items, entries->count, sizeof *entries->items, compare_entries);
+    }
+}
+
+const StoredDirectory *source_store_list(SourceStore *store, const char *path) {
+    os_mutex_lock(store->mutex);
+    DirectorySlot *slot = map_get(&store->directories_by_path, str_from(path));
+    if (!slot) {
+        slot = ARENA_NEW(&store->arena, DirectorySlot);
+        slot->directory.path = str_copy(&store->arena, str_from(path));
+        list_from_disk(&store->arena, &slot->directory);
+        map_put(&store->arena, &store->directories_by_path, str_from(slot->directory.path), slot);
+    }
+    if (slot->position >= store->directories.count ||
+        store->directories.items[slot->position] != &slot->directory) {
+        slot->position = store->directories.count;
+        VEC_PUSH(&store->arena, &store->directories, &slot->directory);
+    }
+    os_mutex_unlock(store->mutex);
+    return &slot->directory;
+}
+
+// Comparing with an earlier run
+
+// The place is part of it, since a link on the way may lead elsewhere now.
+static Hash file_answer(const StoredFile *file) {
+    Hash answer = file->hash;
+    hash_add(&answer, file->place);
+    hash_add_text(&answer, file->fault ? file->fault->list.items[0]->message : NULL);
+    return answer;
+}
+
+// Hidden names are no sources, and editors make and remove them all the time.
+static Hash directory_answer(const StoredDirectory *directory) {
+    Hash answer = {0};
+    hash_add_text(&answer, directory->fault);
+    for (size_t i = 0; i < directory->entries.count; i++) {
+        const OsEntry *entry = &directory->entries.items[i];
+        if (entry->name[0] != '.') {
+            hash_add_text(&answer, entry->name);
+            hash_add_int(&answer, entry->kind);
+        }
+    }
+    return answer;
+}
+
+Hash source_store_seal(SourceStore *store) {
+    store->sealed_files = store->files.count;
+    store->sealed_directories = store->directories.count;
+    Hash hash = {0};
+    for (size_t i = 0; i < store->files.count; i++) {
+        hash_add_text(&hash, store->files.items[i]->path);
+        hash_add(&hash, file_answer(store->files.items[i]));
+    }
+    return hash;
+}
+
+void source_store_record(const SourceStore *store, Buf *record) {
+    record_add_int(record, store->directories.count - store->sealed_directories);
+    for (size_t i = store->sealed_directories; i < store->directories.count; i++) {
+        record_add_str(record, str_from(store->directories.items[i]->path));
+        record_add_hash(record, directory_answer(store->directories.items[i]));
+    }
+    record_add_int(record, store->files.count - store->sealed_files);
+    for (size_t i = store->sealed_files; i < store->files.count; i++) {
+        record_add_str(record, str_from(store->files.items[i]->path));
+        record_add_hash(record, file_answer(store->files.items[i]));
+    }
+}
+
+bool source_store_replay(SourceStore *store, RecordReader *record) {
+    for (size_t left = record_read_count(record); left > 0; left--) {
+        const StoredDirectory *directory = source_store_list(store, record_read_str(record).ptr);
+        if (!hash_equal(record_read_hash(record), directory_answer(directory))) {
+            return false;
+        }
+    }
+    for (size_t left = record_read_count(record); left > 0; left--) {
+        const StoredFile *file = source_store_read(store, record_read_str(record).ptr);
+        if (!hash_equal(record_read_hash(record), file_answer(file))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void source_store_rewind(SourceStore *store) {
+    store->files.count = store->sealed_files;
+    store->directories.count = store->sealed_directories;
+}

@@ -1,0 +1,61 @@
+// A project file, read and checked. Its rules are not yet multiplied out.
+#ifndef SPVGEN_VARIANTS_PROJECT_FILE_H
+#define SPVGEN_VARIANTS_PROJECT_FILE_H
+
+#include "source/store.h"
+#include "variants/formula.h"
+
+// An entry of `for` or `let`. With several names, as in "a, b", the value is taken apart.
+typedef struct Assignment {
+    Loc loc;
+    VEC(Str) names;
+    const Formula *value;
+} Assignment;
+typedef VEC(Assignment) Assignments;
+
+typedef enum RuleKey {
+    RULE_SOURCE,
+    RULE_EXCLUDE,
+    RULE_FOR,
+    RULE_LET,
+    RULE_WHERE,
+    RULE_NAME,
+    RULE_DEFINE,
+    RULE_TEMPLATE,
+    RULE_PREAMBLE,
+    RULE_STAGE,
+    RULE_VULKAN,
+    RULE_OPTIMIZATION,
+    RULE_OPTIONAL,
+    RULE_TREE,
+    RULE_KEY_COUNT,
+} RuleKey;
+extern const char *const rule_key_names[RULE_KEY_COUNT + 1];
+
+// With the file's defaults filled in.
+typedef struct Rule {
+    Loc loc;
+    Assignments loops;
+    Assignments lets;
+    const Formula *formulas[RULE_KEY_COUNT]; // of the other keys; NULL where there is none
+    Loc preamble_start;                      // as Variant.preamble_origin
+} Rule;
+
+typedef struct ProjectFile {
+    const char *path;
+    const char *directory; // where its paths start; "" for the current one
+    StringList preludes;   // these three have the directory put before them
+    StringList include_directories;
+    StringList render_templates;
+    Assignments lets;
+    VEC(Rule) rules;
+} ProjectFile;
+
+// Whether text that lies in a file named spvgen.yaml is meant as a project file. Before there were
+// projects, that could be the name of a variant file.
+bool project_file_is_meant(Str text);
+bool project_file_is_path(Str text); // not empty, and without NUL
+// NULL after an error.
+const ProjectFile *project_file_read(Arena *arena, const char *path, Str text, Diags *diags);
+
+#endif

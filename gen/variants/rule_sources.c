@@ -1,0 +1,179 @@
+// Which files a rule names.
+#include "base/path.h"
+#include "source/glob.h"
+#include "source/source.h"
+#include "variants/bounds.h"
+#include "variants/rules.h"
+
+#include <string.h>
+
+enum { STEPS_PER_GLOB = 1000 }; // a walk through the directories, towards the limit of work
+
+typedef VEC(Glob) Globs;
+
+bool rule_evaluate_paths(RuleRunner *runner, RuleKey key, StringList *paths) {
+    Datum value;
+    if (!rule_evaluate(runner, key, &value)) {
+        return false;
+    }
+    if (value.kind == DATUM_NULL && key == RULE_EXCLUDE) {
+        return true;
+    }
+    bool is_list = value.kind == DATUM_LIST || value.kind == DATUM_TUPLE;
+    for (size_t i = 0; i < (is_list ? value.list.count : 1); i++) {
+        const Datum *item = is_list ? &value.list.items[i] : &value;
+        if (item->kind != DATUM_STRING || !project_file_is_path(item->string)) {
+            return rule_refuse(runner, key, "a path or a list of paths", item);
+        }
+        VEC_PUSH(runner->scratch, paths, str_copy(runner->scratch, item->string));
+    }
+    runner->steps += paths->count;
+    return true;
+}
+
+static bool parse_globs(RuleRunner *runner, RuleKey key, StringList patterns, Globs *globs) {
+    for (size_t i = 0; i < patterns.count; i++) {
+        Glob glob;
+        const char *fault = glob_parse(runner->scratch, patterns.items[i], &glob);
+        if (fault) {
+            diag_error(runner->list->diags, runner->rule->formulas[key]->loc,
+                       "invalid glob '%.200s': %s", patterns.items[i], fault);
+            return false;
+        }
+        VEC_PUSH(runner->scratch, globs, glob);
+    }
+    return true;
+}
+
+static RuleSource make_source(RuleRunner *runner, const Glob *glob, const char *below_fixed) {
+    Arena *arena = runner->list->arena; // a template's variables point at these
+    const char *written = path_join(arena, glob->fixed, below_fixed);
+    const char *name = path_file_name(written);
+    return (RuleSource){
+        .written = written,
+        .stem = {name, strcspn(name, ".")},
+        .default_name = source_name_from_path(arena, below_fixed),
+        .path = path_join(arena, runner->inputs->project->directory, written),
+        .is_from_glob = glob->alternatives.count > 0,
+    };
+}
+
+static bool is_excluded(const Globs *excluded, const char *path) {
+    for (size_t i = 0; i < excluded->count; i++) {
+        if (glob_covers(&excluded->items[i], path)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A glob such as **/*.glsl also meets the shaders' headers, which have no #version. Nor have
+// shaders that get it from a preamble or the template language, but then nothing includes them.
+static void drop_headers(RuleRunner *runner, RuleSources *sources) {
+    SourceStore *store = runner->inputs->walker.store;
+    const Formula *const *formulas = runner->rule->formulas;
+    bool may_add_version = formulas[RULE_PREAMBLE] || formulas[RULE_TEMPLATE];
+    Map included = {0};
+    bool knows_included = false;
+    size_t kept = 0;
+    for (size_t i = 0; i < sources->count; i++) {
+        RuleSource source = sources->items[i];
+        const StoredFile *file = source.is_from_glob ? source_store_read(store, source.path) : NULL;
+        if (file && !file->fault && !source_is_spirv(source.path) &&
+            !source_has_version(file->text)) {
+            for (size_t j = 0; !knows_included && j < sources->count; j++) {
+                Str text = source_store_read(store, sources->items[j].path)->text;
+                source_collect_included_names(runner->scratch, text, &included);
+            }
+            knows_included = true;
+            if (map_get(&included, str_from(path_file_name(source.path))) ||
+                (!may_add_version && str_ends_with(str_from(source.path), ".glsl") &&
+                 source_stage_of_name(source.path) == SPVGEN_STAGE_COUNT)) {
+                continue;
+            }
+        }
+        sources->items[kept++] = source;
+    }
+    sources->count = kept;
+}
+
+static bool match_globs(RuleRunner *runner, StringList patterns, StringList exclusions,
+                        RuleSources *sources) {
+    Globs globs = {0};
+    Globs excluded = {0};
+    if (!parse_globs(runner, RULE_SOURCE, patterns, &globs) ||
+        !parse_globs(runner, RULE_EXCLUDE, exclusions, &excluded)) {
+        return false;
+    }
+    Diags *diags = runner->list->diags;
+    size_t earlier_errors = diags->error_count;
+    const char *directory = runner->inputs->project->directory;
+    Map seen = {0};
+    size_t found_count = 0;
+    for (size_t i = 0; i < globs.count && runner->steps <= RULES_MAX_STEPS; i++) {
+        Glob *glob = &globs.items[i];
+        StringList found = {&glob->rest, 1, 1};
+        if (glob->alternatives.count > 0) {
+            found = glob_find(&runner->inputs->walker, directory, glob);
+            runner->steps += STEPS_PER_GLOB;
+        }
+        for (size_t j = 0; j < found.count; j++) {
+            RuleSource source = make_source(runner, glob, found.items[j]);
+            if (!is_excluded(&excluded, source.written) &&
+                !map_get(&seen, str_from(source.written))) {
+                map_put(runner->scratch, &seen, str_from(source.written), sources);
+                VEC_PUSH(&runner->tables, sources, source);
+            }
+        }
+        found_count += found.count;
+        runner->steps += found.count * (1 + excluded.count);
+    }
+    size_t included_count = sources->count;
+    drop_headers(runner, sources);
+    Loc loc = runner->rule->formulas[RULE_SOURCE]->loc;
+    if (runner->steps > RULES_MAX_STEPS) {
+        return formula_refuse_steps(loc, diags);
+    }
+    if (sources->count == 0 && globs.count > 0 && diags->error_count == earlier_errors) {
+        diag_error(diags, loc, "no file matches '%s'%s%s",
+                   path_join(runner->scratch, directory, patterns.items[0]),
+                   globs.count > 1 ? " or the rule's other globs" : "",
+                   included_count > 0 ? ", but for headers, which have no #version"
+                   : found_count > 0  ? ", but for those that the rule excludes"
+                                      : "");
+    }
+    return diags->error_count == earlier_errors;
+}
+
+static void add_to_key(Buf *key, StringList strings) {
+    for (size_t i = 0; i < strings.count; i++) {
+        buf_add_bytes(key, strings.items[i], strlen(strings.items[i]) + 1);
+    }
+    buf_add_char(key, '\0');
+}
+
+// A `source` with ${...} is evaluated for every combination, and mostly gives the same few answers.
+const RuleSources *rule_find_sources(RuleRunner *runner) {
+    StringList patterns = {0};
+    StringList exclusions = {0};
+    if (!rule_evaluate_paths(runner, RULE_SOURCE, &patterns) ||
+        !rule_evaluate_paths(runner, RULE_EXCLUDE, &exclusions)) {
+        return NULL;
+    }
+    Buf buf = {0};
+    buf_add_int(&buf, runner->rule - runner->inputs->project->rules.items);
+    buf_add_char(&buf, '\0');
+    add_to_key(&buf, patterns);
+    add_to_key(&buf, exclusions);
+    Str key = buf_finish(&buf, runner->scratch);
+    RuleSources *sources = map_get(&runner->sources_by_globs, key);
+    if (!sources) {
+        sources = ARENA_NEW(&runner->tables, RuleSources);
+        if (!match_globs(runner, patterns, exclusions, sources)) {
+            return NULL;
+        }
+        key.ptr = str_copy(&runner->tables, key);
+        map_put(&runner->tables, &runner->sources_by_globs, key, sources);
+    }
+    return sources;
+}

@@ -23,7 +23,8 @@ if(BUILD_SHARED_LIBS)
 endif()
 
 if(TARGET spvgen)
-  install(DIRECTORY schema/ DESTINATION "${CMAKE_INSTALL_DATADIR}/spvgen")
+  install(DIRECTORY schema/ examples/starters DESTINATION "${CMAKE_INSTALL_DATADIR}/spvgen"
+    PATTERN __pycache__ EXCLUDE)
   install(TARGETS spvgen EXPORT spvgenProgram)
   install(EXPORT spvgenProgram NAMESPACE spvgen:: DESTINATION "${package_dir}")
   if(BUILD_SHARED_LIBS)

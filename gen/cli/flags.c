@@ -25,6 +25,13 @@ static const Flag flag_target_env = {
     .option = OPTION(variants.vulkan_target),
     .stands_for = 1,
 };
+static const Flag flag_prelude = {
+    .name = "--prelude",
+    .kind = ARGUMENT_FILE,
+    .value_name = "FILE",
+    .help = "a Python file whose functions and tables every template gets; may be repeated",
+    .option = OPTION(templates.preludes),
+};
 static const Flag flag_replace_u16vecn = {
     .name = "--replace-u16vecn",
     .help = "rewrite u16vec and uint16_t in templates as ivec and int",
@@ -35,8 +42,9 @@ static const Flag flag_auto_mediump = {
     .help = "make PRECISION mediump where every *DTYPE is half",
     .option = OPTION(variants.auto_mediump),
 };
-const FlagGroup source_flags = {"Sources", FLAGS(&flag_define, &flag_target_env, &flag_base,
-                                                 &flag_replace_u16vecn, &flag_auto_mediump)};
+const FlagGroup source_flags = {"Sources",
+                                FLAGS(&flag_define, &flag_target_env, &flag_base, &flag_prelude,
+                                      &flag_replace_u16vecn, &flag_auto_mediump)};
 
 // Selection
 
@@ -186,6 +194,13 @@ static const Flag flag_emit = {
     .choices = (const char *const[]){OUTPUT_KINDS(OUTPUT_AS_NAME) NULL},
     .option = OPTION(emit.outputs),
 };
+static const Flag flag_render = {
+    .name = "--render",
+    .kind = ARGUMENT_FILE,
+    .value_name = "FILE.in",
+    .help = "also write OUT/FILE from this template, which sees all the shaders; may be repeated",
+    .option = OPTION(emit.renders),
+};
 static const Flag flag_compress = {
     .name = "--compress",
     .help = "store the SPIR-V compressed",
@@ -207,8 +222,9 @@ static const Flag flag_parts = {
     .max = 1024,
     .option = OPTION(emit.parts),
 };
-const FlagGroup registry_flags = {"Output", FLAGS(&flag_output, &flag_name, &flag_emit,
-                                                  &flag_compress, &flag_embed, &flag_parts)};
+const FlagGroup registry_flags = {"Output",
+                                  FLAGS(&flag_output, &flag_name, &flag_emit, &flag_render,
+                                        &flag_compress, &flag_embed, &flag_parts)};
 
 static const Flag flag_depfile = {
     .name = "--depfile",
@@ -313,8 +329,16 @@ const Flag flag_expand_only = {
     .name = "--expand-only",
     .help = "write the expanded files and stop; needs no -c",
 };
+const Flag flag_emit_also = {
+    .name = "--emit",
+    .kind = ARGUMENT_CHOICES,
+    .help = "what to write besides the Python generator's files, separated by commas",
+    .choices = WORDS("c", "symbols"),
+    .option = OPTION(emit.outputs),
+};
 const FlagGroup python_extra_flags = {
     "Additions, which must be spelt in full",
-    FLAGS(&flag_expand_only, &flag_only, &flag_keep, &flag_optional, &flag_compress, &flag_embed,
-          &flag_use_glslc, &flag_memory_limit, &flag_time_limit, &flag_cache_size, &flag_depfile,
-          &flag_stamp, &flag_trace, &flag_explain, &flag_stats, &flag_quiet)};
+    FLAGS(&flag_expand_only, &flag_prelude, &flag_render, &flag_emit_also, &flag_name, &flag_parts,
+          &flag_only, &flag_keep, &flag_optional, &flag_compress, &flag_embed, &flag_use_glslc,
+          &flag_memory_limit, &flag_time_limit, &flag_cache_size, &flag_depfile, &flag_stamp,
+          &flag_trace, &flag_explain, &flag_stats, &flag_quiet)};

@@ -35,6 +35,7 @@ extern const FlagGroup python_extra_flags; // ours, beside the Python generator'
 extern const Flag flag_cache;
 extern const Flag flag_color;
 extern const Flag flag_diagnostics;
+extern const Flag flag_emit_also;
 extern const Flag flag_expand_only;
 extern const Flag flag_help;
 extern const Flag flag_jobs;

@@ -338,9 +338,12 @@ bool python_flags_options(Invocation *invocation, Options *options) {
     int64_t threads = argument_number(invocation, &nthreads, -1);
     options->jobs = threads < 0 ? 0 : (unsigned)(threads < MAX_JOBS ? threads : MAX_JOBS);
     options->cache.directory = argument_text(invocation, &tmp_dir_path);
+    // So far the bits stand for that flag's own choices.
+    unsigned also = argument_given(invocation, &flag_emit_also) ? options->emit.outputs : 0;
     options->emit.outputs = argument_given(invocation, &flag_expand_only)
                                 ? OUTPUT_GLSL
-                                : OUTPUT_GLSL | OUTPUT_SPV | OUTPUT_EXECUTORCH;
+                                : OUTPUT_GLSL | OUTPUT_SPV | OUTPUT_EXECUTORCH |
+                                      (also & 1 ? OUTPUT_C : 0) | (also & 2 ? OUTPUT_SYMBOLS : 0);
     return true;
 }
 

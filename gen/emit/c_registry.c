@@ -11,9 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BEGIN_C_LINKAGE "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n"
-#define END_C_LINKAGE "\n#ifdef __cplusplus\n}\n#endif\n"
-
 // The files, in the order in which they are started: the data files follow these.
 enum { FILE_MANIFEST, FILE_INDEX, FILE_HEADER, FIRST_PART_FILE };
 

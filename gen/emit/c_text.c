@@ -75,6 +75,14 @@ bool c_is_reserved(Str identifier) {
     return false;
 }
 
+Str c_identifier(Arena *arena, const char *text) {
+    Buf name = {0};
+    buf_add_text(&name, text[0] == 0 || (text[0] >= '0' && text[0] <= '9') ? "_" : "");
+    c_add_identifier(&name, text);
+    buf_add_text(&name, c_is_reserved(buf_str(&name)) ? "_" : "");
+    return buf_finish(&name, arena);
+}
+
 void c_add_template(Buf *out, const char *text, const char *name) {
     for (const char *mark; (mark = strchr(text, '@')) != NULL; text = mark + 1) {
         buf_add_bytes(out, text, (size_t)(mark - text));
@@ -104,8 +112,7 @@ Embedding embedding_resolve(Embedding embedding) {
 
 // The fast form hands the numbers to the assembler inside one string, so that the compiler builds
 // no tree for them. Unlike .incbin it needs no second file, which build caches would not see.
-// The symbol is global because link-time optimisation may move its users to another object file.
-static const char assembly_start[] =
+const char c_assembly_prologue[] =
     "#if !defined(__GNUC__) && !defined(__clang__) || defined(__wasm__) || \\\n"
     "    defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__\n"
     "#error \"This compiler or target needs plain arrays: run spvgen with --embed words.\"\n"
@@ -113,7 +120,12 @@ static const char assembly_start[] =
     "#pragma GCC diagnostic push\n"
     "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n"
     "#define SPVGEN_QUOTE(text) #text\n"
-    "#define SPVGEN_PREFIX(macro) SPVGEN_QUOTE(macro)\n"
+    "#define SPVGEN_PREFIX(macro) SPVGEN_QUOTE(macro)\n";
+
+const char c_assembly_epilogue[] = "#pragma GCC diagnostic pop\n";
+
+// The symbol is global because link-time optimisation may move its users to another object file.
+static const char assembly_start[] =
     "#define SPVGEN_LABEL SPVGEN_PREFIX(__USER_LABEL_PREFIX__) \"@\"\n"
     "#if defined(__APPLE__)\n"
     "#define SPVGEN_ENTER \".pushsection __TEXT,__const\\n.private_extern \" SPVGEN_LABEL\n"
@@ -131,8 +143,7 @@ static const char assembly_start[] =
 static const char assembly_end[] = "\".long 0\\n\" SPVGEN_LEAVE);\n"
                                    "#undef SPVGEN_LABEL\n"
                                    "#undef SPVGEN_ENTER\n"
-                                   "#undef SPVGEN_LEAVE\n"
-                                   "#pragma GCC diagnostic pop\n";
+                                   "#undef SPVGEN_LEAVE\n";
 
 #define HEX_ROW(h) \
     h "0" h "1" h "2" h "3" h "4" h "5" h "6" h "7" h "8" h "9" h "a" h "b" h "c" h "d" h "e" h "f"
@@ -207,6 +218,14 @@ static void add_lines(Buf *out, Spirv words, bool is_fast) {
     }
 }
 
+void c_add_word_items(Buf *out, Spirv words) {
+    add_lines(out, words, false);
+}
+
+void c_add_assembly_words(Buf *out, Spirv words) {
+    add_lines(out, words, true);
+}
+
 // Each form ends with one more word, which keeps the array from being empty.
 void c_add_words(Buf *out, const WordArray *array, Blob *const *blobs, size_t count) {
     bool is_fast = array->embedding == EMBED_FAST;
@@ -218,9 +237,11 @@ void c_add_words(Buf *out, const WordArray *array, Blob *const *blobs, size_t co
         words += blobs[i]->data.count;
     }
     buf_reserve(out, words * LONGEST_WORD); // growing would copy megabytes
+    buf_add_text(out, is_fast ? c_assembly_prologue : "");
     c_add_template(out, is_fast ? assembly_start : array_start, array->symbol);
     for (size_t i = 0; i < count; i++) {
         add_lines(out, blobs[i]->data, is_fast);
     }
     c_add_template(out, is_fast ? assembly_end : "0};\n", array->symbol);
+    buf_add_text(out, is_fast ? c_assembly_epilogue : "");
 }

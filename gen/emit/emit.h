@@ -15,6 +15,7 @@ typedef struct Shader {
     Hash module_hash;
     const Reflection *reflection;
     const Metadata *metadata;
+    const Expansion *expansion;
 } Shader;
 
 // A shader or a header, as GLSL.
@@ -22,6 +23,15 @@ typedef struct ExpandedFile {
     const char *name;
     Str text;
 } ExpandedFile;
+
+// A template of --render.
+typedef struct Render {
+    const char *path;
+    const char *file_name; // of what it writes
+    const Template *parsed;
+    Environment environment;
+} Render;
+typedef VEC(Render) Renders;
 
 // `content` need not outlive the call. Thread-safe; the receiver reports its own failures.
 typedef void EmitWrite(void *context, const char *file_name, Str content);
@@ -32,6 +42,8 @@ typedef struct EmitRequest {
     size_t shader_count;
     const ExpandedFile *files;
     size_t file_count;
+    Renders renders;
+    Buf *printed; // gets what they print()
     Cache *cache; // for packing; may be NULL
     unsigned jobs;
     EmitWrite *write;
@@ -40,6 +52,8 @@ typedef struct EmitRequest {
 
 // Whether the registry can have the name that the options give it.
 bool emit_check_name(const EmitOptions *options, Diags *diags);
+// Fills in all but the environment. `text` must outlive the result.
+bool render_parse(Arena *arena, const char *path, Str text, Render *render, Diags *diags);
 // A Makefile rule. If the syntax cannot hold an input, the target is always out of date; if it
 // cannot hold the target, this fails.
 bool emit_depfile(Buf *out, const char *target, const StringList *inputs, Diags *diags);

@@ -15,6 +15,7 @@ typedef enum Embedding {
     FIELD(unsigned, outputs, hash_add_int)   /* OUTPUT_ bits; see outputs.h */                 \
     FIELD(Embedding, embedding, hash_add_int)                                                  \
     FIELD(unsigned, parts, hash_add_int) /* how many data files; 0 leaves it to the emitter */ \
+    FIELD(StringList, renders, hash_add_list)                                                  \
     FIELD(bool, compress, hash_add_int)
 DECLARE_OPTIONS(EmitOptions, hash_add_emit_options, EMIT_OPTIONS)
 

@@ -19,7 +19,9 @@ typedef enum OutputNeeds {
     ROW(OUTPUT_C, "c", NEEDS_REFLECTION, "*.h", emit_c_registry)                    \
     ROW(OUTPUT_EXECUTORCH, "executorch", NEEDS_MODULES, "spv.cpp", emit_executorch) \
     ROW(OUTPUT_SPV, "spv", NEEDS_MODULES, NULL, emit_spv_files)                     \
-    ROW(OUTPUT_GLSL, "glsl", NEEDS_TEXT, NULL, emit_glsl_files)
+    ROW(OUTPUT_GLSL, "glsl", NEEDS_TEXT, NULL, emit_glsl_files)                     \
+    ROW(OUTPUT_SYMBOLS, "symbols", NEEDS_MODULES, "*_symbols.h", emit_symbols)      \
+    ROW(OUTPUT_RENDERS, NULL, NEEDS_REFLECTION, NULL, emit_renders)
 
 #define OUTPUT_AS_INDEX(bit, name, needs, main_file, write) bit##_INDEX,
 #define OUTPUT_AS_BIT(bit, name, needs, main_file, write) bit = 1U << bit##_INDEX,

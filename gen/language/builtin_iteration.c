@@ -4,7 +4,7 @@
 #include <math.h>
 
 static Value apply_key(Machine *m, Value key, Value item) {
-    Argument argument = {.value = item, .at = m->at};
+    CallArgument argument = {.value = item, .at = m->at};
     return value_is_given(key) ? value_call(m, key, &argument, 1) : item;
 }
 
@@ -258,10 +258,10 @@ static Value run_zip(Machine *m, const Call *call) {
 }
 
 static bool next_mapped(Machine *m, Iterator *self, Value *item) {
-    Argument only;
-    Argument *arguments = self->count == 1 ? &only : machine_alloc(m, self->count, sizeof only);
+    CallArgument only;
+    CallArgument *arguments = self->count == 1 ? &only : machine_alloc(m, self->count, sizeof only);
     for (size_t i = 0; i < self->count; i++) {
-        arguments[i] = (Argument){.at = m->at};
+        arguments[i] = (CallArgument){.at = m->at};
         if (!iterator_next(m, self->inner[i], &arguments[i].value)) {
             return false;
         }

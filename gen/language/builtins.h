@@ -11,9 +11,9 @@ typedef struct Call {
     Value self;
     Value values[BUILTIN_MAX_PARAMETERS]; // unset where an optional argument was left out
     uint32_t places[BUILTIN_MAX_PARAMETERS];
-    const Argument *rest; // surplus positional arguments
+    const CallArgument *rest; // surplus positional arguments
     size_t rest_count;
-    const Argument *keywords; // all of them
+    const CallArgument *keywords; // all of them
     size_t keyword_count;
 } Call;
 

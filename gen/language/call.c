@@ -6,12 +6,12 @@
 enum { ARGUMENTS_ON_STACK = 4 };
 
 typedef struct Arguments {
-    Argument *items;
+    CallArgument *items;
     size_t count;
     size_t capacity;
 } Arguments;
 
-static size_t count_positional(const Argument *arguments, size_t count) {
+static size_t count_positional(const CallArgument *arguments, size_t count) {
     while (count > 0 && arguments[count - 1].keyword.ptr != NULL) {
         count--;
     }
@@ -25,7 +25,7 @@ static _Noreturn void fail_too_many(Machine *m, Str function, size_t most, size_
 
 // Finds the parameter that a keyword argument names, and sets it.
 static size_t bind_keyword(Machine *m, Str function, const Str *names, size_t name_count,
-                           const Argument *argument, Value *values) {
+                           const CallArgument *argument, Value *values) {
     Suggestion similar = {.wanted = argument->keyword};
     machine_spend(m, name_count);
     for (size_t i = 0; i < name_count; i++) {
@@ -71,14 +71,14 @@ static void bind_builtin_keywords(Machine *m, Call *call) {
         names[i] = str_from(builtin->parameters[i]);
     }
     for (size_t i = 0; i < call->keyword_count; i++) {
-        const Argument *keyword = &call->keywords[i];
+        const CallArgument *keyword = &call->keywords[i];
         size_t index =
             bind_keyword(m, str_from(builtin->name), names, count, keyword, call->values);
         call->places[index] = keyword->at;
     }
 }
 
-static void bind_builtin(Machine *m, Call *call, const Argument *arguments, size_t count) {
+static void bind_builtin(Machine *m, Call *call, const CallArgument *arguments, size_t count) {
     const Builtin *builtin = call->builtin;
     size_t given = count_positional(arguments, count);
     bool takes_rest = builtin->signature == THEN_REST || builtin->signature == ANY_ARGUMENTS;
@@ -109,7 +109,7 @@ static void bind_builtin(Machine *m, Call *call, const Argument *arguments, size
     }
 }
 
-static Value call_builtin(Machine *m, Value callee, const Argument *arguments, size_t count) {
+static Value call_builtin(Machine *m, Value callee, const CallArgument *arguments, size_t count) {
     Call call = {.builtin = callee.kind == VALUE_METHOD ? callee.method->builtin : callee.builtin};
     if (callee.kind == VALUE_METHOD) {
         call.self = callee.method->self;
@@ -187,7 +187,7 @@ static bool is_among(const Str *names, size_t count, Str name) {
 }
 
 // `named` counts the parameters that take one argument each.
-static void bind_keywords(Machine *m, Frame *frame, size_t named, const Argument *keywords,
+static void bind_keywords(Machine *m, Frame *frame, size_t named, const CallArgument *keywords,
                           size_t count) {
     const Scope *scope = frame->scope;
     size_t first = scope->positional_only_count;
@@ -206,7 +206,7 @@ static void bind_keywords(Machine *m, Frame *frame, size_t named, const Argument
     }
 }
 
-static Frame *bind_function(Machine *m, const Function *function, const Argument *arguments,
+static Frame *bind_function(Machine *m, const Function *function, const CallArgument *arguments,
                             size_t count) {
     const Scope *scope = function->node->scope;
     Frame *frame = frame_new(m, scope, function->enclosing);
@@ -238,7 +238,7 @@ static Frame *bind_function(Machine *m, const Function *function, const Argument
     return frame;
 }
 
-static Value call_function(Machine *m, Value callee, const Argument *arguments, size_t count) {
+static Value call_function(Machine *m, Value callee, const CallArgument *arguments, size_t count) {
     const Node *node = callee.function->node;
     CallSite site = {m->call_site, node->scope->name, m->at, 1};
     site.depth += site.caller != NULL ? site.caller->depth : 0;
@@ -256,7 +256,7 @@ static Value call_function(Machine *m, Value callee, const Argument *arguments, 
     return result;
 }
 
-Value value_call(Machine *m, Value callee, const Argument *arguments, size_t count) {
+Value value_call(Machine *m, Value callee, const CallArgument *arguments, size_t count) {
     if (callee.kind == VALUE_ANNOTATION) {
         machine_fail(m,
                      "calling a name from 'typing' is not supported, but for cast() and TypeVar()");
@@ -277,10 +277,10 @@ Value value_call(Machine *m, Value callee, const Argument *arguments, size_t cou
 static void add_argument(Machine *m, Arguments *arguments, Value value, Str keyword, uint32_t at) {
     if (arguments->count == arguments->capacity) {
         arguments->capacity *= 2;
-        Argument *larger = machine_alloc(m, arguments->capacity, sizeof *larger);
+        CallArgument *larger = machine_alloc(m, arguments->capacity, sizeof *larger);
         arguments->items = memcpy(larger, arguments->items, arguments->count * sizeof *larger);
     }
-    arguments->items[arguments->count++] = (Argument){value, keyword, at};
+    arguments->items[arguments->count++] = (CallArgument){value, keyword, at};
 }
 
 static void add_keyword(Machine *m, Arguments *arguments, Value name, Value value, uint32_t at) {
@@ -320,7 +320,7 @@ static void gather_argument(Machine *m, Arguments *arguments, const Node *node) 
 
 Value call_evaluate(Machine *m, const Node *node) {
     Value callee = machine_evaluate(m, child(node, 0));
-    Argument few[ARGUMENTS_ON_STACK];
+    CallArgument few[ARGUMENTS_ON_STACK];
     Arguments arguments = {few, 0, ARGUMENTS_ON_STACK};
     for (size_t i = 1; i < node->children.count; i++) {
         gather_argument(m, &arguments, child(node, i));

@@ -131,10 +131,20 @@ static void rebuild_buckets(Machine *m, Dict *dict, size_t bucket_count) {
     }
 }
 
-Value dict_new(Machine *m, ValueKind kind) {
+Value dict_new_for(Machine *m, ValueKind kind, size_t capacity) {
     Dict *dict = machine_alloc(m, 1, sizeof *dict);
-    rebuild_buckets(m, dict, 8);
+    reserve(m, &dict->keys, capacity);
+    reserve(m, &dict->values, capacity);
+    size_t bucket_count = 8;
+    while (bucket_count < 2 * capacity) {
+        bucket_count *= 2;
+    }
+    rebuild_buckets(m, dict, bucket_count);
     return (Value){.kind = kind, .dict = dict};
+}
+
+Value dict_new(Machine *m, ValueKind kind) {
+    return dict_new_for(m, kind, 0);
 }
 
 Value *dict_find(Machine *m, const Dict *dict, Value key) {

@@ -43,6 +43,7 @@ typedef struct Environment {
 // change the earlier preludes' lists and dicts, so add all of them before any is used.
 const Prelude *prelude_add(Arena *arena, const Environment *environment, const char *path, Str text,
                            Diags *diags);
+Str prelude_printed(const Prelude *prelude); // what print() wrote; `prelude` may be NULL
 // Whether the prelude, which may be NULL, gives `name` a string.
 bool prelude_find_string(const Prelude *prelude, Str name, Str *string);
 

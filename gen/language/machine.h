@@ -89,6 +89,7 @@ struct Prelude {
     Globals globals;
     Map exports; // from a name to a Value
     VEC(Str) export_names;
+    Str printed; // by this prelude and those before it
 };
 
 // The owner sets the first group of fields, and leaves the rest zero.
@@ -128,11 +129,11 @@ struct Machine {
 // How a statement ended. A returned value travels beside it.
 typedef enum Flow { FLOW_NEXT, FLOW_BREAK, FLOW_CONTINUE, FLOW_RETURN } Flow;
 
-typedef struct Argument {
+typedef struct CallArgument {
     Value value;
     Str keyword; // ptr is NULL for a positional one
     uint32_t at;
-} Argument;
+} CallArgument;
 
 // machine.c. Calls `work`, and returns false if it ends in an error.
 bool machine_try(Machine *m, void (*work)(Machine *m, void *context), void *context);
@@ -218,7 +219,7 @@ Value comprehension_evaluate(Machine *m, const Node *node);
 
 // call.c
 Value call_evaluate(Machine *m, const Node *node);
-Value value_call(Machine *m, Value callee, const Argument *arguments, size_t count);
+Value value_call(Machine *m, Value callee, const CallArgument *arguments, size_t count);
 
 // exceptions.c
 void raise_execute(Machine *m, const Node *node);

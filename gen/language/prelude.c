@@ -131,6 +131,10 @@ bool prelude_find_string(const Prelude *prelude, Str name, Str *string) {
     return true;
 }
 
+Str prelude_printed(const Prelude *prelude) {
+    return prelude != NULL ? prelude->printed : STR("");
+}
+
 // Running
 
 static void add_export(Machine *m, Prelude *prelude, Str name, const Value *value) {
@@ -199,6 +203,9 @@ const Prelude *prelude_add(Arena *arena, const Environment *environment, const c
                  .scratch = arena,
                  .diags = diags};
     bool succeeded = machine_try(&m, run_prelude, prelude);
+    Str earlier = prelude_printed(prelude->earlier);
+    prelude->printed =
+        str_from(str_format(arena, "%.*s%.*s", STR_ARG(earlier), STR_ARG(buf_str(&m.printed))));
     machine_free(&m);
     return succeeded ? prelude : NULL;
 }

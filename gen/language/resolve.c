@@ -59,7 +59,7 @@ static Binding *declare(Parser *p, Namespace *names, const Node *node, const cha
 }
 
 static Namespace *outside_comprehensions(Namespace *names) {
-    while (names->is_comprehension) {
+    while (names->is_comprehension && names->outer != NULL) {
         names = names->outer;
     }
     return names;

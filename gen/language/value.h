@@ -188,6 +188,7 @@ void list_extend(Machine *m, List *list, Value iterable);
 Value list_from(Machine *m, ValueKind kind, Value iterable);
 Value pair_new(Machine *m, Value first, Value second);
 Value dict_new(Machine *m, ValueKind kind);
+Value dict_new_for(Machine *m, ValueKind kind, size_t capacity);
 Value *dict_find(Machine *m, const Dict *dict, Value key); // NULL when absent
 void dict_set(Machine *m, Dict *dict, Value key, Value value);
 void dict_update(Machine *m, Dict *dict, Value dict_or_pairs);

@@ -1,6 +1,7 @@
 #include "pipeline/build.h"
 
 #include "base/path.h"
+#include "pipeline/conventions.h"
 #include "pipeline/dependencies.h"
 #include "pipeline/explain.h"
 #include "pipeline/last_run.h"
@@ -8,12 +9,13 @@
 #include "pipeline/stamp.h"
 #include "pipeline/state.h"
 
-static bool needs_compiler(const Options *options) {
-    return outputs_needs(options->emit.outputs) > NEEDS_TEXT;
+static bool needs_compiler(const Project *project) {
+    return outputs_needs(project_outputs(project)) > NEEDS_TEXT;
 }
 
 static void tally(Build *build) {
     const Project *project = &build->project;
+    buf_add(&build->report, prelude_printed(project->environment.prelude));
     for (size_t i = 0; project->units && i < project->variants.count; i++) {
         const Unit *unit = &project->units[i];
         if (unit->variant->is_shader && !unit->shader.missing_extension) {
@@ -26,13 +28,14 @@ static void tally(Build *build) {
 
 static bool generate(Build *build) {
     Project *project = &build->project;
-    bool generated = project_advance(project, needs_compiler(project->options) ? PROJECT_COMPILED
-                                                                               : PROJECT_EXPANDED);
+    bool generated = project_advance(project, PROJECT_EXPANDED) &&
+                     (!needs_compiler(project) || project_advance(project, PROJECT_COMPILED));
     tally(build);
     if (!generated) {
         return false;
     }
     EmitRequest request = project_emit_request(project);
+    request.printed = &build->report;
     request.write = output_add;
     request.write_context = &build->output;
     Span span = span_begin_for_all_threads(project->state->trace);
@@ -68,7 +71,7 @@ static bool publish(Build *build) {
     if (published) {
         last_run_record(build);
     }
-    if (published && needs_compiler(options)) {
+    if (published && needs_compiler(project)) {
         if (options->explain) {
             explain_rebuilds(project, &build->report);
         }

@@ -5,6 +5,7 @@
 #include "pipeline/state.h"
 
 #include "base/parallel.h"
+#include "pipeline/conventions.h"
 #include "pipeline/remarks.h"
 
 #include <stdlib.h>
@@ -68,9 +69,8 @@ static void finish_shader(const Project *project, size_t index, CompileWorker wo
         shader.reflection = reflect_module(worker.lasting, worker.scratch, job->result.unoptimised,
                                            shipped, FILE_LOC(job->file->path), &unit->diags);
     }
-    shader.metadata =
-        metadata_scan(worker.lasting, unit->variant, &unit->expansion,
-                      project->options->emit.outputs & OUTPUT_EXECUTORCH, &unit->diags);
+    shader.metadata = metadata_scan(worker.lasting, unit->variant, &unit->expansion,
+                                    project_outputs(project) & OUTPUT_EXECUTORCH, &unit->diags);
     if (unit->diags.error_count == 0) {
         unit->shader = shader;
     }

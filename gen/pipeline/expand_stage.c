@@ -104,8 +104,8 @@ static void account(Expander *expander, Unit *unit, bool expanded, uint64_t elap
 static void expand_template(Expander *expander, Unit *unit, Arena *arena, Arena *scratch) {
     uint64_t start = os_clock_ns();
     unit->diags.variant = unit->variant->name;
-    bool expanded = template_expand(unit->parsed, unit->variant, arena, scratch, &unit->expansion,
-                                    &unit->diags);
+    bool expanded = template_expand(unit->parsed, unit->variant, &expander->project->environment,
+                                    arena, scratch, &unit->expansion, &unit->diags);
     if (!expanded) {
         unit->expansion = (Expansion){.text = STR(""), .printed = unit->expansion.printed};
     }

@@ -1,6 +1,7 @@
 #include "pipeline/state.h"
 
 #include "base/parallel.h"
+#include "pipeline/conventions.h"
 
 #include <string.h>
 
@@ -20,7 +21,7 @@ static void describe_toolchain(Project *project) {
         .cache = state->cache,
         .trace = state->trace,
     };
-    if (options->emit.outputs == OUTPUT_GLSL) {
+    if (options->emit.outputs == OUTPUT_GLSL && options->emit.renders.count == 0) {
         state->toolchain.options.glslc = NULL; // nothing is compiled, so nothing is said of it
     }
 }
@@ -75,29 +76,18 @@ static bool read_stage(Project *project) {
     return project->diags.error_count == 0;
 }
 
-static bool load_preludes(Project *project) {
-    const ProjectFile *file = project->inputs.project;
-    for (size_t i = 0; file && i < file->preludes.count; i++) {
-        const char *path = file->preludes.items[i];
-        Str text;
-        if (!source_store_text(&project->sources, path, &text, &project->diags)) {
-            return false;
-        }
-        project->environment.prelude =
-            prelude_add(&project->arena, &project->environment, path, text, &project->diags);
-        if (!project->environment.prelude) {
-            return false;
-        }
-    }
-    return true;
+static bool list_variants(Project *project) {
+    VariantOptions options = project->options->variants;
+    prelude_find_string(project->environment.prelude, STR("PRECISION"), &options.default_precision);
+    return run_inputs_list_variants(&project->inputs, &options, &project->environment,
+                                    &project->variants);
 }
 
 static bool list_stage(Project *project) {
     const Options *options = project->options;
     Span span = span_begin(project->state->trace);
-    bool listed = load_preludes(project) &&
-                  run_inputs_list_variants(&project->inputs, &options->variants,
-                                           &project->environment, &project->variants) &&
+    bool listed = project_run_preludes(project) && list_variants(project) &&
+                  project_parse_renders(project) &&
                   variants_select(&project->variants, &options->selection,
                                   project->state->keep_lists, &project->diags);
     project->units = ARENA_ARRAY(&project->arena, Unit, project->variants.count);
@@ -144,12 +134,15 @@ EmitRequest project_emit_request(Project *project) {
     EmitRequest request = {.options = project->options->emit,
                            .shaders = shaders,
                            .files = files,
+                           .renders = project->renders,
                            .cache = project->state->cache,
                            .jobs = project->options->jobs};
+    request.options.outputs = project_outputs(project);
     for (size_t i = 0; i < count; i++) {
         const Unit *unit = &project->units[i];
         if (unit->shader.variant) {
-            shaders[request.shader_count++] = unit->shader;
+            shaders[request.shader_count] = unit->shader;
+            shaders[request.shader_count++].expansion = &unit->expansion;
         }
         // A header that is no valid template is plain GLSL, in a tree that has some.
         bool is_plain = project->state->files[i].unusable;

@@ -35,7 +35,8 @@ typedef struct Project {
     RunInputs inputs;
     Environment environment; // what rules and templates can use, beside their own variables
     Variants variants;       // the selected shaders and all headers
-    Unit *units;             // one for each of `variants`
+    Renders renders;
+    Unit *units; // one for each of `variants`
     struct ProjectState *state;
 } Project;
 

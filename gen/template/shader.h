@@ -8,17 +8,21 @@
 typedef struct Dtype {
     const char *name;
     const char *image_format;
-    const char *prefix;     // of vec4, image3D and sampler3D
-    const char *scalar;     // in a buffer
-    const char *vector;     // in a buffer, without its size
-    const char *bits;       // of the storage extension that it needs, or NULL
-    const char *arithmetic; // of the arithmetic extension that it needs, or NULL
-    int rank;
+    const char *prefix;               // of vec4, image3D and sampler3D
+    const char *scalar;               // in a buffer
+    const char *vector;               // in a buffer, without its size
+    const char *storage_extension;    // or NULL
+    const char *arithmetic_extension; // or NULL
+    double rank;                      // for get_higher_precision_dtype()
 } Dtype;
 
 typedef enum Storage { STORAGE_BUFFER, STORAGE_TEXTURE3D, STORAGE_TEXTURE2D } Storage;
 
 extern const Builtin shader_layout_functions[];
+
+// dtypes.c
+const Dtype *dtype_find(Machine *m, Str name); // NULL if there is none
+const List *dtype_names(Machine *m);
 
 // shader_types.c
 const Dtype *argument_dtype(Machine *m, const Call *call, size_t index);

@@ -121,7 +121,7 @@ static Value run_tensor(Machine *m, const Call *call) {
 
 static Value run_ubo(Machine *m, const Call *call) {
     enum { PRECISION = SLOT + 1 };
-    const Argument *members = call->rest;
+    const CallArgument *members = call->rest;
     if (call->rest_count % 2 != 0) {
         m->at = members[call->rest_count - 1].at;
         machine_fail(m, "layout_declare_ubo() takes pairs of a type and a name, but %s is unpaired",

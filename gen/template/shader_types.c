@@ -1,25 +1,7 @@
-// Dtypes: their table, and the shader functions that name types and extensions.
+// The shader functions that name types and extensions, and the built-in variables.
 #include "template/shader.h"
 
 #include <string.h>
-
-// In the order that iterating over IMAGE_FORMAT gives.
-static const Dtype dtypes[] = {
-    {"double", "rgba32f", "", "float64_t", "vec", NULL, "float64", 11},
-    {"float", "rgba32f", "", "float", "vec", NULL, NULL, 10},
-    {"half", "rgba16f", "", "float16_t", "f16vec", "16bit", "float16", 9},
-    {"int8", "rgba8i", "i", "int8_t", "i8vec", "8bit", "int8", 2},
-    {"uint8", "rgba8ui", "u", "uint8_t", "u8vec", "8bit", "int8", 1},
-    {"int16", "rgba16i", "i", "int16_t", "i16vec", "16bit", "int16", 4},
-    {"uint16", "rgba16ui", "u", "uint16_t", "u16vec", "16bit", "int16", 3},
-    {"int32", "rgba32i", "i", "int", "ivec", NULL, NULL, 6},
-    {"uint32", "rgba32ui", "u", "uint", "uvec", NULL, NULL, 5},
-    {"int64", "rgba32i", "i", "int64_t", "ivec", NULL, "int64", 8},
-    {"uint64", "rgba32ui", "u", "uint64_t", "uvec", NULL, "int64", 7},
-    {"bool", "rgba8ui", "u", "uint8_t", "u8vec", "8bit", "int8", 1},
-    {"int", "rgba32i", "i", "int", "ivec", NULL, NULL, 6},
-    {"uint", "rgba32ui", "u", "uint", "uvec", NULL, NULL, 5},
-};
 
 static const char *const storage_names[] = {"buffer", "texture3d", "texture2d"};
 
@@ -38,24 +20,15 @@ static Value filled(Machine *m, const char *pattern, const Value *values) {
     return text_take(m, start);
 }
 
-static const Dtype *find_dtype(Machine *m, Str name) {
-    machine_spend(m, 4);
-    for (size_t i = 0; i < COUNT_OF(dtypes); i++) {
-        if (dtypes[i].name[0] == char_at(name, 0) && str_is(name, dtypes[i].name)) {
-            return &dtypes[i];
-        }
-    }
-    return NULL;
-}
-
 const Dtype *argument_dtype(Machine *m, const Call *call, size_t index) {
     Suggestion similar = {.wanted = argument_string(m, call, index)};
-    const Dtype *dtype = find_dtype(m, similar.wanted);
+    const Dtype *dtype = dtype_find(m, similar.wanted);
     if (dtype != NULL) {
         return dtype;
     }
-    for (size_t i = 0; i < COUNT_OF(dtypes); i++) {
-        suggest_offer(&similar, str_from(dtypes[i].name));
+    const List *names = dtype_names(m);
+    for (size_t i = 0; i < names->count; i++) {
+        suggest_offer(&similar, names->items[i].string);
     }
     m->at = call->places[index];
     machine_raise_near(m, KEY_ERROR, &similar, "unknown dtype %s in %s()",
@@ -82,7 +55,7 @@ static bool is_buffer(Machine *m, const Call *call, size_t index) {
 // A name that is no dtype passes through, so that GLSL's own types can be used.
 static void add_scalar_type(Machine *m, const Call *call, size_t index) {
     Str name = argument_string(m, call, index);
-    const Dtype *dtype = find_dtype(m, name);
+    const Dtype *dtype = dtype_find(m, name);
     if (dtype != NULL) {
         text_add_c(m, dtype->scalar);
         return;
@@ -154,7 +127,7 @@ static Value run_get_higher_precision_dtype(Machine *m, const Call *call) {
     if (value_same_item(m, a, b)) {
         return a;
     }
-    int rank = argument_dtype(m, call, 0)->rank;
+    double rank = argument_dtype(m, call, 0)->rank;
     return rank >= argument_dtype(m, call, 1)->rank ? a : b;
 }
 
@@ -166,9 +139,9 @@ static Value run_define_active_storage_type(Machine *m, const Call *call) {
     return value_word(lines[argument_storage(m, call, 0)]);
 }
 
-static void add_extension(Machine *m, const char *pattern, const char *part) {
-    if (part != NULL) {
-        shader_add(m, pattern, (Value[]){value_word(part)});
+static void add_extension(Machine *m, const char *name) {
+    if (name != NULL) {
+        shader_add(m, "#extension @ : require\n", (Value[]){value_word(name)});
     }
 }
 
@@ -185,13 +158,12 @@ static Value extensions(Machine *m, const Call *call, size_t index, bool storage
     text_add_c(m, "\n");
     for (size_t i = 0; i < (is_list ? given.list->count : 1); i++) {
         Value name = is_list ? given.list->items[i] : given;
-        const Dtype *dtype = find_dtype(m, name.kind == VALUE_STRING ? name.string : STR(""));
+        const Dtype *dtype = dtype_find(m, name.kind == VALUE_STRING ? name.string : STR(""));
         if (dtype != NULL && storage) {
-            add_extension(m, "#extension GL_EXT_shader_@_storage : require\n", dtype->bits);
+            add_extension(m, dtype->storage_extension);
         }
         if (dtype != NULL && arithmetic) {
-            add_extension(m, "#extension GL_EXT_shader_explicit_arithmetic_types_@ : require\n",
-                          dtype->arithmetic);
+            add_extension(m, dtype->arithmetic_extension);
         }
     }
     return text_take(m, start);
@@ -272,19 +244,23 @@ static Value new_constant_counter(Machine *m) {
 
 static Value new_image_formats(Machine *m) {
     Value table = dict_new(m, VALUE_DICT);
-    for (size_t i = 0; i < COUNT_OF(dtypes); i++) {
-        dict_set(m, table.dict, value_word(dtypes[i].name), value_word(dtypes[i].image_format));
+    const List *names = dtype_names(m);
+    for (size_t i = 0; i < names->count; i++) {
+        dict_set(m, table.dict, names->items[i],
+                 value_word(dtype_find(m, names->items[i].string)->image_format));
     }
     return table;
 }
 
 static Value texture_types(Machine *m, const char *pattern) {
     Value table = dict_new(m, VALUE_DICT);
+    const List *names = dtype_names(m);
     for (int64_t dimensions = 3; dimensions >= 2; dimensions--) {
         Value row = dict_new(m, VALUE_DICT);
-        for (size_t i = 0; i < COUNT_OF(dtypes); i++) {
-            Value parts[] = {value_word(dtypes[i].prefix), value_int(dimensions)};
-            dict_set(m, row.dict, value_word(dtypes[i].name), filled(m, pattern, parts));
+        for (size_t i = 0; i < names->count; i++) {
+            Value parts[] = {value_word(dtype_find(m, names->items[i].string)->prefix),
+                             value_int(dimensions)};
+            dict_set(m, row.dict, names->items[i], filled(m, pattern, parts));
         }
         dict_set(m, table.dict, value_int(dimensions), row);
     }

@@ -66,7 +66,7 @@ static void offer_parameters(const Library *self, Suggestion *similar) {
     }
 }
 
-static void run_template(Machine *m, void *context) {
+static void run_body(Machine *m, void *context) {
     (void)context;
     machine_run(m, m->program->body);
 }
@@ -75,43 +75,61 @@ static Str terminated_copy(Arena *arena, const Buf *buf) {
     return buf->len > 0 ? (Str){str_copy(arena, buf_str(buf)), buf->len} : STR("");
 }
 
-bool template_expand(const Template *parsed, const Variant *variant, Arena *arena, Arena *scratch,
-                     Expansion *expansion, Diags *diags) {
+// `first_line` is printed ahead of the template's own, and may be empty.
+static bool run(Machine *m, Str first_line, Arena *arena, Expansion *expansion) {
+    buf_reserve(&m->output, TYPICAL_OUTPUT_SIZE);
+    if (first_line.len > 0) {
+        uint32_t number = 1;
+        buf_add(&m->output, first_line);
+        buf_add_bytes(&m->output_lines, &number, sizeof number);
+    }
+    bool succeeded = machine_try(m, run_body, NULL);
+    *expansion = (Expansion){.text = STR(""), .printed = terminated_copy(arena, &m->printed)};
+    if (succeeded) {
+        expansion->text = terminated_copy(arena, &m->output);
+        expansion->source_lines = arena_copy(arena, m->output_lines.data, m->output_lines.len);
+        expansion->line_count = m->output_lines.len / sizeof(uint32_t);
+    }
+    machine_free(m);
+    return succeeded;
+}
+
+bool template_expand(const Template *parsed, const Variant *variant, const Environment *environment,
+                     Arena *arena, Arena *scratch, Expansion *expansion, Diags *diags) {
     VariantInputs inputs = {
         .library = {find_parameter, offer_parameters},
         .variant = variant,
         .parameters_read = ARENA_ARRAY(arena, bool, variant->parameter_count),
     };
-    Environment environment = {.library = &shader_library};
     Machine m = {
         .program = &parsed->program,
-        .environment = &environment,
+        .environment = environment,
         .inputs = &inputs.library,
         .scratch = scratch,
         .diags = diags,
     };
-    buf_reserve(&m.output, TYPICAL_OUTPUT_SIZE);
-    if (variant->subgroup_size > 0) {
-        uint32_t first_line = 1;
-        buf_printf(&m.output, "// REQUIRED_SUBGROUP_SIZE = %u\n", (unsigned)variant->subgroup_size);
-        buf_add_bytes(&m.output_lines, &first_line, sizeof first_line);
-    }
+    const char *first_line = variant->subgroup_size == 0
+                                 ? ""
+                                 : str_format(scratch, "// REQUIRED_SUBGROUP_SIZE = %u\n",
+                                              (unsigned)variant->subgroup_size);
     const char *outer_variant = diags->variant;
     diags->variant = variant->name;
-    bool succeeded = machine_try(&m, run_template, NULL);
+    bool succeeded = run(&m, str_from(first_line), arena, expansion);
     diags->variant = outer_variant;
-    *expansion = (Expansion){
-        .text = STR(""),
-        .parameters_read = inputs.parameters_read,
-        .printed = terminated_copy(arena, &m.printed),
-    };
-    if (succeeded) {
-        expansion->text = terminated_copy(arena, &m.output);
-        expansion->source_lines = arena_copy(arena, m.output_lines.data, m.output_lines.len);
-        expansion->line_count = m.output_lines.len / sizeof(uint32_t);
-    }
-    machine_free(&m);
+    expansion->parameters_read = inputs.parameters_read;
     return succeeded;
+}
+
+bool template_render(const Template *parsed, const Library *inputs, const Environment *environment,
+                     Arena *arena, Expansion *expansion, Diags *diags) {
+    Machine m = {
+        .program = &parsed->program,
+        .environment = environment,
+        .inputs = inputs,
+        .scratch = arena,
+        .diags = diags,
+    };
+    return run(&m, STR(""), arena, expansion);
 }
 
 bool template_mentions(const Template *parsed, Str name) {

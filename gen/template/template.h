@@ -22,8 +22,11 @@ Template *template_parse(Arena *arena, const SourceFile *source, bool replace_u1
                          Diags *diags);
 // Only the result goes into `arena`; all else goes into `scratch`, which the caller resets.
 // At the depth limit, an optimised build needs up to 2 MiB of stack.
-bool template_expand(const Template *parsed, const Variant *variant, Arena *arena, Arena *scratch,
-                     Expansion *expansion, Diags *diags);
+bool template_expand(const Template *parsed, const Variant *variant, const Environment *environment,
+                     Arena *arena, Arena *scratch, Expansion *expansion, Diags *diags);
+// Expands a template that has no variant: `inputs` stands in for the parameters.
+bool template_render(const Template *parsed, const Library *inputs, const Environment *environment,
+                     Arena *arena, Expansion *expansion, Diags *diags);
 // Whether the name occurs as a variable anywhere, in untaken branches too.
 bool template_mentions(const Template *parsed, Str name);
 

@@ -71,10 +71,11 @@ static inline void hash_add_defines(Hash *key, Defines defines) {
     }
 }
 
-#define VARIANT_OPTIONS(FIELD)                                                     \
-    FIELD(Defines, defines, hash_add_defines) /* -D and --env; a later one wins */ \
-    FIELD(bool, auto_mediump, hash_add_int)                                        \
-    /* --target-env: 1 + the minor version, or 0. A variant's own version wins. */ \
+#define VARIANT_OPTIONS(FIELD)                                                       \
+    FIELD(Defines, defines, hash_add_defines)   /* -D and --env; a later one wins */ \
+    FIELD(Str, default_precision, hash_add_str) /* a prelude's, or else highp */     \
+    FIELD(bool, auto_mediump, hash_add_int)                                          \
+    /* --target-env: 1 + the minor version, or 0. A variant's own version wins. */   \
     FIELD(unsigned, vulkan_target, hash_add_int)
 DECLARE_OPTIONS(VariantOptions, hash_add_variant_options, VARIANT_OPTIONS)
 

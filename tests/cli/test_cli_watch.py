@@ -84,6 +84,21 @@ def test_every_way_of_saving(watch):
     watch.expect(a=21)
 
 
+def test_preludes_and_render_templates_are_watched(tmp_path):
+    files = {"in/a.glsl": shader("${SIZE}"), "lib/p.py": "SIZE = 2\n", "glue/r.in": "${SIZE}\n"}
+    write_tree(tmp_path, files)
+    flags = ["-o", "out", "--prelude", "lib/p.py", "--render", "glue/r.in"]
+    rendered = tmp_path / "out/r"
+    with Terminal([*SPVGEN, "watch", "in", *flags], cwd=tmp_path) as terminal:
+        terminal.read(until="Ctrl-C stops")
+        write_tree(tmp_path, {"lib/p.py": "SIZE = (\n"})
+        terminal.read(until="never closed")
+        write_tree(tmp_path, {"lib/p.py": "SIZE = 3\n"})
+        wait_until(lambda: rendered.read_text() == "3\n")
+        write_tree(tmp_path, {"glue/r.in": "${shaders[0]['workgroup_size']}\n"})
+        wait_until(lambda: rendered.read_text() == "[3, 1, 1]\n")
+
+
 def test_the_target_of_a_link_is_watched(watch, tmp_path):
     write_tree(tmp_path, {"far/b.glsl": shader(2)})
     (watch.shaders / "b.glsl").symlink_to(tmp_path / "far" / "b.glsl")

@@ -77,6 +77,14 @@ def test_registrations(tmp_path, compiler, form):
     assert registered(tmp_path, *compiler.split(), "out/spv.cpp") == expected(tmp_path / "out")
 
 
+@pytest.mark.parametrize("form", ["fast", "words"])
+def test_the_starter_template_registers_the_same(tmp_path, form):
+    flags = ["--emit", "spv", "--render", ROOT / "examples/starters/spv.cpp.in", "--embed", form]
+    for name, files in {"out": FILES, "none": {"no_shader.h": ""}}.items():
+        spvgen("build", write_tree(tmp_path / f"{name}_src", files), "-o", tmp_path / name, *flags)
+    assert registered(tmp_path, "g++", "out/spv.cpp", "none/spv.cpp") == expected(tmp_path / "out")
+
+
 @pytest.mark.skipif(os.environ.get("SPVGEN_WITH_ZSTD") == "0", reason="built without zstd")
 @pytest.mark.parametrize("form", ["fast", "words"])
 def test_compressed(tmp_path, form):

@@ -64,7 +64,8 @@ static bool expand(Arena *arena, const SourceFile *file, const Template *parsed,
     };
     Arena scratch = {0};
     Expansion expansion;
-    bool expanded = template_expand(parsed, &variant, arena, &scratch, &expansion, diags);
+    bool expanded = template_expand(parsed, &variant, &(Environment){.library = &shader_library},
+                                    arena, &scratch, &expansion, diags);
     arena_free(&scratch);
     if (!expanded) {
         return false;

@@ -62,8 +62,9 @@ static void probe(const Batch *batch, Str text) {
     SourceFile source = {.path = "probe.glsl", .text = {str_copy(&arena, text), text.len}};
     const Template *parsed = template_parse(&arena, &source, batch->replace_u16vecn, &diags);
     Expansion expansion;
-    bool expanded = parsed != NULL &&
-                    template_expand(parsed, &batch->variant, &arena, &scratch, &expansion, &diags);
+    bool expanded = parsed != NULL && template_expand(parsed, &batch->variant,
+                                                      &(Environment){.library = &shader_library},
+                                                      &arena, &scratch, &expansion, &diags);
     arena_free(&scratch); // no result may point into it
     buf_add_char(&out, '{');
     if (expanded) {

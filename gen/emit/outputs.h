@@ -18,6 +18,7 @@ typedef enum OutputNeeds {
 #define OUTPUT_KINDS(ROW)                                                           \
     ROW(OUTPUT_C, "c", NEEDS_REFLECTION, "*.h", emit_c_registry)                    \
     ROW(OUTPUT_EXECUTORCH, "executorch", NEEDS_MODULES, "spv.cpp", emit_executorch) \
+    ROW(OUTPUT_DATA, "data", NEEDS_REFLECTION, "*.spvreg", emit_data_file)          \
     ROW(OUTPUT_SPV, "spv", NEEDS_MODULES, NULL, emit_spv_files)                     \
     ROW(OUTPUT_GLSL, "glsl", NEEDS_TEXT, NULL, emit_glsl_files)                     \
     ROW(OUTPUT_SYMBOLS, "symbols", NEEDS_MODULES, "*_symbols.h", emit_symbols)      \

@@ -60,7 +60,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL list_extensions(VkPhysicalDevice physical,
     uint32_t kept = 0;
     for (uint32_t i = 0; i < real; i++) {
         const char *hidden = disguise.hidden_extension;
-        if (hidden == NULL || strcmp(all[i].extensionName, hidden) != 0) {
+        if ((hidden == NULL || strcmp(all[i].extensionName, hidden) != 0) &&
+            !is_invented(all[i].extensionName)) {
             all[kept++] = all[i];
         }
     }
@@ -104,6 +105,24 @@ static VKAPI_ATTR void VKAPI_CALL get_properties2(VkPhysicalDevice physical,
         sizes->maxComputeWorkgroupSubgroups = 32;
         sizes->requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT;
     }
+    if (sizes != NULL && disguise.fixes_subgroup_size) {
+        sizes->minSubgroupSize = 4;
+        sizes->maxSubgroupSize = 64;
+        sizes->requiredSubgroupSizeStages = 0;
+    }
+    if (subgroups != NULL && disguise.fixes_subgroup_size) {
+        subgroups->subgroupSize = 8;
+    }
+    VkPhysicalDeviceDriverProperties *driver =
+        find(out, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
+    if (driver != NULL && disguise.driver_id != 0) {
+        driver->driverID = (VkDriverId)disguise.driver_id;
+    }
+    VkPhysicalDeviceMaintenance4Properties *buffers =
+        find(out, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES);
+    if (buffers != NULL && disguise.max_buffer_size != 0) {
+        buffers->maxBufferSize = disguise.max_buffer_size;
+    }
 }
 
 static VKAPI_ATTR void VKAPI_CALL get_features(VkPhysicalDevice physical,
@@ -111,6 +130,11 @@ static VKAPI_ATTR void VKAPI_CALL get_features(VkPhysicalDevice physical,
     Link *cooperative = disguise.cooperative_side != 0 ? take_out(out, COOPERATIVE_FEATURES) : NULL;
     vkGetPhysicalDeviceFeatures2(physical, out);
     out->features.shaderFloat64 &= !disguise.lacks_doubles;
+    VkPhysicalDeviceSubgroupSizeControlFeatures *control =
+        find(out, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES);
+    if (control != NULL && disguise.lacks_full_subgroups) {
+        control->computeFullSubgroups = VK_FALSE;
+    }
     if (cooperative != NULL) {
         cooperative->members[0] = VK_TRUE;
         put_back(out, cooperative);
@@ -125,6 +149,10 @@ static VKAPI_ATTR void VKAPI_CALL get_memory(VkPhysicalDevice physical,
     for (uint32_t i = 0; budget != NULL && i < VK_MAX_MEMORY_HEAPS; i++) {
         budget->heapBudget[i] = 1000;
         budget->heapUsage[i] = 100;
+    }
+    for (uint32_t i = 0; disguise.memory_types[i] != 0; i++) {
+        out->memoryProperties.memoryTypes[i] = (VkMemoryType){disguise.memory_types[i], 0};
+        out->memoryProperties.memoryTypeCount = i + 1;
     }
 }
 
@@ -143,8 +171,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL list_shapes(VkPhysicalDevice physical, uin
     for (uint32_t accumulator = 0; out != NULL && accumulator < 2; accumulator++) {
         const uint32_t side = disguise.cooperative_side;
         const uint32_t subgroup_scope = 3;
-        const uint32_t shape[] = {side,        side, side,          0, 0, accumulator,
-                                  accumulator, 0,    subgroup_scope};
+        const uint32_t factor = disguise.multiplies_only_like_types ? accumulator : 0;
+        const uint32_t shape[] = {side, side, side, factor, factor, accumulator, accumulator, 0, subgroup_scope};
         memcpy(out[accumulator].members, shape, sizeof shape);
     }
     return VK_SUCCESS;
@@ -194,8 +222,47 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_pipelines(VkDevice handle, VkPipeli
     const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo *size = take_out(
         &real.stage, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
     disguise.requested_subgroup_size = size != NULL ? size->requiredSubgroupSize : 0;
-    return fails() ? VK_ERROR_OUT_OF_HOST_MEMORY
-                   : vkCreateComputePipelines(handle, cache, count, &real, allocator, out);
+    if (fails()) {
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    disguise.live_pipelines++;
+    return vkCreateComputePipelines(handle, cache, count, &real, allocator, out);
+}
+
+static VKAPI_ATTR void VKAPI_CALL destroy_pipeline(VkDevice handle, VkPipeline pipeline,
+                                                   const VkAllocationCallbacks *allocator) {
+    disguise.live_pipelines -= pipeline != VK_NULL_HANDLE ? 1 : 0;
+    vkDestroyPipeline(handle, pipeline, allocator);
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL submit(VkQueue queue, uint32_t count, const VkSubmitInfo *info,
+                                             VkFence fence) {
+    return disguise.loses_device_in_submit ? VK_ERROR_DEVICE_LOST
+           : fails()                       ? VK_ERROR_OUT_OF_HOST_MEMORY
+                                           : vkQueueSubmit(queue, count, info, fence);
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL wait_for_fences(VkDevice handle, uint32_t count,
+                                                      const VkFence *fences, VkBool32 all,
+                                                      uint64_t time_limit) {
+    if (time_limit != UINT64_MAX) {
+        disguise.time_limit = time_limit;
+        if (disguise.is_busy) {
+            return VK_TIMEOUT;
+        }
+    }
+    VkResult result = vkWaitForFences(handle, count, fences, all, time_limit);
+    return disguise.loses_device_in_wait ? VK_ERROR_DEVICE_LOST : result;
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL read_queries(VkDevice handle, VkQueryPool pool, uint32_t first,
+                                                   uint32_t count, size_t size, void *data,
+                                                   VkDeviceSize stride, VkQueryResultFlags flags) {
+    VkResult result = vkGetQueryPoolResults(handle, pool, first, count, size, data, stride, flags);
+    for (uint32_t i = 0; disguise.restarts_timestamps && i < count; i++) {
+        ((uint64_t *)data)[i] = 1000 + 100 * (uint64_t)i;
+    }
+    return result;
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL create_cache(VkDevice handle,
@@ -227,11 +294,10 @@ static VKAPI_ATTR void VKAPI_CALL outer_barriers_only(
     X(vkBindImageMemory, (VkDevice a, VkImage b, VkDeviceMemory c, VkDeviceSize d), (a, b, c, d)) \
     X(vkEndCommandBuffer, (VkCommandBuffer a), (a)) \
     X(vkMapMemory, (VkDevice a, VkDeviceMemory b, VkDeviceSize c, VkDeviceSize d, VkFlags e, void **f), (a, b, c, d, e, f)) \
-    X(vkQueueSubmit, (VkQueue a, uint32_t b, const VkSubmitInfo *c, VkFence d), (a, b, c, d)) \
     X(vkResetCommandPool, (VkDevice a, VkCommandPool b, VkFlags c), (a, b, c)) \
     X(vkAllocateMemory, (VkDevice a, const VkMemoryAllocateInfo *b, const VkAllocationCallbacks *c, VkDeviceMemory *d), (a, b, c, d))
 #define CREATED_OBJECTS(X) \
-    X(Buffer) X(CommandPool) X(DescriptorPool) X(DescriptorSetLayout) X(Fence) X(Image) \
+    X(Buffer) X(BufferView) X(CommandPool) X(DescriptorPool) X(DescriptorSetLayout) X(Fence) X(Image) \
     X(ImageView) X(PipelineLayout) X(QueryPool) X(Sampler) X(ShaderModule)
 
 #define DEFINE_CALL(name, parameters, arguments) \
@@ -256,6 +322,10 @@ static const struct {
     ROW("vkCreateDevice", create_device)
     ROW("vkCreateInstance", create_instance)
     ROW("vkCreatePipelineCache", create_cache)
+    ROW("vkDestroyPipeline", destroy_pipeline)
+    ROW("vkGetQueryPoolResults", read_queries)
+    ROW("vkQueueSubmit", submit)
+    ROW("vkWaitForFences", wait_for_fences)
     ROW("vkEnumerateDeviceExtensionProperties", list_extensions)
     ROW("vkGetDeviceProcAddr", get_device_function)
     ROW("vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR", list_shapes)
@@ -282,6 +352,9 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_function(VkDevice han
                                                                     const char *name) {
     if (disguise.drops_barriers && strcmp(name, "vkCmdPipelineBarrier") == 0) {
         return (PFN_vkVoidFunction)outer_barriers_only;
+    }
+    if (disguise.memory_types[0] != 0 && disguised_memory_function(name) != NULL) {
+        return (PFN_vkVoidFunction)disguised_memory_function(name);
     }
     return replace(name, vkGetDeviceProcAddr(handle, name));
 }

@@ -69,6 +69,15 @@ int close_device(void **state) {
     return 0;
 }
 
+void reopen(Disguise look, const spvgen_registry *registry) {
+    (void)close_device(NULL);
+    device = open_validated((spvgen_device_desc){registry, .get_instance_proc_addr = wear(look)});
+}
+
+int close_after_test(void **state) {
+    return close_device(state) | expect_silence(state);
+}
+
 spvgen_buffer *new_buffer(const void *data, size_t size) {
     spvgen_buffer *buffer = spvgen_buffer_create(device, size, data, &error);
     OK(buffer);

@@ -2,6 +2,8 @@
 #ifndef SPVGEN_TESTS_BACKEND_HARNESS_H
 #define SPVGEN_TESTS_BACKEND_HARNESS_H
 
+#include "disguise.h"
+
 #include <spvgen/compute.h>
 
 #include <setjmp.h>
@@ -35,6 +37,10 @@ spvgen_device *open_validated(spvgen_device_desc desc);
 int open_device(void **state);
 int open_staging_device(void **state);
 int close_device(void **state);
+// For a test that opens `device` itself, in a disguise.
+#define OWN(function) cmocka_unit_test_teardown(function, close_after_test)
+void reopen(Disguise look, const spvgen_registry *registry);
+int close_after_test(void **state);
 // cmocka does not count a group's failed teardown.
 #define RUN_GROUP(name, tests, open) \
     (cmocka_run_group_tests_name(name, tests, open, close_device) != 0 || validation_messages != 0)

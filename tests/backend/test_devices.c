@@ -1,16 +1,9 @@
 // Choosing and adopting devices, and devices unlike the one at hand.
 #include "accumulate.h"
-#include "disguise.h"
 #include "kernels.h"
 #include "own_device.h"
 
 #include <string.h>
-
-static void reopen(Disguise look, const spvgen_registry *registry) {
-    spvgen_device_destroy(device);
-    device = NULL;
-    device = open_validated((spvgen_device_desc){registry, .get_instance_proc_addr = wear(look)});
-}
 
 static void expect_choice(const char *choice, const char *name) {
     spvgen_device *chosen = spvgen_device_create(&(spvgen_device_desc){.device = choice}, &error);
@@ -270,12 +263,7 @@ static void the_layer_reports_a_missing_barrier(void **state) {
     }
 }
 
-static int close_after_test(void **state) {
-    return close_device(state) | expect_silence(state);
-}
-
 int main(void) {
-#define OWN(function) cmocka_unit_test_teardown(function, close_after_test)
     const struct CMUnitTest tests[] = {
         OWN(devices_are_chosen_by_index_or_name),
         OWN(no_loader_or_too_old_a_device),

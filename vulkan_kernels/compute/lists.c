@@ -3,10 +3,8 @@
 //
 //     # spvgen pipeline-list 1
 //     softmax_float<TAB>0=0x80<TAB>3=0x4
-#include "os.h"
 #include "pipeline.h"
-
-#include <errno.h>
+#include "unpack/files.h"
 
 #define PIPELINE_LIST_HEADER "# spvgen pipeline-list "
 enum { PIPELINE_LIST_VERSION = 1 };
@@ -204,7 +202,7 @@ bool spvgen_prepare_from_list(spvgen_device *device, const spvgen_registry *regi
         return false;
     }
     size_t size = 0;
-    char *text = (char *)spvk_read_file(path, &size);
+    char *text = (char *)read_whole_file(path, &size);
     if (text == NULL) {
         return errno == ENOENT || FAIL(error, FILE, "cannot read %s: %s", path, strerror(errno));
     }

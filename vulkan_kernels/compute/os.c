@@ -7,6 +7,7 @@
 
 #include "os.h"
 
+#include "unpack/files.h"
 #include "util.h"
 
 #include <errno.h>
@@ -21,9 +22,6 @@ typedef struct Task {
 } Task;
 
 #ifdef _WIN32
-
-#define WIN32_LEAN_AND_MEAN
-#include <windows.h>
 
 static SRWLOCK lock = SRWLOCK_INIT;
 
@@ -65,24 +63,6 @@ static bool start_thread(Thread *thread, Task *task) {
 static void join_thread(Thread thread) {
     WaitForSingleObject(thread, INFINITE);
     CloseHandle(thread);
-}
-
-static wchar_t *widen(const char *path) {
-    int length = MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, -1, NULL, 0);
-    wchar_t *wide = length > 0 ? calloc((size_t)length, sizeof *wide) : NULL;
-    if (wide == NULL) {
-        errno = length > 0 ? ENOMEM : EILSEQ;
-        return NULL;
-    }
-    MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, length);
-    return wide;
-}
-
-static FILE *open_file(const char *path, bool writing) {
-    wchar_t *wide = widen(path);
-    FILE *file = wide != NULL ? _wfopen(wide, writing ? L"wb" : L"rb") : NULL;
-    free(wide);
-    return file;
 }
 
 static bool replace_file(const char *from, const char *to) {
@@ -160,10 +140,6 @@ static void join_thread(Thread thread) {
     pthread_join(thread, NULL);
 }
 
-static FILE *open_file(const char *path, bool writing) {
-    return fopen(path, writing ? "wb" : "rb");
-}
-
 static bool replace_file(const char *from, const char *to) {
     return rename(from, to) == 0;
 }
@@ -196,34 +172,6 @@ void spvk_run_on_threads(uint32_t count, void (*work)(void *context), void *cont
         join_thread(threads[--started]);
     }
     free(threads);
-}
-
-unsigned char *spvk_read_file(const char *path, size_t *size) {
-    FILE *file = open_file(path, false);
-    if (file == NULL) {
-        return NULL;
-    }
-    unsigned char *data = NULL;
-    size_t capacity = 0;
-    bool failed = false;
-    for (*size = 0; !failed && !feof(file);) {
-        unsigned char *grown = spvk_reserve(data, &capacity, *size + BUFSIZ, 1, NULL);
-        failed = grown == NULL;
-        if (!failed) {
-            data = grown;
-            *size += fread(data + *size, 1, capacity - *size - 1, file);
-            data[*size] = '\0';
-            failed = ferror(file) != 0;
-        }
-    }
-    int cause = errno;
-    (void)fclose(file);
-    errno = cause;
-    if (failed) {
-        free(data);
-        return NULL;
-    }
-    return data;
 }
 
 static bool write_whole(const char *path, const void *data, size_t size) {

@@ -1,4 +1,4 @@
-// The backend's only calls to the operating system.
+// The backend's only calls to the operating system, besides those of unpack/files.h.
 #ifndef SPVGEN_COMPUTE_OS_H
 #define SPVGEN_COMPUTE_OS_H
 
@@ -13,8 +13,6 @@ uint32_t spvk_processor_count(void);
 // Runs `work` on up to `count` threads, the caller's among them, and waits for them all.
 void spvk_run_on_threads(uint32_t count, void (*work)(void *context), void *context);
 
-// Returns memory to free, with a zero byte after the content, or NULL with errno set.
-unsigned char *spvk_read_file(const char *path, size_t *size);
 // Readers see the old content or the new, never a part.
 bool spvk_write_file(const char *path, const void *data, size_t size, spvgen_error *error);
 

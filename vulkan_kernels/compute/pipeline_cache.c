@@ -9,6 +9,7 @@
 // A file that does not start with exactly the header that we would write for it is ignored.
 #include "internal.h"
 #include "os.h"
+#include "unpack/files.h"
 
 enum { FORMAT_VERSION = 1, HEADER_SIZE = 56 };
 
@@ -50,7 +51,7 @@ bool spvk_pipeline_cache_open(spvgen_device *device, const char *path, spvgen_er
     }
     VkPipelineCacheCreateInfo info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO};
     size_t size = 0;
-    unsigned char *file = spvk_read_file(path, &size);
+    unsigned char *file = read_whole_file(path, &size);
     if (file != NULL && size > HEADER_SIZE) {
         unsigned char expected[HEADER_SIZE];
         make_header(device, file + HEADER_SIZE, size - HEADER_SIZE, expected);

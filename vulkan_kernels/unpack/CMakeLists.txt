@@ -1,5 +1,6 @@
-add_library(spvgen_unpack unpack.c)
+add_library(spvgen_unpack check_records.c load.c unpack.c)
 spvgen_set_compile_options(spvgen_unpack)
+target_include_directories(spvgen_unpack PRIVATE ..)
 target_link_libraries(spvgen_unpack PUBLIC spvgen_registry)
 
 if(SPVGEN_WITH_ZSTD)

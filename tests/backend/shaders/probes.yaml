@@ -17,6 +17,7 @@ probe:
     - {NAME: short_push, PROBE: SHORT_PUSH}
     - {NAME: wide_constant, PROBE: WIDE}
     - {NAME: subgroup_8, PROBE: SUBGROUP, SUBGROUP_SIZE: 8}
+    - {NAME: subgroup_8_1_3, PROBE: SUBGROUP, SUBGROUP_SIZE: 8, VK_VERSION: "1.3"}
     - {NAME: subgroup_32, PROBE: SUBGROUP, SUBGROUP_SIZE: 32}
     - {NAME: subgroup_256, PROBE: SUBGROUP, SUBGROUP_SIZE: 256}
     - {NAME: nothing, PROBE: NOTHING}
@@ -38,6 +39,16 @@ operator:
     - {NAME: pick_nvidia, KEYS: [nvidia], NEEDS_DOUBLES: true}
     - {NAME: forced, OPERATOR: force, KEYS: [override], NEEDS_DOUBLES: true}
     - {NAME: force_phone, OPERATOR: force, KEYS: [adreno]}
+
+cooperative:
+  optional: true
+  parameter_names_with_default_values:
+    SUM: float
+    VK_VERSION: "1.1"
+  shader_variants:
+    - NAME: cooperative_mixed
+    - {NAME: cooperative_mixed_1_3, VK_VERSION: "1.3"}
+    - {NAME: cooperative_halves, SUM: float16_t}
 
 impossible:
   optional: true

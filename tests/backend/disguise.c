@@ -172,7 +172,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL list_shapes(VkPhysicalDevice physical, uin
         const uint32_t side = disguise.cooperative_side;
         const uint32_t subgroup_scope = 3;
         const uint32_t factor = disguise.multiplies_only_like_types ? accumulator : 0;
-        const uint32_t shape[] = {side, side, side, factor, factor, accumulator, accumulator, 0, subgroup_scope};
+        const uint32_t shape[] = {side,        side,        side, factor,        factor,
+                                  accumulator, accumulator, 0,    subgroup_scope};
         memcpy(out[accumulator].members, shape, sizeof shape);
     }
     return VK_SUCCESS;
@@ -235,8 +236,8 @@ static VKAPI_ATTR void VKAPI_CALL destroy_pipeline(VkDevice handle, VkPipeline p
     vkDestroyPipeline(handle, pipeline, allocator);
 }
 
-static VKAPI_ATTR VkResult VKAPI_CALL submit(VkQueue queue, uint32_t count, const VkSubmitInfo *info,
-                                             VkFence fence) {
+static VKAPI_ATTR VkResult VKAPI_CALL submit(VkQueue queue, uint32_t count,
+                                             const VkSubmitInfo *info, VkFence fence) {
     return disguise.loses_device_in_submit ? VK_ERROR_DEVICE_LOST
            : fails()                       ? VK_ERROR_OUT_OF_HOST_MEMORY
                                            : vkQueueSubmit(queue, count, info, fence);
@@ -255,9 +256,10 @@ static VKAPI_ATTR VkResult VKAPI_CALL wait_for_fences(VkDevice handle, uint32_t 
     return disguise.loses_device_in_wait ? VK_ERROR_DEVICE_LOST : result;
 }
 
-static VKAPI_ATTR VkResult VKAPI_CALL read_queries(VkDevice handle, VkQueryPool pool, uint32_t first,
-                                                   uint32_t count, size_t size, void *data,
-                                                   VkDeviceSize stride, VkQueryResultFlags flags) {
+static VKAPI_ATTR VkResult VKAPI_CALL read_queries(VkDevice handle, VkQueryPool pool,
+                                                   uint32_t first, uint32_t count, size_t size,
+                                                   void *data, VkDeviceSize stride,
+                                                   VkQueryResultFlags flags) {
     VkResult result = vkGetQueryPoolResults(handle, pool, first, count, size, data, stride, flags);
     for (uint32_t i = 0; disguise.restarts_timestamps && i < count; i++) {
         ((uint64_t *)data)[i] = 1000 + 100 * (uint64_t)i;

@@ -28,7 +28,7 @@ typedef struct Disguise {
     // The flags of its types of memory, up to the first 0. What the host writes to a type that is
     // not coherent reaches the device only when it is flushed, and the other way round.
     uint32_t memory_types[5];
-    unsigned failing_call;     // counting from 1, among the calls that can run out of memory
+    unsigned failing_call; // counting from 1, among the calls that can run out of memory
 
     // What the backend did.
     unsigned calls;

@@ -39,8 +39,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL allocate(VkDevice device, const VkMemoryAl
     VkResult result = vkAllocateMemory(device, &real, allocator, out);
     bool coherent =
         (disguise.memory_types[info->memoryTypeIndex] & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) != 0;
-    *find(VK_NULL_HANDLE) =
-        (Memory){*out, info->allocationSize, NULL, coherent ? NULL : calloc(info->allocationSize, 1)};
+    *find(VK_NULL_HANDLE) = (Memory){*out, info->allocationSize, NULL,
+                                     coherent ? NULL : calloc(info->allocationSize, 1)};
     return result;
 }
 

@@ -21,7 +21,8 @@ static void a_fill_takes_its_turn(void **state) {
     spvgen_buffer *x = new_word(0);
     spvgen_batch *batch = new_batch();
     OK(spvgen_batch_fill(batch, x, 0, 4, 5, &error) && accumulate(batch, y, 10, x, &error));
-    OK(spvgen_batch_fill(batch, y, 4, 8, 9, &error) && spvgen_batch_fill(batch, x, 0, 4, 6, &error));
+    OK(spvgen_batch_fill(batch, y, 4, 8, 9, &error) &&
+       spvgen_batch_fill(batch, x, 0, 4, 6, &error));
     OK(spvgen_batch_fill(batch, y, 16, 0, 0, &error));
     REFUSED(spvgen_batch_fill(batch, y, 2, 4, 0, &error), INVALID, "multiples of 4");
     REFUSED(spvgen_batch_fill(batch, y, 0, 6, 0, &error), INVALID, "multiples of 4");

@@ -51,7 +51,8 @@ void images_and_samplers_are_arguments(void **) {
     OK(spvgen_image_write(image, &one, sizeof one, &error));
     const spvgen_sampler_desc zero_outside = {false, SPVGEN_CLAMP_TO_ZERO};
     spvgen_sampler *how = spvgen_sampler_get(device, &zero_outside, &error);
-    OK(spvgen::run(device, {SPVGEN_SHADER(probes, sample_image), {y, {image, how}}, 2.0F, {}, {}, {1}},
+    OK(spvgen::run(device,
+                   {SPVGEN_SHADER(probes, sample_image), {y, {image, how}}, 2.0F, {}, {}, {1}},
                    &error));
     assert_int_equal(read_word(y, 0), 0);
     OK(spvgen::run(device,
@@ -63,7 +64,8 @@ void images_and_samplers_are_arguments(void **) {
 } // namespace
 
 int main() {
-    const CMUnitTest tests[] = {TEST(a_dispatch_owns_its_arguments), TEST(constants_keep_their_types),
+    const CMUnitTest tests[] = {TEST(a_dispatch_owns_its_arguments),
+                                TEST(constants_keep_their_types),
                                 TEST(images_and_samplers_are_arguments)};
     return RUN_GROUP("c++", tests, open_device);
 }

@@ -67,11 +67,11 @@ static bool prepare_text(const char *text) {
 
 static void a_later_run_prepares_what_an_earlier_one_used(void **state) {
     (void)state;
-    const spvgen_dispatch used[] = {
-        {.shader = PROBE(paint)},
-        {PROBE(constants), SPVGEN_CONSTANTS({9, 0x3F800000}, {3, (uint64_t)-1}, {4, 0}),
-         .workgroup_size = {0, 16}},
-        {PROBE(constants), .workgroup_size = {2}}};
+    const spvgen_dispatch used[] = {{.shader = PROBE(paint)},
+                                    {PROBE(constants),
+                                     SPVGEN_CONSTANTS({9, 0x3F800000}, {3, (uint64_t)-1}, {4, 0}),
+                                     .workgroup_size = {0, 16}},
+                                    {PROBE(constants), .workgroup_size = {2}}};
     start_afresh();
     (void)remove(FILE_NAME);
     OK(spvgen_prepare_from_list(device, &probes, FILE_NAME, 0, &error));
@@ -94,12 +94,14 @@ static void a_later_run_prepares_what_an_earlier_one_used(void **state) {
 static void a_list_may_be_stale_or_saved_by_an_editor(void **state) {
     (void)state;
     start_afresh();
-    OK(prepare_text("\xEF\xBB\xBF# spvgen pipeline-list 1\r\n\r\ngone\r\nleft_out\r\npaint\t77=1\r\n"
-                    "too_much_shared\r\nconstants\t0=8 \r\nnothing"));
+    OK(prepare_text(
+        "\xEF\xBB\xBF# spvgen pipeline-list 1\r\n\r\ngone\r\nleft_out\r\npaint\t77=1\r\n"
+        "too_much_shared\r\nconstants\t0=8 \r\nnothing"));
     assert_int_equal(created(), 2);
     OK(prepare_text("# spvgen keep-list 1\naccumulate\n"));
     assert_int_equal(created(), 3);
-    REFUSED(prepare_text("paint\r\nconstants\t3=\r\n"), DAMAGED, FILE_NAME ":2: expected constants");
+    REFUSED(prepare_text("paint\r\nconstants\t3=\r\n"), DAMAGED,
+            FILE_NAME ":2: expected constants");
     REFUSED(prepare_text("constants\t4294967296=1"), DAMAGED, ":1: expected");
     REFUSED(prepare_text("constants\t3"), DAMAGED, ":1: expected");
     REFUSED(prepare_text("# spvgen pipeline-list 2\npaint\n"), UNSUPPORTED, "a later version");

@@ -86,15 +86,19 @@ void spvgen_batch_destroy(spvgen_batch *batch) {
     free(batch);
 }
 
+static bool names(const spvgen_batch *batch, const Resource *resource) {
+    return batch->use_count > 0 && spvk_find_use(batch, resource)->resource != NULL;
+}
+
 static bool may_use(const spvgen_batch *batch, const Resource *resource) {
     return batch->has_foreign_commands || (batch->address_span != 0 && resource->has_address) ||
-           (batch->use_count > 0 && spvk_find_use(batch, resource)->resource != NULL);
+           names(batch, resource);
 }
 
 static bool check_nothing_mapped(const spvgen_batch *batch, spvgen_error *error) {
     for (const spvgen_buffer *buffer = batch->device->mapped_buffers; buffer != NULL;
          buffer = buffer->mapping.next) {
-        if (may_use(batch, &buffer->resource)) {
+        if (names(batch, &buffer->resource)) {
             return FAIL(error, INVALID, "the batch uses a buffer that is mapped; unmap it first");
         }
     }

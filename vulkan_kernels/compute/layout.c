@@ -116,8 +116,10 @@ static bool describe_slots(Pipeline *pipeline, const spvgen_binding *bindings, u
             pipeline->has_texel_buffers |= slot->is_texel_buffer;
         }
     }
+    // Mesa 22's lavapipe pushes every element of an array into the first.
     pipeline->pushes_descriptors =
-        pipeline->set_count == 1 && slot_count <= device->adapter.max_push_descriptors &&
+        pipeline->set_count == 1 && slot_count == count &&
+        slot_count <= device->adapter.max_push_descriptors &&
         spvk_has_extension(&device->extensions, VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME);
     return true;
 }

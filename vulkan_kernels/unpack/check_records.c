@@ -72,8 +72,10 @@ typedef struct Shape {
     uint32_t least_count; // of a list
 } Shape;
 
-#define RECORD(...) {(const Kind[]){__VA_ARGS__, END}, END, 0}
-#define LIST(item) {(const Kind[]){END}, item, 0}
+#define RECORD(...) \
+    { (const Kind[]){__VA_ARGS__, END}, END, 0 }
+#define LIST(item) \
+    { (const Kind[]){END}, item, 0 }
 #define THREE_NUMBERS NUMBER, NUMBER, NUMBER
 
 static const Shape shapes[KIND_COUNT] = {

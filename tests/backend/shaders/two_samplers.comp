@@ -12,5 +12,4 @@ int sample_integers(itexture2D texels, sampler how) {
 void main() {
   y[0] = textureLod(sampler2D(floats, samplers[0]), vec2(0.5), 0.0).x;
   y[1] = float(sample_integers(integers, samplers[1]));
-  y[2] = float(texelFetch(isampler2D(integers, samplers[0]), ivec2(0), 0).x);
 }

@@ -1,0 +1,3 @@
+spvgen: 1
+shaders:
+  - source: "*.frag"

@@ -1,161 +1,160 @@
 #include "base/path.h"
 #include "cli/arguments.h"
+#include "cli/diff_report.h"
 #include "cli/flags.h"
-#include "cli/line_diff.h"
-#include "cli/manifest_diff.h"
 #include "cli/stages.h"
 #include "cli/variant_text.h"
-#include "emit/manifest.h"
-#include "os/os.h"
-#include "source/source.h"
+#include "diff/sides.h"
+#include "diff/variant_diff.h"
 
-enum { MAX_MANIFEST_BYTES = 1 << 30 };
-
+static const Flag flag_git = {
+    .name = "--git",
+    .kind = ARGUMENT_TEXT,
+    .value_name = "REV",
+    .help = "compare with a git revision; also OLD..NEW, and OLD... for where this branch left OLD",
+};
 static const Flag flag_glsl = {.name = "--glsl", .help = "compare a variant's GLSL (the default)"};
 static const Flag flag_spirv = {.name = "--spirv", .help = "compare a variant's disassembly"};
+static const Flag flag_stat = {
+    .name = "--stat",
+    .help = "show each variant's code size and shared memory, by template",
+};
+static const Flag flag_markdown = {.name = "--markdown", .help = "print it for a pull request"};
 static const Flag flag_exit_code = {
     .name = "--exit-code",
     .help = "end with status 1 if there are differences",
 };
 
-static StringList one_item(const char **item) {
-    return (StringList){.items = item, .count = 1, .capacity = 1};
+static bool finish_side(Invocation *invocation, const DiffSide *side, Project *project,
+                        bool loaded) {
+    if (!loaded && side->is_revision) {
+        diag_remark(&project->diags, NO_LOC, "that is in a copy of the revision '%s'", side->label);
+    }
+    return stages_finish(invocation, project, loaded) == EXIT_STATUS_OK;
 }
 
 // Variants
 
-// `side->name` is the variant's. The projects are opened one at a time.
-static bool load_text(Invocation *invocation, Options options, NamedText *side) {
-    bool spirv = argument_given(invocation, &flag_spirv);
-    options.selection.names = one_item(&side->name);
-    Project project;
-    bool loaded =
-        stages_run(invocation, &options, &project, spirv ? PROJECT_COMPILED : PROJECT_EXPANDED);
-    if (loaded) {
-        const Unit *unit = project_unit(&project, side->name);
-        Str text = unit->expansion.text;
-        loaded = !spirv || variant_disassembly(&project, unit, &text);
-        side->text = (Str){str_copy(&invocation->arena, text), text.len};
+static bool load_variant(Invocation *invocation, DiffSide *side, const char *name,
+                         VariantTexts *texts) {
+    if (side->is_empty) {
+        return true;
     }
-    return stages_finish(invocation, &project, loaded) == EXIT_STATUS_OK;
+    Arena *arena = &invocation->arena;
+    bool spirv = argument_given(invocation, &flag_spirv);
+    side->options.selection.names = (StringList){&name, 1, 1};
+    Project project;
+    bool loaded = stages_run(invocation, &side->options, &project,
+                             spirv ? PROJECT_COMPILED : PROJECT_EXPANDED);
+    const Unit *unit = loaded ? project_unit(&project, name) : NULL;
+    if (unit) {
+        texts->label = side->label ? path_join(arena, side->label, name) : name;
+    }
+    if (unit && spirv) {
+        loaded = variant_disassembly(&project, unit, &texts->main);
+        texts->main.ptr = loaded ? str_copy(arena, texts->main) : NULL;
+    } else if (unit) {
+        variant_texts_of_glsl(arena, &project, unit, texts);
+    }
+    return finish_side(invocation, side, &project, loaded);
 }
 
-static bool diff_variants(Invocation *invocation, Options options, Page *page, bool *differ) {
-    StringList names = options.selection.names;
-    bool across_trees = names.count == 1;
-    NamedText sides[2];
-    for (size_t i = 0; i < 2; i++) {
-        sides[i].name = names.items[across_trees ? 0 : i];
-        if (across_trees) {
-            options.source.directories = one_item(&invocation->operands.items[i]);
-        }
-        if (!load_text(invocation, options, &sides[i])) {
-            return false;
-        }
-        if (across_trees) {
-            sides[i].name =
-                path_join(&invocation->arena, options.source.directories.items[0], sides[i].name);
-        }
+static bool diff_variants(Invocation *invocation, DiffSides *sides, StringList names, Page *page,
+                          bool *differ) {
+    VariantTexts texts[2] = {{0}, {0}};
+    if (!load_variant(invocation, &sides->items[BEFORE], names.items[0], &texts[BEFORE]) ||
+        !load_variant(invocation, &sides->items[AFTER], names.items[names.count - 1],
+                      &texts[AFTER]) ||
+        !diff_sides_check_selection(sides, &invocation->diags)) {
+        return false;
     }
-    *differ = line_diff_add(page, sides[0], sides[1]);
+    Buf diff = {0};
+    if (argument_given(invocation, &flag_spirv)) {
+        variant_diff_spirv(&diff, texts);
+    } else {
+        variant_diff_glsl(&diff, texts, names.count == 1);
+    }
+    bool markdown = argument_given(invocation, &flag_markdown);
+    (markdown ? diff_report_unified_markdown : diff_report_unified)(page, buf_str(&diff));
+    *differ = diff.len > 0;
+    buf_free(&diff);
     return true;
 }
 
 // Trees and manifests
 
-static bool is_directory(const char *path) {
-    OsFileInfo info;
-    return os_file_info(path, &info) && info.kind == OS_DIRECTORY;
-}
-
-static Str render_manifest(Arena *arena, Project *project) {
-    EmitRequest request = project_emit_request(project);
+static bool load_manifest(Invocation *invocation, DiffSide *side, Manifest *manifest) {
+    Arena *arena = &invocation->arena;
+    if (side->manifest) {
+        return manifest_read(arena, side->manifest, manifest, &invocation->diags);
+    }
+    if (side->is_empty) {
+        return true;
+    }
+    Project project;
+    bool loaded = stages_run(invocation, &side->options, &project, PROJECT_COMPILED) &&
+                  manifest_of_project(arena, &project, manifest);
     // "No differences" between two wrong directories would mislead a reviewer.
-    if (request.shader_count == 0) {
-        diag_error(&project->diags, FILE_LOC(project->options->source.directories.items[0]),
+    if (loaded && manifest->shaders.count == 0 && side->misses.error_count == 0 &&
+        !side->is_revision) {
+        diag_error(&project.diags, FILE_LOC(side->options.source.directories.items[0]),
                    "there are no shaders here; to compare a build's output, name its manifest");
     }
-    Buf json = {0};
-    manifest_render(&json, "shaders", &request);
-    return buf_finish(&json, arena);
+    return finish_side(invocation, side, &project, loaded);
 }
 
-// Anything else is taken for a manifest.
-static bool is_tree_or_project(const char *path) {
-    return is_directory(path) || str_ends_with(str_from(path), ".yaml");
-}
-
-static bool load_manifest(Invocation *invocation, Options options, const char *path,
-                          Manifest *manifest) {
-    Arena *arena = &invocation->arena;
-    Str json = {0};
-    if (is_tree_or_project(path)) {
-        options.source.directories = one_item(&path);
-        Project project;
-        bool compiled = stages_run(invocation, &options, &project, PROJECT_COMPILED);
-        json = compiled ? render_manifest(arena, &project) : json;
-        if (stages_finish(invocation, &project, compiled) != EXIT_STATUS_OK) {
-            return false;
-        }
-    } else if (!os_read_file(arena, path, MAX_MANIFEST_BYTES, &json, NULL)) {
-        diag_error(&invocation->diags, FILE_LOC(path), "cannot read it: %s", os_error_text());
+static bool diff_trees(Invocation *invocation, DiffSides *sides, Page *page, bool *differ) {
+    Manifest before = {0};
+    Manifest after = {0};
+    if (!load_manifest(invocation, &sides->items[BEFORE], &before) ||
+        !load_manifest(invocation, &sides->items[AFTER], &after) ||
+        !diff_sides_check_selection(sides, &invocation->diags)) {
         return false;
     }
-    return source_decode(arena, path, json, &json, &invocation->diags) &&
-           manifest_parse(arena, path, json, manifest, &invocation->diags);
-}
-
-static void remove_private_directory(Arena *arena, const char *path) {
-    OsEntries entries = {0};
-    os_list_directory(arena, path, &entries);
-    for (size_t i = 0; i < entries.count; i++) {
-        if (entries.items[i].kind == OS_DIRECTORY) {
-            remove_private_directory(arena, path_join(arena, path, entries.items[i].name));
-        }
+    if (before.shaders.count + after.shaders.count == 0 && sides->items[AFTER].is_revision) {
+        diag_error(&invocation->diags, FILE_LOC(invocation->operands.items[0]),
+                   "neither revision has shaders here");
+        return false;
     }
-    os_remove_flat_directory(path);
-}
-
-static bool diff_trees(Invocation *invocation, Options options, Page *page, bool *differ) {
-    const char **paths = invocation->operands.items;
-    // Two trees are mostly alike, so even a cache that lasts for one run nearly halves the work.
-    const char *private_cache = NULL;
-    if (!options.cache.directory && !argument_given(invocation, &flag_no_cache) &&
-        is_tree_or_project(paths[0]) && is_tree_or_project(paths[1])) {
-        options.cache.directory = private_cache = os_make_temporary_directory(&invocation->arena);
-    }
-    Manifest before;
-    Manifest after;
-    bool loaded = load_manifest(invocation, options, paths[0], &before) &&
-                  load_manifest(invocation, options, paths[1], &after);
-    if (private_cache) {
-        remove_private_directory(&invocation->arena, private_cache);
-    }
-    *differ =
-        loaded && manifest_diff_add(page, &before, &after, argument_given(invocation, &flag_json));
-    return loaded;
+    Changes changes = changes_between(&invocation->arena, &before, &after);
+    (argument_given(invocation, &flag_json)       ? diff_report_json
+     : argument_given(invocation, &flag_markdown) ? diff_report_markdown
+     : argument_given(invocation, &flag_stat)     ? diff_report_stat
+                                                  : diff_report_list)(page, &changes);
+    *differ = changes_exist(&changes);
+    return true;
 }
 
 static const char *find_misuse(const Invocation *invocation, const Selection *selection) {
     const StringList *paths = &invocation->operands;
     size_t variants = selection->names.count;
+    bool git = argument_given(invocation, &flag_git);
     bool glsl = argument_given(invocation, &flag_glsl);
     bool spirv = argument_given(invocation, &flag_spirv);
-    if (variants > 2 || paths->count == 0 || (variants < 2 && paths->count != 2)) {
-        return "'diff' compares two trees or manifests, or two variants given with --variant";
+    int lists = argument_given(invocation, &flag_json) + argument_given(invocation, &flag_stat);
+    if (git && (paths->count == 0 || variants > 1)) {
+        return "with --git, give the sources as to 'build', and at most one --variant";
+    }
+    if (!git && (variants > 2 || paths->count == 0 || (variants < 2 && paths->count != 2))) {
+        return "'diff' compares two trees or manifests, a tree with a revision given with --git, "
+               "or two variants given with --variant";
     }
     if (glsl && spirv) {
         return "choose one of --glsl and --spirv";
     }
+    if (lists + argument_given(invocation, &flag_markdown) > 1) {
+        return "choose one of --json, --stat and --markdown";
+    }
     if (variants == 0 && (glsl || spirv)) {
         return "--glsl and --spirv need a --variant";
     }
-    if (variants > 0 && argument_given(invocation, &flag_json)) {
-        return "--json is for trees and manifests, not for a --variant";
+    if (variants > 0 && lists > 0) {
+        return "--json and --stat are for trees and manifests, not for a --variant";
     }
-    if (variants == 0 && selection->only.count + selection->keep.count > 0 &&
-        !(is_directory(paths->items[0]) && is_directory(paths->items[1]))) {
-        return "--only and --keep need two directories";
+    bool has_manifest = !git && variants < 2 &&
+                        (diff_is_manifest(paths->items[0]) || diff_is_manifest(paths->items[1]));
+    if (has_manifest && variants + selection->only.count + selection->keep.count > 0) {
+        return "--variant, --only and --keep need two directories or project files";
     }
     return NULL;
 }
@@ -166,32 +165,52 @@ static ExitStatus run_diff(Invocation *invocation) {
     if (misuse) {
         return usage_error(invocation, "%s", misuse);
     }
+    StringList names = options.selection.names;
+    DiffSides sides = {.arena = &invocation->arena};
+    const char *revisions = argument_text(invocation, &flag_git);
+    bool compared = true;
+    if (revisions) {
+        compared = diff_sides_from_git(&sides, &options, revisions, &invocation->diags);
+    } else if (names.count == 2) {
+        sides.items[BEFORE].options = sides.items[AFTER].options = options;
+    } else {
+        diff_sides_from_paths(&sides, &options);
+    }
+    if (compared && names.count == 0 && !argument_given(invocation, &flag_no_cache)) {
+        diff_sides_share_cache(&sides);
+    }
     Page page = page_open(invocation, STANDARD_OUTPUT);
     bool differ = false;
-    bool compared = options.selection.names.count
-                        ? diff_variants(invocation, options, &page, &differ)
-                        : diff_trees(invocation, options, &page, &differ);
+    compared = compared && (names.count ? diff_variants(invocation, &sides, names, &page, &differ)
+                                        : diff_trees(invocation, &sides, &page, &differ));
+    diff_sides_close(&sides);
     page_print(&page);
     return !compared || (differ && argument_given(invocation, &flag_exit_code)) ? EXIT_STATUS_FAILED
                                                                                 : EXIT_STATUS_OK;
 }
 
-static const FlagGroup diff_flags = {
-    "Diff", FLAGS(&flag_variant, &flag_glsl, &flag_spirv, &flag_json, &flag_exit_code)};
+static const FlagGroup diff_flags = {"Diff", FLAGS(&flag_git, &flag_variant, &flag_glsl,
+                                                   &flag_spirv, &flag_stat, &flag_markdown,
+                                                   &flag_json, &flag_exit_code)};
 
 const Command diff_command = {
     .name = "diff",
-    .summary = "compare two variants, or two trees or manifests",
-    .usages = WORDS("OLD NEW [--json] [FLAGS]", "DIR... --variant A --variant B [--spirv] [FLAGS]",
-                    "OLD NEW --variant NAME [--spirv] [FLAGS]"),
-    .description = "OLD and NEW are each a directory of shaders or the manifest of a build. Lists "
-                   "the variants that were added, removed or changed, and says whether the code or "
-                   "the interface changed. With --variant, prints a unified diff of two variants, "
-                   "or of one variant in two directories.",
+    .summary = "show what a change did to the shaders, or compare two variants",
+    .usages = WORDS("DIR... --git REV [--stat | --markdown | --json] [FLAGS]",
+                    "OLD NEW [--stat | --markdown | --json] [FLAGS]",
+                    "DIR... --git REV --variant NAME [--spirv] [FLAGS]",
+                    "OLD NEW --variant NAME [--spirv] [FLAGS]",
+                    "DIR... --variant A --variant B [--spirv] [FLAGS]"),
+    .description = "OLD and NEW are each a directory of shaders, a project file or the manifest of "
+                   "a build. Lists the variants that were added, removed or changed, and says "
+                   "whether the code or the interface changed. With --variant, prints a unified "
+                   "diff of two variants, or of one variant and its headers in two trees.",
     .operand_kind = ARGUMENT_FILE,
     .groups = GROUPS(&diff_flags, &source_flags, &selection_flags, &optimization_flags,
                      &compiler_flags, &diagnostic_flags),
-    .examples = EXAMPLES({"diff out/shaders.json shaders --exit-code",
+    .examples = EXAMPLES({"diff shaders --git main... --markdown",
+                          "what this branch does to the shaders, for its pull request"},
+                         {"diff out/shaders.json shaders --exit-code",
                           "show that a refactoring changed no shader since the last build"},
                          {"diff shaders --variant add_float --variant add_int32",
                           "what a parameter does to the GLSL"}),

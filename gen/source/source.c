@@ -144,9 +144,6 @@ bool source_refuse_size(const char *path, Diags *diags) {
 
 bool source_decode_plain(Arena *arena, const char *path, Str bytes, Str *text, Diags *diags) {
     *text = STR("");
-    if (bytes.len > SOURCE_MAX_BYTES) {
-        return source_refuse_size(path, diags);
-    }
     if (starts_with_bytes(bytes, STR("\xFF\xFE\0\0")) ||
         starts_with_bytes(bytes, STR("\0\0\xFE\xFF"))) {
         diag_error(diags, (Loc){path, 1, 0}, "the file is in UTF-32; save it as UTF-8");

@@ -140,8 +140,10 @@ static size_t pick_by_keep_list(Selector *selector, const char *path, Str text) 
 
 bool variants_select(Variants *variants, const Selection *selection, const Str *keep_lists,
                      Diags *diags) {
+    diags = selection->misses ? selection->misses : diags;
     size_t earlier_errors = diags->error_count;
     Selector selector = {variants, diags, .error_ceiling = earlier_errors + SELECTION_MAX_ERRORS};
+    selector.error_ceiling = selection->misses ? SIZE_MAX : selector.error_ceiling;
     selector.picked = ARENA_ARRAY(&selector.arena, bool, variants->count);
     bool *optional = ARENA_ARRAY(&selector.arena, bool, variants->count);
     if (selection->names.count + selection->keep.count > 0) {
@@ -159,7 +161,7 @@ bool variants_select(Variants *variants, const Selection *selection, const Str *
     if (criteria == 0 && selection->keep.count > 0 && diags->error_count == earlier_errors) {
         diag_error(diags, FILE_LOC(selection->keep.items[0]), "the keep-list names no shader");
     }
-    bool ok = diags->error_count == earlier_errors;
+    bool ok = selection->misses || diags->error_count == earlier_errors;
     if (ok) {
         size_t kept = 0;
         for (size_t i = 0; i < variants->count; i++) {

@@ -4,7 +4,14 @@
 
 #include "variants/variants.h"
 
+// `misses` is for comparing two trees, either of which may lack a shader. If it is set, it takes
+// the errors, and the selection goes on with whatever did match.
+static inline void hash_add_misses(Hash *key, const Diags *misses) {
+    hash_add_int(key, misses != NULL);
+}
+
 #define SELECTION_OPTIONS(FIELD)                                            \
+    FIELD(Diags *, misses, hash_add_misses)                                 \
     FIELD(StringList, only, hash_add_list)     /* regular expressions */    \
     FIELD(StringList, keep, hash_add_list)     /* paths of keep-lists */    \
     FIELD(StringList, names, hash_add_list)    /* --variant: exact names */ \

@@ -1,15 +1,16 @@
 // JSON is read with libyaml, which we link anyway: a manifest is also a YAML document.
-#include "cli/manifest.h"
+#include "diff/manifest.h"
 
 #include "base/json.h"
-#include "cli/page.h"
+#include "emit/manifest.h"
+#include "os/os.h"
 #include "source/source.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <yaml.h>
 
-enum { READABLE_FORMAT = 1, MAX_DEPTH = 256, ESCAPE_LENGTH = 6 };
+enum { READABLE_FORMAT = 1, MAX_BYTES = 1 << 30, MAX_DEPTH = 256, ESCAPE_LENGTH = 6 };
 
 typedef struct Reader {
     Arena *arena;
@@ -127,6 +128,7 @@ static const char *read_value(Reader *reader, int depth) {
 
 static void read_shader(Reader *reader, Manifest *manifest) {
     ManifestShader *shader = ARENA_NEW(reader->arena, ManifestShader);
+    shader->template_name = "";
     yaml_mark_t start = reader->event.start_mark;
     expect(reader, YAML_MAPPING_START_EVENT, "a shader is not an object");
     while (more_before(reader, YAML_MAPPING_END_EVENT)) {
@@ -134,6 +136,9 @@ static void read_shader(Reader *reader, Manifest *manifest) {
         if (strcmp(key, "name") == 0) {
             shader->name = read_scalar(reader, "a shader's name is not a string");
         } else {
+            if (strcmp(key, "template") == 0 && reader->event.type == YAML_SCALAR_EVENT) {
+                shader->template_name = str_copy(reader->arena, scalar(reader));
+            }
             ManifestField field = {key, read_items(reader, 0)};
             VEC_PUSH(reader->arena, &shader->fields, field);
         }
@@ -201,26 +206,37 @@ static uint32_t escaped_unit(Str text) {
     return (uint32_t)strtoul(digits, NULL, 16);
 }
 
-// YAML has no surrogate pairs, refuses some characters that JSON allows raw, and takes others for
-// line ends.
+// YAML refuses these where JSON allows them raw, or takes them for line ends.
+static bool must_be_escaped(uint32_t code) {
+    return (code >= 0x7F && code <= 0x9F) || code == 0x2028 || code == 0x2029 || code == 0xFEFF ||
+           code == 0xFFFE || code == 0xFFFF;
+}
+
+// Besides those characters, YAML differs in having no surrogate pairs.
 static Buf json_as_yaml(Str json) {
-    Buf joined = {0};
+    Buf yaml = {0};
     while (json.len > 0) {
-        uint32_t high = json.ptr[0] == '\\' ? escaped_unit(json) - 0xD800 : UINT32_MAX;
+        size_t length = 0;
+        while (length < json.len && json.ptr[length] != '\\' &&
+               (unsigned char)json.ptr[length] < 0x7F) {
+            length++;
+        }
+        uint32_t code = 0;
+        uint32_t high = escaped_unit(json) - 0xD800;
         uint32_t low = high < 0x400 ? escaped_unit(str_skip(json, ESCAPE_LENGTH)) - 0xDC00 : high;
-        size_t length = json.ptr[0] == '\\' && json.len > 1 ? 2 : 1;
         if (low < 0x400) {
-            buf_add_code_point(&joined, 0x10000 + (high << 10) + low);
+            buf_add_code_point(&yaml, 0x10000 + (high << 10) + low);
             length = (size_t)2 * ESCAPE_LENGTH;
+        } else if (length == 0 && utf8_decode(json, &code) > 0 && must_be_escaped(code)) {
+            buf_printf(&yaml, "\\u%04x", (unsigned)code);
+            length = utf8_decode(json, &code);
         } else {
-            buf_add_bytes(&joined, json.ptr, length);
+            length += length > 0 ? 0 : code == '\\' && json.len > 1 ? 2 : 1;
+            buf_add_bytes(&yaml, json.ptr, length);
         }
         json = str_skip(json, length);
     }
-    Buf yaml = {0};
-    add_json_without_controls(&yaml, buf_str(&joined));
     buf_add_char(&yaml, '\n');
-    buf_free(&joined);
     return yaml;
 }
 
@@ -241,11 +257,38 @@ bool manifest_parse(Arena *arena, const char *path, Str json, Manifest *manifest
     return !reader.failed;
 }
 
-StringList manifest_items(const ManifestShader *shader, const char *key) {
+bool manifest_read(Arena *arena, const char *path, Manifest *manifest, Diags *diags) {
+    Arena scratch = {0};
+    Str json;
+    bool read = os_read_file(&scratch, path, MAX_BYTES, &json, NULL);
+    if (!read) {
+        diag_error(diags, FILE_LOC(path), "cannot read it: %s", os_error_text());
+    }
+    read = read && source_decode(&scratch, path, json, &json, diags) &&
+           manifest_parse(arena, path, json, manifest, diags);
+    arena_free(&scratch);
+    return read;
+}
+
+bool manifest_of_project(Arena *arena, Project *project, Manifest *manifest) {
+    EmitRequest request = project_emit_request(project);
+    Buf json = {0};
+    manifest_render(&json, "shaders", &request);
+    bool parsed = manifest_parse(arena, "the manifest", buf_str(&json), manifest, &project->diags);
+    buf_free(&json);
+    return parsed;
+}
+
+const ManifestField *manifest_field(const ManifestShader *shader, const char *key) {
     for (size_t i = 0; i < shader->fields.count; i++) {
         if (strcmp(shader->fields.items[i].key, key) == 0) {
-            return shader->fields.items[i].items;
+            return &shader->fields.items[i];
         }
     }
-    return (StringList){0};
+    return NULL;
+}
+
+StringList manifest_items(const ManifestShader *shader, const char *key) {
+    const ManifestField *field = manifest_field(shader, key);
+    return field ? field->items : (StringList){0};
 }

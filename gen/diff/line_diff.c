@@ -1,5 +1,5 @@
 // Myers, "An O(ND) Difference Algorithm and Its Variations", in its linear-space form.
-#include "cli/line_diff.h"
+#include "diff/line_diff.h"
 
 #include "base/map.h"
 
@@ -102,9 +102,10 @@ static void mark_common(const Frontier frontiers[2], Span a, Span b) {
     }
 }
 
-static Lines split_lines(Arena *arena, Map *contents, Str text, size_t side) {
+static Lines intern_lines(Arena *arena, Map *contents, LineList texts, size_t side) {
     Lines lines = {0};
-    for (Str line; str_next_line(&text, &line);) {
+    for (size_t i = 0; i < texts.count; i++) {
+        Str line = texts.items[i];
         Content *content = map_get(contents, line);
         if (!content) {
             content = ARENA_NEW(arena, Content);
@@ -127,7 +128,29 @@ static Span lines_on_both_sides(Arena *arena, const Lines *lines) {
     return span;
 }
 
-// Printing
+const size_t *lines_match(Arena *arena, LineList before, LineList after) {
+    Arena scratch = {0};
+    Map contents = {0};
+    Lines a = intern_lines(&scratch, &contents, before, 0);
+    Lines b = intern_lines(&scratch, &contents, after, 1);
+    size_t radius = a.count + b.count + 1;
+    const Frontier frontiers[2] = {
+        {ARENA_ARRAY(&scratch, ptrdiff_t, 2 * radius + 1) + radius, false},
+        {ARENA_ARRAY(&scratch, ptrdiff_t, 2 * radius + 1) + radius, true},
+    };
+    mark_common(frontiers, lines_on_both_sides(&scratch, &a), lines_on_both_sides(&scratch, &b));
+    size_t *matches = ARENA_ARRAY(arena, size_t, a.count + 1);
+    for (size_t x = 0, y = 0; x < a.count; x++) {
+        while (y < b.count && !b.items[y].is_common) {
+            y++;
+        }
+        matches[x] = a.items[x].is_common ? y++ : NO_MATCH;
+    }
+    arena_free(&scratch);
+    return matches;
+}
+
+// The unified form
 
 typedef struct Row {
     char sign;
@@ -136,37 +159,33 @@ typedef struct Row {
 } Row;
 typedef VEC(Row) Rows;
 
-static Rows interleave(Arena *arena, const Lines *a, const Lines *b) {
+static Rows interleave(Arena *arena, LineList a, LineList b) {
+    const size_t *matches = lines_match(arena, a, b);
     Rows rows = {0};
     for (size_t x = 0, y = 0;; x++, y++) {
-        for (; x < a->count && !a->items[x].is_common; x++) {
-            VEC_PUSH(arena, &rows, (Row){'-', a->items[x].content->text, {x, y}});
+        for (; x < a.count && matches[x] == NO_MATCH; x++) {
+            VEC_PUSH(arena, &rows, (Row){'-', a.items[x], {x, y}});
         }
-        for (; y < b->count && !b->items[y].is_common; y++) {
-            VEC_PUSH(arena, &rows, (Row){'+', b->items[y].content->text, {x, y}});
+        for (; y < (x < a.count ? matches[x] : b.count); y++) {
+            VEC_PUSH(arena, &rows, (Row){'+', b.items[y], {x, y}});
         }
-        if (x >= a->count) {
+        if (x >= a.count) {
             return rows;
         }
-        VEC_PUSH(arena, &rows, (Row){' ', a->items[x].content->text, {x, y}});
+        VEC_PUSH(arena, &rows, (Row){' ', a.items[x], {x, y}});
     }
 }
 
-static void add_hunk(Page *page, const Row *rows, size_t count) {
+static void add_hunk(Buf *out, const Row *rows, size_t count) {
     size_t lengths[2] = {0, 0};
     for (size_t i = 0; i < count; i++) {
         lengths[0] += rows[i].sign != '+';
         lengths[1] += rows[i].sign != '-';
     }
-    page_styled(page, STYLE_CYAN, "@@ -%zu,%zu +%zu,%zu @@",
-                rows->lines_before[0] + (lengths[0] > 0), lengths[0],
-                rows->lines_before[1] + (lengths[1] > 0), lengths[1]);
-    page_add(page, STR("\n"));
+    buf_printf(out, "@@ -%zu,%zu +%zu,%zu @@\n", rows->lines_before[0] + (lengths[0] > 0),
+               lengths[0], rows->lines_before[1] + (lengths[1] > 0), lengths[1]);
     for (size_t i = 0; i < count; i++) {
-        Style style = rows[i].sign == '-' ? STYLE_RED : STYLE_GREEN;
-        page_styled(page, rows[i].sign == ' ' ? STYLE_PLAIN : style, "%c%.*s", rows[i].sign,
-                    STR_ARG(rows[i].text));
-        page_add(page, STR("\n"));
+        buf_printf(out, "%c%.*s\n", rows[i].sign, STR_ARG(rows[i].text));
     }
 }
 
@@ -177,7 +196,7 @@ static size_t next_change(const Rows *rows, size_t from) {
     return from;
 }
 
-static void add_hunks(Page *page, const Rows *rows) {
+static void add_hunks(Buf *out, const Rows *rows) {
     for (size_t first = next_change(rows, 0); first < rows->count;) {
         size_t end = first + 1;
         size_t next = next_change(rows, end);
@@ -187,30 +206,26 @@ static void add_hunks(Page *page, const Rows *rows) {
         }
         size_t from = first > CONTEXT_LINES ? first - CONTEXT_LINES : 0;
         size_t to = end + CONTEXT_LINES < rows->count ? end + CONTEXT_LINES : rows->count;
-        add_hunk(page, rows->items + from, to - from);
+        add_hunk(out, rows->items + from, to - from);
         first = next;
     }
 }
 
-bool line_diff_add(Page *page, NamedText before, NamedText after) {
-    Arena arena = {0};
-    Map contents = {0};
-    Lines a = split_lines(&arena, &contents, before.text, 0);
-    Lines b = split_lines(&arena, &contents, after.text, 1);
-    size_t radius = a.count + b.count + 1;
-    const Frontier frontiers[2] = {
-        {ARENA_ARRAY(&arena, ptrdiff_t, 2 * radius + 1) + radius, false},
-        {ARENA_ARRAY(&arena, ptrdiff_t, 2 * radius + 1) + radius, true},
-    };
-    mark_common(frontiers, lines_on_both_sides(&arena, &a), lines_on_both_sides(&arena, &b));
+static LineList split_lines(Arena *arena, Str text) {
+    LineList lines = {0};
+    for (Str line; str_next_line(&text, &line);) {
+        VEC_PUSH(arena, &lines, line);
+    }
+    return lines;
+}
 
-    Rows rows = interleave(&arena, &a, &b);
-    bool differ = next_change(&rows, 0) < rows.count;
-    if (differ) {
-        page_styled(page, STYLE_BOLD, "--- %s\n+++ %s", before.name, after.name);
-        page_add(page, STR("\n"));
-        add_hunks(page, &rows);
+void line_diff(Buf *out, NamedText before, NamedText after) {
+    Arena arena = {0};
+    Rows rows =
+        interleave(&arena, split_lines(&arena, before.text), split_lines(&arena, after.text));
+    if (next_change(&rows, 0) < rows.count) {
+        buf_printf(out, "--- %s\n+++ %s\n", before.name, after.name);
+        add_hunks(out, &rows);
     }
     arena_free(&arena);
-    return differ;
 }

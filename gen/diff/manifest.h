@@ -1,9 +1,9 @@
 // Reading a manifest back, as far as comparing two of them needs.
-#ifndef SPVGEN_CLI_MANIFEST_H
-#define SPVGEN_CLI_MANIFEST_H
+#ifndef SPVGEN_DIFF_MANIFEST_H
+#define SPVGEN_DIFF_MANIFEST_H
 
-#include "base/diag.h"
 #include "base/map.h"
+#include "pipeline/project.h"
 
 // A key of a shader's object. Values are kept as text that does not depend on the file's spacing.
 typedef struct ManifestField {
@@ -13,6 +13,7 @@ typedef struct ManifestField {
 
 typedef struct ManifestShader {
     const char *name;
+    const char *template_name;
     VEC(ManifestField) fields;
 } ManifestShader;
 
@@ -23,6 +24,11 @@ typedef struct Manifest {
 
 // `path` is for diagnostics. The result does not point into `json`.
 bool manifest_parse(Arena *arena, const char *path, Str json, Manifest *manifest, Diags *diags);
+bool manifest_read(Arena *arena, const char *path, Manifest *manifest, Diags *diags);
+// The one that a build of the compiled project would write.
+bool manifest_of_project(Arena *arena, Project *project, Manifest *manifest);
+
+const ManifestField *manifest_field(const ManifestShader *shader, const char *key); // or NULL
 StringList manifest_items(const ManifestShader *shader, const char *key); // none if it is absent
 
 #endif

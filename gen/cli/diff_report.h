@@ -1,0 +1,23 @@
+// The forms in which `diff` prints what it found.
+#ifndef SPVGEN_CLI_DIFF_REPORT_H
+#define SPVGEN_CLI_DIFF_REPORT_H
+
+#include "cli/page.h"
+#include "diff/changes.h"
+
+void diff_report_list(Page *page, const Changes *changes);
+void diff_report_stat(Page *page, const Changes *changes);
+void diff_report_json(Page *page, const Changes *changes);
+void diff_report_markdown(Page *page, const Changes *changes);
+
+void diff_report_unified(Page *page, Str diff);
+void diff_report_unified_markdown(Page *page, Str diff);
+
+// What the forms share.
+const char *diff_summary(Arena *arena, const Changes *changes);      // "1 added, 0 removed, ..."
+const char *diff_total_text(Arena *arena, const Changes *changes);   // "All code: ..."
+const char *diff_change_text(Arena *arena, const Change *change);    // "interface (bindings)"
+const char *diff_size_text(Arena *arena, const uint64_t sizes[2]);   // "800 -> 1000", or "800"
+const char *diff_growth_text(Arena *arena, const uint64_t sizes[2]); // "+25.0%", or ""
+
+#endif

@@ -1,0 +1,164 @@
+#include "diff/sides.h"
+
+#include "base/path.h"
+#include "diff/revision.h"
+#include "os/os.h"
+
+#include <errno.h>
+#include <string.h>
+
+static OsFileKind kind_of(const char *path) {
+    OsFileInfo info;
+    return os_file_info(path, &info) ? info.kind : OS_MISSING;
+}
+
+bool diff_is_manifest(const char *path) {
+    return kind_of(path) != OS_DIRECTORY && !str_ends_with(str_from(path), ".yaml");
+}
+
+static void start_side(DiffSide *side, const Options *options, const char *label) {
+    *side = (DiffSide){.label = label, .options = *options};
+    side->options.selection.misses = &side->misses;
+}
+
+void diff_sides_from_paths(DiffSides *sides, const Options *options) {
+    for (size_t i = 0; i < 2; i++) {
+        const char **path = &options->source.directories.items[i];
+        DiffSide *side = &sides->items[i];
+        start_side(side, options, *path);
+        side->options.source.directories = (StringList){path, 1, 1};
+        side->manifest = diff_is_manifest(*path) ? *path : NULL;
+    }
+}
+
+static const char *make_temporary_directory(DiffSides *sides) {
+    const char *path = os_make_temporary_directory(sides->arena);
+    if (path) {
+        VEC_PUSH(sides->arena, &sides->temporary_directories, path);
+    }
+    return path;
+}
+
+// What the revision lacks, such as a directory of generated headers, is used as it is today.
+static const char *path_in_copy(Repository *repository, const char *copy, const char *path) {
+    const char *inside = path ? repository_path(repository, path) : NULL;
+    const char *moved = inside ? path_join(repository->arena, copy, inside) : NULL;
+    return moved && kind_of(moved) != OS_MISSING ? path_tidy(repository->arena, moved) : path;
+}
+
+static StringList paths_in_copy(Repository *repository, const char *copy, StringList paths) {
+    StringList moved = {0};
+    for (size_t i = 0; i < paths.count; i++) {
+        VEC_PUSH(repository->arena, &moved, path_in_copy(repository, copy, paths.items[i]));
+    }
+    return moved;
+}
+
+static bool move_to_copy(DiffSide *side, Repository *repository, const char *copy) {
+    SourceOptions *source = &side->options.source;
+    StringList operands = {0};
+    for (size_t i = 0; i < source->directories.count; i++) {
+        const char *path = source->directories.items[i];
+        if (!repository_path(repository, path)) {
+            diag_error(repository->diags, FILE_LOC(path), "this is not in the repository %s",
+                       repository->top);
+            return false;
+        }
+        const char *moved = path_in_copy(repository, copy, path);
+        if (moved != path) {
+            VEC_PUSH(repository->arena, &operands, moved);
+        }
+    }
+    side->is_revision = true;
+    side->is_empty = operands.count == 0;
+    source->directories = operands;
+    source->base = path_in_copy(repository, copy, source->base);
+    source->include_directories = paths_in_copy(repository, copy, source->include_directories);
+    TemplateOptions *templates = &side->options.templates;
+    templates->preludes = paths_in_copy(repository, copy, templates->preludes);
+    return true;
+}
+
+bool diff_sides_from_git(DiffSides *sides, const Options *options, const char *range,
+                         Diags *diags) {
+    Repository repository;
+    Revision revisions[2];
+    const char *first = options->source.directories.items[0];
+    if (!repository_open(&repository, first, sides->arena, diags) ||
+        !repository_resolve(&repository, range, revisions)) {
+        return false;
+    }
+    for (size_t i = 0; i < 2; i++) {
+        start_side(&sides->items[i], options,
+                   revisions[i].commit ? revisions[i].name : "work tree");
+        if (!revisions[i].commit) {
+            continue;
+        }
+        const char *copy = make_temporary_directory(sides);
+        if (!copy) {
+            diag_error(diags, NO_LOC, "cannot make a temporary directory: %s", os_error_text());
+            return false;
+        }
+        if (!repository_export(&repository, revisions[i].commit, copy) ||
+            !move_to_copy(&sides->items[i], &repository, copy)) {
+            return false;
+        }
+    }
+    if (sides->items[BEFORE].is_empty && sides->items[AFTER].is_empty) {
+        diag_error(diags, FILE_LOC(first), "neither revision has this");
+        return false;
+    }
+    return true;
+}
+
+void diff_sides_share_cache(DiffSides *sides) {
+    DiffSide *items = sides->items;
+    if (!items[BEFORE].options.cache.directory && !items[BEFORE].manifest &&
+        !items[AFTER].manifest) {
+        items[BEFORE].options.cache.directory = items[AFTER].options.cache.directory =
+            make_temporary_directory(sides);
+    }
+}
+
+static bool has_miss(const DiffSide *side, const Diag *miss) {
+    for (size_t i = 0; i < side->misses.list.count; i++) {
+        if (strcmp(side->misses.list.items[i]->message, miss->message) == 0) {
+            return true;
+        }
+    }
+    return side->is_empty;
+}
+
+bool diff_sides_check_selection(const DiffSides *sides, Diags *diags) {
+    size_t earlier = diags->error_count;
+    bool by_after = !sides->items[AFTER].is_empty;
+    const Diags *misses = &sides->items[by_after ? AFTER : BEFORE].misses;
+    for (size_t i = 0; i < misses->list.count; i++) {
+        if (has_miss(&sides->items[by_after ? BEFORE : AFTER], misses->list.items[i])) {
+            diags_add_copy(diags, misses->list.items[i]);
+        }
+    }
+    return diags->error_count == earlier;
+}
+
+// A revision may hold links to any directory. Each name is first removed as what it is itself, so
+// that only a real directory is ever entered.
+static void remove_tree(Arena *arena, const char *path) {
+    if (os_remove_file(path) || os_remove_directory(path) || errno != ENOTEMPTY) {
+        return;
+    }
+    OsEntries entries = {0};
+    os_list_directory(arena, path, &entries);
+    for (size_t i = 0; i < entries.count; i++) {
+        remove_tree(arena, path_join(arena, path, entries.items[i].name));
+    }
+    os_remove_directory(path);
+}
+
+void diff_sides_close(DiffSides *sides) {
+    for (size_t i = 0; i < sides->temporary_directories.count; i++) {
+        remove_tree(sides->arena, sides->temporary_directories.items[i]);
+    }
+    diags_free(&sides->items[BEFORE].misses);
+    diags_free(&sides->items[AFTER].misses);
+}

@@ -57,6 +57,12 @@ spvgen_find_dependency(pcre2 HEADER pcre2.h LIBRARY pcre2-8 pcre2-8-static
 target_compile_definitions(spvgen_dep::pcre2 INTERFACE PCRE2_CODE_UNIT_WIDTH=8)
 spvgen_find_dependency(xxhash HEADER xxhash.h PACKAGE libxxhash-dev)
 
+# The library itself is loaded at run time.
+if(SPVGEN_WITH_REMOTE_CACHE)
+  spvgen_find_dependency(curl_headers HEADER curl/curl.h
+    PACKAGE libcurl4-openssl-dev OPTION SPVGEN_WITH_REMOTE_CACHE)
+endif()
+
 if(SPVGEN_WITH_SHADERC)
   include("${CMAKE_CURRENT_LIST_DIR}/Shaderc.cmake")
 endif()

@@ -25,10 +25,18 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
+# A build that worked before there was a remote cache must not come to need libcurl's headers.
+find_path(curl_probe curl/curl.h NO_CACHE)
+set(remote_cache_default ON)
+if(NOT curl_probe)
+  set(remote_cache_default OFF)
+endif()
+
 option(SPVGEN_WITH_SHADERC "Compile in process with shaderc and SPIRV-Tools" ON)
 # Builds may still pass this. Declaring it keeps CMake from warning that it went unused.
 option(SPVGEN_WITH_MIMALLOC "No effect: the compiler has a heap of its own" OFF)
 mark_as_advanced(SPVGEN_WITH_MIMALLOC)
+option(SPVGEN_WITH_REMOTE_CACHE "Support a cache on an HTTP server" ${remote_cache_default})
 option(SPVGEN_WITH_ZSTD "Support compressed registries" ${zstd_default})
 option(SPVGEN_WITH_BACKEND "Build the Vulkan compute backend" ${backend_default})
 cmake_dependent_option(SPVGEN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL}

@@ -1,7 +1,7 @@
 # spvgen_dep::shaderc: shaderc, and SPIRV-Tools with its optimiser, all from the installation that
 # holds the first shaderc.h in CMAKE_PREFIX_PATH, VULKAN_SDK and the system's directories.
-# Sets SPVGEN_SHADERC_PREFIX. The target defines SPVGEN_HAVE_GLSLANG_BUILD_INFO as 0 or 1,
-# and SPVGEN_SHADERC_VERSION as a string.
+# Sets SPVGEN_SHADERC_PREFIX. The target defines SPVGEN_HAVE_GLSLANG_BUILD_INFO and
+# SPVGEN_VALIDATOR_KNOWS_MAINTENANCE_9 as numbers, and SPVGEN_SHADERC_VERSION as a string.
 #
 # No packaging has a CMake package for shaderc, and Debian's pkg-config files do not link.
 
@@ -69,6 +69,12 @@ function(spvgen_read_shaderc_version result)
     file(STRINGS "${file}" line REGEX "^Version:")
     string(REGEX MATCH "[0-9]+\\.[0-9]+" version "${line}")
   endforeach()
+  # The Vulkan SDK's file may have an outdated release. Its glslc prints the true one last.
+  execute_process(COMMAND "${SPVGEN_SHADERC_PREFIX}/bin/glslc" --version
+    OUTPUT_VARIABLE printed ERROR_QUIET)
+  if(printed MATCHES "^[^\n]*[ v](20[0-9][0-9]\\.[0-9]+)")
+    set(version "${CMAKE_MATCH_1}")
+  endif()
   set(${result} "${version}" PARENT_SCOPE)
 endfunction()
 
@@ -81,13 +87,16 @@ function(spvgen_add_shaderc_target)
   if(EXISTS "${include_dir}/glslang/build_info.h")
     set(have_build_info 1)
   endif()
+  file(STRINGS "${include_dir}/spirv-tools/libspirv.h" newer_option REGEX "Vulkan32BitBitwise")
+  list(LENGTH newer_option has_newer_option)
   spvgen_list_shaderc_libraries(libraries)
   spvgen_read_shaderc_version(version)
 
   add_library(spvgen_dep::shaderc INTERFACE IMPORTED)
   target_include_directories(spvgen_dep::shaderc INTERFACE "${include_dir}")
   target_compile_definitions(spvgen_dep::shaderc INTERFACE
-    SPVGEN_HAVE_GLSLANG_BUILD_INFO=${have_build_info} SPVGEN_SHADERC_VERSION="${version}")
+    SPVGEN_HAVE_GLSLANG_BUILD_INFO=${have_build_info} SPVGEN_SHADERC_VERSION="${version}"
+    SPVGEN_VALIDATOR_KNOWS_MAINTENANCE_9=${has_newer_option})
   target_link_libraries(spvgen_dep::shaderc INTERFACE ${libraries} Threads::Threads)
   list(GET libraries 0 first)
   message(STATUS "spvgen: using ${first}")

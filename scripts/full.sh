@@ -5,7 +5,7 @@ source "$root/scripts/windows.sh"
 
 full_steps=(
     demo slow address thread current-shaderc shared
-    no-shaderc no-zstd no-backend no-profiling autocrlf windows clang-cl
+    no-shaderc no-remote-cache no-zstd no-backend no-profiling autocrlf windows clang-cl
 )
 matrix=$root/build-full
 
@@ -87,6 +87,10 @@ build_without() {
 step_no_shaderc() {
     build_without shaderc shaderc/{shaderc.h,shaderc.hpp,env.h,status.h} glslang/build_info.h \
         spirv-tools/{libspirv.h,libspirv.hpp,optimizer.hpp}
+}
+
+step_no_remote_cache() {
+    build_without remote_cache curl/curl.h
 }
 
 step_no_zstd() {

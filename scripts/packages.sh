@@ -5,10 +5,11 @@ build_packages=(
     gcc g++ cmake ninja-build
     libshaderc-dev glslang-dev spirv-tools
     libyaml-dev libpcre2-dev libxxhash-dev libzstd-dev libvulkan-dev libvulkan-volk-dev
+    libcurl4-openssl-dev
 )
 driver_packages=(mesa-vulkan-drivers)
 test_packages=(
-    libcmocka-dev glslc spirv-cross vulkan-validationlayers make
+    libcmocka-dev glslc spirv-cross vulkan-validationlayers make nginx-light openssl
     zsh groff-base python3-pytest python3-jsonschema python3-numpy python3-yaml
 )
 bench_packages=(glslc python3)

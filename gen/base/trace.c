@@ -7,8 +7,9 @@
 #include <stdlib.h>
 
 static const char *const stage_names[STAGE_COUNT] = {
-    "read",     "up-to-date check", "variants", "expand",  "cache", "front end", "optimise",
-    "validate", "stability check",  "glslc",    "reflect", "emit",  "write",
+    "read",         "up-to-date check", "variants", "expand",   "cache",
+    "remote cache", "front end",        "optimise", "validate", "stability check",
+    "glslc",        "reflect",          "emit",     "write",
 };
 
 typedef struct Event {

@@ -9,6 +9,8 @@ typedef struct CacheOptions {
     const char *directory; // NULL for no cache
     uint64_t max_bytes;    // 0 for the default
     bool force_rebuild;
+    const char *remote_url; // or NULL; it may hold a secret, so it must not be printed
+    bool remote_read_only;
 } CacheOptions;
 
 #endif

@@ -23,6 +23,7 @@ const Warning all_warnings[] = {
     {"glslc-not-used",
      "a named glslc is missing, or of another release than the built-in compiler"},
     {"unoptimised", "the optimiser refused a shader, which ships unoptimised"},
+    {"remote-cache", "the remote cache failed or was too slow, and the work was done here"},
     {"cache", "the cache cannot be written"},
     {NULL, NULL},
 };
@@ -47,8 +48,11 @@ WarningLevel warning_level(const WarningPolicy *policy, const char *name) {
             return policy->rules.items[i].level;
         }
     }
-    bool is_error_by_default = name && strcmp(name, "invalid-spirv") == 0;
-    return policy->all_are_errors || is_error_by_default ? WARNING_IS_ERROR : WARNING_SHOWN;
+    // An outage of a server is no fault of the shaders, and must not fail a build with -Werror.
+    bool is_error = name && strcmp(name, "invalid-spirv") == 0  ? true
+                    : name && strcmp(name, "remote-cache") == 0 ? false
+                                                                : policy->all_are_errors;
+    return is_error ? WARNING_IS_ERROR : WARNING_SHOWN;
 }
 
 bool warnings_are_accepted(const WarningPolicy *policy, const Diags *diags) {

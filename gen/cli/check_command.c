@@ -69,6 +69,7 @@ static ExitStatus run_check(Invocation *invocation) {
     progress_attach(&progress, invocation, &options);
     Project project = {.options = &options};
     bool compiled = check_project(&project);
+    project_close_cache(&project);
     progress_erase(&progress);
 
     Findings findings = findings_collect(&invocation->warnings, &project.diags, &project.variants);

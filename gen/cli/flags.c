@@ -165,10 +165,23 @@ static const Flag flag_cache_size = {
     .help = "evict old cache entries beyond SIZE, such as 500M (default: 1G)",
     .option = OPTION(cache.max_bytes),
 };
+static const Flag flag_remote_cache = {
+    .name = "--remote-cache",
+    .kind = ARGUMENT_TEXT,
+    .value_name = "URL",
+    .help = "share compiled shaders through this HTTP server (default: $SPVGEN_REMOTE_CACHE)",
+    .option = OPTION(cache.remote_url),
+};
+static const Flag flag_remote_read_only = {
+    .name = "--remote-read-only",
+    .help = "upload nothing to the remote cache",
+    .option = OPTION(cache.remote_read_only),
+};
 const Flag flag_no_cache = {.name = "--no-cache", .help = "neither read nor write a cache"};
 const FlagGroup compiler_flags = {
     "Compiler", FLAGS(&flag_include, &flag_jobs, &flag_glslc, &flag_use_glslc, &flag_memory_limit,
-                      &flag_time_limit, &flag_cache, &flag_cache_size, &flag_no_cache)};
+                      &flag_time_limit, &flag_cache, &flag_cache_size, &flag_no_cache,
+                      &flag_remote_cache, &flag_remote_read_only)};
 
 // Output
 
@@ -340,5 +353,6 @@ const FlagGroup python_extra_flags = {
     "Additions, which must be spelt in full",
     FLAGS(&flag_expand_only, &flag_prelude, &flag_render, &flag_emit_also, &flag_name, &flag_parts,
           &flag_only, &flag_keep, &flag_optional, &flag_compress, &flag_embed, &flag_use_glslc,
-          &flag_memory_limit, &flag_time_limit, &flag_cache_size, &flag_depfile, &flag_stamp,
-          &flag_trace, &flag_explain, &flag_stats, &flag_quiet)};
+          &flag_memory_limit, &flag_time_limit, &flag_cache_size, &flag_remote_cache,
+          &flag_remote_read_only, &flag_depfile, &flag_stamp, &flag_trace, &flag_explain,
+          &flag_stats, &flag_quiet)};

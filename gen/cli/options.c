@@ -34,6 +34,17 @@ static const char *cache_directory(Invocation *invocation) {
     return named || !output ? named : default_cache_directory(&invocation->arena, output);
 }
 
+static void choose_remote_cache(const Invocation *invocation, CacheOptions *cache) {
+    if (!cache->remote_url && !argument_given(invocation, &flag_no_cache)) {
+        cache->remote_url = os_environment("SPVGEN_REMOTE_CACHE");
+    }
+    if (cache->remote_url && !cache->remote_url[0]) {
+        cache->remote_url = NULL;
+    }
+    const char *read_only = os_environment("SPVGEN_REMOTE_READ_ONLY");
+    cache->remote_read_only |= read_only && read_only[0] && strcmp(read_only, "0") != 0;
+}
+
 // A list gets every use of its flag, and a set of choices the union. Otherwise the last use wins.
 static void fill_option(Arena *arena, Options *options, const Argument *argument) {
     const Flag *flag = argument->flag;
@@ -76,6 +87,7 @@ Options options_from_arguments(Invocation *invocation) {
     if (options.compile.prefer_glslc && !options.compile.glslc) {
         options.compile.glslc = "glslc";
     }
+    choose_remote_cache(invocation, &options.cache);
     options.compile.ships_invalid =
         warning_level(&invocation->warnings, "invalid-spirv") != WARNING_IS_ERROR;
     return options;

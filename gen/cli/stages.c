@@ -19,6 +19,7 @@ bool stages_run(Invocation *invocation, Options *options, Project *project, Mile
 }
 
 ExitStatus stages_finish(Invocation *invocation, Project *project, bool succeeded) {
+    project_close_cache(project);
     bool clean = report_diags(invocation, &project->diags, project);
     project_close(project);
     return succeeded && clean ? EXIT_STATUS_OK : EXIT_STATUS_FAILED;
@@ -32,6 +33,11 @@ static void add_summary(Page *page, const Build *build, const Options *options, 
     } else {
         if (outputs_needs(options->emit.outputs) > NEEDS_TEXT) {
             page_printf(page, ", %zu compiled", build->compiled);
+        }
+        if (outputs_needs(options->emit.outputs) > NEEDS_TEXT && options->cache.remote_url) {
+            size_t local = build->shaders - build->compiled - build->fetched;
+            page_printf(page, ", %zu local hit%s, %zu remote hit%s", local, plural(local),
+                        build->fetched, plural(build->fetched));
         }
         page_printf(page, ", %zu file%s written", build->files_written,
                     plural(build->files_written));

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "compile/image_formats.h"
 #include "compile/messages.h"
+#include "compile/portable.h"
 #include "compile/settings.h"
 #include "compile/steps.h"
 
@@ -49,6 +50,49 @@ static void store(Step step, Hash key, const IncludeLog *includes, const StepRes
     span_end(span, STAGE_CACHE, step.worker.number, NULL);
 }
 
+// The remote cache
+
+typedef enum Fetch { FETCH_ASKED, FETCH_MISSED, FETCH_FOUND } Fetch;
+
+// For work that the local cache lacks. The first call asks, and the second takes the answer.
+static Fetch fetch(Step step, CompileJob *job, StepResult *second_step) {
+    Toolchain *toolchain = step.toolchain;
+    Remote *remote = toolchain->remote;
+    Arena *scratch = step.worker.scratch;
+    if (!remote || !job->may_ask_remote) {
+        return FETCH_MISSED;
+    }
+    Span span = span_begin(toolchain->trace);
+    Fetch outcome = FETCH_MISSED;
+    Digest key;
+    Str payload;
+    if (!job->lookup) {
+        job->lookup = portable_key(toolchain, job, scratch, &key) ? remote_ask(remote, key) : NULL;
+        outcome = job->lookup ? FETCH_ASKED : FETCH_MISSED;
+    } else if (remote_take(remote, job->lookup, scratch, &payload)) {
+        if (portable_decode(toolchain, job, payload, scratch, second_step)) {
+            remote_accept(remote, job->result.cpu_ns + second_step->cpu_ns);
+            job->came_from_remote = true;
+            outcome = FETCH_FOUND;
+        } else {
+            remote_reject(remote, job->lookup);
+        }
+    }
+    span_end(span, STAGE_REMOTE_CACHE, step.worker.number, NULL);
+    return outcome;
+}
+
+static void share(Toolchain *toolchain, const CompileJob *job, const StepResult *second_step) {
+    Buf payload = {0};
+    if (job->lookup && remote_wants(toolchain->remote, job->lookup) &&
+        portable_encode(toolchain, job, second_step, &payload)) {
+        remote_offer(toolchain->remote, job->lookup, buf_str(&payload));
+    }
+    buf_free(&payload);
+}
+
+// The verdict
+
 static void report_objection(const Toolchain *toolchain, const CompileJob *job, Str objection) {
     Loc loc = FILE_LOC(job->file->path);
     Str reason = STR("");
@@ -72,6 +116,7 @@ static void report_objection(const Toolchain *toolchain, const CompileJob *job, 
 }
 
 CompileState compile_finish(Toolchain *toolchain, CompileJob *job, const StepResult *second_step) {
+    share(toolchain, job, second_step);
     job->result.cpu_ns += second_step->cpu_ns;
     job->result.shipped =
         second_step->shipped.count > 0 ? second_step->shipped : job->result.unoptimised;
@@ -119,20 +164,33 @@ static CompileState start_with_glslc(Step step, CompileJob *job) {
         diags_append(job->diags, &toolchain->glslc_failure);
         return COMPILE_FAILED;
     }
-    job->by_glslc = true;
-    job->compiler_hash = toolchain->identity;
-    hash_add(&job->compiler_hash, glslc->identity);
+    if (!job->by_glslc) {
+        job->by_glslc = true;
+        job->lookup = NULL;
+        job->came_from_remote = false;
+    }
+    job->compiler_hash = toolchain->identity.hash;
+    hash_add(&job->compiler_hash, glslc->identity.hash);
     start_log(toolchain, job, step.worker);
-    glslc_scan_includes(&job->includes);
+    scans_log_includes(&toolchain->scans, &job->includes);
     Hash key = glslc_key(toolchain, job);
-    if (!load(step, key, &job->result)) {
+    bool is_local = load(step, key, &job->result);
+    Fetch fetched = is_local && !job->lookup ? FETCH_MISSED : fetch(step, job, &(StepResult){0});
+    if (fetched == FETCH_ASKED) {
+        return COMPILE_ASKED_REMOTE;
+    }
+    if (!is_local && fetched == FETCH_MISSED) {
         job->ran_front_end = true;
         job->result = step_glslc(step, glslc, &job->includes);
-        if (is_worth_keeping(&job->result, step.worker.scratch)) {
-            store(step, key, NULL, &job->result);
-        }
+    }
+    bool is_kept = is_worth_keeping(&job->result, step.worker.scratch);
+    if (is_kept && !is_local) {
+        store(step, key, NULL, &job->result);
     }
     if (job->result.shipped.count == 0) {
+        if (is_kept) {
+            share(toolchain, job, &(StepResult){0});
+        }
         return report_failure(job, step.worker);
     }
     messages_report(job->result.messages, false, &job->includes, job->diags);
@@ -154,52 +212,78 @@ static CompileState refuse_target(const CompileJob *job) {
     return COMPILE_FAILED;
 }
 
-static CompileState start_second_step(Step step, CompileJob *job) {
-    Arena *scratch = step.worker.scratch;
-    StepResult second_step = {0};
-    job->optimiser_key = step.toolchain->identity;
+static bool load_front_end(Step step, CompileJob *job, Hash *key) {
+    Span span = span_begin(step.toolchain->trace);
+    *key = source_key(step.toolchain, job, "front end");
+    bool found = entry_load_checking_includes(step.toolchain->cache, step.worker.scratch, key,
+                                              &job->includes, &job->result);
+    span_end(span, STAGE_CACHE, step.worker.number, NULL);
+    return found;
+}
+
+// Also sets the job's key for it.
+static bool load_second_step(Step step, CompileJob *job, StepResult *second_step) {
+    job->optimiser_key = step.toolchain->identity.hash;
     hash_add(&job->optimiser_key,
-             entry_optimiser_input(&job->settings, job->result.unoptimised, scratch));
-    if (load(step, job->optimiser_key, &second_step)) {
-        return compile_finish(step.toolchain, job, &second_step);
+             entry_optimiser_input(&job->settings, job->result.unoptimised, step.worker.scratch));
+    return load(step, job->optimiser_key, second_step);
+}
+
+static CompileState await_optimiser(CompileJob *job, CompileWorker worker) {
+    Spirv numbered = image_formats_numbered(worker.scratch, job->result.unoptimised);
+    job->family_key = entry_optimiser_input(&job->settings, numbered, worker.scratch);
+    if (job->lookup) { // they are shared with the optimiser's result, long after `scratch` is reset
+        job->result.messages.ptr = str_copy(worker.lasting, job->result.messages);
     }
-    if (job->settings.optimization == OPTIMIZE_NONE) {
-        second_step = (StepResult){.objection = step_validate(step)};
-        store(step, job->optimiser_key, NULL, &second_step);
-        return compile_finish(step.toolchain, job, &second_step);
-    }
-    Spirv numbered = image_formats_numbered(scratch, job->result.unoptimised);
-    job->family_key = entry_optimiser_input(&job->settings, numbered, scratch);
     return COMPILE_NEEDS_OPTIMISER;
 }
 
-static CompileState start_with_built_in(Step step, CompileJob *job) {
-    Toolchain *toolchain = step.toolchain;
-    CompileWorker worker = step.worker;
-    start_log(toolchain, job, worker);
-    if (!compiler_knows_target(job->settings.vulkan_minor)) {
-        job->lacking = str_format(worker.lasting, "Vulkan 1.%u", job->settings.vulkan_minor);
-        return toolchain->options.glslc ? start_with_glslc(step, job) : refuse_target(job);
+static CompileState after_failed_front_end(Step step, CompileJob *job) {
+    job->lacking = messages_missing_extension(step.worker.lasting, job->result.messages);
+    if (job->lacking) {
+        share(step.toolchain, job, &(StepResult){0});
     }
-    Span span = span_begin(toolchain->trace);
-    Hash key = source_key(toolchain, job, "front end");
-    bool cached = entry_load_checking_includes(toolchain->cache, worker.scratch, &key,
-                                               &job->includes, &job->result);
-    span_end(span, STAGE_CACHE, worker.number, NULL);
-    if (!cached) {
+    return job->lacking && step.toolchain->options.glslc ? start_with_glslc(step, job)
+                                                         : report_failure(job, step.worker);
+}
+
+// Each step comes from the local cache, or else the remote one, or else is run.
+static CompileState start_with_built_in(Step step, CompileJob *job) {
+    start_log(step.toolchain, job, step.worker);
+    if (!compiler_knows_target(job->settings.vulkan_minor)) {
+        job->lacking = str_format(step.worker.lasting, "Vulkan 1.%u", job->settings.vulkan_minor);
+        return step.toolchain->options.glslc ? start_with_glslc(step, job) : refuse_target(job);
+    }
+    Hash key;
+    StepResult second_step = {0};
+    StepResult fetched_step = {0};
+    bool has_first = load_front_end(step, job, &key);
+    bool has_second = has_first && (job->result.unoptimised.count == 0 ||
+                                    load_second_step(step, job, &second_step));
+    Fetch fetched = has_second && !job->lookup ? FETCH_MISSED : fetch(step, job, &fetched_step);
+    if (fetched == FETCH_ASKED) {
+        return COMPILE_ASKED_REMOTE;
+    }
+    if (!has_first && fetched == FETCH_MISSED) {
         job->ran_front_end = true;
         job->result = step_front_end(step, &job->includes);
-        if (is_worth_keeping(&job->result, worker.scratch)) {
-            store(step, key, &job->includes, &job->result);
+    }
+    if (!has_first && is_worth_keeping(&job->result, step.worker.scratch)) {
+        store(step, key, &job->includes, &job->result);
+    }
+    if (job->result.unoptimised.count == 0) {
+        return after_failed_front_end(step, job);
+    }
+    messages_report(job->result.messages, false, &job->includes, job->diags);
+    if (!has_second && (has_first || !load_second_step(step, job, &second_step))) {
+        if (fetched == FETCH_MISSED && job->settings.optimization != OPTIMIZE_NONE) {
+            return await_optimiser(job, step.worker);
         }
+        second_step =
+            fetched == FETCH_FOUND ? fetched_step : (StepResult){.objection = step_validate(step)};
+        store(step, job->optimiser_key, NULL, &second_step);
     }
-    if (job->result.unoptimised.count > 0) {
-        messages_report(job->result.messages, false, &job->includes, job->diags);
-        return start_second_step(step, job);
-    }
-    job->lacking = messages_missing_extension(worker.lasting, job->result.messages);
-    return job->lacking && toolchain->options.glslc ? start_with_glslc(step, job)
-                                                    : report_failure(job, worker);
+    return compile_finish(step.toolchain, job, &second_step);
 }
 
 StepResult compile_optimise(Toolchain *toolchain, const CompileJob *job, CompileWorker worker) {
@@ -247,7 +331,7 @@ static CompileState start_with_ready_module(Step step, CompileJob *job) {
     settings_fit_module(&job->settings, module);
     const Glslc *glslc = toolchain_glslc(toolchain);
     Hash key = source_key(toolchain, job, "ready module");
-    hash_add(&key, glslc ? glslc->identity : (Hash){0});
+    hash_add(&key, glslc ? glslc->identity.hash : (Hash){0});
     StepResult verdict = {0};
     if (!load(step, key, &verdict)) {
         verdict = (StepResult){.objection = step_validate_ready_module(step, glslc)};
@@ -256,16 +340,24 @@ static CompileState start_with_ready_module(Step step, CompileJob *job) {
     return compile_finish(toolchain, job, &verdict);
 }
 
-CompileState compile_start(Toolchain *toolchain, CompileJob *job, CompileWorker worker) {
-    Step step = {toolchain, job, worker};
-    if (!settings_choose(&job->settings, &toolchain->options, job->variant, job->file,
-                         worker.lasting, job->diags)) {
-        return COMPILE_FAILED;
+static bool prepare(const Toolchain *toolchain, CompileJob *job, Arena *arena) {
+    if (!settings_choose(&job->settings, &toolchain->options, job->variant, job->file, arena,
+                         job->diags)) {
+        return false;
     }
     job->settings_hash = settings_front_end_hash(&job->settings);
     hash_add_int(&job->settings_hash, job->settings.optimization);
-    job->compiler_hash = toolchain->identity;
-    return job->variant->source->is_spirv    ? start_with_ready_module(step, job)
-           : toolchain->options.prefer_glslc ? start_with_glslc(step, job)
-                                             : start_with_built_in(step, job);
+    job->compiler_hash = toolchain->identity.hash;
+    job->is_prepared = true;
+    return true;
+}
+
+CompileState compile_start(Toolchain *toolchain, CompileJob *job, CompileWorker worker) {
+    Step step = {toolchain, job, worker};
+    if (!job->is_prepared && !prepare(toolchain, job, worker.lasting)) {
+        return COMPILE_FAILED;
+    }
+    return job->variant->source->is_spirv                     ? start_with_ready_module(step, job)
+           : toolchain->options.prefer_glslc || job->by_glslc ? start_with_glslc(step, job)
+                                                              : start_with_built_in(step, job);
 }

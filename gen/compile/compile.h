@@ -13,23 +13,28 @@ typedef struct CompileJob {
     const Variant *variant;
     const GlslFile *file;
     Diags *diags;
+    bool may_ask_remote;
 
     CompileSettings settings;
     IncludeLog includes;
-    Hash settings_hash;  // for --explain
-    Hash compiler_hash;  // likewise
-    Hash optimiser_key;  // of the second step; jobs with equal keys have the same result
-    Hash family_key;     // jobs with equal keys can share one run of the optimiser
-    StepResult result;   // `shipped` is empty until the job is done
-    const char *lacking; // the extension or target that the built-in compiler, or both, lack
+    Hash settings_hash;   // for --explain
+    Hash compiler_hash;   // likewise
+    Hash optimiser_key;   // of the second step; jobs with equal keys have the same result
+    Hash family_key;      // jobs with equal keys can share one run of the optimiser
+    StepResult result;    // `shipped` is empty until the job is done
+    const char *lacking;  // the extension or target that the built-in compiler, or both, lack
+    RemoteLookup *lookup; // set if the remote cache was asked for the work of the present compiler
+    bool is_prepared;
     bool by_glslc;
+    bool came_from_remote;
     bool ran_front_end;
     bool ran_optimiser;
 } CompileJob;
 
 typedef enum CompileState {
     COMPILE_FAILED,
-    COMPILE_LEFT_OUT, // an optional variant
+    COMPILE_LEFT_OUT,     // an optional variant
+    COMPILE_ASKED_REMOTE, // call compile_start() again, after starting the other jobs
     COMPILE_NEEDS_OPTIMISER,
     COMPILE_DONE,
 } CompileState;

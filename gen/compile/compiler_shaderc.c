@@ -197,6 +197,10 @@ static bool validate(spv_target_env target, Spirv module, Buf *messages) {
     spvValidatorOptionsSetScalarBlockLayout(options, true);
     spvValidatorOptionsSetWorkgroupScalarBlockLayout(options, true);
     spvValidatorOptionsSetAllowLocalSizeId(options, true);
+#if SPVGEN_VALIDATOR_KNOWS_MAINTENANCE_9
+    spvValidatorOptionsSetAllowOffsetTextureOperand(options, true);
+    spvValidatorOptionsSetAllowVulkan32BitBitwise(options, true);
+#endif
     spvValidatorOptionsSetFriendlyNames(options, messages != NULL);
     spv_context context = spvContextCreate(target);
     spv_diagnostic diagnostic = NULL;

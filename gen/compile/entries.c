@@ -1,6 +1,5 @@
 #include "compile/entries.h"
 
-#include "base/record.h"
 #include "spirv/instruction.h"
 
 #include <string.h>
@@ -28,18 +27,33 @@ static Spirv read_module(RecordReader *reader) {
                           : (Spirv){(const uint32_t *)(const void *)bytes.ptr, bytes.len / 4};
 }
 
+void entry_write_result(Buf *record, const StepResult *result) {
+    buf_reserve(record, (result->unoptimised.count + result->shipped.count) * 4 + 2048);
+    add_module(record, result->unoptimised);
+    add_module(record, result->shipped);
+    record_add_str(record, result->messages);
+    record_add_str(record, result->optimiser_refusal);
+    record_add_str(record, result->objection);
+    record_add_int(record, result->cpu_ns);
+}
+
+StepResult entry_read_result(RecordReader *reader) {
+    StepResult result;
+    result.unoptimised = read_module(reader);
+    result.shipped = read_module(reader);
+    result.messages = record_read_str(reader);
+    result.optimiser_refusal = record_read_str(reader);
+    result.objection = record_read_str(reader);
+    result.cpu_ns = record_read_int(reader);
+    return result;
+}
+
 void entry_store(Cache *cache, Hash key, const IncludeLog *includes, const StepResult *result) {
     if (!cache) {
         return;
     }
     Buf record = {0};
-    buf_reserve(&record, (result->unoptimised.count + result->shipped.count) * 4 + 2048);
-    add_module(&record, result->unoptimised);
-    add_module(&record, result->shipped);
-    record_add_str(&record, result->messages);
-    record_add_str(&record, result->optimiser_refusal);
-    record_add_str(&record, result->objection);
-    record_add_int(&record, result->cpu_ns);
+    entry_write_result(&record, result);
     size_t count = includes ? includes->list.count : 1;
     record_add_int(&record, count - 1);
     for (size_t i = 1; i < count; i++) {
@@ -59,12 +73,7 @@ static bool load(Cache *cache, Arena *arena, Hash key, RecordReader *reader, Ste
     if (!cache_get(cache, arena, key, &reader->rest)) {
         return false;
     }
-    result->unoptimised = read_module(reader);
-    result->shipped = read_module(reader);
-    result->messages = record_read_str(reader);
-    result->optimiser_refusal = record_read_str(reader);
-    result->objection = record_read_str(reader);
-    result->cpu_ns = record_read_int(reader);
+    *result = entry_read_result(reader);
     return !reader->damaged;
 }
 

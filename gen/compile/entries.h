@@ -2,6 +2,7 @@
 #ifndef SPVGEN_COMPILE_ENTRIES_H
 #define SPVGEN_COMPILE_ENTRIES_H
 
+#include "base/record.h"
 #include "cache/cache.h"
 #include "compile/compiler.h"
 
@@ -16,6 +17,9 @@ bool entry_load(Cache *cache, Arena *arena, Hash key, StepResult *result);
 // On a hit `includes` holds the log; on a miss `key` is where the new result belongs.
 bool entry_load_checking_includes(Cache *cache, Arena *arena, Hash *key, IncludeLog *includes,
                                   StepResult *result);
+
+void entry_write_result(Buf *record, const StepResult *result);
+StepResult entry_read_result(RecordReader *reader); // points into the record
 
 Hash entry_include_answer(const Inclusion *inclusion);
 // Leaves out what the optimiser strips first, so that renaming a variable does not rerun it.

@@ -14,13 +14,19 @@ static const char copy_prefix[] = "spvgen-";
 
 const char *const compiler_library_names[3] = {"shaderc", "glslang", "SPIRV"};
 
-static bool add_file(Hash *identity, const char *path) {
-    Hash content;
-    bool found = os_hash_file(path, &content);
+static bool add_file(Identity *identity, const char *path) {
+    Arena arena = {0};
+    Str bytes;
+    bool found = os_read_file(&arena, path, LARGEST_FILE, &bytes, NULL);
     if (found) {
-        hash_add(identity, content);
+        identity_add(identity, bytes);
     }
+    arena_free(&arena);
     return found;
+}
+
+static int compare_names(const void *left, const void *right) {
+    return strcmp(((const OsEntry *)left)->name, ((const OsEntry *)right)->name);
 }
 
 static bool is_compiler_library(Str file_name) {
@@ -52,17 +58,15 @@ static void add_libraries(Arena *arena, Glslc *glslc) {
 
     const char *directory = path_directory(arena, glslc->path);
     OsEntries beside = {0};
-    Hash dlls = {0}; // in whatever order they are listed
-    (void)os_list_directory(arena, directory, &beside);
+    if (os_list_directory(arena, directory, &beside) && beside.count > 0) {
+        qsort(beside.items, beside.count, sizeof *beside.items, compare_names);
+    }
     for (size_t i = 0; i < beside.count; i++) {
         Str name = str_from(beside.items[i].name);
-        Hash dll = {0};
-        if (str_ends_with(name, ".dll") && is_compiler_library(name) &&
-            add_file(&dll, path_join(arena, directory, name.ptr))) {
-            dlls = (Hash){dlls.low + dll.low, dlls.high + dll.high};
+        if (str_ends_with(name, ".dll") && is_compiler_library(name)) {
+            add_file(&glslc->identity, path_join(arena, directory, name.ptr));
         }
     }
-    hash_add(&glslc->identity, dlls);
 }
 
 const char *glslc_ask_version(Arena *arena, const char *name, Str *version) {
@@ -76,13 +80,14 @@ const char *glslc_ask_version(Arena *arena, const char *name, Str *version) {
     return path;
 }
 
-bool glslc_find(Arena *arena, const char *name, Glslc *glslc, Diags *diags) {
+bool glslc_find(Arena *arena, const char *name, bool wants_digest, Glslc *glslc, Diags *diags) {
     Str version = {0};
-    *glslc = (Glslc){.path = glslc_ask_version(arena, name, &version)};
+    *glslc = (Glslc){.path = glslc_ask_version(arena, name, &version),
+                     .identity.has_digest = wants_digest};
     bool found = glslc->path && add_file(&glslc->identity, glslc->path);
     if (found) {
         glslc->release = compiler_release_in(version);
-        hash_add_str(&glslc->identity, version); // sees through a wrapper script
+        identity_add(&glslc->identity, version); // sees through a wrapper script
         add_libraries(arena, glslc);
         glslc->validator = os_find_program(
             arena, path_join(arena, path_directory(arena, glslc->path), "spirv-val"));
@@ -98,22 +103,6 @@ bool glslc_find(Arena *arena, const char *name, Glslc *glslc, Diags *diags) {
         }
     }
     return found;
-}
-
-void glslc_scan_includes(IncludeLog *includes) {
-    for (size_t i = 0; i < includes->list.count && i < INCLUDE_COUNT_LIMIT; i++) {
-        if (!include_log_is_first_use(includes, i)) {
-            continue;
-        }
-        Str rest = includes->list.items[i].file->text;
-        Str requested;
-        bool quoted;
-        for (Str line; str_next_line(&rest, &line);) {
-            if (source_parse_include(line, &requested, &quoted)) {
-                include_log_resolve(includes, i, str_copy(includes->arena, requested), quoted);
-            }
-        }
-    }
 }
 
 // The copies lie in one directory, under names that are safe on any system and command line.

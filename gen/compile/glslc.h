@@ -3,12 +3,13 @@
 #define SPVGEN_COMPILE_GLSLC_H
 
 #include "compile/compiler.h"
+#include "compile/identity.h"
 
 typedef struct Glslc {
     const char *path;      // absolute
     const char *validator; // the spirv-val beside it, or NULL
     unsigned release;      // as compiler_release()
-    Hash identity;
+    Identity identity;
 } Glslc;
 
 // The file name of each of the compiler's shared libraries contains one of these.
@@ -16,11 +17,7 @@ extern const char *const compiler_library_names[3];
 
 // Gives its path, or NULL if it cannot be run. Much quicker than glslc_find().
 const char *glslc_ask_version(Arena *arena, const char *name, Str *version);
-bool glslc_find(Arena *arena, const char *name, Glslc *glslc, Diags *diags);
-
-// glslc cannot say what it opened or missed, so this logs every #include that could matter,
-// whether or not an #if skips it.
-void glslc_scan_includes(IncludeLog *includes);
+bool glslc_find(Arena *arena, const char *name, bool wants_digest, Glslc *glslc, Diags *diags);
 
 typedef struct GlslcCall {
     const Glslc *glslc;
@@ -29,7 +26,8 @@ typedef struct GlslcCall {
     Arena *arena;
 } GlslcCall;
 
-// Compiles copies of the scanned files, since the originals are unexpanded and may have CRs.
+// glslc cannot say what it opened or missed, so `includes` holds a scan of all that could matter.
+// It gets copies of those files, since the originals are unexpanded and may have CRs.
 bool glslc_compile(const GlslcCall *call, bool want_unoptimised, IncludeLog *includes,
                    StepResult *result);
 // The objection of the glslc's `validator`, or "".

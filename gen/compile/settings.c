@@ -127,16 +127,23 @@ bool settings_may_have_stage_pragma(const IncludeLog *includes) {
     return false;
 }
 
-Hash settings_front_end_hash(const CompileSettings *settings) {
-    Hash hash = {0};
-    hash_add_int(&hash, settings->vulkan_minor);
-    hash_add_int(&hash, settings->stage);
-    hash_add_int(&hash, settings->stage_is_forced);
-    hash_add_int(&hash, settings->debug_info);
-    hash_add_int(&hash, settings->warnings_as_errors);
+void settings_write_for_front_end(Buf *record, const CompileSettings *settings) {
+    record_add_int(record, settings->vulkan_minor);
+    record_add_int(record, settings->stage);
+    record_add_int(record, settings->stage_is_forced);
+    record_add_int(record, settings->debug_info);
+    record_add_int(record, settings->warnings_as_errors);
+    record_add_int(record, settings->macros.count);
     for (size_t i = 0; i < settings->macros.count; i++) {
-        hash_add_str(&hash, settings->macros.items[i].name);
-        hash_add_str(&hash, settings->macros.items[i].value);
+        record_add_str(record, settings->macros.items[i].name);
+        record_add_str(record, settings->macros.items[i].value);
     }
+}
+
+Hash settings_front_end_hash(const CompileSettings *settings) {
+    Buf record = {0};
+    settings_write_for_front_end(&record, settings);
+    Hash hash = hash_str(buf_str(&record));
+    buf_free(&record);
     return hash;
 }

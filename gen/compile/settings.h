@@ -2,6 +2,7 @@
 #ifndef SPVGEN_COMPILE_SETTINGS_H
 #define SPVGEN_COMPILE_SETTINGS_H
 
+#include "base/record.h"
 #include "compile/compiler.h"
 #include "compile/options.h"
 
@@ -13,6 +14,7 @@ void settings_fit_module(CompileSettings *settings, Spirv module);
 // Whether the shader or a header seen so far may hold a #pragma shader_stage.
 bool settings_may_have_stage_pragma(const IncludeLog *includes);
 // All that the front end depends on, which is everything but the optimisation level.
+void settings_write_for_front_end(Buf *record, const CompileSettings *settings);
 Hash settings_front_end_hash(const CompileSettings *settings);
 
 #endif

@@ -2,21 +2,28 @@
 
 #include "compile/job_heap.h"
 
-static void add_to_identity(void *identity, Str bytes) {
-    hash_add_str(identity, bytes);
+static void add_to_identity(void *identity, Str part) {
+    identity_add(identity, part);
 }
 
 // Taken once for the process. Its files may be upgraded while `watch` runs, but the code that
 // compiles is still what was loaded at the start.
-static Hash program_identity(void) {
-    static Hash identity;
+static Identity program_identity(bool wants_digest) {
+    static Identity identity;
     static bool is_known;
-    if (!is_known && !os_identify_program(compiler_library_names, COUNT_OF(compiler_library_names),
-                                          add_to_identity, &identity)) {
+    if (is_known && (identity.has_digest || !wants_digest)) {
+        return identity;
+    }
+    Identity now = {.has_digest = wants_digest};
+    if (!os_identify_program(compiler_library_names, COUNT_OF(compiler_library_names),
+                             add_to_identity, &now) ||
+        (is_known && !hash_equal(now.hash, identity.hash))) {
         // A compiler that cannot be told from another must share nothing with any.
-        identity = (Hash){os_process_id(), os_clock_ns()};
+        Hash unique = {os_process_id(), os_clock_ns()};
+        identity_add(&now, hash_as_key(&unique));
     }
     is_known = true;
+    identity = now;
     return identity;
 }
 
@@ -47,13 +54,15 @@ void toolchain_open(Toolchain *toolchain) {
     job_heap_start(toolchain->workers);
     compiler_start();
     toolchain->mutex = os_mutex_create();
+    toolchain->scans.mutex = os_mutex_create();
     toolchain->watchdog = watchdog_create((OsLimits){options->memory_limit, options->time_limit});
     options->prefer_glslc |= !compiler_is_built_in();
     if (options->prefer_glslc && !options->glslc) {
         options->glslc = "glslc";
     }
-    if (toolchain->cache) {
-        toolchain->identity = program_identity();
+    toolchain->wants_digests |= toolchain->remote != NULL;
+    if (toolchain->cache || toolchain->wants_digests) {
+        toolchain->identity = program_identity(toolchain->wants_digests);
     }
     if (options->glslc && !options->prefer_glslc) {
         warn_of_unused_glslc(&toolchain->arena, options->glslc, &toolchain->warnings);
@@ -63,6 +72,8 @@ void toolchain_open(Toolchain *toolchain) {
 void toolchain_close(Toolchain *toolchain) {
     watchdog_destroy(toolchain->watchdog);
     os_mutex_destroy(toolchain->mutex);
+    os_mutex_destroy(toolchain->scans.mutex);
+    arena_free(&toolchain->scans.arena);
     arena_free(&toolchain->arena);
     diags_free(&toolchain->warnings);
     diags_free(&toolchain->glslc_failure);
@@ -71,8 +82,8 @@ void toolchain_close(Toolchain *toolchain) {
 const Glslc *toolchain_glslc(Toolchain *toolchain) {
     os_mutex_lock(toolchain->mutex);
     if (!toolchain->glslc_sought && toolchain->options.glslc &&
-        !glslc_find(&toolchain->arena, toolchain->options.glslc, &toolchain->glslc,
-                    &toolchain->glslc_failure)) {
+        !glslc_find(&toolchain->arena, toolchain->options.glslc, toolchain->wants_digests,
+                    &toolchain->glslc, &toolchain->glslc_failure)) {
         toolchain->glslc.path = NULL;
     }
     toolchain->glslc_sought = true;

@@ -4,9 +4,11 @@
 
 #include "base/trace.h"
 #include "cache/cache.h"
+#include "cache/remote.h"
 #include "compile/glslc.h"
 #include "compile/guard.h"
 #include "compile/options.h"
+#include "compile/scans.h"
 
 // Fill the first group, call toolchain_open(), then share it between threads.
 typedef struct Toolchain {
@@ -16,11 +18,14 @@ typedef struct Toolchain {
     unsigned workers;
     IncludeSearch *includes;
     Cache *cache;
+    Remote *remote;     // or NULL
+    bool wants_digests; // for portable_key(); a remote cache implies it
     Trace *trace;
 
-    Hash identity;  // of this program and the built-in compiler
-    Diags warnings; // of a named glslc that the user may wrongly believe to be in use
+    Identity identity; // of this program and the built-in compiler
+    Diags warnings;    // of a named glslc that the user may wrongly believe to be in use
     Watchdog *watchdog;
+    Scans scans;
     OsMutex *mutex;
     Arena arena;
     bool glslc_sought;

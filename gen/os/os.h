@@ -104,6 +104,8 @@ typedef struct OsCondition OsCondition;
 
 OsThread *os_thread_start(void (*run)(void *), void *argument, size_t stack_size);
 void os_thread_join(OsThread *thread);
+// Writing to a closed socket then fails, and does not end the process.
+void os_ignore_broken_pipes_on_this_thread(void);
 OsMutex *os_mutex_create(void);
 void os_mutex_lock(OsMutex *mutex);
 void os_mutex_unlock(OsMutex *mutex);

@@ -20,7 +20,9 @@ static void tally(Build *build) {
         const Unit *unit = &project->units[i];
         if (unit->variant->is_shader && !unit->shader.missing_extension) {
             build->shaders++;
-            build->compiled += project->state->jobs && project->state->jobs[i].ran_front_end;
+            const CompileJob *job = project->state->jobs ? &project->state->jobs[i] : NULL;
+            build->compiled += job && job->ran_front_end;
+            build->fetched += job && job->came_from_remote && !job->ran_front_end;
         }
         buf_add(&build->report, unit->expansion.printed);
     }

@@ -10,6 +10,7 @@ typedef struct Build {
     bool up_to_date;
     size_t shaders;  // in the output
     size_t compiled; // of those, the ones whose front end ran
+    size_t fetched;  // and the ones that the remote cache gave
     size_t files_written;
     size_t files_removed;
     StringList watched_directories; // where a change could matter; also set after a failure

@@ -22,6 +22,7 @@ enum {
 // family.
 typedef struct PendingShader {
     size_t unit;
+    bool is_started; // and not waiting for the remote cache
     uint32_t *words; // its unoptimised module, on the heap; NULL unless it needs the optimiser
     size_t word_count;
     struct PendingShader *next_in_family;
@@ -90,12 +91,21 @@ static void start_shader(void *context, size_t position, unsigned number, Arena 
     Unit *unit = &project->units[pending->unit];
     CompileJob *job = &project->state->jobs[pending->unit];
     CompileWorker worker = make_worker(project, number, scratch);
-    unit->diags.variant = unit->variant->name;
-    *job = (CompileJob){.variant = unit->variant,
-                        .file = &project->state->files[pending->unit],
-                        .diags = &unit->diags};
-
+    if (pending->is_started) {
+        return;
+    }
+    if (!job->variant) {
+        unit->diags.variant = unit->variant->name;
+        *job = (CompileJob){.variant = unit->variant,
+                            .file = &project->state->files[pending->unit],
+                            .diags = &unit->diags,
+                            .may_ask_remote = true};
+    }
     CompileState state = compile_start(&project->state->toolchain, job, worker);
+    if (state == COMPILE_ASKED_REMOTE) {
+        return;
+    }
+    pending->is_started = true;
     if (state == COMPILE_DONE) {
         finish_shader(project, pending->unit, worker);
     } else if (state == COMPILE_LEFT_OUT) {
@@ -159,7 +169,13 @@ static void optimise_batch(CompileStage *stage, size_t count) {
 // After a failure only the front ends go on, to find the other errors.
 static bool compile_batch(CompileStage *stage, size_t count, bool failed) {
     const Project *project = stage->project;
-    parallel_for(project->options->jobs, count, start_shader, stage);
+    // With a remote cache, a first round only asks, so that all the questions are on their way
+    // before any answer is needed.
+    for (size_t i = 0; i < count; i++) {
+        while (!stage->batch[i].is_started) {
+            parallel_for(project->options->jobs, count, start_shader, stage);
+        }
+    }
     for (size_t i = 0; i < count; i++) {
         failed |= project->units[stage->batch[i].unit].diags.error_count > 0;
     }

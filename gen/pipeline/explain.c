@@ -117,8 +117,12 @@ void explain_rebuilds(Project *project, Buf *report) {
             const char *work = !job->ran_optimiser  ? "compiled"
                                : job->ran_front_end ? "compiled and optimised"
                                                     : "optimised";
-            buf_printf(report, "%s: %s: %s\n", job->variant->name, work,
+            buf_printf(report, "%s: %s: %s", job->variant->name, work,
                        find_reason(project, job, map_get(&earlier, str_from(job->variant->name))));
+            const char *miss =
+                job->lookup ? remote_miss_reason(project->state->toolchain.remote, job->lookup)
+                            : NULL;
+            buf_printf(report, "%s%s\n", miss ? "; remote cache: " : "", miss ? miss : "");
         }
     }
 }

@@ -14,14 +14,14 @@ Hash last_run_key(Project *project, const char *kind) {
 }
 
 static Hash hash_request(const Project *project) {
-    Hash hash = project->state->toolchain.identity;
+    Hash hash = project->state->toolchain.identity.hash;
     hash_add_options(&hash, *project->options);
     hash_add(&hash, project->state->sources_hash);
     return hash;
 }
 
 static Hash hash_glslc(const Glslc *glslc) {
-    Hash hash = glslc ? glslc->identity : (Hash){0};
+    Hash hash = glslc ? glslc->identity.hash : (Hash){0};
     hash_add_text(&hash, glslc ? glslc->path : NULL);
     return hash;
 }

@@ -19,6 +19,8 @@ static void describe_toolchain(Project *project) {
         .workers = parallel_worker_count(options->jobs),
         .includes = &state->includes,
         .cache = state->cache,
+        .remote =
+            remote_open(&options->cache, parallel_worker_count(options->jobs), &project->diags),
         .trace = state->trace,
     };
     if (options->emit.outputs == OUTPUT_GLSL && options->emit.renders.count == 0) {
@@ -154,6 +156,11 @@ EmitRequest project_emit_request(Project *project) {
 }
 
 void project_close_cache(Project *project) {
+    if (!project->state) {
+        return;
+    }
+    remote_close(project->state->toolchain.remote, &project->diags);
+    project->state->toolchain.remote = NULL;
     cache_close(project->state->cache, &project->diags);
     project->state->cache = project->state->toolchain.cache = NULL;
 }

@@ -47,6 +47,9 @@ bool project_advance(Project *project, Milestone goal);
 const Unit *project_unit(const Project *project, const char *name);
 // What an emitter gets, but for where to write. It lives as long as the project.
 EmitRequest project_emit_request(Project *project);
+// Finishes uploads, evicts, and reports trouble with the caches. Nothing may be compiled
+// afterwards.
+void project_close_cache(Project *project);
 void project_close(Project *project);
 
 #endif

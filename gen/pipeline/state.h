@@ -29,7 +29,4 @@ bool compile_stage(Project *project);
 
 HostFunction has_extension_function(ProjectState *state);
 
-// Evicts, and reports trouble with the cache. Nothing may use it afterwards.
-void project_close_cache(Project *project);
-
 #endif

@@ -1,3 +1,7 @@
 spvgen_add_script_test(rebuilds)
 spvgen_add_script_test(cache_store LABELS threads)
 spvgen_add_script_test(edit_sequences)
+if(SPVGEN_WITH_REMOTE_CACHE)
+  spvgen_add_script_test(remote_cache LABELS threads)
+  spvgen_add_script_test(remote_faults LABELS threads)
+endif()

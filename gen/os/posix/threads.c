@@ -1,6 +1,7 @@
 #include "os/posix/posix.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <time.h>
 
 struct OsThread {
@@ -45,6 +46,13 @@ OsThread *os_thread_start(void (*run)(void *), void *argument, size_t stack_size
 void os_thread_join(OsThread *thread) {
     (void)pthread_join(thread->handle, NULL);
     free(thread);
+}
+
+void os_ignore_broken_pipes_on_this_thread(void) {
+    sigset_t signals;
+    (void)sigemptyset(&signals);
+    (void)sigaddset(&signals, SIGPIPE);
+    (void)pthread_sigmask(SIG_BLOCK, &signals, NULL);
 }
 
 OsMutex *os_mutex_create(void) {

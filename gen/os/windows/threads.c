@@ -43,6 +43,10 @@ void os_thread_join(OsThread *thread) {
     free(thread);
 }
 
+void os_ignore_broken_pipes_on_this_thread(void) {
+    // Windows has no such signal.
+}
+
 OsMutex *os_mutex_create(void) {
     OsMutex *mutex = heap_resize(NULL, sizeof *mutex);
     InitializeSRWLock(&mutex->lock);

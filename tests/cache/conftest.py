@@ -1,0 +1,1 @@
+from remote_support import checkouts, server  # noqa: F401

@@ -125,7 +125,7 @@ static void find_common_values(Arena *arena, Arena *scratch, const VariantIndex 
         bool want_distinguishing = pass == 0;
         for (size_t i = 0; i < first->parameter_count; i++) {
             const Parameter *parameter = &first->parameters[i];
-            if (parameter->source != PARAMETER_BUILT_IN && all_have_value(&affected, parameter) &&
+            if (parameter_is_setting(parameter) && all_have_value(&affected, parameter) &&
                 all_have_value(&spared, parameter) != want_distinguishing) {
                 VEC_PUSH(arena, &finding->common, parameter);
                 finding->distinguishing_count += want_distinguishing;

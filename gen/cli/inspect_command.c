@@ -14,7 +14,8 @@ static const Flag flag_spirv = {.name = "--spirv", .help = "print its disassembl
 static const char *const source_names[] = {
     [PARAMETER_BUILT_IN] = "built in", [PARAMETER_COMMAND_LINE] = "command line",
     [PARAMETER_DEFAULT] = "default",   [PARAMETER_ITEM] = "variant",
-    [PARAMETER_AXIS] = "axis",
+    [PARAMETER_AXIS] = "axis",         [PARAMETER_FOR] = "for",
+    [PARAMETER_LET] = "let",           [PARAMETER_SHARED] = "project",
 };
 
 // Text
@@ -76,9 +77,12 @@ static void add_overview(Page *page, const Unit *unit) {
     Arena *arena = &table.arena;
     page_styled(page, STYLE_BOLD, "%s", unit->variant->name);
     page_add(page, STR("\n"));
-    table_row(&table, WORDS("template", unit->variant->source->path));
+    const SourceFile *source = unit->variant->source;
+    table_row(&table, WORDS(source->is_plain && source->stands_alone ? "source" : "template",
+                            source->path));
     if (unit->variant->origin.line) {
-        table_row(&table, WORDS("declared at", place(&table, unit->variant->origin)));
+        table_row(&table, WORDS(source->stands_alone ? "rule" : "declared at",
+                                place(&table, unit->variant->origin)));
     }
     if (shader->missing_extension) {
         table_row(&table, WORDS("left out", str_format(arena, "the compiler lacks %s",
@@ -98,7 +102,7 @@ static void add_parameters(Page *page, const Variant *variant) {
     Table table = {.alignment = "llll"};
     for (size_t i = 0; i < variant->parameter_count; i++) {
         const Parameter *parameter = &variant->parameters[i];
-        if (parameter->source == PARAMETER_BUILT_IN && !str_is(parameter->name, "PRECISION")) {
+        if (!parameter_is_setting(parameter) && !str_is(parameter->name, "PRECISION")) {
             continue; // the names and the path are in the overview
         }
         Buf value = {0};
@@ -111,6 +115,16 @@ static void add_parameters(Page *page, const Variant *variant) {
                                 source_names[parameter->source], place(&table, parameter->origin)));
     }
     add_section(page, "Parameters", &table);
+}
+
+static void add_macros(Page *page, const Variant *variant) {
+    Table table = {.alignment = "ll"};
+    for (size_t i = 0; i < variant->macros.count; i++) {
+        const Define *macro = &variant->macros.items[i];
+        table_row(&table,
+                  WORDS(str_copy(&table.arena, macro->name), str_copy(&table.arena, macro->value)));
+    }
+    add_section(page, "Macros", &table);
 }
 
 static void describe_image(Buf *text, const Binding *binding) {
@@ -264,6 +278,7 @@ static void add_needs(Page *page, const Shader *shader) {
 static void add_description(Page *page, const Unit *unit) {
     add_overview(page, unit);
     add_parameters(page, unit->variant);
+    add_macros(page, unit->variant);
     if (unit->shader.variant && !unit->shader.missing_extension) {
         add_variables(page, "Inputs", &unit->shader.reflection->inputs);
         add_variables(page, "Outputs", &unit->shader.reflection->outputs);
@@ -298,6 +313,12 @@ static bool add_json(Invocation *invocation, Page *page, Project *project, const
     json_int(&out, "format", 1);
     manifest_add_members(&out, &unit->shader);
     json_text(&out, "path", unit->variant->source->path);
+    if (unit->variant->source->stands_alone && unit->variant->origin.line) {
+        json_begin_object(&out, "rule");
+        json_text(&out, "path", unit->variant->origin.path);
+        json_int(&out, "line", unit->variant->origin.line);
+        json_end_object(&out);
+    }
     json_texts(&out, "includes", unit->includes);
     add_origins_json(&out, unit->variant);
     if (argument_given(invocation, &flag_glsl)) {

@@ -4,6 +4,7 @@
 #include "cli/flags.h"
 #include "cli/stages.h"
 #include "cli/table.h"
+#include "emit/manifest.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -142,12 +143,13 @@ static void add_variant_json(Buf *out, const Variant *variant) {
     json_begin_object(out, "parameters");
     for (size_t i = 0; i < variant->parameter_count; i++) {
         const Parameter *parameter = &variant->parameters[i];
-        if (parameter->source != PARAMETER_BUILT_IN) {
+        if (parameter_is_setting(parameter)) {
             json_key(out, parameter->name);
             datum_print_json(out, &parameter->value);
         }
     }
     json_end_object(out);
+    manifest_add_macros(out, variant);
 }
 
 static void add_sizes_json(Buf *out, const Sizes *sizes) {

@@ -25,13 +25,25 @@ static void add_parameters(Buf *out, const Variant *variant) {
     json_begin_object(out, "parameters");
     for (size_t i = 0; i < variant->parameter_count; i++) {
         const Parameter *parameter = &variant->parameters[i];
-        // It would make the manifest depend on where the tree is.
-        if (!str_equal(parameter->name, STR("YAML_SRC_FULLPATH"))) {
+        // The first would make the manifest depend on where the tree is.
+        if (!str_is(parameter->name, "YAML_SRC_FULLPATH") &&
+            parameter->source != PARAMETER_SHARED) {
             json_key(out, parameter->name);
             datum_print_json(out, &parameter->value);
         }
     }
     json_end_object(out);
+}
+
+void manifest_add_macros(Buf *out, const Variant *variant) {
+    if (variant->macros.count > 0) {
+        json_begin_object(out, "macros");
+        for (size_t i = 0; i < variant->macros.count; i++) {
+            json_key(out, variant->macros.items[i].name);
+            json_string(out, NULL, variant->macros.items[i].value);
+        }
+        json_end_object(out);
+    }
 }
 
 static void add_members(Buf *out, const char *key, const spvgen_member *members, size_t count) {
@@ -241,6 +253,7 @@ void manifest_add_members(Buf *out, const Shader *shader) {
     json_text(out, "name", shader->variant->name);
     json_text(out, "template", shader->variant->source->stem);
     add_parameters(out, shader->variant);
+    manifest_add_macros(out, shader->variant);
     if (shader->missing_extension != NULL) {
         json_text(out, "missing_extension", shader->missing_extension);
     } else {

@@ -7,5 +7,7 @@
 void manifest_render(Buf *out, const char *name, const EmitRequest *request);
 // The members of a shader's entry, for an object that the caller has begun.
 void manifest_add_members(Buf *out, const Shader *shader);
+// The member "macros", for a variant that has any from a rule or -D.
+void manifest_add_macros(Buf *out, const Variant *variant);
 
 #endif

@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "base/suggest.h"
 #include "source/source.h"
-#include "variants/variant_list.h"
 
 #include <string.h>
 
@@ -61,12 +60,12 @@ const SourceFile *named_file_read(Arena *arena, SourceStore *store, const char *
     return file->is_plain || source_check_utf8(file->path, file->text, diags) ? file : NULL;
 }
 
-Variant named_file_variant(const SourceFile *source, const VariantOptions *options, Loc origin) {
+Variant named_file_variant(const SourceFile *source, const VariantList *list, Loc origin) {
     Variant variant = {
         .source = source, .origin = origin, .is_shader = true, .stage = source->stage};
     if (!source->is_spirv) {
-        variant.vulkan_version = variants_default_vulkan(options);
-        variant.macros = source->is_plain ? options->defines : (Defines){0};
+        variant.vulkan_version = variants_default_vulkan(list->options);
+        variant.macros = source->is_plain ? list->command_line_macros : (Defines){0};
     }
     return variant;
 }
@@ -130,7 +129,7 @@ void variant_list_add_files(VariantList *list, SourceStore *store, StringList pa
         }
         const SourceFile *source = named_file_read(arena, store, path, false, NO_LOC, list->diags);
         if (source && variant_list_reserve(list, FILE_LOC(path), 1, (Cost){0})) {
-            variant_list_add(list, named_file_variant(source, list->options, FILE_LOC(path)),
+            variant_list_add(list, named_file_variant(source, list, FILE_LOC(path)),
                              str_from(source_name_from_path(arena, whole[i] + prefix_length)));
         }
     }

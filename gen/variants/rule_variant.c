@@ -20,9 +20,7 @@ Parameters rule_parameters(const RuleRunner *runner, Arena *arena, bool with_out
         const RuleBinding *binding = innermost_first.items[i];
         Parameter parameter = {binding->named.name, binding->named.value, binding->source,
                                binding->origin};
-        if (binding->source == PARAMETER_SHARED) { // which lasts, and is not the variant's own
-            parameter.source = PARAMETER_BUILT_IN;
-        } else {
+        if (binding->source != PARAMETER_SHARED) { // those last as long as the variants
             parameter.value = datum_copy(arena, &parameter.value);
         }
         variables_set(&variables, parameter);
@@ -226,7 +224,7 @@ static Cost cost_of(const Variant *variant, bool shares_preamble) {
                  shares_preamble ? 0 : variant->preamble.len};
     for (size_t i = 0; i < variant->parameter_count; i++) {
         const Parameter *parameter = &variant->parameters[i];
-        bool is_shared = parameter->source == PARAMETER_BUILT_IN;
+        bool is_shared = parameter->source == PARAMETER_SHARED;
         cost.bytes += parameter->name.len + (is_shared ? 0 : datum_size(&parameter->value));
     }
     for (size_t i = 0; i < variant->macros.count; i++) {
@@ -244,7 +242,7 @@ bool rule_add_variant(RuleRunner *runner, const RuleSource *source) {
     if (!file) {
         return false;
     }
-    Variant variant = named_file_variant(file, list->options, rule->loc);
+    Variant variant = named_file_variant(file, list, rule->loc);
     variant.name = name.ptr;
     Parameters parameters = rule_parameters(runner, list->arena, !file->is_plain);
     variant.parameters = parameters.items;

@@ -52,6 +52,10 @@ const Parameter *variant_parameter(const Variant *variant, Str name) {
     return NULL;
 }
 
+bool parameter_is_setting(const Parameter *parameter) {
+    return parameter->source != PARAMETER_BUILT_IN && parameter->source != PARAMETER_SHARED;
+}
+
 const char *parameters_describe_loops(Arena *arena, const Parameter *parameters, size_t count) {
     Buf text = {0};
     for (size_t i = 0; i < count; i++) {

@@ -4,8 +4,25 @@
 
 enum { MAX_ERRORS = 20 }; // each may search all the templates for a suggestion
 
+// The preprocessor refuses a second definition, so only the last -D of each name is kept.
+static Defines last_of_each_name(Arena *arena, Defines defines) {
+    Map last = {0};
+    for (size_t i = 0; i < defines.count; i++) {
+        map_put(arena, &last, macro_name(defines.items[i].name), &defines.items[i]);
+    }
+    Defines macros = {0};
+    for (size_t i = 0; i < defines.count; i++) {
+        if (map_get(&last, macro_name(defines.items[i].name)) == &defines.items[i]) {
+            VEC_PUSH(arena, &macros, defines.items[i]);
+        }
+    }
+    return macros;
+}
+
 VariantList variant_list_start(Arena *arena, const VariantOptions *options, Diags *diags) {
-    return (VariantList){arena, options, diags, .earlier_errors = diags->error_count};
+    return (VariantList){arena, options, diags,
+                         .command_line_macros = last_of_each_name(arena, options->defines),
+                         .earlier_errors = diags->error_count};
 }
 
 bool variant_list_finish(VariantList *list, Variants *variants) {

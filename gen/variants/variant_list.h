@@ -17,6 +17,7 @@ typedef struct VariantList {
     Diags *diags;
     Variants variants;
 
+    Defines command_line_macros;
     NameTable names;
     Cost spent;
     size_t earlier_errors;

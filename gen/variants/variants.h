@@ -24,7 +24,7 @@ typedef enum ParameterSource {
     // These come from a project file, and are never macros.
     PARAMETER_FOR,
     PARAMETER_LET,
-    PARAMETER_SHARED, // the file's own `let`, while rules are evaluated
+    PARAMETER_SHARED, // the `let` of the whole file
 } ParameterSource;
 
 typedef struct Parameter {
@@ -84,6 +84,8 @@ extern const char *const vulkan_versions[VULKAN_VERSION_COUNT]; // from "1.0" on
 const char *variants_default_vulkan(const VariantOptions *options);
 
 const Parameter *variant_parameter(const Variant *variant, Str name); // NULL when absent
+// Whether the user set it for this variant or this run, so that it is worth showing.
+bool parameter_is_setting(const Parameter *parameter);
 // As "type = 'f16', tile = 4", or "" if no rule's loop set any.
 const char *parameters_describe_loops(Arena *arena, const Parameter *parameters, size_t count);
 

@@ -1,6 +1,7 @@
 spvgen_add_unit_test(decoding SOURCES test_decoding.c LIBRARIES spvgen_gen)
 spvgen_add_unit_test(parameters SOURCES test_parameters.c LIBRARIES spvgen_gen)
 foreach(name IN ITEMS
-    discovery variant_files random_variants selection input_limits schema variants_page)
+    discovery ordinary_trees named_files rules
+    variant_files random_variants selection input_limits schema variants_page)
   spvgen_add_script_test(${name})
 endforeach()

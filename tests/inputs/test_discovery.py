@@ -30,7 +30,6 @@ def test_leftovers_are_no_templates(tmp_path):
 @pytest.mark.parametrize(
     "first, second",
     [
-        ("a.glsl", "a.h"),
         ("a.x.glsl", "a.y.glsl"),
         ("p/a.glsl", "q/a.glsl"),
         ("a.comp", "a.glsl"),
@@ -59,7 +58,7 @@ def test_a_search_directory_is_taken_literally_and_must_exist(tmp_path):
     write_tree(tmp_path, {"[x]/a.glsl": SHADER})
     assert spvgen("list", "[x]", cwd=tmp_path).stdout == "a\n"
     assert_error(spvgen("list", "x", cwd=tmp_path, status=1), "x", "search directory")
-    result = spvgen("list", "[x]/a.glsl", cwd=tmp_path, status=1)
+    result = expand_as_python(tmp_path, "-i", "[x]/a.glsl", status=1)
     assert_error(result, "a.glsl", "not a directory")
 
 
@@ -95,15 +94,15 @@ def test_links_are_followed_once(tmp_path):
 def test_broken_links_and_pipes_are_reported(tmp_path):
     write_tree(tmp_path, {"in/a.glsl": SHADER})
     (tmp_path / "in" / "gone.glsl").symlink_to("nowhere")
+    assert_error(run_list(tmp_path, {}, status=1), "in/gone.glsl", "cannot read")
     os.mkfifo(tmp_path / "in" / "pipe.yaml")
-    result = run_list(tmp_path, {}, status=1)
-    assert_error(result, "in/gone.glsl", "broken link")
-    assert_error(result, "in/pipe.yaml", "no regular file")
+    assert_error(run_list(tmp_path, {}, status=1), "in/pipe.yaml", "a pipe")
 
 
-@pytest.mark.parametrize("name", ["a.glsl", "a.comp", "a.glslh", "a.yaml"])
-def test_latin_1_is_named(tmp_path, name):
-    result = run_list(tmp_path, {name: "\r\n# café\r\n".encode("latin-1")}, status=1)
+@pytest.mark.parametrize("name", ["a.glsl", "a.glslh", "a.yaml"])
+def test_latin_1_is_named_where_the_template_language_reads_it(tmp_path, name):
+    write_tree(tmp_path / "in", {name: "\r\n# café ${1}\r\n".encode("latin-1")})
+    result = spvgen("expand", "in", "-o", "out", cwd=tmp_path, status=1)
     assert_error(result, f"in/{name}:2:6", "Latin-1")
 
 

@@ -71,7 +71,7 @@ def test_an_absent_header_matters_only_where_it_is_reached(tmp_path, compiler):
 
 
 def test_an_unreadable_header_is_named(tmp_path, compiler):
-    write_tree(tmp_path, {"src/a.glsl": shader(1, '#include "x.h"'), "i/x.h": b"\n// caf\xe9\n"})
+    write_tree(tmp_path, {"src/a.glsl": shader(1, '#include "x.h"'), "i/x.h": b"\n// \0\n"})
     assert "i/x.h:2" in build(tmp_path, "-I", "i", *compiler, status=1).stderr
 
 

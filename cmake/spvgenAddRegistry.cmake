@@ -1,11 +1,12 @@
-# spvgen_add_registry(NAME DIRECTORIES dir... [keyword...]) makes a static library NAME from the
-# shaders in the directories. What links it can include NAME.h. docs/cmake.md lists the keywords.
+# spvgen_add_registry(NAME keyword...) makes a static library NAME from the shaders that SOURCES,
+# DIRECTORIES or PROJECT name. What links it can include NAME.h. docs/cmake.md lists the keywords.
 
 # Functions keep the policies under which they were defined, whatever the caller's are.
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.21...3.25)
 
 include("${CMAKE_CURRENT_LIST_DIR}/spvgenHostTool.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/spvgenShaderInputs.cmake")
 
 # Appends `flag value` to `flags` for each value.
 macro(_spvgen_append_each flag values)
@@ -18,7 +19,7 @@ endmacro()
 # and `inputs` to the first of them, which say what shaders there are.
 function(_spvgen_registry_flags name)
   set(flags "")
-  foreach(keyword IN ITEMS DIRECTORIES INCLUDE_DIRECTORIES KEEP CACHE PRELUDE RENDER)
+  foreach(keyword IN ITEMS BASE CACHE DIRECTORIES INCLUDE_DIRECTORIES KEEP PRELUDE PROJECT RENDER)
     set(paths "")
     foreach(path IN LISTS arg_${keyword})
       cmake_path(ABSOLUTE_PATH path NORMALIZE)
@@ -26,7 +27,9 @@ function(_spvgen_registry_flags name)
     endforeach()
     set(arg_${keyword} "${paths}")
   endforeach()
-  list(APPEND flags ${arg_DIRECTORIES})
+  list(APPEND flags ${arg_PROJECT} ${arg_DIRECTORIES} ${source_arguments})
+  _spvgen_append_each(--base arg_BASE)
+  _spvgen_append_each(-D arg_DEFINITIONS)
   _spvgen_append_each(--prelude arg_PRELUDE)
   set(inputs "${flags}" PARENT_SCOPE)
 
@@ -51,12 +54,11 @@ function(_spvgen_registry_flags name)
     string(TOLOWER "${kinds}" kinds)
     list(APPEND flags --emit ${kinds})
   endif()
-  _spvgen_append_each(-D arg_DEFINITIONS)
   _spvgen_append_each(-I arg_INCLUDE_DIRECTORIES)
   _spvgen_append_each(-j arg_JOBS)
 
   # The other keywords are the flags' own names.
-  foreach(keyword IN ITEMS CACHE CACHE_SIZE GLSLC KEEP ONLY OPTIONAL RENDER)
+  foreach(keyword IN ITEMS CACHE CACHE_SIZE GLSLC KEEP ONLY OPTIONAL RENDER TARGET_ENV)
     string(TOLOWER "--${keyword}" flag)
     string(REPLACE "_" "-" flag "${flag}")
     _spvgen_append_each(${flag} arg_${keyword})
@@ -83,7 +85,7 @@ function(_spvgen_check_registry_arguments name)
   endforeach()
   # An empty list is no mistake for these, but an empty filter would select every shader.
   list(REMOVE_ITEM arg_KEYWORDS_MISSING_VALUES
-    DEFINITIONS DEPENDS EMIT INCLUDE_DIRECTORIES OPTIONAL OPTIONS PRELUDE RENDER)
+    DEFINITIONS DEPENDS EMIT INCLUDE_DIRECTORIES OPTIONAL OPTIONS PRELUDE RENDER SOURCES)
 
   if(NOT name MATCHES "^[A-Za-z_][A-Za-z0-9_]*$")
     set(problem "the name becomes a C variable, so it must be an identifier")
@@ -91,8 +93,8 @@ function(_spvgen_check_registry_arguments name)
     set(problem "unknown argument '${arg_UNPARSED_ARGUMENTS}'")
   elseif(arg_KEYWORDS_MISSING_VALUES)
     set(problem "${arg_KEYWORDS_MISSING_VALUES} needs a value")
-  elseif(NOT arg_DIRECTORIES)
-    set(problem "DIRECTORIES must name at least one directory")
+  elseif(NOT arg_DIRECTORIES AND NOT arg_SOURCES AND NOT arg_PROJECT)
+    set(problem "DIRECTORIES, SOURCES or PROJECT must name the shaders")
   elseif(DEFINED arg_PARTS AND NOT arg_PARTS MATCHES "^[1-9][0-9]*$")
     set(problem "PARTS must be a positive number, not '${arg_PARTS}'")
   elseif(DEFINED arg_EMBED AND NOT arg_EMBED MATCHES "^(FAST|WORDS)$")
@@ -174,7 +176,7 @@ function(_spvgen_list_fixed_outputs name parts emit)
   endif()
 
   set(rendered_sources "")
-  foreach(template IN LISTS arg_RENDER)
+  foreach(template IN LISTS project_renders arg_RENDER)
     cmake_path(GET template STEM LAST_ONLY file)
     list(APPEND others "${file}")
     if((file MATCHES "\\.c$" AND CMAKE_C_COMPILER_LOADED) OR
@@ -189,13 +191,15 @@ endfunction()
 
 function(spvgen_add_registry name)
   set(list_keywords DEFINITIONS DEPENDS DIRECTORIES EMIT INCLUDE_DIRECTORIES KEEP ONLY
-    OPTIONAL OPTIONS PRELUDE RENDER)
+    OPTIONAL OPTIONS PRELUDE RENDER SOURCES)
   cmake_parse_arguments(PARSE_ARGV 1 arg
     "AUTO_USE_MEDIUMP;COMPRESS;DEBUG_INFO;NO_REGISTRY;QUIET;REPLACE_U16VECN;USE_GLSLC"
-    "CACHE;CACHE_SIZE;EMBED;GLSLC;JOBS;OPTIMIZE;OUTPUT_DIRECTORY;PARTS"
+    "BASE;CACHE;CACHE_SIZE;EMBED;GLSLC;JOBS;OPTIMIZE;OUTPUT_DIRECTORY;PARTS;PROJECT;TARGET_ENV"
     "${list_keywords}")
   get_property(spvgen_can_unpack GLOBAL PROPERTY SPVGEN_WITH_ZSTD)
   _spvgen_check_registry_arguments("${name}")
+  _spvgen_source_arguments(${name})
+  _spvgen_read_project_renders()
   _spvgen_registry_flags(${name})
   _spvgen_host_tool(tool tool_dependencies)
 
@@ -251,7 +255,7 @@ function(spvgen_add_registry name)
     COMMAND "${tool}" build -o "${out}" --name ${name} --parts ${parts} --embed ${embed} ${flags}
     ${note_more} ${jobserver}
     BYPRODUCTS ${byproducts}
-    DEPENDS ${tool_dependencies} ${arg_DEPENDS}
+    DEPENDS ${tool_dependencies} ${source_files} ${arg_DEPENDS}
     COMMENT "Updating shader registry ${name}"
     VERBATIM)
 

@@ -10,6 +10,7 @@ endif()
 
 spvgen_add_script_test(configuration LABELS configuration)
 spvgen_add_script_test(glue LABELS slow)
+spvgen_add_script_test(sources LABELS slow)
 spvgen_add_script_test(package LABELS slow package)
 foreach(name IN ITEMS keywords rebuild freshness subproject cross downloads other_build_systems)
   spvgen_add_script_test(${name} LABELS slow)

@@ -334,7 +334,8 @@ def test_the_other_commands_take_a_project_file_by_any_name(tmp_path):
     text = spvgen("inspect", "b.yaml", "--variant", "k2", cwd=tmp_path).stdout
     lines = [" ".join(line.split()) for line in text.splitlines()]
     assert {"rule b.yaml:3", "n 2 for b.yaml:4", "N 2"} <= set(lines)
-    found = json.loads(spvgen("inspect", "b.yaml", "--variant", "k2", "--json", cwd=tmp_path).stdout)
+    text = spvgen("inspect", "b.yaml", "--variant", "k2", "--json", cwd=tmp_path).stdout
+    found = json.loads(text)
     assert found["rule"] == {"path": "b.yaml", "line": 3} and found["parameters"] == {"n": 2}
     spvgen("check", "a.yaml", "-Werror", cwd=tmp_path)
     assert "k2" in spvgen("diff", "a.yaml", "b.yaml", cwd=tmp_path, status=None).stdout

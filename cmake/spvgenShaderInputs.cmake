@@ -1,0 +1,56 @@
+# The keywords of spvgen_add_registry() that name shaders one by one or through a project file. Each
+# function reads the caller's arg_* variables.
+
+# Sets `source_files` to SOURCES as absolute paths, and `source_arguments` to what tells spvgen of
+# them. They go into a response file, since Windows allows a command only 8,191 characters.
+function(_spvgen_source_arguments name)
+  set(files "")
+  set(text "")
+  foreach(source IN LISTS arg_SOURCES)
+    # As for any target, a relative path may mean a file that the build makes.
+    cmake_path(ABSOLUTE_PATH source NORMALIZE OUTPUT_VARIABLE file)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" NORMALIZE
+      OUTPUT_VARIABLE built)
+    get_source_file_property(is_built "${built}" GENERATED)
+    if(is_built AND NOT EXISTS "${file}")
+      set(file "${built}")
+    endif()
+    list(APPEND files "${file}")
+    string(REPLACE "\"" "\\\"" file "${file}")
+    string(APPEND text "\"${file}\"\n")
+  endforeach()
+  set(source_files "${files}" PARENT_SCOPE)
+  set(source_arguments "" PARENT_SCOPE)
+  if(NOT text STREQUAL "")
+    set(list "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}.sources")
+    file(WRITE "${list}" "${text}")
+    set(source_arguments "@${list}" PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Sets `project_renders` to the paths under the project file's key `render`. The build must know its
+# files before spvgen can run, and perhaps before it is built, so this reads that one key itself.
+function(_spvgen_read_project_renders)
+  set(candidates "${arg_DIRECTORIES}")
+  list(TRANSFORM candidates APPEND /spvgen.yaml)
+  set(renders "")
+  foreach(file IN LISTS arg_PROJECT candidates)
+    cmake_path(ABSOLUTE_PATH file NORMALIZE)
+    if(NOT EXISTS "${file}")
+      continue()
+    endif()
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+    file(STRINGS "${file}" text ENCODING UTF-8 NEWLINE_CONSUME)
+    if(NOT "\n${text}" MATCHES "\nrender *:([^\n]*(\n+[- \t#][^\n]*)*)")
+      continue()
+    endif()
+    string(REGEX REPLACE "[ \t\n]#[^\n]*" "" value "${CMAKE_MATCH_1}")
+    string(REGEX REPLACE "\n *- " "\n" value "${value}")
+    string(REGEX MATCHALL "\"[^\"]+\"|'[^']+'|[^][, \t\n][^][,\n]*" paths "${value}")
+    list(TRANSFORM paths STRIP)
+    list(TRANSFORM paths REPLACE "^[\"'](.*)[\"']$" "\\1")
+    list(FILTER paths EXCLUDE REGEX "^(null|~)$")
+    list(APPEND renders ${paths})
+  endforeach()
+  set(project_renders "${renders}" PARENT_SCOPE)
+endfunction()

@@ -32,6 +32,10 @@ static const Flag flag_repeat = {
     .min = 1,
     .max = 1000000,
 };
+static const Flag flag_cold = {
+    .name = "--cold",
+    .help = "keep the input buffers out of the device's caches, as a large model's weights are",
+};
 static const Flag flag_no_compare = {
     .name = "--no-compare",
     .help = "do not compare outputs with the first variant's",
@@ -94,6 +98,7 @@ static bool parse_contest(Contest *contest, Invocation *invocation) {
         .invocation = invocation,
         .sweep = argument_given(invocation, &flag_sweep),
         .compare = !argument_given(invocation, &flag_no_compare),
+        .cold = argument_given(invocation, &flag_cold),
         .budget_ns = 1e6 * (double)argument_number(invocation, &flag_time, DEFAULT_BUDGET_MS),
         .repeat = (size_t)argument_number(invocation, &flag_repeat, 0),
     };
@@ -202,7 +207,7 @@ static ExitStatus run_bench(Invocation *invocation) {
 
 static const FlagGroup entry_flags = {
     "Entries", FLAGS(&flag_variant, &flag_sweep, &flag_vary, &flag_no_compare)};
-static const FlagGroup timing_flags = {"Timing", FLAGS(&flag_time, &flag_repeat)};
+static const FlagGroup timing_flags = {"Timing", FLAGS(&flag_time, &flag_repeat, &flag_cold)};
 static const FlagGroup result_flags = {
     "Results", FLAGS(&flag_flops, &flag_bytes, &flag_winners, &flag_top, &flag_json, &flag_quiet)};
 

@@ -114,11 +114,13 @@ static bool take_samples(Contest *contest, spvgen_batch *batch, Entry *entry, si
     while (ok && count > 0) {
         size_t now = count < MAX_BATCH ? count : MAX_BATCH;
         count -= now;
-        spvgen_profile_clear(runner->device);
         ok = spvgen_batch_reset(batch, &runner->error);
         for (size_t i = 0; ok && i < lead_in + now; i++) {
-            ok = spvgen_batch_dispatch(batch, &entry->dispatch, &runner->error);
+            ok = (!contest->cold ||
+                  runner_use_cold_copy(runner, &entry->launch, (spvgen_argument *)entry->dispatch.arguments)) &&
+                 spvgen_batch_dispatch(batch, &entry->dispatch, &runner->error);
         }
+        spvgen_profile_clear(runner->device);
         ok = ok && spvgen_batch_run(batch, &runner->error);
         size_t event_count = 0;
         const spvgen_profile_event *events = spvgen_profile_events(runner->device, &event_count);

@@ -1,8 +1,13 @@
 #include "runner/runner.h"
 
+// COLD_BYTES is twice the largest cache of a GPU.
+enum { COLD_BYTES = 256 << 20, CACHE_LINE = 256 };
+
 typedef struct Resource {
     spvgen_argument argument;
     bool holds_content; // false once a shader may have written it
+    spvgen_buffer *copies; // of the content, one after another, or NULL
+    uint64_t copy_count;
 } Resource;
 
 // Advice on speed concerns the backend's copies, which the shader's author cannot change.
@@ -157,6 +162,62 @@ bool runner_load(Runner *runner, const Launch *launch, spvgen_dispatch *dispatch
         ok = load_slot(runner, &launch->slots[i], &arguments[i]);
     }
     return ok;
+}
+
+// Cold copies
+
+static bool can_be_cold(const Slot *slot) {
+    return slot_is_array(slot) && !slot_is_output(slot) && !slot->image.width;
+}
+
+static uint64_t copy_stride(const Runner *runner, const Slot *slot) {
+    uint64_t alignment = spvgen_device_get_info(runner->device)->offset_alignment;
+    alignment = alignment > CACHE_LINE ? alignment : CACHE_LINE;
+    return (buffer_size(slot) + alignment - 1) / alignment * alignment;
+}
+
+// Doubling the filled part takes few commands, however small the buffer.
+static bool make_copies(Runner *runner, const Slot *slot, Resource *resource, uint64_t count) {
+    spvgen_error *error = &runner->error;
+    const uint64_t stride = copy_stride(runner, slot);
+    spvgen_buffer_destroy(resource->copies);
+    spvgen_buffer *copies = spvgen_buffer_create(runner->device, count * stride, NULL, error);
+    resource->copies = copies;
+    resource->copy_count = copies ? count : 0;
+    spvgen_batch *batch = copies ? spvgen_batch_create(runner->device, error) : NULL;
+    bool ok = batch && spvgen_batch_copy(batch, copies, 0, resource->argument.buffer, 0,
+                                         buffer_size(slot), error);
+    for (uint64_t done = 1; ok && done < count; done *= 2) {
+        uint64_t more = done < count - done ? done : count - done;
+        ok = spvgen_batch_copy(batch, copies, done * stride, copies, 0, more * stride, error);
+    }
+    ok = ok && spvgen_batch_run(batch, error);
+    spvgen_batch_destroy(batch);
+    return ok;
+}
+
+bool runner_use_cold_copy(Runner *runner, const Launch *launch, spvgen_argument *arguments) {
+    uint64_t bytes = 1;
+    for (size_t i = 0; i < launch->slot_count; i++) {
+        bytes += can_be_cold(&launch->slots[i]) ? copy_stride(runner, &launch->slots[i]) : 0;
+    }
+    const uint64_t count = COLD_BYTES / bytes + 2;
+    runner->turn++;
+    for (size_t i = 0; i < launch->slot_count; i++) {
+        const Slot *slot = &launch->slots[i];
+        if (!can_be_cold(slot)) {
+            continue;
+        }
+        Resource *resource = find_resource(runner, slot);
+        if (resource->copy_count < count && !make_copies(runner, slot, resource, count)) {
+            return false;
+        }
+        arguments[i] = (spvgen_argument){
+            .buffer = resource->copies,
+            .offset = runner->turn % resource->copy_count * copy_stride(runner, slot),
+            .size = buffer_size(slot)};
+    }
+    return true;
 }
 
 bool runner_read(Runner *runner, const Slot *slot, Arena *arena, Array *array) {

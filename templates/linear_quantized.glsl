@@ -1,21 +1,25 @@
 // y[m, n] = x[m, k] * transpose(w[n, k]), where w is stored as signed ${BITS}-bit integers with a
-// scale for each `group_size` of a row. It suits a few rows of x, as when a model decodes.
+// scale for each `group_size` of a row. It needs nothing of a device but subgroup sums.
 //
 // Each row of `weights` fills whole 32-bit words, lowest bits first. `group_size` is a multiple
-// of 8. A workgroup makes one element of y at a time: dispatch {n, m} of them, or fewer.
+// of 8, and the kernel is fastest when it and k are multiples of 32.
+// Dispatch {n / 4, m / ${ROWS}} workgroups, rounded up. Any other number also works.
 #version 450 core
 #extension GL_EXT_control_flow_attributes : require
 #define PRECISION ${PRECISION}
 ${define_required_extensions("buffer", DTYPE)}
 #define SCALAR ${buffer_scalar_type(DTYPE)}
+#define WEIGHT_PIECES weights_pieces
 #define QUAD ${buffer_gvec_type(DTYPE, 4)}
 
-layout(local_size_x = 64, local_size_x_id = 0) in;
+layout(local_size_x = ${64 if ROWS == 1 else 32}, local_size_x_id = 0) in;
 
 ${layout_declare_buffer(0, "w", "y", DTYPE)}
 ${layout_declare_buffer(1, "r", "x", DTYPE)}
 ${layout_declare_buffer(1, "r", "x_quads", DTYPE, is_scalar_array=False)}
+layout(set = 0, binding = 1) readonly buffer XPieces { uvec4 x_pieces[]; };
 ${layout_declare_buffer(2, "r", "weights", "int32")}
+layout(set = 0, binding = 2) readonly buffer WeightPieces { ivec4 weights_pieces[]; };
 ${layout_declare_buffer(3, "r", "scales", DTYPE)}
 
 layout(push_constant) uniform LinearQuantized {
@@ -25,40 +29,58 @@ layout(push_constant) uniform LinearQuantized {
   uint group_size;
 };
 
+const uint BITS = ${BITS};
+const uint ROWS = ${ROWS};
+
+#include "levels.glslh"
+#include "linear.glslh"
 #include "quads.glslh"
-#include "workgroup.glslh"
 
-const int BITS = ${BITS};
-const uint PER_WORD = 32 / BITS;
-
-vec4 unpack_quad(int word, int quad) {
-  const ivec4 first_bits = (4 * quad + ivec4(0, 1, 2, 3)) * BITS;
-  return vec4((ivec4(word) << (32 - BITS - first_bits)) >> (32 - BITS));
+// Eight elements of x, from the one at `8 * octet`.
+mat2x4 load_octet(uint octet) {
+  $if DTYPE == "half":
+    const uvec4 pairs = x_pieces[octet];
+    return mat2x4(unpackHalf2x16(pairs.x), unpackHalf2x16(pairs.y), unpackHalf2x16(pairs.z),
+                  unpackHalf2x16(pairs.w));
+  $else:
+    return mat2x4(x_quads[2 * octet], x_quads[2 * octet + 1]);
 }
 
-vec4 multiply_share(const bool aligned, uint row, uint column) {
-  const uint words = (k + PER_WORD - 1) / PER_WORD;
-  const uint groups = (k + group_size - 1) / group_size;
-  vec4 sums = vec4(0.0);
-  for (uint i = gl_LocalInvocationID.x; i < words; i += gl_WorkGroupSize.x) {
-    const int word = weights[column * words + i];
-    const float scale = float(scales[column * groups + i * PER_WORD / group_size]);
-    [[unroll]] for (int quad = 0; quad < PER_WORD / 4; quad++) {
-      const uint at = row * k + i * PER_WORD + 4 * quad;
-      sums += LOAD_QUAD(x, aligned, at, (row + 1) * k, 0.0) * unpack_quad(word, quad) * scale;
-    }
-  }
-  return sums;
-}
-
-void main() {
-  for (uint row = gl_WorkGroupID.y; row < m; row += gl_NumWorkGroups.y) {
-    for (uint column = gl_WorkGroupID.x; column < n; column += gl_NumWorkGroups.x) {
-      const float total = workgroup_sum(k % 4 == 0 ? multiply_share(true, row, column)
-                                                   : multiply_share(false, row, column));
-      if (gl_LocalInvocationID.x == 0) {
-        y[row * n + column] = SCALAR(total);
+void multiply_pieces(uint i, ivec4 pieces[4], inout vec4 products[ROWS]) {
+  [[unroll]] for (uint at = 0; at < PER_PIECE; at += 8) {
+    [[unroll]] for (uint row = 0; row < ROWS; row++) {
+      const mat2x4 values = load_octet(x_rows[row] * (k / 8) + i * (PER_PIECE / 8) + at / 8);
+      [[unroll]] for (uint j = at; j < at + 8; j++) {
+        const uint w = j / PER_WORD;
+        const uvec4 words = uvec4(pieces[0][w], pieces[1][w], pieces[2][w], pieces[3][w]);
+        products[row] += values[j % 8 / 4][j % 4] * levels(words, uvec4(j % PER_WORD));
       }
     }
+  }
+}
+
+// For any size: four weights of each row at a time.
+void add_quads() {
+  const uvec4 starts = w_rows * ((k + PER_WORD - 1) / PER_WORD);
+  const uint step = 4 * gl_WorkGroupSize.x;
+  [[dont_unroll]] for (uint at = 4 * gl_LocalInvocationID.x; at < k; at += step) {
+    const uvec4 i = starts + at / PER_WORD;
+    const uvec4 words =
+        uvec4(weights[i.x], weights[i.y], weights[i.z], weights[i.w]) >> (at % PER_WORD * BITS);
+    const mat4 quads = mat4(levels(words, uvec4(0)), levels(words, uvec4(1)),
+                            levels(words, uvec4(2)), levels(words, uvec4(3)));
+    const vec4 scale = load_scales(at);
+    [[unroll]] for (uint row = 0; row < ROWS; row++) {
+      const uint start = x_rows[row] * k;
+      sums[row] += scale * (quads * LOAD_QUAD(x, k % 4 == 0, start + at, start + k, 0.0));
+    }
+  }
+}
+
+void add_products() {
+  if (k % PER_PIECE == 0 && group_size % PER_PIECE == 0) {
+    add_pieces();
+  } else {
+    add_quads();
   }
 }

@@ -13,6 +13,9 @@ endfunction()
 add_gpu_benchmark(kernels)
 target_link_libraries(spvgen_bench_kernels PRIVATE kernels)
 
+add_gpu_benchmark(linear)
+target_link_libraries(spvgen_bench_linear PRIVATE kernels)
+
 add_gpu_benchmark(pipelines)
 target_link_libraries(spvgen_bench_pipelines PRIVATE spvgen::unpack)
 

@@ -22,22 +22,6 @@ typedef struct Bench {
     spvgen_buffer *output, *floats[2], *halves[2];
 } Bench;
 
-// Between -2 and 2, and not near zero: real data costs more power than zeros do.
-static spvgen_buffer *random_buffer(const Bench *bench, bool halves) {
-    static uint64_t state = 1;
-    size_t count = (size_t)bench->size * bench->size;
-    uint32_t *words = allocate(count, sizeof *words);
-    for (size_t i = 0; i < count; i++) {
-        state = state * UINT64_C(6364136223846793005) + 1;
-        uint32_t bits = (uint32_t)(state >> 32);
-        words[i] = halves ? (bits & 0x8FFF8FFF) | 0x30003000 : (bits & 0x81FFFFFF) | 0x3E000000;
-    }
-    spvgen_buffer *buffer = spvgen_buffer_create(bench->device, count * 4, words, &error);
-    MUST(buffer);
-    free(words);
-    return buffer;
-}
-
 static void record_kernel(const Bench *bench, spvgen_batch *batch, const spvgen_shader *shader,
                           const uint32_t settings[3]) {
     const spvgen_info info = spvgen_shader_info(shader);
@@ -90,46 +74,12 @@ static spvgen_batch *record(const Bench *bench, const spvgen_shader *shader,
     return batch;
 }
 
-// Destroys the batch.
-static double median_run(spvgen_batch *batch, size_t rounds, double warm_up) {
-    double times[ROUNDS];
-    double warm = wall_seconds() + warm_up;
-    do {
-        MUST(spvgen_batch_run(batch, &error));
-    } while (wall_seconds() < warm);
-    for (size_t i = 0; i < rounds; i++) {
-        double start = wall_seconds();
-        MUST(spvgen_batch_run(batch, &error));
-        times[i] = wall_seconds() - start;
-    }
-    spvgen_batch_destroy(batch);
-    return median(times, rounds);
-}
-
-static double median_event(spvgen_device *device) {
-    size_t count = 0;
-    const spvgen_profile_event *events = spvgen_profile_events(device, &count);
-    double *times = allocate(count, sizeof *times);
-    for (size_t i = 0; i < count; i++) {
-        times[i] = events[i].duration_ns * 1e-9;
-    }
-    double middle = median(times, count);
-    free(times);
-    spvgen_profile_clear(device);
-    return middle;
-}
-
 static void time_case(const Bench *bench, const char *text) {
     char name[128];
     size_t length = strcspn(text, ",");
     (void)snprintf(name, sizeof name, "%.*s", (int)length, text);
     uint32_t settings[3] = {0};
-    const char *at = text + length;
-    for (size_t i = 0; i < 3 && *at == ','; i++) {
-        char *end = NULL;
-        settings[i] = (uint32_t)strtoul(at + 1, &end, 10);
-        at = end;
-    }
+    read_numbers(text + length, settings, 3);
     const spvgen_shader *shader = NULL;
     if (strcmp(name, "copy") != 0) {
         shader = spvgen_select(bench->device, &kernels, (const char *[]){name}, 1, &error);
@@ -146,7 +96,7 @@ static void time_case(const Bench *bench, const char *text) {
     MUST(spvgen_profile_start(bench->device, &error));
     (void)median_run(record(bench, shader, settings, repeats), 1, 0);
     spvgen_profile_stop(bench->device);
-    printf("%s\t%.1f\t%.1f\n", text, median_event(bench->device) * 1e6, in_a_row * 1e6);
+    printf("%s\t%.1f\t%.1f\n", text, median_call(bench->device, 1) * 1e6, in_a_row * 1e6);
     (void)fflush(stdout);
 }
 
@@ -159,10 +109,11 @@ int main(int argc, char **argv) {
     MUST(bench.device = spvgen_device_create(&(spvgen_device_desc){.registry = &kernels}, &error));
     const spvgen_device_info *info = spvgen_device_get_info(bench.device);
     printf("# %s, %s\n", info->name, info->driver);
-    bench.output = random_buffer(&bench, false);
+    const uint64_t bytes = (uint64_t)bench.size * bench.size * 4;
+    bench.output = random_buffer(bench.device, bytes, RANDOM_FLOATS);
     for (size_t i = 0; i < 2; i++) {
-        bench.floats[i] = random_buffer(&bench, false);
-        bench.halves[i] = random_buffer(&bench, true);
+        bench.floats[i] = random_buffer(bench.device, bytes, RANDOM_FLOATS);
+        bench.halves[i] = random_buffer(bench.device, bytes, RANDOM_HALVES);
     }
     for (int i = 2; i < argc; i++) {
         time_case(&bench, argv[i]);

@@ -44,6 +44,10 @@ def make_cases(size: int) -> list[Case]:
     row = a[0].clone()
     matrix = size * size * 4
     product = 2 * size**3
+
+    def half_product() -> object:
+        return torch.mm(a16, b16, out=out16)
+
     return [
         Case("copy", lambda: out.copy_(a), 2 * matrix),
         Case("add_float", lambda: torch.add(a, b, out=out), 3 * matrix),
@@ -52,8 +56,9 @@ def make_cases(size: int) -> list[Case]:
         Case("rms_norm_float", lambda: torch.rms_norm(a, (size,), row, 1e-6), 2 * matrix),
         Case("matmul_float", lambda: torch.mm(a, b, out=out), operations=product),
         Case("matmul_large_float", lambda: torch.mm(a, b, out=out), operations=product),
-        Case("matmul_large_half", lambda: torch.mm(a16, b16, out=out16), operations=product),
-        Case("matmul_cooperative_half", lambda: torch.mm(a16, b16, out=out16), operations=product),
+        Case("matmul_large_half", half_product, operations=product),
+        Case("matmul_cooperative_half", half_product, operations=product),
+        Case("matmul_cooperative_large_half", half_product, operations=product),
     ]
 
 
@@ -84,8 +89,7 @@ def time_peer(call: Callable[[], object]) -> Times:
     return Times(each * 1e3, in_a_row * 1e6)
 
 
-def time_ours(program: str, size: int, names: list[str]) -> dict[str, Times]:
-    command = [program, str(size), *names]
+def time_program(command: list[str]) -> dict[str, Times]:
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     device, *lines = output.splitlines()
     print(f"Vulkan: {device.removeprefix('# ')}")
@@ -95,7 +99,7 @@ def time_ours(program: str, size: int, names: list[str]) -> dict[str, Times]:
 
 def print_table(cases: list[Case], ours: dict[str, float], peer: dict[str, float]) -> None:
     ceiling = cases[0].moved / min(ours["copy"], peer["copy"])
-    print(f"{'':24} {'spvgen':>9} {'PyTorch':>9} {'':8} {'ratio':>6} {'of copy':>8}")
+    print(f"{'':30} {'spvgen':>9} {'PyTorch':>9} {'':8} {'ratio':>6} {'of copy':>8}")
     for case in cases:
         if case.name not in ours:
             continue
@@ -103,7 +107,7 @@ def print_table(cases: list[Case], ours: dict[str, float], peer: dict[str, float
         unit = "GB/s" if case.moved else "TFLOP/s"
         share = f"{case.moved / ours[case.name] / ceiling:.0%}" if case.moved else ""
         print(
-            f"{case.name:24} {work / ours[case.name]:9.1f} {work / peer[case.name]:9.1f} {unit:8}"
+            f"{case.name:30} {work / ours[case.name]:9.1f} {work / peer[case.name]:9.1f} {unit:8}"
             f" {peer[case.name] / ours[case.name]:6.3f} {share:>8}"
         )
 
@@ -116,7 +120,7 @@ def main() -> None:
     cases = make_cases(arguments.size)
     print(f"CUDA: {torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
     peer = {case.name: time_peer(case.peer) for case in cases}
-    ours = time_ours(arguments.program, arguments.size, list(peer))
+    ours = time_program([arguments.program, str(arguments.size), *peer])
     for method, title in [("each", "GPU timestamps"), ("in_a_row", "Wall clock, back to back")]:
         print(f"\n{title}")
         print_table(

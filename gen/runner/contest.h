@@ -34,7 +34,7 @@ typedef struct Contest {
     const char *flops; // expressions, or NULL
     const char *bytes;
     bool compare;
-    bool cold; // each sample reads inputs that are in no cache
+    bool cold;        // each sample reads inputs that are in no cache
     double budget_ns; // of GPU time for each entry
     size_t repeat;    // an exact number of samples, or 0
 

@@ -117,7 +117,8 @@ static bool take_samples(Contest *contest, spvgen_batch *batch, Entry *entry, si
         ok = spvgen_batch_reset(batch, &runner->error);
         for (size_t i = 0; ok && i < lead_in + now; i++) {
             ok = (!contest->cold ||
-                  runner_use_cold_copy(runner, &entry->launch, (spvgen_argument *)entry->dispatch.arguments)) &&
+                  runner_use_cold_copy(runner, &entry->launch,
+                                       (spvgen_argument *)entry->dispatch.arguments)) &&
                  spvgen_batch_dispatch(batch, &entry->dispatch, &runner->error);
         }
         spvgen_profile_clear(runner->device);

@@ -5,7 +5,7 @@ enum { COLD_BYTES = 256 << 20, CACHE_LINE = 256 };
 
 typedef struct Resource {
     spvgen_argument argument;
-    bool holds_content; // false once a shader may have written it
+    bool holds_content;    // false once a shader may have written it
     spvgen_buffer *copies; // of the content, one after another, or NULL
     uint64_t copy_count;
 } Resource;
@@ -212,10 +212,10 @@ bool runner_use_cold_copy(Runner *runner, const Launch *launch, spvgen_argument 
         if (resource->copy_count < count && !make_copies(runner, slot, resource, count)) {
             return false;
         }
-        arguments[i] = (spvgen_argument){
-            .buffer = resource->copies,
-            .offset = runner->turn % resource->copy_count * copy_stride(runner, slot),
-            .size = buffer_size(slot)};
+        arguments[i] = (spvgen_argument){.buffer = resource->copies,
+                                         .offset = runner->turn % resource->copy_count *
+                                                   copy_stride(runner, slot),
+                                         .size = buffer_size(slot)};
     }
     return true;
 }

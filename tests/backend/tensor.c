@@ -59,9 +59,21 @@ Tensor random_tensor(Dtype dtype, size_t count, double low, double high) {
     return tensor;
 }
 
+void keep_leading_bits(Tensor *tensor, uint32_t bits) {
+    unsigned char *data = all_nan(tensor);
+    for (size_t i = 0; i < tensor->count; i++) {
+        int exponent = 0;
+        double fraction = frexp(tensor->values[i], &exponent);
+        tensor->values[i] = ldexp(trunc(ldexp(fraction, (int)bits)), exponent - (int)bits);
+        store(tensor->dtype, data, i, tensor->values[i]);
+    }
+    OK(spvgen_buffer_write(tensor->buffer, 0, data, byte_size(tensor), &error));
+    free(data);
+}
+
 Tensor output_tensor(Dtype dtype, size_t count) {
     Tensor tensor = {dtype, count, .values = allocate(count * sizeof(double)),
-                     .magnitudes = allocate(count * sizeof(double))};
+                     .magnitudes = allocate(count * sizeof(double)), .term_error = 2e-6};
     unsigned char *data = all_nan(&tensor);
     tensor.buffer = new_buffer(data, byte_size(&tensor) + GUARD_BYTES);
     free(data);
@@ -75,7 +87,8 @@ static void compare(const Tensor *tensor, const void *data, const char *what) {
     for (size_t i = 0; i < tensor->count; i++) {
         double actual = load(tensor->dtype, data, i);
         double expected = tensor->values[i];
-        double allowed = relative * fabs(expected) + 2e-6 * tensor->magnitudes[i] + absolute;
+        double allowed =
+            relative * fabs(expected) + tensor->term_error * tensor->magnitudes[i] + absolute;
         if (!(fabs(actual - expected) <= allowed)) {
             fail_msg("%s: element %zu of %zu is %.9g, not %.9g", what, i, tensor->count, actual,
                      expected);

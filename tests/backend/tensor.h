@@ -12,10 +12,13 @@ typedef struct Tensor {
     double *values; // of an input, exactly what the device has; of an output, what it should get
     // Of an output: the size of the terms that made each value, which bounds its rounding error.
     double *magnitudes;
+    double term_error;     // the share of that size which rounding may add
     spvgen_buffer *buffer; // followed by NaNs, which show a read or write past the end
 } Tensor;
 
 Tensor random_tensor(Dtype dtype, size_t count, double low, double high);
+// Rounds each value of an input towards zero, to this many significant bits.
+void keep_leading_bits(Tensor *tensor, uint32_t bits);
 Tensor output_tensor(Dtype dtype, size_t count); // all NaN on the device
 // Each compares, then frees the tensor. `what` names the case.
 void expect_tensor(Tensor *tensor, const char *what);

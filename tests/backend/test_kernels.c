@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 static const spvgen_shader *find_kernel(const char *stem, Dtype dtype, const char *suffix) {
     char name[64];
@@ -278,9 +279,9 @@ static Tensor product(const Tensor *a, const double *b, size_t m, size_t n, size
 
 static void check_matmul(const spvgen_shader *shader, Dtype dtype) {
     static const kernels_push_matmul_float sizes[] = {
-        {1, 1, 1},      {5, 3, 0},      {0, 8, 8},         {3, 5, 7},
-        {128, 128, 64}, {129, 264, 72}, {67, 131, 33},     {1, 260, 100},
-        {1300, 8, 24},  {20, 12, 257},  {1200, 1032, 1096}};
+        {1, 1, 1},      {5, 3, 0},       {0, 8, 8},     {3, 5, 7},
+        {128, 128, 64}, {129, 264, 72},  {67, 131, 33}, {1, 260, 100},
+        {1300, 8, 24},  {109, 200, 264}, {20, 12, 257}, {1200, 1032, 1096}};
     for (size_t i = 0; i < sizes_to_test(COUNT_OF(sizes)); i++) {
         const kernels_push_matmul_float size = sizes[i];
         Tensor a = random_tensor(dtype, (size_t)size.m * size.k, -1, 1);
@@ -330,12 +331,28 @@ static void cooperative_matmul(void **state) {
     }
     assert_ptr_equal(chosen, shader);
     check_matmul(shader, DTYPE_HALF);
+    check_matmul(find_kernel("matmul_cooperative_large", DTYPE_HALF, ""), DTYPE_HALF);
 }
 
-// Fills `words` with random integers, and `weights` with the k x n matrix that they stand for.
-static void quantise(kernels_push_linear_int8_float size, uint32_t bits, const Tensor *scales,
-                     uint32_t *words, double *weights) {
+// Quantised products
+
+typedef kernels_push_linear_int8_float LinearSize;
+
+typedef struct Weights {
+    spvgen_buffer *packed;
+    Tensor scales;
+    double *values; // the k x n matrix that they stand for
+} Weights;
+
+static Weights random_weights(Dtype dtype, uint32_t bits, LinearSize size, bool exact_halves) {
     const size_t words_per_row = (size.k * bits + 31) / 32;
+    const size_t groups = (size.k + size.group_size - 1) / size.group_size;
+    uint32_t *words = test_calloc(size.n * words_per_row + 4, sizeof *words);
+    Weights weights = {.scales = random_tensor(dtype, size.n * groups, 0.01, 0.1),
+                       .values = test_calloc((size_t)size.k * size.n + 1, sizeof(double))};
+    if (exact_halves) {
+        keep_leading_bits(&weights.scales, 11 - bits);
+    }
     for (size_t i = 0; i < size.n * words_per_row; i++) {
         words[i] = random_word();
     }
@@ -344,44 +361,149 @@ static void quantise(kernels_push_linear_int8_float size, uint32_t bits, const T
             uint32_t word = words[column * words_per_row + i * bits / 32];
             double level = word >> (i * bits % 32) & ((1U << bits) - 1);
             level -= level >= (1 << (bits - 1)) ? (1 << bits) : 0;
-            weights[i * size.n + column] =
-                level * scales->values[column * (scales->count / size.n) + i / size.group_size];
+            weights.values[i * size.n + column] =
+                level * weights.scales.values[column * groups + i / size.group_size];
         }
     }
+    weights.packed = new_buffer(words, (size.n * words_per_row + 4) * sizeof *words);
+    test_free(words);
+    return weights;
 }
 
-static void check_linear(Dtype dtype, uint32_t bits, kernels_push_linear_int8_float size) {
-    static uint32_t words[1 << 14];
-    static double weights[1 << 15];
-    const size_t groups = (size.k + size.group_size - 1) / size.group_size;
-    Tensor x = random_tensor(dtype, (size_t)size.m * size.k, -1, 1);
-    Tensor scales = random_tensor(dtype, size.n * groups, 0.01, 0.1);
-    quantise(size, bits, &scales, words, weights);
-    spvgen_buffer *packed = new_buffer(words, sizeof words);
-    Tensor y = product(&x, weights, size.m, size.n, size.k);
+// Runs the quantiser, checks it, and makes `x` what its levels and scales stand for.
+static void quantize(Tensor *x, spvgen_buffer **levels, spvgen_buffer **scales) {
+    const uint32_t count = (uint32_t)x->count;
+    int8_t *bytes = test_calloc(count, 1);
+    float *factors = test_calloc(count / 32, sizeof *factors);
+    *levels = new_buffer(bytes, count);
+    *scales = new_buffer(factors, count / 32 * sizeof *factors);
     const spvgen_dispatch dispatch = {
-        find_kernel(bits == 8 ? "linear_int8" : "linear_int4", dtype, ""),
-        SPVGEN_ARGUMENTS({.buffer = y.buffer}, {.buffer = x.buffer}, {.buffer = packed},
-                         {.buffer = scales.buffer}),
-        SPVGEN_PUSH_CONSTANTS(size),
-        .groups = {size.n < 20 ? size.n : 20, size.m < 3 ? size.m : 3}};
+        find_kernel("quantize", x->dtype, ""),
+        SPVGEN_ARGUMENTS({.buffer = *levels}, {.buffer = *scales}, {.buffer = x->buffer}),
+        SPVGEN_PUSH_CONSTANTS(count), .extent = {count}};
     OK(spvgen_run(device, &dispatch, &error));
-    expect_tensor(&y, dispatch.shader->name);
+    OK(spvgen_buffer_read(*levels, 0, bytes, count, &error));
+    OK(spvgen_buffer_read(*scales, 0, factors, count / 32 * sizeof *factors, &error));
+    for (size_t block = 0; block < count / 32; block++) {
+        double *values = &x->values[block * 32];
+        double peak = 0;
+        for (size_t i = 0; i < 32; i++) {
+            peak = fmax(peak, fabs(values[i]));
+        }
+        assert_true(fabs(factors[block] * 127.0 - peak) <= 1e-6 * peak);
+        for (size_t i = 0; i < 32; i++) {
+            double rounded =
+                bytes[block * 32 + i / 8 * 8 + i % 2 * 4 + i % 8 / 2] * (double)factors[block];
+            assert_true(fabs(rounded - values[i]) <= 0.501 * factors[block]);
+            values[i] = rounded;
+        }
+    }
+    test_free(bytes);
+    test_free(factors);
+}
+
+static void check_linear(const spvgen_shader *shader, Dtype dtype, LinearSize size) {
+    // The cooperative kernels round each weight to a half, so they get weights that are halves.
+    const bool is_cooperative = strstr(shader->name, "cooperative") != NULL;
+    Weights weights =
+        random_weights(dtype, strstr(shader->name, "int8") ? 8 : 4, size, is_cooperative);
+    Tensor x = random_tensor(dtype, (size_t)size.m * size.k, -1, 1);
+    spvgen_buffer *levels = NULL;
+    spvgen_buffer *x_scales = NULL;
+    if (strstr(shader->name, "_a8") != NULL) {
+        quantize(&x, &levels, &x_scales);
+    }
+    Tensor y = product(&x, weights.values, size.m, size.n, size.k);
+    if (strstr(shader->name, "fast") != NULL) {
+        y.term_error = 1e-3; // runs of 16 products are added as halves
+    }
+    spvgen_argument arguments[5] = {{.buffer = y.buffer}, {.buffer = levels ? levels : x.buffer}};
+    size_t count = 2;
+    if (x_scales != NULL) {
+        arguments[count++].buffer = x_scales;
+    }
+    arguments[count++].buffer = weights.packed;
+    arguments[count++].buffer = weights.scales.buffer;
+    spvgen_dispatch dispatch = {shader, arguments, count, SPVGEN_PUSH_CONSTANTS(size)};
+    if (is_cooperative) {
+        memcpy(dispatch.extent, (uint32_t[]){size.n, size.m}, 2 * sizeof(uint32_t));
+    } else { // too many workgroups for the small sizes, and too few for the others
+        memcpy(dispatch.groups, (uint32_t[]){5, 2}, 2 * sizeof(uint32_t));
+    }
+    OK(spvgen_run(device, &dispatch, &error));
+    expect_tensor(&y, shader->name);
     free_tensor(&x);
-    free_tensor(&scales);
-    spvgen_buffer_destroy(packed);
+    free_tensor(&weights.scales);
+    test_free(weights.values);
+    spvgen_buffer_destroy(weights.packed);
+    spvgen_buffer_destroy(levels);
+    spvgen_buffer_destroy(x_scales);
+}
+
+static void check_linear_in_blocks(const spvgen_shader *shader, Dtype dtype) {
+    static const LinearSize sizes[] = {{1, 1, 32, 32},     {1, 31, 1024, 128},
+                                       {9, 22, 2208, 96},  {3, 5, 160, 2048},
+                                       {130, 72, 352, 64}, {128, 2048, 8192, 128}};
+    for (size_t i = 0; i < sizes_to_test(COUNT_OF(sizes)); i++) {
+        check_linear(shader, dtype, sizes[i]);
+    }
 }
 
 static void quantised_linear(void **state) {
     (void)state;
-    static const kernels_push_linear_int8_float sizes[] = {
-        {1, 1, 1, 8}, {1, 31, 1024, 128}, {5, 9, 77, 32}, {2, 3, 1100, 2048}};
+    static const char *const stems[] = {"linear_int8", "linear_int4", "linear_int4_rows"};
+    static const LinearSize odd_sizes[] = {{1, 1, 1, 8},       {2, 3, 0, 32},  {5, 9, 77, 32},
+                                           {2, 3, 1100, 2048}, {2, 7, 96, 24}, {1, 6, 48, 16}};
     for (Dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
-        for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-            check_linear(dtype, 8, sizes[i]);
-            check_linear(dtype, 4, sizes[i]);
+        for (size_t stem = 0; stem < COUNT_OF(stems); stem++) {
+            const spvgen_shader *shader = find_kernel(stems[stem], dtype, "");
+            check_linear_in_blocks(shader, dtype);
+            for (size_t i = 0; i < COUNT_OF(odd_sizes); i++) {
+                check_linear(shader, dtype, odd_sizes[i]);
+            }
         }
     }
+}
+
+static void linear_in_halves(void **state) {
+    (void)state;
+    check_linear_in_blocks(find_kernel("linear_int4_fast", DTYPE_HALF, ""), DTYPE_HALF);
+}
+
+static void linear_with_8_bit_activations(void **state) {
+    (void)state;
+    for (Dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
+        check_linear_in_blocks(find_kernel("linear_int4_a8", dtype, ""), dtype);
+        check_linear_in_blocks(find_kernel("linear_int4_a8_rows", dtype, ""), dtype);
+    }
+}
+
+// Skips the test if the compiler or the device lacks what the kernel needs.
+static const spvgen_shader *find_optional_kernel(const char *name) {
+    const spvgen_shader *shader = spvgen_find_declared(&kernels, name);
+    if (!spvgen_supports(device, shader, &error)) {
+        print_message("skipped: %s\n", error.message);
+        skip();
+    }
+    return shader;
+}
+
+static void linear_with_dot_products(void **state) {
+    (void)state;
+    const spvgen_shader *shader = find_optional_kernel("linear_int4_a8_dot_half");
+    assert_ptr_equal(spvgen_select_operator(device, &kernels, "linear_int4_a8_half", &error),
+                     shader);
+    for (Dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
+        check_linear_in_blocks(find_kernel("linear_int4_a8_dot", dtype, ""), dtype);
+        check_linear_in_blocks(find_kernel("linear_int4_a8_rows_dot", dtype, ""), dtype);
+    }
+}
+
+static void cooperative_linear(void **state) {
+    (void)state;
+    check_linear_in_blocks(find_optional_kernel("linear_int4_cooperative_half"), DTYPE_HALF);
+    check_linear_in_blocks(find_optional_kernel("linear_int4_cooperative_large_half"), DTYPE_HALF);
+    check_linear_in_blocks(find_optional_kernel("linear_int8_cooperative_half"), DTYPE_HALF);
 }
 
 static void no_kernel_is_left_untested(void **state) {
@@ -413,6 +535,10 @@ int main(void) {
                                        TEST(matmul_with_large_tiles),
                                        TEST(cooperative_matmul),
                                        TEST(quantised_linear),
+                                       TEST(linear_in_halves),
+                                       TEST(linear_with_8_bit_activations),
+                                       TEST(linear_with_dot_products),
+                                       TEST(cooperative_linear),
                                        TEST(no_kernel_is_left_untested)};
     return RUN_GROUP("kernels", tests, open_for_kernels) ||
            RUN_GROUP("kernels, staged", tests, open_staging_device);

@@ -1,0 +1,74 @@
+/*
+ * linear_int4 with 8-bit activations: the same weights and scales, but x as quantize.glsl writes
+ * it. Phones multiply four pairs of bytes in one instruction, at a fraction of the cost of floats.
+ *
+ * k and `group_size` are multiples of 32.
+ * Dispatch {n / 4, m / ${ROWS}} workgroups, rounded up. Any other number also works.
+ *
+ * REGISTER_FOR = ('${OPERATOR}_${DTYPE}', ['${"override" if DOT_PRODUCT else "catchall"}'])
+ */
+#version 450 core
+#extension GL_EXT_control_flow_attributes : require
+$if DOT_PRODUCT:
+  #extension GL_EXT_integer_dot_product : require
+#define PRECISION ${PRECISION}
+${define_required_extensions("buffer", DTYPE)}
+#define SCALAR ${buffer_scalar_type(DTYPE)}
+#define WEIGHT_PIECES weights
+
+layout(local_size_x = ${64 if ROWS == 1 else 32}, local_size_x_id = 0) in;
+
+${layout_declare_buffer(0, "w", "y", DTYPE)}
+layout(set = 0, binding = 1) readonly buffer XLevels { uvec4 x_levels[]; };
+layout(set = 0, binding = 2) readonly buffer XScales { float x_scales[]; };
+layout(set = 0, binding = 3) readonly buffer Weights { ivec4 weights[]; };
+${layout_declare_buffer(4, "r", "scales", DTYPE)}
+
+layout(push_constant) uniform LinearDot {
+  uint m;
+  uint n;
+  uint k;
+  uint group_size;
+};
+
+const uint BITS = 4;
+const uint ROWS = ${ROWS};
+
+#include "linear.glslh"
+
+// `sum` plus the products of four pairs of signed bytes.
+int add_dot(int sum, int a, int b) {
+  $if DOT_PRODUCT:
+    return sum + dotPacked4x8EXT(a, b);
+  $else:
+    [[unroll]] for (int bit = 0; bit < 32; bit += 8) {
+      sum += bitfieldExtract(a, bit, 8) * bitfieldExtract(b, bit, 8);
+    }
+    return sum;
+}
+
+// A 4-bit level in the upper half of a byte is that signed byte, 16 times too large.
+float block_product(ivec4 words, uvec4 levels[2]) {
+  const int UPPER_HALVES = int(0xf0f0f0f0u);
+  int sum = 0;
+  [[unroll]] for (uint i = 0; i < 4; i++) {
+    sum = add_dot(sum, (words[i] << 4) & UPPER_HALVES, int(levels[i / 2][i % 2 * 2]));
+    sum = add_dot(sum, words[i] & UPPER_HALVES, int(levels[i / 2][i % 2 * 2 + 1]));
+  }
+  return float(sum);
+}
+
+void multiply_pieces(uint i, ivec4 pieces[4], inout vec4 products[ROWS]) {
+  [[unroll]] for (uint row = 0; row < ROWS; row++) {
+    const uint block = x_rows[row] * (k / 32) + i;
+    const uvec4 levels[2] = {x_levels[2 * block], x_levels[2 * block + 1]};
+    const float x_scale = x_scales[block] / 16.0;
+    [[unroll]] for (uint column = 0; column < 4; column++) {
+      products[row][column] = x_scale * block_product(pieces[column], levels);
+    }
+  }
+}
+
+void add_products() {
+  add_pieces();
+}

@@ -1,11 +1,8 @@
 #!/usr/bin/env python3
 """Writes the generated files of vulkan_kernels/spirv from the Khronos registries.
 
-    scripts/make_spirv_tables.py PREFIX
-
-PREFIX holds include/spirv/unified1/spirv.core.grammar.json, from SPIRV-Headers, and
-share/vulkan/registry/vk.xml, from Vulkan-Headers. The results are committed, so building needs
-neither this script nor those headers.
+The results are committed, so building needs neither this script nor those files. Registries store
+the names of features, so a feature that is in the table already keeps its name.
 """
 import argparse
 import json
@@ -55,8 +52,8 @@ NOT_BY_DEFAULT = re.compile(
     "geometry|tessellation|clip|cull|sampleRate|multiview|fragment|shadingRate|^ray|mesh|task|tile"
     "|vertex|drawParam|shaderOutput|attachment|transformFeedback|demote|spheres|acceleration"
     "|dynamicRendering|InputOutput|heap|graph|enqueue|tensor(Access|Array)|^texture|footprint|bank"
-    "|bufferDeviceAddressEXT|viewport|coverage|stencil|rasterization|draw_param|_ray_|device_group",
-    re.IGNORECASE)
+    "|bufferDeviceAddressEXT|viewport|coverage|stencil|rasterization|draw_param|_ray_|device_group"
+    "|micromap|abort", re.IGNORECASE)
 
 Json = Any
 
@@ -129,7 +126,8 @@ class Feature:
 class Registry:
     """What vk.xml says of features, extensions and SPIR-V."""
 
-    def __init__(self, path: Path):
+    def __init__(self, path: Path, earlier_names: dict[tuple[int, int], str]):
+        self.earlier_names = earlier_names
         self.root = ElementTree.parse(path).getroot()
         self.extensions = {each.attrib["name"]: each for each in self.root.iterfind("*/extension")
                            if for_vulkan(each, "supported") and each.get("type") == "device"}
@@ -186,7 +184,9 @@ class Registry:
         providers = [each.attrib["name"] for each in self.providers[name]]
         for index, member in enumerate(each.findtext("name", "") for each in members):
             is_taken = member in self.features and self.features[member].own != (0, 0)
+            is_taken |= member in self.earlier_names.values()
             key = member + self.vendor(name) if is_taken and not by_version else member
+            key = self.earlier_names.get((number, index), key)
             feature = self.features.setdefault(key, Feature(key, is_property))
             self.feature_names[name, member] = key
             if by_version:
@@ -219,8 +219,10 @@ class Tables:
         self.extensions: set[str] = set()
         self.capabilities = next(kind["enumerants"] for kind in grammar["operand_kinds"]
                                  if kind["kind"] == "Capability")
-        self.ways = [row for each in registry.root.iterfind("*/spirvcapability")
-                     for row in self.ways_to_offer(each)]
+        ways = [row for each in registry.root.iterfind("*/spirvcapability")
+                for row in self.ways_to_offer(each)]
+        # A capability that was renamed is listed under both names, and its rows must be adjacent.
+        self.ways = sorted(dict.fromkeys(ways), key=lambda row: row.split(",")[0])
         self.spirv_extensions = [self.spirv_extension(each)
                                  for each in registry.root.iterfind("*/spirvextension")]
         others = sorted(list(self.features)[len(FEATURE_BITS):])
@@ -276,7 +278,7 @@ class Tables:
                 continue  # the version is the one that took in the extension beside it
             rows.append(f"{{SpvCapability{capability}, {feature}, {subgroup_bit}, "
                         f"{self.extension(extension)}, {minor_in_c(core)}}}")
-        return list(dict.fromkeys(rows))
+        return rows
 
     def subgroup_bit(self, name: str) -> str:
         found = self.registry.root.find(f".//enum[@name='{name}']")
@@ -337,12 +339,14 @@ def table(declaration: str, rows: list[str]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("prefix", type=Path)
-    parser.add_argument("--output", type=Path, default=OUTPUT)
+    parser.add_argument("grammar", type=Path, help="spirv.core.grammar.json, from SPIRV-Headers")
+    parser.add_argument("registry", type=Path, help="vk.xml, from Vulkan-Headers")
     arguments = parser.parse_args()
-    path = arguments.prefix / "include/spirv/unified1/spirv.core.grammar.json"
-    grammar = json.loads(path.read_text(encoding="utf-8"))
-    registry = Registry(arguments.prefix / "share/vulkan/registry/vk.xml")
+    grammar = json.loads(arguments.grammar.read_text(encoding="utf-8"))
+    earlier = re.findall(r'\{"(\w+)", KIND_\w+, \w+, \{([1-9]\d*), (\d+)\}',
+                         (OUTPUT / "feature_table.c").read_text(encoding="utf-8"))
+    registry = Registry(arguments.registry,
+                        {(int(number), int(index)): name for name, number, index in earlier})
     patch = [each[0].tail for each in registry.root.iterfind("types/type[name='VK_HEADER_VERSION']")
              if for_vulkan(each)][0]
     minor = max(minor_version(each.get("name")) for each in registry.root.iterfind("feature"))
@@ -357,7 +361,7 @@ def main() -> None:
         "feature_table.c": preamble + tables.feature_source(),
         "capability_table.c": preamble + tables.capability_source(),
     }.items():
-        (arguments.output / name).write_text(text, encoding="utf-8")
+        (OUTPUT / name).write_text(text, encoding="utf-8")
 
 
 if __name__ == "__main__":

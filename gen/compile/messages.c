@@ -1,5 +1,6 @@
 #include "compile/messages.h"
 
+#include "compile/line_directives.h"
 #include "compile/macros.h"
 #include "source/source.h"
 
@@ -52,18 +53,13 @@ static Str nth_line(Str text, uint32_t number) {
     return line;
 }
 
-// After a #line, the compiler's numbers are the ones that the author asked for.
-static bool is_renumbered(const GlslFile *file) {
-    return str_contains(file->text, "\n#line");
-}
-
 static Loc authored_loc(const GlslFile *file, uint32_t line) {
     const Expansion *expansion = file->expansion;
     Loc in_preamble;
-    if (preamble_locate(file->preamble, line, &in_preamble) && !is_renumbered(file)) {
+    if (preamble_locate(file->preamble, line, &in_preamble)) {
         return in_preamble;
     }
-    if (expansion && expansion->line_count > 0 && line > 0 && !is_renumbered(file)) {
+    if (expansion && expansion->line_count > 0 && line > 0) {
         // An error at the end of the input is numbered past the last line.
         line =
             expansion
@@ -161,9 +157,6 @@ static void follow_macros(const IncludeLog *log, MacroPlace use, Str text, Diags
         str_contains(text, "undeclared identifier") || str_contains(text, "unexpected token");
     for (size_t i = 0; i < trace.count; i++) {
         MacroPlace place = trace.places[i];
-        if (is_renumbered(place.file)) {
-            continue;
-        }
         Loc loc = token_loc(place, text);
         if (is_bad_token && trace.found_token && trace.count == 1) {
             if (place.macro.len > 0) {
@@ -183,27 +176,26 @@ static void follow_macros(const IncludeLog *log, MacroPlace use, Str text, Diags
 }
 
 static void report_one(const Message *message, Str text, const IncludeLog *log, Diags *diags) {
-    size_t index = include_log_find(log, message->file);
-    MacroPlace place = {.file = log->list.items[index].file, .line = message->line};
+    WrittenLine written = find_written_line(log, message->file, message->line, quoted_token(text));
+    MacroPlace place = {.file = log->list.items[written.file].file, .line = written.line};
     Loc loc = token_loc(place, text);
-    if (is_renumbered(place.file) && !str_is(message->file, log->list.items[index].name)) {
-        loc = (Loc){str_copy(log->arena, message->file), loc.line, 0};
-    }
     bool is_unstable = str_starts_with(text, unstable_mark);
     text = str_skip(text, is_unstable ? strlen(unstable_mark) : 0);
     Diag *diag = message->is_error ? diag_error(diags, loc, "%.*s", STR_ARG(text))
                                    : diag_warning(diags, is_unstable ? "unstable-output" : "glsl",
                                                   loc, "%.*s", STR_ARG(text));
-    if (!is_renumbered(place.file)) {
-        set_expanded_line(place, diags, diag);
-        if (message->is_error) {
-            follow_macros(log, place, text, diags, diag);
-        }
+    set_expanded_line(place, diags, diag);
+    if (written.is_renumbered) {
+        diag_note(diags, diag, NO_LOC, "after #line, the compiler calls this %.*s:%u",
+                  STR_ARG(message->file), (unsigned)message->line);
+    }
+    if (message->is_error) {
+        follow_macros(log, place, text, diags, diag);
     }
     if (str_contains(text, "undeclared identifier")) {
         macros_suggest_name(log, quoted_token(text), diags, diag);
     }
-    note_include_chain(log, index, diags, diag);
+    note_include_chain(log, written.file, diags, diag);
     if (is_unstable) {
         diag_note(diags, diag, NO_LOC,
                   "give an 8- or 16-bit constructor a constant of its own kind: write "

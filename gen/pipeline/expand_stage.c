@@ -2,6 +2,7 @@
 #include "pipeline/state.h"
 
 #include "base/parallel.h"
+#include "language/limits.h"
 #include "source/source.h"
 
 #include <string.h>
@@ -9,7 +10,7 @@
 enum {
     TOTAL_TEXT_LIMIT_MIB = 512,
     // Variants that run into a limit fail slowly, and there may be thousands with the same fault.
-    PATIENCE_WITH_FAILURES_MS = 250,
+    MAX_STEPS_IN_FAILURES = 3 * LANGUAGE_MAX_STEPS,
 };
 
 typedef struct Parsed {
@@ -19,17 +20,23 @@ typedef struct Parsed {
     Diags diags;
 } Parsed;
 
+// What counts toward giving up on the remaining files.
+typedef struct Cost {
+    uint64_t text_bytes;
+    uint64_t steps_in_failures;
+} Cost;
+
 typedef struct Expander {
     Project *project;
     VEC(Parsed *) sources;
     Parsed **parsed_for_unit;
     bool header_faults_can_wait; // until a shader includes the header as a template
 
+    Cost *costs; // one for each unit
+
     OsMutex *mutex;
-    uint64_t total_size;
-    uint64_t failing_ns;
-    bool stopped;
-    size_t skipped;
+    Cost finished;          // the sum over the units that are done
+    size_t latest_finished; // the highest index among them
 } Expander;
 
 static Expansion unexpanded(Arena *arena, Str text) {
@@ -74,42 +81,61 @@ static bool faults_can_wait(const Expander *expander, const Variant *variant) {
     return expander->header_faults_can_wait && !variant->is_shader && !has_variants(variant);
 }
 
-static bool skips_the_rest(Expander *expander) {
-    os_mutex_lock(expander->mutex);
-    bool stopped = expander->stopped;
-    expander->skipped += stopped;
-    os_mutex_unlock(expander->mutex);
-    return stopped;
+static void add_cost(Cost *sum, Cost cost) {
+    sum->text_bytes += cost.text_bytes;
+    sum->steps_in_failures += cost.steps_in_failures;
 }
 
-static void account(Expander *expander, Unit *unit, bool expanded, uint64_t elapsed_ns) {
+static bool is_too_much_text(Cost cost) {
+    return cost.text_bytes >> 20 >= TOTAL_TEXT_LIMIT_MIB;
+}
+
+static bool is_too_costly(Cost cost) {
+    return is_too_much_text(cost) || cost.steps_in_failures >= MAX_STEPS_IN_FAILURES;
+}
+
+// Only earlier units may decide this, so that it agrees with collect_units() on any number of
+// threads.
+static bool is_past_giving_up(Expander *expander, size_t index) {
+    os_mutex_lock(expander->mutex);
+    bool is_past = index > expander->latest_finished && is_too_costly(expander->finished);
+    os_mutex_unlock(expander->mutex);
+    return is_past;
+}
+
+static void account(Expander *expander, size_t index) {
+    const Unit *unit = &expander->project->units[index];
     const Expansion *expansion = &unit->expansion;
+    Cost *cost = &expander->costs[index];
+    // The variants of a plain shader share its text, unless each has a preamble.
+    if (unit->parsed || unit->variant->preamble.len > 0) {
+        cost->text_bytes = expansion->text.len + expansion->printed.len +
+                           expansion->line_count * sizeof *expansion->source_lines;
+    }
     os_mutex_lock(expander->mutex);
-    if (expanded) {
-        expander->total_size += expansion->text.len + expansion->printed.len +
-                                expansion->line_count * sizeof *expansion->source_lines;
-    } else if (!faults_can_wait(expander, unit->variant)) {
-        expander->failing_ns += elapsed_ns;
+    if (!is_too_costly(expander->finished)) {
+        add_cost(&expander->finished, *cost);
+        expander->latest_finished =
+            index > expander->latest_finished ? index : expander->latest_finished;
     }
-    if (!expander->stopped && expander->total_size >> 20 >= TOTAL_TEXT_LIMIT_MIB) {
-        diag_error(&expander->project->diags, unit->variant->origin,
-                   "the expanded files pass the total output size limit of %d MiB",
-                   TOTAL_TEXT_LIMIT_MIB);
-        expander->stopped = true;
-    }
-    expander->stopped |= expander->failing_ns / 1000000 >= PATIENCE_WITH_FAILURES_MS;
     os_mutex_unlock(expander->mutex);
 }
 
-static void expand_template(Expander *expander, Unit *unit, Arena *arena, Arena *scratch) {
-    uint64_t start = os_clock_ns();
+static void expand_template(Expander *expander, size_t index, Arena *arena, Arena *scratch) {
+    Unit *unit = &expander->project->units[index];
+    uint64_t steps = 0;
+    Environment environment = expander->project->environment;
+    environment.steps_taken = &steps;
     unit->diags.variant = unit->variant->name;
-    bool expanded = template_expand(unit->parsed, unit->variant, &expander->project->environment,
-                                    arena, scratch, &unit->expansion, &unit->diags);
-    if (!expanded) {
+    if (!template_expand(unit->parsed, unit->variant, &environment, arena, scratch,
+                         &unit->expansion, &unit->diags)) {
         unit->expansion = (Expansion){.text = STR(""), .printed = unit->expansion.printed};
+        // Running out of memory is as slow as running out of steps, and takes few.
+        const Diag *last = unit->diags.list.items[unit->diags.list.count - 1];
+        steps = strstr(last->message, "memory limit") ? LANGUAGE_MAX_STEPS : steps;
+        expander->costs[index].steps_in_failures =
+            faults_can_wait(expander, unit->variant) ? 0 : steps;
     }
-    account(expander, unit, expanded, os_clock_ns() - start);
 }
 
 static void expand_unit(void *context, size_t index, unsigned worker, Arena *scratch) {
@@ -121,6 +147,7 @@ static void expand_unit(void *context, size_t index, unsigned worker, Arena *scr
     Arena *arena = &state->worker_arenas[worker];
     Span span = span_begin(state->trace);
 
+    bool is_skipped = is_past_giving_up(expander, index);
     unit->parsed = expander->parsed_for_unit[index]->template;
     unit->expansion = (Expansion){.text = STR("")};
     if (source->is_plain && !source->fault) {
@@ -128,14 +155,14 @@ static void expand_unit(void *context, size_t index, unsigned worker, Arena *scr
         // Which macros the compiler reads is not known here.
         bool *read = ARENA_ARRAY(arena, bool, variant->parameter_count);
         unit->expansion.parameters_read = memset(read, true, variant->parameter_count);
-    } else if (unit->parsed && !skips_the_rest(expander)) {
-        expand_template(expander, unit, arena, scratch);
+    } else if (unit->parsed && !is_skipped) {
+        expand_template(expander, index, arena, scratch);
     }
     PreambleLines preamble = {0};
-    if (variant->preamble.len > 0 && unit->expansion.source_lines && !skips_the_rest(expander)) {
+    if (variant->preamble.len > 0 && unit->expansion.source_lines && !is_skipped) {
         preamble = preamble_insert(arena, &unit->expansion, variant);
-        account(expander, unit, true, 0);
     }
+    account(expander, index);
     GlslFile *file = &state->files[index];
     bool is_as_written = source->is_plain && preamble.count == 0;
     *file = glsl_file_make(source->path, source->text, is_as_written ? NULL : &unit->expansion);
@@ -193,20 +220,41 @@ static void collect_unit(Expander *expander, size_t index) {
     }
 }
 
+// Workers may have gone past the unit at which one thread would give up. Their results are dropped.
+static void collect_units(Expander *expander) {
+    Project *project = expander->project;
+    size_t count = project->variants.count;
+    Cost sum = {0};
+    size_t done = 0;
+    for (; done < count && !is_too_costly(sum); done++) {
+        collect_unit(expander, done);
+        add_cost(&sum, expander->costs[done]);
+    }
+    if (is_too_much_text(sum)) {
+        diag_error(&project->diags, project->units[done - 1].variant->origin,
+                   "the expanded files pass the total output size limit of %d MiB",
+                   TOTAL_TEXT_LIMIT_MIB);
+    }
+    if (done < count) {
+        diag_remark(&project->diags, NO_LOC, "stopped early; %zu more files were not expanded",
+                    count - done);
+    }
+    for (size_t i = done; i < count; i++) {
+        project->units[i].expansion = (Expansion){.text = STR("")};
+        diags_free(&project->units[i].diags);
+        diags_free(&expander->parsed_for_unit[i]->diags);
+    }
+}
+
 bool expand_stage(Project *project) {
     size_t count = project->variants.count;
     project->state->files = ARENA_ARRAY(&project->arena, GlslFile, count);
     Expander expander = {.project = project, .mutex = os_mutex_create()};
     list_sources(&expander);
+    expander.costs = ARENA_ARRAY(&project->arena, Cost, count);
     parallel_for(project->options->jobs, expander.sources.count, parse_source, &expander);
     parallel_for(project->options->jobs, count, expand_unit, &expander);
-    for (size_t i = 0; i < count; i++) {
-        collect_unit(&expander, i);
-    }
-    if (expander.skipped > 0) {
-        diag_remark(&project->diags, NO_LOC, "stopped early; %zu more files were not expanded",
-                    expander.skipped);
-    }
+    collect_units(&expander);
     os_mutex_destroy(expander.mutex);
     return project->diags.error_count == 0;
 }

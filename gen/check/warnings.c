@@ -24,6 +24,7 @@ const Warning all_warnings[] = {
      "a named glslc is missing, or of another release than the built-in compiler"},
     {"unoptimised", "the optimiser refused a shader, which ships unoptimised"},
     {"remote-cache", "the remote cache failed or was too slow, and the work was done here"},
+    {"shard-missed", "'merge' had to compile a shader, since no shard had it"},
     {"cache", "the cache cannot be written"},
     {NULL, NULL},
 };

@@ -19,8 +19,7 @@ const Command build_command = {
         "whose bytes are unchanged is not touched, and a failed run leaves OUT as it "
         "was.",
     .operand_kind = ARGUMENT_DIRECTORY,
-    .groups = GROUPS(&registry_flags, &source_flags, &selection_flags, &optimization_flags,
-                     &compiler_flags, &build_system_flags, &report_flags, &diagnostic_flags),
+    .groups = GROUPS(BUILD_GROUPS),
     .examples =
         EXAMPLES({"build shaders -o out", "write out/shaders.h, its C files and a manifest"},
                  {"build shaders -o out --emit spv -O0 -g", "one .spv each, for a debugger"},

@@ -114,6 +114,9 @@ extern const Command help_command;
 extern const Command inspect_command;
 extern const Command list_command;
 extern const Command man_command;
+extern const Command merge_command;
+extern const Command shard_command;
+extern const Command split_command;
 extern const Command watch_command;
 // From gen/runner where the backend is built, and otherwise from no_backend.c.
 extern const Command bench_command;

@@ -153,8 +153,9 @@ static const char *find_misuse(const Invocation *invocation, const Selection *se
     }
     bool has_manifest = !git && variants < 2 &&
                         (diff_is_manifest(paths->items[0]) || diff_is_manifest(paths->items[1]));
-    if (has_manifest && variants + selection->only.count + selection->keep.count > 0) {
-        return "--variant, --only and --keep need two directories or project files";
+    if (has_manifest &&
+        variants + selection->only.count + selection->keep.count + selection->sources.count > 0) {
+        return "--variant, --source, --only and --keep need two directories or project files";
     }
     return NULL;
 }

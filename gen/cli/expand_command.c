@@ -28,10 +28,9 @@ static ExitStatus run_expand(Invocation *invocation) {
     if (options.output_directory) {
         return stages_build_and_print(invocation, &options);
     }
-    if (options.selection.names.count != 1) {
-        return usage_error(invocation, "'expand' needs -o OUT, or one --variant NAME to print");
-    }
-    return print_variant(invocation, &options);
+    ExitStatus status = stages_choose_one(invocation, &options,
+                                          "'expand' needs -o OUT, or one --variant NAME to print");
+    return status == EXIT_STATUS_OK ? print_variant(invocation, &options) : status;
 }
 
 static const FlagGroup expand_flags = {"Output",

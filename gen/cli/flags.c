@@ -69,6 +69,13 @@ static const Flag flag_keep = {
     .help = "take the shaders that FILE lists by name or glob; may be repeated",
     .option = OPTION(selection.keep),
 };
+const Flag flag_source = {
+    .name = "--source",
+    .kind = ARGUMENT_FILE,
+    .value_name = "FILE",
+    .help = "take only the shaders that are made from FILE or include it; may be repeated",
+    .option = OPTION(selection.sources),
+};
 const Flag flag_optional = {
     .name = "--optional",
     .kind = ARGUMENT_TEXT,
@@ -76,7 +83,8 @@ const Flag flag_optional = {
     .help = "leave out matching shaders if the compiler lacks an extension that they require",
     .option = OPTION(selection.optional),
 };
-const FlagGroup selection_flags = {"Selection", FLAGS(&flag_only, &flag_keep, &flag_optional)};
+const FlagGroup selection_flags = {"Selection",
+                                   FLAGS(&flag_only, &flag_keep, &flag_source, &flag_optional)};
 
 // Compiling
 
@@ -182,6 +190,9 @@ const FlagGroup compiler_flags = {
     "Compiler", FLAGS(&flag_include, &flag_jobs, &flag_glslc, &flag_use_glslc, &flag_memory_limit,
                       &flag_time_limit, &flag_cache, &flag_cache_size, &flag_no_cache,
                       &flag_remote_cache, &flag_remote_read_only)};
+const FlagGroup worker_flags = {"Compiler",
+                                FLAGS(&flag_jobs, &flag_glslc, &flag_cache, &flag_cache_size,
+                                      &flag_no_cache, &flag_remote_cache, &flag_remote_read_only)};
 
 // Output
 
@@ -352,7 +363,7 @@ const Flag flag_emit_also = {
 const FlagGroup python_extra_flags = {
     "Additions, which must be spelt in full",
     FLAGS(&flag_expand_only, &flag_prelude, &flag_render, &flag_emit_also, &flag_name, &flag_parts,
-          &flag_only, &flag_keep, &flag_optional, &flag_compress, &flag_embed, &flag_use_glslc,
-          &flag_memory_limit, &flag_time_limit, &flag_cache_size, &flag_remote_cache,
-          &flag_remote_read_only, &flag_depfile, &flag_stamp, &flag_trace, &flag_explain,
-          &flag_stats, &flag_quiet)};
+          &flag_only, &flag_keep, &flag_source, &flag_optional, &flag_compress, &flag_embed,
+          &flag_use_glslc, &flag_memory_limit, &flag_time_limit, &flag_cache_size,
+          &flag_remote_cache, &flag_remote_read_only, &flag_depfile, &flag_stamp, &flag_trace,
+          &flag_explain, &flag_stats, &flag_quiet)};

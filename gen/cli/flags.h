@@ -25,12 +25,18 @@ extern const FlagGroup source_flags;       // -D, --replace-u16vecn, --auto-use-
 extern const FlagGroup selection_flags;    // --only, --keep, --optional
 extern const FlagGroup optimization_flags; // -O0, -O, -Os, -g
 extern const FlagGroup compiler_flags;     // -I, -j, glslc and the cache
+extern const FlagGroup worker_flags;       // those of them that say only how the work is done
 extern const FlagGroup registry_flags;     // -o and the shape of what is written there
 extern const FlagGroup build_system_flags; // --depfile, --stamp, --force, --trace
 extern const FlagGroup report_flags;       // --explain, --stats, --quiet
 extern const FlagGroup diagnostic_flags;   // every command that reads shaders has these
 extern const FlagGroup help_flags;         // for the commands that do not
 extern const FlagGroup python_extra_flags; // ours, beside the Python generator's
+
+// All that `build` takes.
+#define BUILD_GROUPS                                                                        \
+    &registry_flags, &source_flags, &selection_flags, &optimization_flags, &compiler_flags, \
+        &build_system_flags, &report_flags, &diagnostic_flags
 
 extern const Flag flag_cache;
 extern const Flag flag_color;
@@ -45,6 +51,7 @@ extern const Flag flag_no_cache;
 extern const Flag flag_optional;
 extern const Flag flag_output;
 extern const Flag flag_quiet;
+extern const Flag flag_source;
 extern const Flag flag_variant;
 extern const Flag flag_warning_error;
 extern const Flag flag_warning_no_error;

@@ -361,9 +361,10 @@ static bool add_result(Invocation *invocation, Page *page, Project *project, con
 
 static ExitStatus run_inspect(Invocation *invocation) {
     Options options = options_from_arguments(invocation);
-    if (options.selection.names.count != 1) {
-        return usage_error(invocation,
-                           "'inspect' needs one --variant NAME; 'spvgen list' has them");
+    ExitStatus chosen = stages_choose_one(
+        invocation, &options, "'inspect' needs one --variant NAME; 'spvgen list' has them");
+    if (chosen != EXIT_STATUS_OK) {
+        return chosen;
     }
     // The GLSL of a shader that does not compile is the most wanted.
     bool only_glsl = argument_given(invocation, &flag_glsl) &&
@@ -381,8 +382,8 @@ static ExitStatus run_inspect(Invocation *invocation) {
     return stages_finish(invocation, &project, succeeded);
 }
 
-static const FlagGroup inspect_flags = {
-    "Inspect", FLAGS(&flag_variant, &flag_glsl, &flag_spirv, &flag_json, &flag_optional)};
+static const FlagGroup inspect_flags = {"Inspect", FLAGS(&flag_variant, &flag_source, &flag_glsl,
+                                                         &flag_spirv, &flag_json, &flag_optional)};
 
 const Command inspect_command = {
     .name = "inspect",

@@ -25,16 +25,63 @@ ExitStatus stages_finish(Invocation *invocation, Project *project, bool succeede
     return succeeded && clean ? EXIT_STATUS_OK : EXIT_STATUS_FAILED;
 }
 
+static bool has_file_operand(const Options *options) {
+    for (size_t i = 0; i < options->source.directories.count; i++) {
+        OsFileInfo info;
+        if (os_file_info(options->source.directories.items[i], &info) && info.kind == OS_FILE) {
+            return true;
+        }
+    }
+    return false;
+}
+
+ExitStatus stages_choose_one(Invocation *invocation, Options *options, const char *usage) {
+    enum { NAMES_SHOWN = 8 };
+    StringList *names = &options->selection.names;
+    if (names->count == 1) {
+        return EXIT_STATUS_OK;
+    }
+    if (names->count > 1 || (options->selection.sources.count == 0 && !has_file_operand(options))) {
+        return usage_error(invocation, "%s", usage);
+    }
+    Project project;
+    if (!stages_run(invocation, options, &project, PROJECT_LISTED)) {
+        return stages_finish(invocation, &project, false);
+    }
+    Buf shown = {0};
+    for (size_t i = 0; i < project.variants.count; i++) {
+        const char *name = project.variants.items[i].name;
+        if (project.variants.items[i].is_shader) {
+            VEC_PUSH(&invocation->arena, names, str_copy(&invocation->arena, str_from(name)));
+            if (names->count <= NAMES_SHOWN) {
+                buf_printf(&shown, ", %s", name);
+            }
+        }
+    }
+    project_close(&project);
+    ExitStatus status = EXIT_STATUS_OK;
+    if (names->count == 0) {
+        status = usage_error(invocation, "%s", usage);
+    } else if (names->count > 1) {
+        status = usage_error(invocation, "that is %zu shaders; choose one with --variant: %.*s%s",
+                             names->count, STR_ARG(str_skip(buf_str(&shown), 2)),
+                             names->count > NAMES_SHOWN ? ", ..." : "");
+    }
+    buf_free(&shown);
+    return status;
+}
+
 static void add_summary(Page *page, const Build *build, const Options *options, uint64_t ns) {
     Arena arena = {0};
     page_printf(page, "spvgen: %zu shader%s", build->shaders, plural(build->shaders));
     if (build->up_to_date) {
         page_printf(page, ", up to date");
     } else {
-        if (outputs_needs(options->emit.outputs) > NEEDS_TEXT) {
+        bool compiles = outputs_needs(options->emit.outputs) > NEEDS_TEXT && !options->shard_count;
+        if (compiles) {
             page_printf(page, ", %zu compiled", build->compiled);
         }
-        if (outputs_needs(options->emit.outputs) > NEEDS_TEXT && options->cache.remote_url) {
+        if (compiles && options->cache.remote_url) {
             size_t local = build->shaders - build->compiled - build->fetched;
             page_printf(page, ", %zu local hit%s, %zu remote hit%s", local, plural(local),
                         build->fetched, plural(build->fetched));

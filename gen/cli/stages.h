@@ -10,6 +10,10 @@ bool stages_run(Invocation *invocation, Options *options, Project *project, Mile
 // Prints the project's diagnostics and closes it.
 ExitStatus stages_finish(Invocation *invocation, Project *project, bool succeeded);
 
+// For a command that works on one variant. If none is named but files narrow the choice to one
+// shader, this names it in `options`. `usage` is the error if nothing was chosen at all.
+ExitStatus stages_choose_one(Invocation *invocation, Options *options, const char *usage);
+
 // What a whole build has to say. Printing the pages releases them.
 typedef struct BuildOutcome {
     bool succeeded;

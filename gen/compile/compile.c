@@ -4,6 +4,7 @@
 #include "compile/image_formats.h"
 #include "compile/messages.h"
 #include "compile/portable.h"
+#include "compile/sealed.h"
 #include "compile/settings.h"
 #include "compile/steps.h"
 
@@ -59,6 +60,10 @@ static Fetch fetch(Step step, CompileJob *job, StepResult *second_step) {
     Toolchain *toolchain = step.toolchain;
     Remote *remote = toolchain->remote;
     Arena *scratch = step.worker.scratch;
+    if (toolchain->results_given &&
+        sealed_results_take(toolchain->results_given, toolchain, job, scratch, second_step)) {
+        return FETCH_FOUND;
+    }
     if (!remote || !job->may_ask_remote) {
         return FETCH_MISSED;
     }
@@ -83,6 +88,9 @@ static Fetch fetch(Step step, CompileJob *job, StepResult *second_step) {
 }
 
 static void share(Toolchain *toolchain, const CompileJob *job, const StepResult *second_step) {
+    if (toolchain->results_to_give) {
+        sealed_results_add(toolchain->results_to_give, toolchain, job, second_step);
+    }
     Buf payload = {0};
     if (job->lookup && remote_wants(toolchain->remote, job->lookup) &&
         portable_encode(toolchain, job, second_step, &payload)) {
@@ -232,9 +240,8 @@ static bool load_second_step(Step step, CompileJob *job, StepResult *second_step
 static CompileState await_optimiser(CompileJob *job, CompileWorker worker) {
     Spirv numbered = image_formats_numbered(worker.scratch, job->result.unoptimised);
     job->family_key = entry_optimiser_input(&job->settings, numbered, worker.scratch);
-    if (job->lookup) { // they are shared with the optimiser's result, long after `scratch` is reset
-        job->result.messages.ptr = str_copy(worker.lasting, job->result.messages);
-    }
+    // They may be shared with the optimiser's result, long after `scratch` is reset.
+    job->result.messages.ptr = str_copy(worker.lasting, job->result.messages);
     return COMPILE_NEEDS_OPTIMISER;
 }
 
@@ -341,8 +348,8 @@ static CompileState start_with_ready_module(Step step, CompileJob *job) {
 }
 
 static bool prepare(const Toolchain *toolchain, CompileJob *job, Arena *arena) {
-    if (!settings_choose(&job->settings, &toolchain->options, job->variant, job->file, arena,
-                         job->diags)) {
+    if (!job->has_settings && !settings_choose(&job->settings, &toolchain->options, job->variant,
+                                               job->file, arena, job->diags)) {
         return false;
     }
     job->settings_hash = settings_front_end_hash(&job->settings);

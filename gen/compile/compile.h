@@ -24,6 +24,7 @@ typedef struct CompileJob {
     StepResult result;    // `shipped` is empty until the job is done
     const char *lacking;  // the extension or target that the built-in compiler, or both, lack
     RemoteLookup *lookup; // set if the remote cache was asked for the work of the present compiler
+    bool has_settings;    // from the start, as a sealed job does
     bool is_prepared;
     bool by_glslc;
     bool came_from_remote;

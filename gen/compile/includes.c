@@ -124,8 +124,27 @@ static const GlslFile *look_by_flat_name(const IncludeLog *log, const char *name
     return as_it_is ? look_in(log, "", file->path) : file;
 }
 
+static Hash sealed_question(const GlslFile *shader, const GlslFile *includer, const char *name,
+                            bool quoted) {
+    Hash question = {(uintptr_t)shader, (uintptr_t)includer};
+    hash_add_text(&question, name);
+    hash_add_int(&question, quoted);
+    return question;
+}
+
+void include_search_seal(IncludeSearch *search, const GlslFile *shader, const GlslFile *includer,
+                         const char *requested, bool quoted, const GlslFile *answer) {
+    Hash *question = ARENA_NEW(&search->arena, Hash);
+    *question = sealed_question(shader, includer, path_tidy(&search->arena, requested), quoted);
+    map_put(&search->arena, &search->sealed_answers, hash_as_key(question), answer);
+}
+
 static const GlslFile *find_file(const IncludeLog *log, const GlslFile *includer, const char *name,
                                  bool quoted) {
+    if (log->search->is_sealed) {
+        Hash question = sealed_question(log->list.items[0].file, includer, name, quoted);
+        return map_get(&log->search->sealed_answers, hash_as_key(&question));
+    }
     if (path_is_absolute(name)) {
         return look_in(log, "", name);
     }

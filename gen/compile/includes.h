@@ -35,13 +35,18 @@ typedef struct IncludeSearch {
     Map templated;          // by their place: headers that use the template language
     OsMutex *mutex;
     Arena arena;
-    Map on_disk; // by path
+    Map on_disk;    // by path
+    bool is_sealed; // it has no sources, only the answers that it was given
+    Map sealed_answers;
 } IncludeSearch;
 
 void include_search_init(IncludeSearch *search, SourceStore *store, StringList directories);
 // Adds a file of a search directory. `has_variants` says that a variant file has an entry for it.
 void include_search_add(IncludeSearch *search, const Variant *variant, const GlslFile *file,
                         bool has_variants);
+// Gives the answer to one #include line of one shader. `answer` may be NULL.
+void include_search_seal(IncludeSearch *search, const GlslFile *shader, const GlslFile *includer,
+                         const char *requested, bool quoted, const GlslFile *answer);
 void include_search_free(IncludeSearch *search);
 
 // One distinct #include of one compilation, and its answer.

@@ -140,6 +140,22 @@ void settings_write_for_front_end(Buf *record, const CompileSettings *settings) 
     }
 }
 
+void settings_read_for_front_end(Arena *arena, RecordReader *reader, CompileSettings *settings) {
+    uint64_t vulkan_minor = record_read_int(reader);
+    uint64_t stage = record_read_int(reader);
+    reader->damaged |= vulkan_minor > 4 || stage > SPVGEN_STAGE_COUNT;
+    settings->vulkan_minor = (unsigned)vulkan_minor;
+    settings->stage = (spvgen_stage)stage;
+    settings->stage_is_forced = record_read_int(reader) != 0;
+    settings->debug_info = record_read_int(reader) != 0;
+    settings->warnings_as_errors = record_read_int(reader) != 0;
+    for (size_t left = record_read_count(reader); left > 0; left--) {
+        Define macro = {.name = record_read_str(reader)};
+        macro.value = record_read_str(reader);
+        VEC_PUSH(arena, &settings->macros, macro);
+    }
+}
+
 Hash settings_front_end_hash(const CompileSettings *settings) {
     Buf record = {0};
     settings_write_for_front_end(&record, settings);

@@ -15,6 +15,7 @@ void settings_fit_module(CompileSettings *settings, Spirv module);
 bool settings_may_have_stage_pragma(const IncludeLog *includes);
 // All that the front end depends on, which is everything but the optimisation level.
 void settings_write_for_front_end(Buf *record, const CompileSettings *settings);
+void settings_read_for_front_end(Arena *arena, RecordReader *reader, CompileSettings *settings);
 Hash settings_front_end_hash(const CompileSettings *settings);
 
 #endif

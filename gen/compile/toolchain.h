@@ -18,8 +18,10 @@ typedef struct Toolchain {
     unsigned workers;
     IncludeSearch *includes;
     Cache *cache;
-    Remote *remote;     // or NULL
-    bool wants_digests; // for portable_key(); a remote cache implies it
+    Remote *remote;                            // or NULL
+    bool wants_digests;                        // for portable_key(); a remote cache implies it
+    const struct SealedResults *results_given; // by shards, or NULL
+    struct SealedResults *results_to_give;     // NULL unless this is a shard
     Trace *trace;
 
     Identity identity; // of this program and the built-in compiler

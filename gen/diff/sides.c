@@ -4,7 +4,6 @@
 #include "diff/revision.h"
 #include "os/os.h"
 
-#include <errno.h>
 #include <string.h>
 
 static OsFileKind kind_of(const char *path) {
@@ -21,12 +20,33 @@ static void start_side(DiffSide *side, const Options *options, const char *label
     side->options.selection.misses = &side->misses;
 }
 
+// A --source that leads into one of the two trees means the same file of the other.
+static StringList sources_within(Arena *arena, StringList trees, StringList sources) {
+    StringList within = {0};
+    for (size_t i = 0; i < sources.count; i++) {
+        const char *source = path_tidy(arena, sources.items[i]);
+        for (size_t k = 0; k < trees.count; k++) {
+            const char *tree = path_tidy(arena, trees.items[k]);
+            tree = kind_of(tree) == OS_DIRECTORY ? tree : path_directory(arena, tree);
+            const char *prefix = path_join(arena, tree, "");
+            if (prefix[0] && str_starts_with(str_from(source), prefix)) {
+                source += strlen(prefix);
+                break;
+            }
+        }
+        VEC_PUSH(arena, &within, source);
+    }
+    return within;
+}
+
 void diff_sides_from_paths(DiffSides *sides, const Options *options) {
     for (size_t i = 0; i < 2; i++) {
         const char **path = &options->source.directories.items[i];
         DiffSide *side = &sides->items[i];
         start_side(side, options, *path);
         side->options.source.directories = (StringList){path, 1, 1};
+        side->options.selection.sources =
+            sources_within(sides->arena, options->source.directories, options->selection.sources);
         side->manifest = diff_is_manifest(*path) ? *path : NULL;
     }
 }
@@ -74,6 +94,8 @@ static bool move_to_copy(DiffSide *side, Repository *repository, const char *cop
     source->directories = operands;
     source->base = path_in_copy(repository, copy, source->base);
     source->include_directories = paths_in_copy(repository, copy, source->include_directories);
+    Selection *selection = &side->options.selection;
+    selection->sources = paths_in_copy(repository, copy, selection->sources);
     TemplateOptions *templates = &side->options.templates;
     templates->preludes = paths_in_copy(repository, copy, templates->preludes);
     return true;
@@ -141,23 +163,9 @@ bool diff_sides_check_selection(const DiffSides *sides, Diags *diags) {
     return diags->error_count == earlier;
 }
 
-// A revision may hold links to any directory. Each name is first removed as what it is itself, so
-// that only a real directory is ever entered.
-static void remove_tree(Arena *arena, const char *path) {
-    if (os_remove_file(path) || os_remove_directory(path) || errno != ENOTEMPTY) {
-        return;
-    }
-    OsEntries entries = {0};
-    os_list_directory(arena, path, &entries);
-    for (size_t i = 0; i < entries.count; i++) {
-        remove_tree(arena, path_join(arena, path, entries.items[i].name));
-    }
-    os_remove_directory(path);
-}
-
 void diff_sides_close(DiffSides *sides) {
     for (size_t i = 0; i < sides->temporary_directories.count; i++) {
-        remove_tree(sides->arena, sides->temporary_directories.items[i]);
+        os_remove_tree(sides->temporary_directories.items[i]);
     }
     diags_free(&sides->items[BEFORE].misses);
     diags_free(&sides->items[AFTER].misses);

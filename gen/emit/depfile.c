@@ -5,9 +5,6 @@
 
 #include <string.h>
 
-// No such file exists, so whatever depends on it is always out of date.
-#define ALWAYS ".spvgen-always"
-
 // The readers agree on no escape for these characters, and each would change the rule's meaning.
 static bool can_be_written(const char *path) {
     for (const char *c = path; *c != 0; c++) {
@@ -65,7 +62,7 @@ bool emit_depfile(Buf *out, const char *target, const StringList *inputs, Diags 
     }
     Buf empty_rules = {0};
     for (size_t i = 0; i < inputs->count; i++) {
-        const char *path = can_be_written(inputs->items[i]) ? inputs->items[i] : ALWAYS;
+        const char *path = can_be_written(inputs->items[i]) ? inputs->items[i] : DEPFILE_ALWAYS;
         buf_add_text(out, " \\\n  ");
         add_path(out, path);
         // To Make, "name (text)" is a member of an archive.

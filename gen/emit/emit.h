@@ -54,6 +54,9 @@ typedef struct EmitRequest {
 bool emit_check_name(const EmitOptions *options, Diags *diags);
 // Fills in all but the environment. `text` must outlive the result.
 bool render_parse(Arena *arena, const char *path, Str text, Render *render, Diags *diags);
+
+// No such file exists, so whatever depends on it is always out of date.
+#define DEPFILE_ALWAYS ".spvgen-always"
 // A Makefile rule. If the syntax cannot hold an input, the target is always out of date; if it
 // cannot hold the target, this fails.
 bool emit_depfile(Buf *out, const char *target, const StringList *inputs, Diags *diags);

@@ -94,6 +94,7 @@ char *os_absolute_path(Arena *arena, const char *path);
 bool os_make_directories(const char *path); // with its parents; it may exist
 // Writes a temporary file beside `path` and renames it, so readers see the old or the new.
 bool os_replace_file(const char *path, const Str *parts, size_t part_count);
+void os_remove_tree(const char *path);           // never follows a link
 bool os_remove_flat_directory(const char *path); // and the files directly in it
 
 // Threads

@@ -70,3 +70,18 @@ bool os_remove_flat_directory(const char *path) {
     arena_free(&arena);
     return listed && os_remove_directory(path);
 }
+
+// Each name is first removed as what it is itself, so that only a real directory is ever entered.
+void os_remove_tree(const char *path) {
+    if (os_remove_file(path) || os_remove_directory(path) || errno != ENOTEMPTY) {
+        return;
+    }
+    Arena arena = {0};
+    OsEntries entries = {0};
+    (void)os_list_directory(&arena, path, &entries);
+    for (size_t i = 0; i < entries.count; i++) {
+        os_remove_tree(str_format(&arena, "%s/%s", path, entries.items[i].name));
+    }
+    (void)os_remove_directory(path);
+    arena_free(&arena);
+}

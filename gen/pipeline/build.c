@@ -6,11 +6,12 @@
 #include "pipeline/explain.h"
 #include "pipeline/last_run.h"
 #include "pipeline/save.h"
+#include "pipeline/shards.h"
 #include "pipeline/stamp.h"
 #include "pipeline/state.h"
 
 static bool needs_compiler(const Project *project) {
-    return outputs_needs(project_outputs(project)) > NEEDS_TEXT;
+    return outputs_needs(project_outputs(project)) > NEEDS_TEXT && !project->options->shard_count;
 }
 
 static void tally(Build *build) {
@@ -36,6 +37,10 @@ static bool generate(Build *build) {
     if (!generated) {
         return false;
     }
+    if (project->options->shard_count > 0) {
+        return shards_split(project, &build->output);
+    }
+    shards_warn_of_misses(project);
     EmitRequest request = project_emit_request(project);
     request.printed = &build->report;
     request.write = output_add;
@@ -52,7 +57,7 @@ bool build_prepare(Build *build, const Options *options) {
     // Locking before reading keeps a run that waited from publishing older sources than the last.
     if (!output_open(&build->output, options->output_directory, &project->diags) ||
         !stamp_prepare(options->stamp, &project->diags) ||
-        !project_advance(project, PROJECT_READ)) {
+        !project_advance(project, PROJECT_READ) || !shards_read_results(project)) {
         return false;
     }
     build->first_own_diag = project->diags.list.count;
@@ -145,9 +150,11 @@ bool build_finish(Build *build, bool accepted) {
                      dependencies_write_depfile(project) && (build->up_to_date || publish(build));
     read_files_free(&inputs);
     succeeded = stamp_settle(options->stamp, succeeded, side[SIDE_STAMP] != NULL, &project->diags);
-    output_close(&build->output);
     if (project->state) {
         project_close_cache(project);
+    }
+    output_close(&build->output);
+    if (project->state) {
         build->watched_directories = dependencies_directories(project);
         succeeded &= report_times(build, side[SIDE_TRACE]);
     }

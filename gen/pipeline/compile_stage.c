@@ -190,7 +190,9 @@ static bool compile_batch(CompileStage *stage, size_t count, bool failed) {
 
 bool compile_stage(Project *project) {
     size_t count = project->variants.count;
-    project->state->jobs = ARENA_ARRAY(&project->arena, CompileJob, count);
+    if (!project->state->jobs) { // a shard brings its own
+        project->state->jobs = ARENA_ARRAY(&project->arena, CompileJob, count);
+    }
     PendingShader *shaders = ARENA_ARRAY(&project->arena, PendingShader, count);
     CompileStage stage = {.project = project, .mutex = os_mutex_create()};
     for (size_t i = 0; i < count; i++) {

@@ -67,7 +67,17 @@ StringList dependencies_directories(Project *project) {
 }
 
 StringList dependencies_files(Project *project) {
-    return list_inputs(project, true);
+    StringList paths = {0};
+    for (size_t i = 0; i < project->sources.files.count; i++) {
+        VEC_PUSH(&project->arena, &paths, project->sources.files.items[i]->path);
+    }
+    for (size_t i = 0; i < project->state->shard_paths.count; i++) {
+        VEC_PUSH(&project->arena, &paths, project->state->shard_paths.items[i]);
+    }
+    if (project->state->toolchain.glslc.path) {
+        VEC_PUSH(&project->arena, &paths, project->state->toolchain.glslc.path);
+    }
+    return paths;
 }
 
 // Spelt as it was given: to Make and Ninja, another spelling is another file.
@@ -86,6 +96,11 @@ bool dependencies_write_depfile(Project *project) {
     }
     const char *target = depfile_target(&project->arena, project->options);
     StringList inputs = list_inputs(project, true);
+    // Ninja takes the times of the inputs when the command has ended, and so would never build a
+    // file that was saved meanwhile.
+    if (project->reached > PROJECT_READ && source_store_is_outdated(&project->sources)) {
+        VEC_PUSH(&project->arena, &inputs, DEPFILE_ALWAYS);
+    }
     Buf rule = {0};
     bool written = emit_depfile(&rule, target, &inputs, &project->diags);
     Str text = buf_str(&rule);

@@ -6,7 +6,7 @@
 
 // Every directory in which a new or changed file could change the result.
 StringList dependencies_directories(Project *project);
-// Every file that was read, and the directories that were listed.
+// Every file that was read or sought, by the path that was used.
 StringList dependencies_files(Project *project);
 bool dependencies_write_depfile(Project *project);
 

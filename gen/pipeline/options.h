@@ -12,15 +12,18 @@
 typedef void ProgressCallback(void *context, size_t done, size_t total, const char *variant);
 
 // All that can change an output or a diagnostic. Each stage declares its own part.
-#define STAGE_OPTIONS(FIELD)                                                          \
-    FIELD(SourceOptions, source, hash_add_source_options)                             \
-    FIELD(VariantOptions, variants, hash_add_variant_options)                         \
-    FIELD(Selection, selection, hash_add_selection)                                   \
-    FIELD(TemplateOptions, templates, hash_add_template_options)                      \
-    FIELD(CompileOptions, compile, hash_add_compile_options)                          \
-    FIELD(EmitOptions, emit, hash_add_emit_options)                                   \
-    FIELD(bool, python_flags, hash_add_int) /* stand in for the Python generator */   \
-    /* Keep no list of outputs: remove nothing, and replace any file but an input. */ \
+#define STAGE_OPTIONS(FIELD)                                                                   \
+    FIELD(SourceOptions, source, hash_add_source_options)                                      \
+    FIELD(VariantOptions, variants, hash_add_variant_options)                                  \
+    FIELD(Selection, selection, hash_add_selection)                                            \
+    FIELD(TemplateOptions, templates, hash_add_template_options)                               \
+    FIELD(CompileOptions, compile, hash_add_compile_options)                                   \
+    FIELD(EmitOptions, emit, hash_add_emit_options)                                            \
+    FIELD(unsigned, shard_count, hash_add_int) /* split into so many, in place of compiling */ \
+    FIELD(bool, is_shard, hash_add_int)                                                        \
+    FIELD(StringList, shard_results, hash_add_list) /* a merge's --from */                     \
+    FIELD(bool, python_flags, hash_add_int)         /* stand in for the Python generator */    \
+    /* Keep no list of outputs: remove nothing, and replace any file but an input. */          \
     FIELD(bool, unlisted_outputs, hash_add_int)
 
 typedef struct Options {

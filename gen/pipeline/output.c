@@ -1,7 +1,6 @@
 #include "pipeline/output.h"
 
 #include "base/path.h"
-#include "cache/cache.h"
 #include "pipeline/ownership.h"
 
 #include <errno.h>
@@ -24,7 +23,9 @@ bool output_open(Output *output, const char *directory, Diags *diags) {
     output->lock = os_lock_directory(directory);
     output->staging = path_join(&output->arena, directory, ".spvgen-staging");
     (void)os_remove_flat_directory(output->staging);
-    output->had_cache = cache_exists(path_join(&output->arena, directory, ".cache"));
+    OsFileInfo info;
+    output->had_cache =
+        os_file_info(path_join(&output->arena, directory, DEFAULT_CACHE_NAME), &info);
     return true;
 }
 
@@ -146,7 +147,8 @@ bool output_plan(Output *output, const char *registry, ReadFiles *inputs, Diags 
     } else if (registry) {
         Ownership ownership = ownership_read(output, registry);
         output->list_name = ownership.list_name;
-        if (ownership_allows_outputs(&ownership, output, inputs, diags)) {
+        output->was_refused = !ownership_allows_outputs(&ownership, output, inputs, diags);
+        if (!output->was_refused) {
             output->obsolete = ownership_obsolete(&ownership, output, inputs, diags);
         }
     }
@@ -180,6 +182,9 @@ bool output_publish(Output *output, Diags *diags) {
 void output_close(Output *output) {
     if (output->staging) {
         (void)os_remove_flat_directory(output->staging);
+    }
+    if (output->was_refused && !output->had_cache) {
+        os_remove_tree(path_join(&output->arena, output->directory, DEFAULT_CACHE_NAME));
     }
     os_unlock_directory(output->lock);
     os_mutex_destroy(output->mutex);

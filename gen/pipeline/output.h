@@ -8,6 +8,8 @@
 #include "os/os.h"
 #include "pipeline/read_files.h"
 
+#define DEFAULT_CACHE_NAME ".cache" // within the output directory
+
 typedef struct OutputFile {
     const char *name;
     Hash hash;
@@ -19,6 +21,7 @@ typedef struct Output {
     const char *directory;
     const char *staging;
     bool had_cache;       // before this run
+    bool was_refused;     // it holds somebody else's files
     bool holds_only_glsl; // set by the caller
     OsDirectoryLock *lock;
     OsMutex *mutex;

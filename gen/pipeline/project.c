@@ -21,6 +21,7 @@ static void describe_toolchain(Project *project) {
         .cache = state->cache,
         .remote =
             remote_open(&options->cache, parallel_worker_count(options->jobs), &project->diags),
+        .wants_digests = options->is_shard || options->shard_results.count > 0,
         .trace = state->trace,
     };
     if (options->emit.outputs == OUTPUT_GLSL && options->emit.renders.count == 0) {
@@ -85,17 +86,22 @@ static bool list_variants(Project *project) {
                                     &project->variants);
 }
 
+void project_make_units(Project *project) {
+    project->units = ARENA_ARRAY(&project->arena, Unit, project->variants.count);
+    for (size_t i = 0; i < project->variants.count; i++) {
+        project->units[i].variant = &project->variants.items[i];
+    }
+}
+
 static bool list_stage(Project *project) {
     const Options *options = project->options;
     Span span = span_begin(project->state->trace);
     bool listed = project_run_preludes(project) && list_variants(project) &&
                   project_parse_renders(project) &&
                   variants_select(&project->variants, &options->selection,
-                                  project->state->keep_lists, &project->diags);
-    project->units = ARENA_ARRAY(&project->arena, Unit, project->variants.count);
-    for (size_t i = 0; i < project->variants.count; i++) {
-        project->units[i].variant = &project->variants.items[i];
-    }
+                                  project->state->keep_lists, &project->diags) &&
+                  select_by_sources(project);
+    project_make_units(project);
     span_end(span, STAGE_VARIANTS, TRACE_MAIN_THREAD, NULL);
     return listed;
 }
@@ -176,6 +182,7 @@ void project_close(Project *project) {
             arena_free(&state->worker_arenas[i]);
         }
         toolchain_close(&state->toolchain);
+        arena_free(&state->shard_results.arena);
         include_search_free(&state->includes);
         os_mutex_destroy(state->extensions.mutex);
         arena_free(&state->extensions.arena);

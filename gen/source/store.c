@@ -225,6 +225,23 @@ bool source_store_replay(SourceStore *store, RecordReader *record) {
     return true;
 }
 
+bool source_store_is_outdated(const SourceStore *store) {
+    SourceStore now;
+    source_store_open(&now);
+    bool same = true;
+    for (size_t i = 0; same && i < store->directories.count; i++) {
+        const StoredDirectory *then = store->directories.items[i];
+        same = hash_equal(directory_answer(then),
+                          directory_answer(source_store_list(&now, then->path)));
+    }
+    for (size_t i = 0; same && i < store->files.count; i++) {
+        const StoredFile *then = store->files.items[i];
+        same = hash_equal(file_answer(then), file_answer(source_store_read(&now, then->path)));
+    }
+    source_store_close(&now);
+    return !same;
+}
+
 void source_store_rewind(SourceStore *store) {
     store->files.count = store->sealed_files;
     store->directories.count = store->sealed_directories;

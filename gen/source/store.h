@@ -58,6 +58,8 @@ Hash source_store_seal(SourceStore *store);
 void source_store_record(const SourceStore *store, Buf *record);
 // Asks again for all that a record lists. False if an answer differs.
 bool source_store_replay(SourceStore *store, RecordReader *record);
+// Whether the disk would now answer anything otherwise, as after a save during the run.
+bool source_store_is_outdated(const SourceStore *store);
 // Takes what was asked for since the seal off the lists, until it is asked for again.
 void source_store_rewind(SourceStore *store);
 

@@ -1,5 +1,6 @@
 #include "variants/name_pattern.h"
 
+#include "base/path.h"
 #include "base/suggest.h"
 #include "variants/bounds.h"
 
@@ -124,6 +125,18 @@ static int mark_matches(const pcre2_code *code, const Variants *variants, bool *
     return count;
 }
 
+static void note_source_of_that_name(Str wanted, const Variants *variants, Diags *diags,
+                                     Diag *diag) {
+    for (size_t i = 0; i < variants->count; i++) {
+        const SourceFile *source = variants->items[i].source;
+        const char *file = path_file_name(source->path);
+        if (str_is(wanted, file) || (source->stem && str_is(wanted, source->stem))) {
+            diag_note(diags, diag, NO_LOC, "to choose by file, write --source %s", file);
+            return;
+        }
+    }
+}
+
 bool name_pattern_mark(const NamePattern *pattern, const Variants *variants, bool *marks,
                        Diags *diags) {
     int error = 0;
@@ -145,6 +158,7 @@ bool name_pattern_mark(const NamePattern *pattern, const Variants *variants, boo
         Diag *diag = diag_error(diags, pattern->loc, "%s '%.*s' matches no shader", pattern->origin,
                                 STR_ARG(pattern->text));
         name_suggest_neighbours(pattern->text, variants, diags, diag);
+        note_source_of_that_name(pattern->text, variants, diags, diag);
     }
     return count > 0;
 }

@@ -4,6 +4,8 @@
 #include "source/source.h"
 #include "variants/rules.h"
 
+#include <string.h>
+
 static bool is_yaml(const char *path) {
     return str_ends_with(str_from(path), ".yaml") || str_ends_with(str_from(path), ".yml");
 }
@@ -35,11 +37,40 @@ static void read_project(RunInputs *inputs, const char *path) {
     }
 }
 
+static bool has_sibling(Walker *walker, const char *path, const char *extension) {
+    const char *dot = strrchr(path_file_name(path), '.');
+    OsFileInfo info;
+    return dot &&
+           os_file_info(str_format(walker->arena, "%.*s%s", (int)(dot - path), path, extension),
+                        &info);
+}
+
+// A template, its variant file or a header. glslc could do nothing with it, so the author must mean
+// the shaders that it makes within its directory.
+static bool is_part_of_a_tree(Walker *walker, const char *path) {
+    Str name = str_from(path);
+    const StoredFile *file = source_store_read(walker->store, path);
+    if (file->fault || source_stage_of_name(path) != SPVGEN_STAGE_COUNT) {
+        return false;
+    }
+    if (is_yaml(path)) {
+        return !project_file_is_meant(file->text) && has_sibling(walker, path, ".glsl");
+    }
+    bool is_template = str_ends_with(name, ".glsl") && (source_has_template_syntax(file->text) ||
+                                                        has_sibling(walker, path, ".yaml"));
+    return (is_template || str_ends_with(name, ".glslh") || str_ends_with(name, ".h")) &&
+           source_pragma_stage(file->text) == SPVGEN_STAGE_COUNT;
+}
+
 static void take_operand(RunInputs *inputs, const char *path) {
     Walker *walker = &inputs->walker;
     OsFileInfo info;
     bool is_file =
         os_file_info(path, &info) ? info.kind != OS_DIRECTORY : is_named_like_a_file(path);
+    if (is_file && is_part_of_a_tree(walker, path)) {
+        VEC_PUSH(walker->arena, &inputs->selected_files, path);
+        return;
+    }
     if (is_file && is_yaml(path)) {
         read_project(inputs, path);
         return;
@@ -64,6 +95,19 @@ static void append(Arena *arena, StringList *list, StringList more) {
     }
 }
 
+static void complete_selected_files(RunInputs *inputs) {
+    Arena *arena = inputs->walker.arena;
+    StringList *selected = &inputs->selected_files;
+    bool has_tree = inputs->project || inputs->search.directories.count > 0;
+    for (size_t i = 0; !has_tree && i < selected->count; i++) {
+        const char *directory = path_directory(arena, selected->items[i]);
+        take_operand(inputs, directory[0] ? directory : ".");
+    }
+    if (selected->count > 0) {
+        append(arena, selected, inputs->files); // or the selection would leave them out
+    }
+}
+
 bool run_inputs_read(RunInputs *inputs, const SourceOptions *options) {
     Walker *walker = &inputs->walker;
     size_t earlier_errors = walker->diags->error_count;
@@ -78,6 +122,7 @@ bool run_inputs_read(RunInputs *inputs, const SourceOptions *options) {
         for (size_t i = 0; i < options->directories.count; i++) {
             take_operand(inputs, options->directories.items[i]);
         }
+        complete_selected_files(inputs);
     }
     append(walker->arena, &inputs->include_directories, options->include_directories);
     if (inputs->project) { // whose rules may add search directories

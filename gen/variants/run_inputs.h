@@ -13,6 +13,7 @@ typedef struct RunInputs {
     SourceSearch search;
     SourceTree tree; // of all the search directories, the project's too
     StringList files;
+    StringList selected_files; // the operands that narrow the shaders, as --source does
     const char *base;
     const ProjectFile *project;      // or NULL
     StringList include_directories;  // those of -I, then the project's

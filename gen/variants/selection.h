@@ -10,12 +10,14 @@ static inline void hash_add_misses(Hash *key, const Diags *misses) {
     hash_add_int(key, misses != NULL);
 }
 
-#define SELECTION_OPTIONS(FIELD)                                            \
-    FIELD(Diags *, misses, hash_add_misses)                                 \
-    FIELD(StringList, only, hash_add_list)     /* regular expressions */    \
-    FIELD(StringList, keep, hash_add_list)     /* paths of keep-lists */    \
-    FIELD(StringList, names, hash_add_list)    /* --variant: exact names */ \
-    FIELD(StringList, optional, hash_add_list) /* regular expressions that set Variant.optional */
+#define SELECTION_OPTIONS(FIELD)                                                                   \
+    FIELD(Diags *, misses, hash_add_misses)                                                        \
+    FIELD(StringList, only, hash_add_list)     /* regular expressions */                           \
+    FIELD(StringList, keep, hash_add_list)     /* paths of keep-lists */                           \
+    FIELD(StringList, names, hash_add_list)    /* --variant: exact names */                        \
+    FIELD(StringList, optional, hash_add_list) /* regular expressions that set Variant.optional */ \
+    FIELD(StringList, sources, hash_add_list)  /* --source: the pipeline applies these afterwards  \
+                                                */
 DECLARE_OPTIONS(Selection, hash_add_selection, SELECTION_OPTIONS)
 
 // `keep_lists` holds the text of each file in `selection->keep`. A shader stays if any pattern or

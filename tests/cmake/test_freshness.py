@@ -170,7 +170,7 @@ add_custom_target(library ALL DEPENDS copy)
     glslc = write_glslc(site)
     run("cmake", "-S", site, "-B", site / "build", "-G", generator, f"-DSPVGEN={SPVGEN[0]}")
     build(site)
-    edits = [add_or_delete_a_shader, edit_in_place, add_or_delete_a_shader]
+    edits = [add_or_delete_a_shader, edit_in_place, add_or_delete_a_shader, save_during_the_run]
     for number, edit in enumerate(edits, 1):
         edit(site, number)
         build(site)

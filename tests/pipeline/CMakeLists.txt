@@ -1,6 +1,8 @@
 spvgen_add_script_test(compile LABELS threads)
 spvgen_add_script_test(shared_optimiser_runs LABELS threads)
 spvgen_add_script_test(includes)
+spvgen_add_script_test(shards LABELS threads)
+spvgen_add_script_test(select_sources)
 spvgen_add_script_test(registry_names)
 spvgen_add_script_test(lost_files)
 spvgen_add_script_test(external_glslc LABELS configuration)

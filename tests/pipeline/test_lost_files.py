@@ -89,6 +89,7 @@ def test_a_build_spares_the_users_own_files(site, name):
     for _ in range(2):
         said = refused(site, *BUILD, "-o", "out", "--emit", "c,spv,glsl,executorch")
         assert f"out/{name}: error: an output would replace this file, which no build" in said
+        assert os.listdir(site / "out") == [name]
 
 
 def test_two_registries_share_a_directory_only_while_their_files_do_not_clash(site):

@@ -13,6 +13,7 @@ import socket
 import tempfile
 import threading
 import uuid
+from asyncio import StreamReader, StreamWriter
 from collections import Counter
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -31,13 +32,13 @@ class Relay:
         self.port: int = self.loop.run_until_complete(starting).sockets[0].getsockname()[1]
         threading.Thread(target=self.loop.run_forever, daemon=True).start()
 
-    async def connect(self, source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
+    async def connect(self, source: StreamReader, sink: StreamWriter) -> None:
         self.counts["connections"] += 1
         await asyncio.sleep(self.round_trip)  # TCP's handshake
         answers, requests = await asyncio.open_connection(self.host, self.server_port)
         await asyncio.gather(self.pump(source, requests, "up"), self.pump(answers, sink, "down"))
 
-    async def pump(self, source: asyncio.StreamReader, sink: asyncio.StreamWriter, way: str) -> None:
+    async def pump(self, source: StreamReader, sink: StreamWriter, way: str) -> None:
         try:
             while data := await source.read(1 << 20):
                 self.counts[way] += len(data)
@@ -62,11 +63,12 @@ class Checkouts:
         self.first_output: Path | None = None
 
     def build(self, url: str) -> Cost:
-        """Builds a copy of the tree in a new place, and compares the files with the first copy's."""
+        """Builds a copy of the tree in a new place, and compares its files with the first's."""
         place = Path(tempfile.mkdtemp(dir=self.work))
         shutil.copytree(self.tree, place / "tree")
         os.chdir(place)
-        cost = measure([self.spvgen, "build", "tree", "-o", "out", "--remote-cache", url, *self.flags])
+        command = [self.spvgen, "build", "tree", "-o", "out", "--remote-cache", url]
+        cost = measure([*command, *self.flags])
         self.first_output = self.first_output or place / "out"
         names = [path.name for path in self.first_output.iterdir() if path.is_file()]
         if filecmp.cmpfiles(self.first_output, place / "out", names, shallow=False)[0] != names:
@@ -97,7 +99,7 @@ def main() -> None:
 
         report("no remote cache", cold)
         for server in map(urlsplit, options.server):
-            relay = Relay(server.hostname, server.port or 80, options.round_trip_ms / 1000)
+            relay = Relay(str(server.hostname), server.port or 80, options.round_trip_ms / 1000)
             url = f"http://127.0.0.1:{relay.port}{server.path.rstrip('/')}/{uuid.uuid4()}"
             report(f"filling {server.netloc}", checkouts.build(url), relay.take_counts())
             costs = []

@@ -1,7 +1,7 @@
 # spvgen_dep::shaderc: shaderc, and SPIRV-Tools with its optimiser, all from the installation that
 # holds the first shaderc.h in CMAKE_PREFIX_PATH, VULKAN_SDK and the system's directories.
 # Sets SPVGEN_SHADERC_PREFIX. The target defines SPVGEN_HAVE_GLSLANG_BUILD_INFO and
-# SPVGEN_VALIDATOR_KNOWS_MAINTENANCE_9 as numbers, and SPVGEN_SHADERC_VERSION as a string.
+# SPVGEN_VALIDATOR_KNOWS_MAINTENANCE_8 as numbers, and SPVGEN_SHADERC_VERSION as a string.
 #
 # No packaging has a CMake package for shaderc, and Debian's pkg-config files do not link.
 
@@ -87,7 +87,7 @@ function(spvgen_add_shaderc_target)
   if(EXISTS "${include_dir}/glslang/build_info.h")
     set(have_build_info 1)
   endif()
-  file(STRINGS "${include_dir}/spirv-tools/libspirv.h" newer_option REGEX "Vulkan32BitBitwise")
+  file(STRINGS "${include_dir}/spirv-tools/libspirv.h" newer_option REGEX "AllowOffsetTexture")
   list(LENGTH newer_option has_newer_option)
   spvgen_list_shaderc_libraries(libraries)
   spvgen_read_shaderc_version(version)
@@ -96,7 +96,7 @@ function(spvgen_add_shaderc_target)
   target_include_directories(spvgen_dep::shaderc INTERFACE "${include_dir}")
   target_compile_definitions(spvgen_dep::shaderc INTERFACE
     SPVGEN_HAVE_GLSLANG_BUILD_INFO=${have_build_info} SPVGEN_SHADERC_VERSION="${version}"
-    SPVGEN_VALIDATOR_KNOWS_MAINTENANCE_9=${has_newer_option})
+    SPVGEN_VALIDATOR_KNOWS_MAINTENANCE_8=${has_newer_option})
   target_link_libraries(spvgen_dep::shaderc INTERFACE ${libraries} Threads::Threads)
   list(GET libraries 0 first)
   message(STATUS "spvgen: using ${first}")

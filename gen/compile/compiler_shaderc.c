@@ -192,14 +192,15 @@ static bool finish(spv_context context, spv_result_t result, spv_diagnostic diag
 }
 
 static bool validate(spv_target_env target, Spirv module, Buf *messages) {
-    // These are features that a device may have, so using them is no fault of the shader.
+    // These are features that a device may have, so using them is no fault of the shader. Counting
+    // the bits of a 64-bit integer is left out: GLSL lets it pass without any sign that the author
+    // meant to need maintenance9.
     spv_validator_options options = spvValidatorOptionsCreate();
     spvValidatorOptionsSetScalarBlockLayout(options, true);
     spvValidatorOptionsSetWorkgroupScalarBlockLayout(options, true);
     spvValidatorOptionsSetAllowLocalSizeId(options, true);
-#if SPVGEN_VALIDATOR_KNOWS_MAINTENANCE_9
+#if SPVGEN_VALIDATOR_KNOWS_MAINTENANCE_8
     spvValidatorOptionsSetAllowOffsetTextureOperand(options, true);
-    spvValidatorOptionsSetAllowVulkan32BitBitwise(options, true);
 #endif
     spvValidatorOptionsSetFriendlyNames(options, messages != NULL);
     spv_context context = spvContextCreate(target);

@@ -63,6 +63,46 @@ Str step_validate(Step step) {
     return validate_built_in(step, step.job->result.unoptimised);
 }
 
+// The optimiser does not check its own output, and with an extension that it only half knows it can
+// drop what is still in use. Checking every output would cost a build 8%, so those that keep to
+// these extensions, with which thousands of real shaders come out valid, are taken on trust.
+static bool uses_untried_extension(Spirv module) {
+    static const char *const tried[] = {
+        "SPV_KHR_16bit_storage",
+        "SPV_KHR_8bit_storage",
+        "SPV_KHR_bfloat16",
+        "SPV_KHR_cooperative_matrix",
+        "SPV_KHR_integer_dot_product",
+        "SPV_KHR_storage_buffer_storage_class",
+        "SPV_KHR_vulkan_memory_model",
+        "SPV_NV_cooperative_matrix2",
+        "SPV_NV_cooperative_matrix_decode_vector",
+        "SPV_NV_tensor_addressing",
+        "SPV_VALVE_mixed_float_dot_product",
+    };
+    Instruction next;
+    for (size_t at = SPIRV_HEADER_WORDS;
+         instruction_next(module, &at, &next) && next.opcode != SpvOpMemoryModel;) {
+        bool is_tried = next.opcode != SpvOpExtension;
+        for (size_t i = 0; !is_tried && i < COUNT_OF(tried); i++) {
+            is_tried = strcmp(tried[i], string_operand(next, 1)) == 0;
+        }
+        if (!is_tried) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// "" if the optimiser's output is valid or trusted; otherwise worded as its refusal.
+static Str doubt_optimiser(Step step, Spirv output) {
+    Str objection = uses_untried_extension(output) ? validate_built_in(step, output) : STR("");
+    return objection.len == 0
+               ? objection
+               : str_from(str_format(step.worker.scratch, "its own output is not valid: %.*s",
+                                     STR_ARG(objection)));
+}
+
 StepResult step_optimise(Step step) {
     StepResult result = {0};
     Buf messages = {0};
@@ -75,9 +115,11 @@ StepResult step_optimise(Step step) {
     guard_end(&guard);
     result.cpu_ns = os_thread_cpu_ns() - start;
     end_span(step, span, STAGE_OPTIMISE);
-    if (!accepted) {
-        buf_add_text(&messages, messages.len > 0 ? "" : "it gave no reason");
-        result.optimiser_refusal = buf_finish(&messages, step.worker.scratch);
+    buf_add_text(&messages, messages.len > 0 ? "" : "it gave no reason");
+    result.optimiser_refusal = accepted ? doubt_optimiser(step, result.shipped)
+                                        : buf_finish(&messages, step.worker.scratch);
+    if (result.optimiser_refusal.len > 0) {
+        result.shipped = (Spirv){0};
         result.objection = step_validate(step);
     }
     buf_free(&messages);
@@ -135,6 +177,20 @@ static Str validate_glslc_result(Step step, GlslcCall call, IncludeLog *includes
     return str_trim(optimised.optimiser_refusal);
 }
 
+// An objection to the output of glslc's optimiser counts if the validator has none to its input,
+// which shows that it knows the extensions.
+static void doubt_glslc_optimiser(Step step, GlslcCall call, IncludeLog *includes,
+                                  StepResult *result) {
+    Str refusal = compiler_is_built_in() ? doubt_optimiser(step, result->shipped) : STR("");
+    StepResult plain;
+    call.settings.optimization = OPTIMIZE_NONE;
+    if (refusal.len > 0 && glslc_compile(&call, true, includes, &plain) &&
+        validate_built_in(step, plain.shipped).len == 0) {
+        result->shipped = result->unoptimised = plain.shipped;
+        result->optimiser_refusal = refusal;
+    }
+}
+
 // glslc's heap is not ours to fill, but the built-in glslang has the same fault.
 static Str check_stability_for_glslc(Step step, IncludeLog *includes, Spirv module) {
     if (!compiler_knows_target(step.job->settings.vulkan_minor) ||
@@ -158,6 +214,8 @@ StepResult step_glslc(Step step, const Glslc *glslc, IncludeLog *includes) {
     }
     if (call.settings.optimization == OPTIMIZE_NONE || result.optimiser_refusal.len > 0) {
         result.objection = validate_glslc_result(step, call, includes, &result);
+    } else {
+        doubt_glslc_optimiser(step, call, includes, &result);
     }
     Spirv module = result.unoptimised.count > 0 ? result.unoptimised : result.shipped;
     result.messages = join(step.worker.scratch, result.messages,

@@ -15,7 +15,7 @@ typedef struct Step {
 StepResult step_glslang(Step step, const CompileSettings *settings, IncludeLog *includes, int fill);
 // glslang, and the search for the constants that it miscompiles.
 StepResult step_front_end(Step step, IncludeLog *includes);
-// If the optimiser refuses the job's module, this also asks the validator.
+// If the optimiser refuses the job's module, or spoils it, this also asks the validator about it.
 StepResult step_optimise(Step step);
 bool step_optimiser_would_accept(Step step);
 // The validator's objection to the job's module, or "".

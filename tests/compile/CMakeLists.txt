@@ -1,3 +1,4 @@
 spvgen_add_script_test(validation LABELS configuration)
 spvgen_add_script_test(unstable_output)
 spvgen_add_script_test(runaways LABELS threads)
+spvgen_add_script_test(stages)

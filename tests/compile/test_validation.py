@@ -81,6 +81,39 @@ def test_a_valid_module_that_the_optimiser_refuses_ships_unoptimised(tmp_path):
         assert (tmp_path / "out/a.spv").read_bytes() == expected
 
 
+# SPIRV-Tools 2026.4 removes the constants that these members' offsets refer to.
+SPOILT_BY_THE_OPTIMISER = """\
+#version 460
+#if defined(GL_EXT_structured_descriptor_heap)
+#extension GL_EXT_descriptor_heap : require
+#extension GL_EXT_structured_descriptor_heap : require
+layout(buffer_type) buffer Data { uint value; };
+layout(heap_offset = 64) resourceheap Heap { uint count; Data data; } heap;
+void main() { heap.data.value = heap.count; }
+#else
+void main() {}
+#endif
+"""
+
+
+@needs_shaderc
+def test_what_ships_is_valid_even_if_the_optimiser_spoils_it(tmp_path):
+    write_tree(tmp_path / "src", {"a.comp": SPOILT_BY_THE_OPTIMISER})
+    spvgen("build", "src", "-o", "out", "--emit", "spv", cwd=tmp_path)
+    spvgen("build", "out/a.spv", "-o", "again", "--emit", "spv", cwd=tmp_path)  # validates it
+
+
+@needs_shaderc
+def test_the_same_for_the_optimiser_of_a_glslc(tmp_path):
+    untried = 'spirv_instruction(extensions = ["SPV_KHR_no_integer_wrap_decoration"], id'
+    spoilt = glslc(tmp_path, INVALID_SPIRV.replace("spirv_instruction(id", untried))
+    write_tree(tmp_path, {"src/a.glsl": shader(1), "spoilt.spv": spoilt})
+    spoil = f"case \"$*\" in *' -O'*) cp '{tmp_path}/spoilt.spv' shader.spv;; esac"
+    script = write_script(tmp_path / "glslc", f"'{GLSLC}' \"$@\" && {spoil}")
+    assert "output is not valid" in build(tmp_path, "--use-glslc", "--glslc", script).stderr
+    assert (tmp_path / "out/a.spv").read_bytes() == glslc(tmp_path, shader(1))
+
+
 def newer_glslc(directory):
     (directory / "sdk").mkdir()
     version = 'test "$1" = --version && echo "shaderc v2023.8 v2999.1" && exit'
@@ -107,3 +140,15 @@ def test_a_named_glslc_that_is_not_used_is_mentioned_on_every_run(tmp_path):
         assert errors.count("[-Wglslc-not-used]") == 1
         assert str(path) in errors and words in errors and "--use-glslc" in errors
     assert "glslc-not-used" not in build(tmp_path, "--glslc", newer, "--use-glslc").stderr
+
+
+@needs_shaderc
+def test_a_ready_module_is_taken_as_it_is_if_it_is_valid(tmp_path):
+    good = glslc(tmp_path, shader(1), target="1.3")
+    bad = {"invalid": glslc(tmp_path, INVALID_SPIRV), "cut": good[:-6], "short": good[:-8]}
+    for name, content in {"good": good, "text": b"#version 450\n" * 4, "empty": b"", **bad}.items():
+        write_tree(tmp_path, {f"{name}.spv": content})
+        command = ["build", f"{name}.spv", "-o", name, "-O", "--emit", "c,spv"]
+        errors = spvgen(*command, cwd=tmp_path, status=name != "good").stderr
+        assert errors.startswith(f"{name}.spv: error: ") == (name != "good")
+    assert (tmp_path / "good/good.spv").read_bytes() == good

@@ -27,7 +27,7 @@ static const Flag flag_exit_code = {
 
 static bool finish_side(Invocation *invocation, const DiffSide *side, Project *project,
                         bool loaded) {
-    if (!loaded && side->is_revision) {
+    if (!loaded && side->commit) {
         diag_remark(&project->diags, NO_LOC, "that is in a copy of the revision '%s'", side->label);
     }
     return stages_finish(invocation, project, loaded) == EXIT_STATUS_OK;
@@ -35,7 +35,7 @@ static bool finish_side(Invocation *invocation, const DiffSide *side, Project *p
 
 // Variants
 
-static bool load_variant(Invocation *invocation, DiffSide *side, const char *name,
+static bool load_variant(Invocation *invocation, DiffSides *sides, DiffSide *side, const char *name,
                          VariantTexts *texts) {
     if (side->is_empty) {
         return true;
@@ -56,14 +56,19 @@ static bool load_variant(Invocation *invocation, DiffSide *side, const char *nam
     } else if (unit) {
         variant_texts_of_glsl(arena, &project, unit, texts);
     }
+    if (diff_side_widen(sides, side, &project, loaded && !texts->is_incomplete)) {
+        project_close(&project);
+        *texts = (VariantTexts){0};
+        return load_variant(invocation, sides, side, name, texts);
+    }
     return finish_side(invocation, side, &project, loaded);
 }
 
 static bool diff_variants(Invocation *invocation, DiffSides *sides, StringList names, Page *page,
                           bool *differ) {
     VariantTexts texts[2] = {{0}, {0}};
-    if (!load_variant(invocation, &sides->items[BEFORE], names.items[0], &texts[BEFORE]) ||
-        !load_variant(invocation, &sides->items[AFTER], names.items[names.count - 1],
+    if (!load_variant(invocation, sides, &sides->items[BEFORE], names.items[0], &texts[BEFORE]) ||
+        !load_variant(invocation, sides, &sides->items[AFTER], names.items[names.count - 1],
                       &texts[AFTER]) ||
         !diff_sides_check_selection(sides, &invocation->diags)) {
         return false;
@@ -83,7 +88,8 @@ static bool diff_variants(Invocation *invocation, DiffSides *sides, StringList n
 
 // Trees and manifests
 
-static bool load_manifest(Invocation *invocation, DiffSide *side, Manifest *manifest) {
+static bool load_manifest(Invocation *invocation, DiffSides *sides, DiffSide *side,
+                          Manifest *manifest) {
     Arena *arena = &invocation->arena;
     if (side->manifest) {
         return manifest_read(arena, side->manifest, manifest, &invocation->diags);
@@ -94,9 +100,12 @@ static bool load_manifest(Invocation *invocation, DiffSide *side, Manifest *mani
     Project project;
     bool loaded = stages_run(invocation, &side->options, &project, PROJECT_COMPILED) &&
                   manifest_of_project(arena, &project, manifest);
+    if (diff_side_widen(sides, side, &project, loaded)) {
+        project_close(&project);
+        return load_manifest(invocation, sides, side, manifest);
+    }
     // "No differences" between two wrong directories would mislead a reviewer.
-    if (loaded && manifest->shaders.count == 0 && side->misses.error_count == 0 &&
-        !side->is_revision) {
+    if (loaded && manifest->shaders.count == 0 && side->misses.error_count == 0 && !side->commit) {
         diag_error(&project.diags, FILE_LOC(side->options.source.directories.items[0]),
                    "there are no shaders here; to compare a build's output, name its manifest");
     }
@@ -106,12 +115,12 @@ static bool load_manifest(Invocation *invocation, DiffSide *side, Manifest *mani
 static bool diff_trees(Invocation *invocation, DiffSides *sides, Page *page, bool *differ) {
     Manifest before = {0};
     Manifest after = {0};
-    if (!load_manifest(invocation, &sides->items[BEFORE], &before) ||
-        !load_manifest(invocation, &sides->items[AFTER], &after) ||
+    if (!load_manifest(invocation, sides, &sides->items[BEFORE], &before) ||
+        !load_manifest(invocation, sides, &sides->items[AFTER], &after) ||
         !diff_sides_check_selection(sides, &invocation->diags)) {
         return false;
     }
-    if (before.shaders.count + after.shaders.count == 0 && sides->items[AFTER].is_revision) {
+    if (before.shaders.count + after.shaders.count == 0 && sides->items[AFTER].commit) {
         diag_error(&invocation->diags, FILE_LOC(invocation->operands.items[0]),
                    "neither revision has shaders here");
         return false;

@@ -117,6 +117,8 @@ BuildOutcome stages_build(Invocation *invocation, Options *options, Arena *arena
         .results = page_open(invocation, STANDARD_OUTPUT),
     };
     report_add(&outcome.diagnostics, invocation, &findings, &build.project.sources);
+    // Templates print() into this, and a build tool passes it on to a terminal.
+    outcome.results.escape = true;
     page_add(&outcome.results, buf_str(&build.report));
     if (outcome.succeeded && !argument_given(invocation, &flag_quiet)) {
         add_summary(&outcome.results, &build, options, os_clock_ns() - start);

@@ -186,8 +186,10 @@ static void report_one(const Message *message, Str text, const IncludeLog *log, 
                                                   loc, "%.*s", STR_ARG(text));
     set_expanded_line(place, diags, diag);
     if (written.is_renumbered) {
+        bool is_own_name = str_is(message->file, log->list.items[written.file].name);
+        Str name = is_own_name ? str_from(place.file->path) : message->file;
         diag_note(diags, diag, NO_LOC, "after #line, the compiler calls this %.*s:%u",
-                  STR_ARG(message->file), (unsigned)message->line);
+                  STR_ARG(name), (unsigned)message->line);
     }
     if (message->is_error) {
         follow_macros(log, place, text, diags, diag);

@@ -88,7 +88,8 @@ const char *repository_path(Repository *repository, const char *path) {
         map_put(arena, &repository->prefixes, str_from(directory), prefix);
     }
     const char *rest = path + strlen(directory);
-    return path_tidy(arena, str_format(arena, "./%s%s", prefix, rest));
+    const char *inside = path_tidy(arena, str_format(arena, "./%s%s", prefix, rest));
+    return inside[0] ? inside : ".";
 }
 
 static bool resolve(Repository *repository, Str name, Revision *revision) {
@@ -136,17 +137,41 @@ bool repository_resolve(Repository *repository, const char *range, Revision side
     return true;
 }
 
-// All of the commit is written, since a shader may include a file from anywhere in it.
+static bool run_git_on(Repository *repository, const char *const *arguments, StringList paths,
+                       Str *said) {
+    StringList all = {0};
+    VEC_PUSH(repository->arena, &all, "--literal-pathspecs");
+    for (; *arguments; arguments++) {
+        VEC_PUSH(repository->arena, &all, *arguments);
+    }
+    for (size_t i = 0; i <= paths.count; i++) {
+        VEC_PUSH(repository->arena, &all, i < paths.count ? paths.items[i] : NULL);
+    }
+    return run_git(repository, repository->top, all.items, said);
+}
+
 // `git archive` would leave out what is marked export-ignore.
-bool repository_export(Repository *repository, const char *commit, const char *directory) {
+bool repository_export(Repository *repository, const char *commit, StringList paths,
+                       const char *directory) {
     Arena *arena = repository->arena;
+    const char *failure = str_format(arena, "cannot get the files of commit %s", commit);
     Str said;
+    // `restore` fails on a path that the commit lacks.
+    if (!run_git_on(repository, ARGUMENTS("ls-tree", "-z", "--name-only", commit, "--"), paths,
+                    &said)) {
+        return fail(repository, failure, said);
+    }
+    StringList present = {0};
+    for (size_t at = 0; at < said.len; at += strlen(said.ptr + at) + 1) {
+        VEC_PUSH(arena, &present, said.ptr + at);
+    }
     directory = os_absolute_path(arena, directory);
     const char *no_hooks = str_format(arena, "core.hooksPath=%s/.git/none", directory);
-    return run_git(repository, repository->top,
-                   ARGUMENTS("-c", no_hooks, "-c", "core.fsmonitor=false", "--work-tree", directory,
-                             "restore", "--source", commit, "--worktree", "--overlay",
-                             "--no-recurse-submodules", "--ignore-skip-worktree-bits", "--", ":/"),
-                   &said) ||
-           fail(repository, str_format(arena, "cannot get the files of commit %s", commit), said);
+    return present.count == 0 ||
+           run_git_on(repository,
+                      ARGUMENTS("-c", no_hooks, "-c", "core.fsmonitor=false", "--work-tree",
+                                directory, "restore", "--source", commit, "--worktree", "--overlay",
+                                "--no-recurse-submodules", "--ignore-skip-worktree-bits", "--"),
+                      present, &said) ||
+           fail(repository, failure, said);
 }

@@ -23,8 +23,9 @@ bool repository_open(Repository *repository, const char *path, Arena *arena, Dia
 // `range` is OLD, OLD..NEW, or OLD...NEW for what NEW did since it left OLD. Without a NEW, that
 // side is the work tree.
 bool repository_resolve(Repository *repository, const char *range, Revision sides[2]);
-// Writes the commit's files into `directory`, which must exist and be empty.
-bool repository_export(Repository *repository, const char *commit, const char *directory);
+// Writes what the commit has at and below `paths`, which start at the top, into `directory`.
+bool repository_export(Repository *repository, const char *commit, StringList paths,
+                       const char *directory);
 // The path from the top of the repository, or NULL for one outside it or in a submodule.
 const char *repository_path(Repository *repository, const char *path);
 

@@ -1,10 +1,11 @@
 #include "diff/sides.h"
 
 #include "base/path.h"
-#include "diff/revision.h"
 #include "os/os.h"
 
 #include <string.h>
+
+#define WHOLE_REPOSITORY "."
 
 static OsFileKind kind_of(const char *path) {
     OsFileInfo info;
@@ -13,6 +14,15 @@ static OsFileKind kind_of(const char *path) {
 
 bool diff_is_manifest(const char *path) {
     return kind_of(path) != OS_DIRECTORY && !str_ends_with(str_from(path), ".yaml");
+}
+
+static bool list_has(StringList list, const char *wanted) {
+    for (size_t i = 0; i < list.count; i++) {
+        if (strcmp(list.items[i], wanted) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static void start_side(DiffSide *side, const Options *options, const char *label) {
@@ -74,7 +84,34 @@ static StringList paths_in_copy(Repository *repository, const char *copy, String
     return moved;
 }
 
-static bool move_to_copy(DiffSide *side, Repository *repository, const char *copy) {
+static void add_export(Repository *repository, DiffSide *side, const char *path) {
+    const char *inside = repository_path(repository, path);
+    if (inside && !list_has(side->exported, inside)) {
+        VEC_PUSH(repository->arena, &side->exported, inside);
+    }
+}
+
+static void choose_exports(Repository *repository, DiffSide *side) {
+    const Options *options = &side->options;
+    for (size_t i = 0; i < options->source.directories.count; i++) {
+        const char *path = options->source.directories.items[i];
+        // A file's headers are likely to be beside it.
+        add_export(repository, side,
+                   kind_of(path) == OS_FILE ? path_directory(repository->arena, path) : path);
+    }
+    for (size_t i = 0; i < options->source.include_directories.count; i++) {
+        add_export(repository, side, options->source.include_directories.items[i]);
+    }
+    for (size_t i = 0; i < options->selection.sources.count; i++) {
+        add_export(repository, side, options->selection.sources.items[i]);
+    }
+    for (size_t i = 0; i < options->templates.preludes.count; i++) {
+        add_export(repository, side, options->templates.preludes.items[i]);
+    }
+}
+
+static bool move_to_copy(DiffSide *side, Repository *repository) {
+    const char *copy = side->copy;
     SourceOptions *source = &side->options.source;
     StringList operands = {0};
     for (size_t i = 0; i < source->directories.count; i++) {
@@ -89,7 +126,6 @@ static bool move_to_copy(DiffSide *side, Repository *repository, const char *cop
             VEC_PUSH(repository->arena, &operands, moved);
         }
     }
-    side->is_revision = true;
     side->is_empty = operands.count == 0;
     source->directories = operands;
     source->base = path_in_copy(repository, copy, source->base);
@@ -103,11 +139,11 @@ static bool move_to_copy(DiffSide *side, Repository *repository, const char *cop
 
 bool diff_sides_from_git(DiffSides *sides, const Options *options, const char *range,
                          Diags *diags) {
-    Repository repository;
+    Repository *repository = &sides->repository;
     Revision revisions[2];
     const char *first = options->source.directories.items[0];
-    if (!repository_open(&repository, first, sides->arena, diags) ||
-        !repository_resolve(&repository, range, revisions)) {
+    if (!repository_open(repository, first, sides->arena, diags) ||
+        !repository_resolve(repository, range, revisions)) {
         return false;
     }
     for (size_t i = 0; i < 2; i++) {
@@ -116,13 +152,17 @@ bool diff_sides_from_git(DiffSides *sides, const Options *options, const char *r
         if (!revisions[i].commit) {
             continue;
         }
-        const char *copy = make_temporary_directory(sides);
-        if (!copy) {
+        DiffSide *side = &sides->items[i];
+        side->commit = revisions[i].commit;
+        side->copy = make_temporary_directory(sides);
+        if (!side->copy) {
             diag_error(diags, NO_LOC, "cannot make a temporary directory: %s", os_error_text());
             return false;
         }
-        if (!repository_export(&repository, revisions[i].commit, copy) ||
-            !move_to_copy(&sides->items[i], &repository, copy)) {
+        side->copy = path_tidy(sides->arena, side->copy);
+        choose_exports(repository, side);
+        if (!repository_export(repository, side->commit, side->exported, side->copy) ||
+            !move_to_copy(side, repository)) {
             return false;
         }
     }
@@ -130,6 +170,58 @@ bool diff_sides_from_git(DiffSides *sides, const Options *options, const char *r
         diag_error(diags, FILE_LOC(first), "neither revision has this");
         return false;
     }
+    return true;
+}
+
+static bool starts_with_directory(const char *path, const char *directory) {
+    size_t length = strlen(directory);
+    return strncmp(path, directory, length) == 0 && (path[length] == 0 || path[length] == '/');
+}
+
+static bool may_be_missing_from_copy(Arena *arena, const DiffSide *side, const char *path) {
+    path = path_tidy(arena, path);
+    bool missing = starts_with_directory(path, side->copy);
+    for (size_t i = 0; missing && !strstr(path, "/..") && i < side->exported.count; i++) {
+        missing =
+            !starts_with_directory(path, path_join(arena, side->copy, side->exported.items[i]));
+    }
+    return missing;
+}
+
+static bool looked_beyond_copy(Arena *arena, const DiffSide *side, const SourceStore *store) {
+    bool beyond = false;
+    for (size_t i = 0; !beyond && i < store->files.count; i++) {
+        const StoredFile *file = store->files.items[i];
+        beyond = file->is_absent && may_be_missing_from_copy(arena, side, file->path);
+    }
+    for (size_t i = 0; !beyond && i < store->directories.count; i++) {
+        const StoredDirectory *directory = store->directories.items[i];
+        beyond = may_be_missing_from_copy(arena, side, directory->path);
+        for (size_t k = 0; k < directory->entries.count; k++) {
+            beyond |= directory->entries.items[k].kind == OS_MISSING; // a link to elsewhere
+        }
+    }
+    return beyond;
+}
+
+bool diff_side_widen(DiffSides *sides, DiffSide *side, const Project *project, bool loaded) {
+    if (!side->commit || list_has(side->exported, WHOLE_REPOSITORY) ||
+        (loaded && !looked_beyond_copy(sides->arena, side, &project->sources))) {
+        return false;
+    }
+    side->exported = (StringList){0};
+    VEC_PUSH(sides->arena, &side->exported, WHOLE_REPOSITORY);
+    // A partial clone may be unable to give some large file that no shader reads.
+    Repository repository = sides->repository;
+    Diags faults = {0};
+    repository.diags = &faults;
+    if (!repository_export(&repository, side->commit, side->exported, side->copy)) {
+        faults.list.items[0]->severity = SEVERITY_NOTE;
+        faults.list.items[0]->message = "going on without some files of the revision";
+        diags_add_copy(sides->repository.diags, faults.list.items[0]);
+    }
+    diags_free(&faults);
+    diags_free(&side->misses);
     return true;
 }
 

@@ -40,6 +40,7 @@ void variant_texts_of_glsl(Arena *arena, Project *project, const Unit *unit, Var
     bool compiled = project_advance(project, PROJECT_COMPILED);
     diags->list.count = earlier;
     diags->error_count = 0;
+    texts->is_incomplete = !compiled;
     if (!compiled) {
         diag_remark(diags, FILE_LOC(unit->variant->source->path),
                     "'%s' does not compile, so some of its headers may not be compared",

@@ -11,6 +11,7 @@ typedef struct VariantTexts {
     Str main;          // the GLSL or the disassembly
     Str settings;      // macros, target and optimisation, a line each
     VEC(NamedText) headers;
+    bool is_incomplete; // it did not compile, so headers may be missing
 } VariantTexts;
 
 // Compiles the expanded project to learn what the variant includes. A failure to compile is only

@@ -213,6 +213,17 @@ def test_against_a_revision_with_its_own_headers(repository):
     assert (repository / "lib/gain.glslh").read_text() == "#define GAIN 3.0\n"
 
 
+def test_a_revision_is_narrowed_to_the_users_of_a_header(repository):
+    commit(repository, {"my shaders/idle.glsl": EMPTY})
+    write_tree(repository, {"lib/gain.glslh": "#define GAIN 3.0\n"})
+    command = ["diff", "my shaders", "-Ilib", "--git=HEAD", "--source"]
+    for source in ("lib/gain.glslh", "my shaders/blur.glsl", "blur.glsl"):
+        text = spvgen(*command, source, cwd=repository).stdout
+        assert text.endswith("0 added, 0 removed, 2 changed, 0 the same\n")
+    assert "typo.glsl" in spvgen(*command, "typo.glsl", cwd=repository, status=1).stderr
+    assert "typo.glsl" in spvgen(*command, "lib/typo.glsl", cwd=repository, status=1).stderr
+
+
 def test_ranges_of_revisions(repository):
     git(repository, "checkout", "-q", "-b", "topic")
     commit(repository, {"my shaders/mine.glsl": EMPTY, "fresh/a.comp": EMPTY})
@@ -234,9 +245,35 @@ def test_ranges_of_revisions(repository):
     assert names("topic..main", "fresh/a.comp") == ([], ["a_comp"])
 
 
+@pytest.mark.parametrize("way", ["include", "shadow", "link", "glob"])
+def test_sources_reach_beyond_the_directory_that_was_named(repository, way):
+    user = EMPTY.replace("void main() {}", '#include "../lib/value.h"\nvoid main() {}')
+    files = {
+        "include": {"s/a.comp": user},
+        "shadow": {"s/a.comp": user.replace("../lib/", ""), "s/late/value.h": "",
+                   "s/spvgen.yaml": "spvgen: 1\ninclude: [../lib, late]\n"
+                                    "shaders: [{source: a.comp}]\n"},
+        "link": {"s/b.comp": EMPTY, "lib/a.comp": EMPTY},
+        "glob": {"lib/a.comp": EMPTY, "s/b.comp": EMPTY,
+                 "s/spvgen.yaml": "spvgen: 1\nshaders: [{source: '../*/*.comp'}]\n"},
+    }[way]
+    write_tree(repository, {**files, "lib/value.h": "layout(local_size_x = 4) in;\n"})
+    if way == "link":
+        (repository / "s/a.comp").symlink_to("../lib/a.comp")
+    commit(repository, {})
+    spvgen("diff", "s", "--git=HEAD", "--exit-code", cwd=repository)
+
+
+def test_a_file_that_git_cannot_give_matters_only_if_a_shader_reads_it(repository):
+    commit(repository, {"weights.bin": "large"})
+    blob = git(repository, "rev-parse", "HEAD:weights.bin").strip()
+    (repository / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    assert spvgen("diff", "my shaders", "-Ilib", "--git=HEAD", cwd=repository).stderr == ""
+
+
 def test_what_a_link_in_the_revision_points_to_is_not_removed(repository):
     precious = write_tree(repository.parent / "precious", {"deep/file": "text"})
-    (repository / "link").symlink_to(precious)
+    (repository / "lib/link").symlink_to(precious)
     commit(repository, {})
     spvgen("diff", "my shaders", "-Ilib", "--git=HEAD", "--exit-code", cwd=repository)
     assert (precious / "deep/file").read_text() == "text"

@@ -17,7 +17,4 @@ void check_parameters(Project *project); // after expansion
 void check_resources(Project *project);  // after compiling with `check_only`; skips what failed
 void check_tile_size(const Unit *unit, Diags *diags); // `run` and `bench` use this one too
 
-// The offset of the first `word` that is not part of a longer identifier, or STR_NOT_FOUND.
-size_t find_word(Str text, Str word);
-
 #endif

@@ -2,28 +2,8 @@
 #include "check/check.h"
 
 #include "base/map.h"
+#include "reflect/search.h"
 #include "source/source.h"
-
-static bool is_identifier_byte(char c) {
-    return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
-size_t find_word(Str text, Str word) {
-    for (size_t from = 0; word.len;) {
-        size_t offset = str_find(str_skip(text, from), word);
-        if (offset == STR_NOT_FOUND) {
-            break;
-        }
-        size_t start = from + offset;
-        size_t end = start + word.len;
-        if ((start == 0 || !is_identifier_byte(text.ptr[start - 1])) &&
-            (end == text.len || !is_identifier_byte(text.ptr[end]))) {
-            return start;
-        }
-        from = start + 1;
-    }
-    return STR_NOT_FOUND;
-}
 
 // One parameter of one template, over all its variants.
 typedef struct Usage {

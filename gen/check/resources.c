@@ -1,8 +1,8 @@
 // What a shader declares and needs, against what Vulkan guarantees and spv.cpp says.
 #include "check/check.h"
 
-#include "base/instruction.h"
 #include "base/map.h"
+#include "reflect/search.h"
 #include "source/source.h"
 
 #include <string.h>
@@ -16,50 +16,20 @@ typedef struct Checker {
     Arena scratch;        // lasts for one unit
 } Checker;
 
-// Finding a declaration. Without -g, SPIR-V has no line numbers, so the text is searched.
-
-typedef struct Search {
-    const char *word;
-    const char *other_word; // on the same line, or NULL
-} Search;
-
-static Str without_comment(Str line) {
-    Str trimmed = str_trim(line);
-    if (str_starts_with(trimmed, "*") || str_starts_with(trimmed, "/*")) {
-        return STR("");
-    }
-    size_t comment = str_find(line, STR("//"));
-    return comment == STR_NOT_FOUND ? line : str_slice(line, 0, comment);
-}
-
-static Loc search_text(const char *path, const Expansion *expansion, Search search) {
-    Str rest = expansion->text;
-    Str line;
-    for (size_t index = 0; str_next_line(&rest, &line); index++) {
-        Str code = without_comment(line);
-        if (find_word(code, str_from(search.word)) != STR_NOT_FOUND &&
-            (!search.other_word || find_word(code, str_from(search.other_word)) != STR_NOT_FOUND)) {
-            bool is_mapped = expansion->source_lines && index < expansion->line_count;
-            return (Loc){path, is_mapped ? expansion->source_lines[index] : (uint32_t)index + 1, 0};
-        }
-    }
-    return NO_LOC;
-}
-
 static Loc search_header(Checker *checker, const char *path, Search search) {
     const Unit *header = map_get(&checker->expanded_headers, str_from(path));
     if (header) {
-        return search_text(path, &header->expansion, search);
+        return search_declaration(path, &header->expansion, search);
     }
     Expansion plain = {.text = source_store_read(&checker->project->sources, path)->text};
-    return search_text(path, &plain, search);
+    return search_declaration(path, &plain, search);
 }
 
 // The first fitting line of the shader or its headers, or else the shader's file.
 static Loc locate(Checker *checker, Search search) {
     const Unit *unit = checker->unit;
     const char *path = unit->variant->source->path;
-    Loc loc = search_text(path, &unit->expansion, search);
+    Loc loc = search_declaration(path, &unit->expansion, search);
     for (size_t i = 0; !loc.path && i < unit->includes.count; i++) {
         loc = search_header(checker, unit->includes.items[i], search);
     }
@@ -68,69 +38,36 @@ static Loc locate(Checker *checker, Search search) {
 
 // Clashing bindings. Reflection reports each binding number once, so the module is read again.
 
-typedef struct Id {
-    const char *name;
-    uint32_t inner; // a variable's type, a pointer's target or an array's element
-    const char *first_member_name;
-    uint32_t first_member_type;
-    uint32_t set;
-    uint32_t binding;
-    bool has_binding;
-} Id;
-
 typedef struct Resource {
     const char *name;
-    Str key;          // its set and binding
-    Str array_name;   // of a block that starts with an array; otherwise empty
-    uint32_t element; // that array's type
+    Str key;                  // its set and binding
+    Str array_name;           // of a block that starts with an array; otherwise empty
+    const SpirvType *element; // of that array
 } Resource;
 typedef VEC(Resource) Resources;
 
-// A block is named for its type, since that name stands on the line of its layout().
-static Resource describe_resource(Arena *arena, const Id *ids, const Id *variable) {
-    const Id *type = variable;
-    while (type->inner) {
-        type = &ids[type->inner];
-    }
-    const char *name = type->name ? type->name : variable->name;
-    uint32_t element = ids[type->first_member_type].inner;
-    return (Resource){
-        .name = name ? name : "",
-        .key = str_from(str_format(arena, "set %u, binding %u", (unsigned)variable->set,
-                                   (unsigned)variable->binding)),
-        .array_name = str_from(element && type->first_member_name ? type->first_member_name : ""),
-        .element = element,
-    };
-}
-
-// The module has passed the validator, so its ids are in bounds and its types have no cycles.
-static Resources list_resources(Arena *arena, Spirv module) {
-    Id *ids = ARENA_ARRAY(arena, Id, module.words[SPIRV_BOUND_WORD]);
+static Resources list_resources(Arena *arena, Spirv code) {
     Resources resources = {0};
-    Instruction next;
-    for (size_t at = SPIRV_HEADER_WORDS; instruction_next(module, &at, &next);) {
-        const uint32_t *words = next.words;
-        uint32_t opcode = next.opcode;
-        if (opcode == SpvOpName) {
-            ids[words[1]].name = str_copy(arena, string_operand(next, 2));
-        } else if (opcode == SpvOpDecorate && words[2] == SpvDecorationDescriptorSet) {
-            ids[words[1]].set = words[3];
-        } else if (opcode == SpvOpDecorate && words[2] == SpvDecorationBinding) {
-            ids[words[1]].binding = words[3];
-            ids[words[1]].has_binding = true;
-        } else if (opcode == SpvOpMemberName && words[2] == 0) {
-            ids[words[1]].first_member_name = str_copy(arena, string_operand(next, 3));
-        } else if (opcode == SpvOpTypeStruct && next.count > 2) {
-            ids[words[1]].first_member_type = words[2];
-        } else if (opcode == SpvOpTypePointer) {
-            ids[words[1]].inner = words[3];
-        } else if (opcode == SpvOpTypeArray || opcode == SpvOpTypeRuntimeArray) {
-            ids[words[1]].inner = words[2];
-        } else if (opcode == SpvOpVariable && ids[words[2]].has_binding) {
-            Id *id = &ids[words[2]];
-            id->inner = words[1];
-            VEC_PUSH(arena, &resources, describe_resource(arena, ids, id));
+    SpirvModule module;
+    size_t count = reflect_read_module(&module, arena, code) ? module.variable_count : 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t id = operand(module.variables[i], 2);
+        uint32_t set = 0;
+        uint32_t binding;
+        if (!module_decoration(&module, id, SpvDecorationBinding, &binding)) {
+            continue;
         }
+        module_decoration(&module, id, SpvDecorationDescriptorSet, &set);
+        const SpirvType *type = module_variable_type(&module, module.variables[i])->leaf;
+        Resource resource = {
+            .name = declared_name(&module, id, type),
+            .key = str_from(str_format(arena, "set %u, binding %u", (unsigned)set, (unsigned)binding)),
+        };
+        if (type->field_count != 0 && type_is_array(type->fields[0].type)) {
+            resource.array_name = str_from(type->fields[0].name);
+            resource.element = type->fields[0].type->element;
+        }
+        VEC_PUSH(arena, &resources, resource);
     }
     return resources;
 }
@@ -185,6 +122,36 @@ static void check_bindings(Checker *checker) {
     }
 }
 
+static const char *default_text(Checker *checker, const spvgen_spec_constant *constant) {
+    Buf text = {0};
+    print_member_type(&text, &(spvgen_member){.scalar = constant->scalar});
+    buf_add_char(&text, ' ');
+    print_spec_default(&text, constant);
+    return buf_finish(&text, &checker->scratch).ptr;
+}
+
+static Loc locate_constant(Checker *checker, const spvgen_spec_constant *constant) {
+    Loc loc = locate(checker, (Search){constant->name, "constant_id"});
+    const char *qualifier = str_format(&checker->scratch, "%s_id", constant->name); // local_size_x_id
+    return loc.line ? loc : locate(checker, (Search){qualifier, NULL});
+}
+
+static void check_spec_constants(Checker *checker) {
+    const Reflection *reflection = checker->unit->shader.reflection;
+    Diags *diags = &checker->project->diags;
+    for (size_t i = 0; i < reflection->spec_clashes.count; i++) {
+        const SpecClash *clash = &reflection->spec_clashes.items[i];
+        Diag *diag = diag_warning(diags, "spec-id-clash", locate_constant(checker, &clash->listed),
+                                  "'%s' (%s) and '%s' (%s) share the id %u but not a default, so "
+                                  "they differ unless the id is set",
+                                  clash->listed.name, default_text(checker, &clash->listed),
+                                  clash->other.name, default_text(checker, &clash->other),
+                                  (unsigned)clash->listed.id);
+        diag_note(diags, diag, locate_constant(checker, &clash->other), "'%s' is declared here",
+                  clash->other.name);
+    }
+}
+
 // Limits and flags
 
 static void check_limits(Checker *checker) {
@@ -195,7 +162,8 @@ static void check_limits(Checker *checker) {
                      "the push constants take %u bytes, and Vulkan guarantees only %d",
                      (unsigned)reflection->push_constant_size, GUARANTEED_PUSH_CONSTANT_BYTES);
     }
-    if (reflection->shared_memory_size > GUARANTEED_SHARED_BYTES) {
+    if (reflection->shared_memory_size > GUARANTEED_SHARED_BYTES &&
+        reflection->shared_memory_size != SPVGEN_UNKNOWN_SIZE) {
         diag_warning(diags, "shared-memory-size", locate(checker, (Search){"shared", NULL}),
                      "the shared variables take %u bytes, and Vulkan guarantees only %d",
                      (unsigned)reflection->shared_memory_size, GUARANTEED_SHARED_BYTES);
@@ -254,6 +222,7 @@ void check_resources(Project *project) {
         if (checker.unit->shader.variant && !checker.unit->shader.missing_extension) {
             project->diags.variant = checker.unit->variant->name;
             check_bindings(&checker);
+            check_spec_constants(&checker);
             check_limits(&checker);
             check_executorch_flags(&checker);
             check_tile_size(checker.unit, &project->diags);

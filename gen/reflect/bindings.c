@@ -1,5 +1,6 @@
 // A shader's descriptors: one for each set and binding number, however many variables share it.
 #include "reflect/internal.h"
+#include "reflect/search.h"
 #include "spirv/formats.h"
 
 #include <spvgen/layout.h>
@@ -12,7 +13,7 @@ enum { IMAGE_IS_STORAGE = 2, DEPTH_IS_UNSTATED = 2 };
 // One variable, as if it had its binding number to itself.
 typedef struct Alias {
     Binding binding;
-    uint32_t id;
+    const Global *global;
 } Alias;
 
 static spvgen_image_dimension image_dimension(uint32_t dim) {
@@ -244,7 +245,7 @@ static int compare_aliases(const void *left, const void *right) {
         }
     }
     int order = strcmp(a->name, b->name);
-    return order != 0 ? order : ((const Alias *)left)->id < ((const Alias *)right)->id ? -1 : 1;
+    return order != 0 ? order : ((const Alias *)left)->global < ((const Alias *)right)->global ? -1 : 1;
 }
 
 static void add_alias(Binding *merged, const Binding *alias) {
@@ -266,14 +267,26 @@ static void add_alias(Binding *merged, const Binding *alias) {
     }
 }
 
-static bool refuse_aliases(Reflector *reflector, const spvgen_binding *a, const spvgen_binding *b) {
-    Diag *diag =
-        diag_error(reflector->diags, reflector->loc,
-                   "'%s' (%s) and '%s' (%s) both have set %u, binding %u, and no "
-                   "descriptor can serve both",
-                   a->name, spvgen_binding_type_name(a->type), b->name,
-                   spvgen_binding_type_name(b->type), (unsigned)a->set, (unsigned)a->binding);
-    diag_note(reflector->diags, diag, NO_LOC, "give one of them another binding number");
+static Loc locate_alias(const Reflector *reflector, const Alias *alias) {
+    const char *name = declared_name(&reflector->module, alias->global->id, alias->global->type->leaf);
+    Loc loc = reflector->text != NULL
+                  ? search_declaration(reflector->loc.path, reflector->text, (Search){name, "binding"}) : NO_LOC;
+    if (reflector->text != NULL && loc.path == NULL) {
+        loc = search_declaration(reflector->loc.path, reflector->text, (Search){name, NULL});
+    }
+    return loc.path != NULL ? loc : reflector->loc;
+}
+
+static bool refuse_aliases(Reflector *reflector, const Alias *first, const Alias *second) {
+    const spvgen_binding *a = &first->binding.info;
+    const spvgen_binding *b = &second->binding.info;
+    Diag *diag = diag_error(reflector->diags, locate_alias(reflector, first),
+                            "'%s' (%s) and '%s' (%s) both have set %u, binding %u, and no "
+                            "descriptor can serve both",
+                            a->name, spvgen_binding_type_name(a->type), b->name,
+                            spvgen_binding_type_name(b->type), (unsigned)a->set, (unsigned)a->binding);
+    diag_note(reflector->diags, diag, locate_alias(reflector, second),
+              "give one of them another binding number");
     return false;
 }
 
@@ -290,7 +303,7 @@ static bool have_one_type(const Alias *aliases, size_t count) {
 static bool merge_aliases(Reflector *reflector, const Alias *aliases, size_t count) {
     bool all_fit = have_one_type(aliases, count);
     size_t first = 0;
-    while (!all_fit && first < count && !global_is_used(reflector, aliases[first].id)) {
+    while (!all_fit && first < count && !global_is_used(reflector, aliases[first].global->id)) {
         first++;
     }
     first %= count;
@@ -299,8 +312,8 @@ static bool merge_aliases(Reflector *reflector, const Alias *aliases, size_t cou
         const spvgen_binding *info = &aliases[i].binding.info;
         if (i != first && spvgen_unite_binding_types(&merged.info.type, info->type)) {
             add_alias(&merged, &aliases[i].binding);
-        } else if (i != first && global_is_used(reflector, aliases[i].id)) {
-            return refuse_aliases(reflector, &aliases[first].binding.info, info);
+        } else if (i != first && global_is_used(reflector, aliases[i].global->id)) {
+            return refuse_aliases(reflector, &aliases[first], &aliases[i]);
         }
         reflect_name_number(reflector, NUMBER_SET, info->name, info->set);
         reflect_name_number(reflector, NUMBER_BINDING, info->name, info->binding);
@@ -315,7 +328,7 @@ bool reflect_bindings(Reflector *reflector) {
     for (size_t i = 0; i < reflector->globals.count; i++) {
         const Global *global = &reflector->globals.items[i];
         if (is_descriptor(&reflector->module, global)) {
-            aliases[count].id = global->id;
+            aliases[count].global = global;
             if (!describe_variable(reflector, &aliases[count++].binding, global)) {
                 return false;
             }

@@ -116,9 +116,15 @@ typedef struct Metadata {
 // Reads the declarations at their default constants. False if the module is malformed.
 bool reflect_read_module(SpirvModule *module, Arena *arena, Spirv code);
 // Declarations come from `unoptimised`, needs from `shipped`. The result points into neither.
-// NULL after an error, which is reported at `loc`.
-const Reflection *reflect_module(Arena *arena, Arena *scratch, Spirv unoptimised, Spirv shipped,
-                                 Loc loc, Diags *diags);
+// NULL after an error, which is reported at `loc`, or at its line in `text` if that is not NULL.
+const Reflection *reflect_shader(Arena *arena, Arena *scratch, Spirv unoptimised, Spirv shipped,
+                                 Loc loc, const Expansion *text, Diags *diags);
+
+static inline const Reflection *reflect_module(Arena *arena, Arena *scratch, Spirv unoptimised,
+                                               Spirv shipped, Loc loc, Diags *diags) {
+    return reflect_shader(arena, scratch, unoptimised, shipped, loc, NULL, diags);
+}
+
 // Of the first entry point. SPVGEN_STAGE_COUNT, whose name is "unknown", if it is none of ours.
 spvgen_stage reflect_stage(Spirv module);
 // With `for_executorch`, a line that spv.cpp cannot register is an error. NULL after an error.

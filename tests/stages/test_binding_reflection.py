@@ -130,7 +130,7 @@ def test_aliases_give_their_union(tmp_path, case, order):
 def test_aliases_that_no_descriptor_serves_are_refused(tmp_path, other, use):
     text = aliased([other, "buffer B { float b[]; }"], f"{use} + b[0]")
     said = build(tmp_path, {"k.comp": text}, status=1).stderr
-    assert all(part in said for part in ["k.comp", "'a' (", "'b' (storage_buffer)", "binding 1"])
+    assert all(part in said for part in ["k.comp:4", "k.comp:5", "'a' (", "'b' (storage_buffer)", "binding 1"])
 
 
 def test_push_constants_take_whole_words(tmp_path):

@@ -46,6 +46,7 @@ PREFIXES = {"float32": "", "int32": "i", "uint32": "u", "float16": "f16", "float
 SCALARS = {"float32": "float", "int32": "int", "uint32": "uint", "float64": "double"}
 LONGEST_FLATTENED_ARRAY = 16
 MATRIX_KEYS = ("matrix_stride", "row_major")
+SPELLING = re.compile(r"(u?int|float|double|bool)(\d+_t)?$|\w*(vec|mat)\d")
 WRITABLE = ("ssbos", "images", "tensors")
 
 
@@ -87,11 +88,25 @@ class Peer:
         self.data = json.loads(output.stdout)
         self.types = self.data.get("types", {})
         self.has_names = code.count(b"main\0") > 1  # the entry point has one anyway
+        for entry in self.types.values():
+            for member in entry.get("members", []):
+                member["type"] = self.innermost(member)
+
+    def innermost(self, member):
+        """Inner dimensions and pointers are entries of their own among the types."""
+        while not member.get("physical_pointer"):
+            entry = self.types.get(member["type"], {"members": [None]})
+            if entry.get("members"):
+                return member["type"]
+            if "members" in entry:
+                return entry["name"] if SPELLING.match(entry["name"]) else member["type"]
+            member = entry
+        return "uint64_t"
 
     def members(self, type_id, prefix="", base=0):
         for member in self.types[type_id]["members"]:
             name, offset = prefix + member["name"], base + member["offset"]
-            is_struct = member["type"] in self.types and not member.get("physical_pointer")
+            is_struct = member["type"] in self.types
             count = math.prod(member.get("array", [1]))
             if is_struct and "array" not in member:
                 yield from self.members(member["type"], name + ".", offset)
@@ -101,8 +116,7 @@ class Peer:
             if is_struct and not is_literal:
                 raise NotComparable
             if not is_opened or count == 0:
-                spelling = "uint64_t" if member.get("physical_pointer") else member["type"]
-                spelling = "struct" if is_struct else spelling
+                spelling = "struct" if is_struct else member["type"]
                 row = {"type": spelling + (f"[{count or ''}]" if "array" in member else "")}
                 row = row if is_literal else {}
                 row.update({key: member[key] for key in MATRIX_KEYS if key in member})
@@ -126,7 +140,7 @@ class Peer:
             last = (self.types[resource["type"]]["members"] or [{}])[-1]
             if kind == "ssbos" and "array" in last:
                 row["stride"] = last["array_stride"]
-                if last["type"] not in self.types and not last.get("physical_pointer"):
+                if last["type"] not in self.types:
                     row["element"] = last["type"]
         elif kind == "subpass_inputs":
             row["input_attachment_index"] = resource["input_attachment_index"]
@@ -202,7 +216,9 @@ def compare_binding(ours, aliases, peer):
     if not matching:
         yield f"binding {ours} against {[row for row, _, _ in aliases]}"
     elif "members" in ours:
-        yield from compare_members(ours["name"], ours["members"], peer, matching[0]["type"])
+        name, members = ours["name"], ours["members"]
+        found = [compare_members(name, members, peer, resource["type"]) for resource in matching]
+        yield from min(found, key=len)
 
 
 def compare_constants(shader, peer):
@@ -211,7 +227,9 @@ def compare_constants(shader, peer):
     for constant in peer.data.get("specialization_constants", []):
         row = theirs.setdefault(constant["id"], {})
         if not row or constant.get("name"):
-            row.update(type=constant["type"], default=constant["default_value"])
+            row["type"] = constant["type"]
+            if "default_value" in constant:  # it has none for the rarer types
+                row["default"] = constant["default_value"]
         if constant.get("name"):
             row["name"] = constant["name"]
     yield from compare_tables("constant", ours, theirs, peer.has_names)

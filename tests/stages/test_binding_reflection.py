@@ -40,15 +40,17 @@ def test_shadow_samplers_combined_or_separate(tmp_path):
         layout(binding = 1) uniform texture2D depths[2];
         layout(binding = 2) uniform samplerShadow comparing;
         layout(binding = 3) uniform sampler ordinary;
-        float lit(texture2D t, samplerShadow s) { return textureLod(sampler2DShadow(t, s), vec3(0), 0); }
-        """
+        float lit(texture2D t, samplerShadow s) {
+          return textureLod(sampler2DShadow(t, s), vec3(0), 0);
+        }"""
     value = "lit(depths[1], comparing) + textureLod(sampler2D(depths[0], ordinary), vec2(0), 0).x"
     bindings = describe(tmp_path, compute(declarations, value))["bindings"]
     assert [binding.get("shadow", False) for binding in bindings[:4]] == [True, True, True, False]
 
 
 def test_an_acceleration_structure(tmp_path):
-    text = compute("layout(binding = 0) uniform accelerationStructureEXT world;", 0, "EXT_ray_query")
+    declaration = "layout(binding = 0) uniform accelerationStructureEXT world;"
+    text = compute(declaration, 0, "EXT_ray_query")
     shader = describe(tmp_path, text, "--target-env", "vulkan1.2")
     assert holds(shader["bindings"][0], type="acceleration_structure", name="world")
 
@@ -130,7 +132,8 @@ def test_aliases_give_their_union(tmp_path, case, order):
 def test_aliases_that_no_descriptor_serves_are_refused(tmp_path, other, use):
     text = aliased([other, "buffer B { float b[]; }"], f"{use} + b[0]")
     said = build(tmp_path, {"k.comp": text}, status=1).stderr
-    assert all(part in said for part in ["k.comp:4", "k.comp:5", "'a' (", "'b' (storage_buffer)", "binding 1"])
+    parts = ["k.comp:4", "k.comp:5", "'a' (", "'b' (storage_buffer)", "binding 1"]
+    assert all(part in said for part in parts), said
 
 
 def test_push_constants_take_whole_words(tmp_path):

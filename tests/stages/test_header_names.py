@@ -74,7 +74,7 @@ def test_a_struct_with_two_layouts_goes_by_its_members(tmp_path):
         layout(binding = 1) buffer S { Pair dense[]; };
         void main() { dense[0].x[1] = padded.x[1]; }"""
     build(tmp_path, {"k.comp": glsl(body)})
-    check_in_c(tmp_path, [f"sizeof({struct('U_padded')}) == 32", f"sizeof({struct('S_dense')}) == 8"])
+    check_in_c(tmp_path, [*offsets("U_padded", 32), *offsets("S_dense", 8)])
     assert "struct_Pair" in compile_error(tmp_path, f"{struct('Pair')} pair;")
     assert "struct_Pair" in compile_error(tmp_path, "shaders_struct_Pair pair;")
 

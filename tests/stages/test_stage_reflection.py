@@ -1,13 +1,17 @@
 """Stages, entry points, inputs and outputs. Locations follow the GLSL specification's rules."""
 
+import json
 import os
 import struct
+import subprocess
+import sys
 
 import pytest
 from built import build, check_in_c, describe, execute, glsl, manifest
-from support import BUILD_DIR, GLSLC, spvgen
+from support import BUILD_DIR, GLSLC, ROOT, spvgen
 
 MAIN = "void main() {}"
+POINTS = "layout(points, max_vertices = 1) out;"
 RAYS = glsl(MAIN, "EXT_ray_tracing")
 # By suffix: the stage's name, its VkShaderStageFlagBits, and a shader.
 STAGES = {
@@ -15,7 +19,7 @@ STAGES = {
     "vert": ("vertex", 0x1, glsl(MAIN)),
     "tesc": ("tessellation_control", 0x2, glsl("layout(vertices = 3) out;" + MAIN)),
     "tese": ("tessellation_evaluation", 0x4, glsl("layout(triangles) in;" + MAIN)),
-    "geom": ("geometry", 0x8, glsl("layout(points) in; layout(points, max_vertices=1) out;" + MAIN)),
+    "geom": ("geometry", 0x8, glsl("layout(points) in;" + POINTS + MAIN)),
     "frag": ("fragment", 0x10, glsl(MAIN)),
     "task": ("task", 0x40, glsl("void main() { EmitMeshTasksEXT(1, 1, 1); }", "EXT_mesh_shader")),
     "mesh": (
@@ -55,7 +59,8 @@ if os.environ.get("SPVGEN_WITH_ZSTD") != "0":
         out = tmp_path / "out"
         execute("gcc", "-shared", "-fPIC", *out.glob("*.c"), "-o", tmp_path / "registry.so")
         checker = BUILD_DIR / "bin" / "check_unpacking"
-        assert execute(checker, tmp_path / "registry.so", "shaders", out) == "14 shaders, 0 differ\n"
+        said = execute(checker, tmp_path / "registry.so", "shaders", out)
+        assert said == "14 shaders, 0 differ\n"
 
 
 def test_executorch_takes_only_compute(tmp_path):
@@ -170,7 +175,8 @@ def compiled(work, text):
 
 
 def test_a_ready_module_keeps_its_entry_point_and_needs_no_names(tmp_path):
-    body = """layout(location = 0) out vec4 c; layout(set = 1, binding = 2) uniform U { vec4 a, b; };
+    body = """layout(location = 0) out vec4 c;
+        layout(set = 1, binding = 2) uniform U { vec4 a, b; };
         void main() { c = a + b; }"""
     build(tmp_path, {"ready.spv": compiled(tmp_path, glsl(body)).replace(b"main\0", b"paint")})
     shader = manifest(tmp_path)["ready"]
@@ -194,3 +200,14 @@ def test_inspect_shows_the_stage_and_its_interface(tmp_path):
     said = " ".join(spvgen("inspect", tmp_path / "in/a.vert", "--variant", "a_vert").stdout.split())
     assert "stage vertex" in said and "workgroup" not in said
     assert "5 wide dvec3" in said and "9 o.far float" in said
+
+
+def test_spirv_cross_agrees_and_would_notice_otherwise(tmp_path):
+    shader = describe(tmp_path, VERTEX, "-O0", "--emit", "c,spv", file="a.vert")
+    checker = [sys.executable, ROOT / "tests/emit/check_reflection.py", tmp_path / "out"]
+    execute(*checker)
+    shader["inputs"][1]["location"] += 1
+    shader["outputs"][0]["type"] = "vec3[2]"
+    (tmp_path / "out/shaders.json").write_text(json.dumps({"shaders": [shader]}))
+    said = subprocess.run(checker, capture_output=True, text=True).stdout
+    assert "inputs: nothing like" in said and "outputs: nothing like" in said

@@ -61,9 +61,10 @@ static void open_device(Canvas *canvas) {
     const VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                           .queueFamilyIndex = family};
     CHECK(vkCreateCommandPool(canvas->device, &pool, NULL, &canvas->pool));
-    const VkCommandBufferAllocateInfo commands = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-                                                  .commandPool = canvas->pool,
-                                                  .commandBufferCount = 1};
+    const VkCommandBufferAllocateInfo commands = {
+        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+        .commandPool = canvas->pool,
+        .commandBufferCount = 1};
     CHECK(vkAllocateCommandBuffers(canvas->device, &commands, &canvas->commands));
 }
 
@@ -91,17 +92,19 @@ static void create_image(Canvas *canvas) {
                                      .mipLevels = 1,
                                      .arrayLayers = 1,
                                      .samples = VK_SAMPLE_COUNT_1_BIT,
-                                     .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT};
+                                     .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT |
+                                              VK_IMAGE_USAGE_TRANSFER_SRC_BIT};
     CHECK(vkCreateImage(canvas->device, &image, NULL, &canvas->image));
     VkMemoryRequirements needs;
     vkGetImageMemoryRequirements(canvas->device, canvas->image, &needs);
     canvas->image_memory = allocate(canvas, needs, 0);
     CHECK(vkBindImageMemory(canvas->device, canvas->image, canvas->image_memory, 0));
-    const VkImageViewCreateInfo view = {.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
-                                        .image = canvas->image,
-                                        .viewType = VK_IMAGE_VIEW_TYPE_2D,
-                                        .format = CANVAS_FORMAT,
-                                        .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
+    const VkImageViewCreateInfo view = {
+        .sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+        .image = canvas->image,
+        .viewType = VK_IMAGE_VIEW_TYPE_2D,
+        .format = CANVAS_FORMAT,
+        .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
     CHECK(vkCreateImageView(canvas->device, &view, NULL, &canvas->view));
 }
 
@@ -110,11 +113,13 @@ static void create_pass(Canvas *canvas) {
                                                 .samples = VK_SAMPLE_COUNT_1_BIT,
                                                 .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
                                                 .stencilLoadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE,
-                                                .finalLayout = VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL};
+                                                .finalLayout =
+                                                    VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL};
     const VkAttachmentReference colour = {0, VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL};
     const VkSubpassDescription subpass = {.colorAttachmentCount = 1, .pColorAttachments = &colour};
     const VkSubpassDependency then_copy = {.dstSubpass = VK_SUBPASS_EXTERNAL,
-                                           .srcStageMask = VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT,
+                                           .srcStageMask =
+                                               VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT,
                                            .dstStageMask = VK_PIPELINE_STAGE_TRANSFER_BIT,
                                            .srcAccessMask = VK_ACCESS_COLOR_ATTACHMENT_WRITE_BIT,
                                            .dstAccessMask = VK_ACCESS_TRANSFER_READ_BIT};
@@ -156,7 +161,9 @@ void canvas_open(Canvas *canvas) {
 static void *create_mapped_buffer(Canvas *canvas, size_t size, VkBuffer *buffer) {
     const VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                      .size = size,
-                                     .usage = VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+                                     .usage = VK_BUFFER_USAGE_VERTEX_BUFFER_BIT |
+                                              VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
+                                              VK_BUFFER_USAGE_TRANSFER_DST_BIT};
     CHECK(canvas->buffer_count < CANVAS_MAX_BUFFERS ? VK_SUCCESS : VK_ERROR_TOO_MANY_OBJECTS);
     CHECK(vkCreateBuffer(canvas->device, &info, NULL, buffer));
     VkMemoryRequirements needs;
@@ -217,8 +224,8 @@ void canvas_save(Canvas *canvas, const char *path) {
     const VkMemoryBarrier to_host = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
                                      .srcAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
                                      .dstAccessMask = VK_ACCESS_HOST_READ_BIT};
-    vkCmdPipelineBarrier(canvas->commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_HOST_BIT,
-                         0, 1, &to_host, 0, NULL, 0, NULL);
+    vkCmdPipelineBarrier(canvas->commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
+                         VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, NULL, 0, NULL);
     CHECK(vkEndCommandBuffer(canvas->commands));
     const VkSubmitInfo submit = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                                  .commandBufferCount = 1,

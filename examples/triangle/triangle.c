@@ -1,5 +1,5 @@
-// Draws a triangle off screen: `spvgen_triangle picture.ppm`. Every binding number, descriptor type,
-// stage flag, vertex format and offset in a block comes from the registry.
+// Draws a triangle off screen: `spvgen_triangle picture.ppm`. Every binding number, descriptor
+// type, stage flag, vertex format and offset in a block comes from the registry.
 #include "canvas.h"
 #include "drawing.h"
 
@@ -33,7 +33,8 @@ static void create_layouts(Scene *scene) {
                     binding->stage_flags, NULL};
             }
         }
-        CHECK(vkCreateDescriptorSetLayout(scene->canvas.device, &info, NULL, &scene->set_layouts[set]));
+        CHECK(vkCreateDescriptorSetLayout(scene->canvas.device, &info, NULL,
+                                          &scene->set_layouts[set]));
     }
     const VkPushConstantRange range = {layout->push_constant_stage_flags,
                                        layout->push_constant_offset, layout->push_constant_size};
@@ -48,14 +49,16 @@ static void create_layouts(Scene *scene) {
 static void allocate_sets(Scene *scene) {
     VkDescriptorPoolSize sizes[MAX_BINDINGS];
     for (uint32_t i = 0; i < scene->layout.binding_count; i++) {
-        sizes[i] = (VkDescriptorPoolSize){(VkDescriptorType)scene->bindings[i].type, scene->bindings[i].count};
+        sizes[i] = (VkDescriptorPoolSize){(VkDescriptorType)scene->bindings[i].type,
+                                          scene->bindings[i].count};
     }
     const VkDescriptorPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
                                              .maxSets = scene->layout.set_count,
                                              .poolSizeCount = scene->layout.binding_count,
                                              .pPoolSizes = sizes};
     CHECK(vkCreateDescriptorPool(scene->canvas.device, &pool, NULL, &scene->pool));
-    const VkDescriptorSetAllocateInfo sets = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+    const VkDescriptorSetAllocateInfo sets = {.sType =
+                                                  VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
                                               .descriptorPool = scene->pool,
                                               .descriptorSetCount = scene->layout.set_count,
                                               .pSetLayouts = scene->set_layouts};
@@ -82,7 +85,8 @@ static void create_pipeline(Scene *scene) {
     const uint32_t count = spvgen_shader_input_count(scene->shaders[0]);
     for (uint32_t i = 0; i < count; i++) {
         const spvgen_variable input = spvgen_shader_input(scene->shaders[0], i);
-        attributes[i] = (VkVertexInputAttributeDescription){input.location, 0, (VkFormat)input.format, vertex.stride};
+        attributes[i] = (VkVertexInputAttributeDescription){input.location, 0,
+                                                            (VkFormat)input.format, vertex.stride};
         vertex.stride += input.components * spvgen_scalar_size(input.scalar);
     }
     const VkPipelineVertexInputStateCreateInfo inputs = {
@@ -106,7 +110,8 @@ static void create_pipeline(Scene *scene) {
     }
 }
 
-static void give_block(Scene *scene, uint32_t set, uint32_t binding, const void *data, size_t size) {
+static void give_block(Scene *scene, uint32_t set, uint32_t binding, const void *data,
+                       size_t size) {
     const VkDescriptorBufferInfo buffer = {canvas_buffer(&scene->canvas, data, size), 0, size};
     VkWriteDescriptorSet write = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                   .dstSet = scene->sets[set],
@@ -123,8 +128,8 @@ static void give_block(Scene *scene, uint32_t set, uint32_t binding, const void 
 
 static void draw(Scene *scene) {
     const drawing_struct_View view = {.turn = {{0, 1}, {-1, 0}}, .exposure = 0.75F};
-    const drawing_struct_Lighting lighting = {.lights = {{.strength = 0.5F, .tint = {1, 1, 1}},
-                                                         {.strength = 0.25F, .tint = {2, 1, 0}}}};
+    const drawing_struct_Lighting lighting = {
+        .lights = {{.strength = 0.5F, .tint = {1, 1, 1}}, {.strength = 0.25F, .tint = {2, 1, 0}}}};
     give_block(scene, SPVGEN_SET(drawing, triangle_vert, view),
                SPVGEN_BINDING(drawing, triangle_vert, view), &view, sizeof view);
     give_block(scene, SPVGEN_SET(drawing, triangle_frag, lighting),
@@ -137,7 +142,8 @@ static void draw(Scene *scene) {
     } push = {.fragment = {.glow = 0.125F}};
     push.vertex.shift[0] = 0.125F;
 
-    const float corners[3][5] = {{0, -0.75F, 1, 0, 0}, {0.75F, 0.75F, 0, 1, 0}, {-0.75F, 0.75F, 0, 0, 1}};
+    const float corners[3][5] = {
+        {0, -0.75F, 1, 0, 0}, {0.75F, 0.75F, 0, 1, 0}, {-0.75F, 0.75F, 0, 0, 1}};
     VkBuffer vertices = canvas_buffer(&scene->canvas, corners, sizeof corners);
 
     const spvgen_layout *layout = &scene->layout;
@@ -164,7 +170,8 @@ static void destroy(Scene *scene) {
 }
 
 int main(int argc, char **argv) {
-    Scene scene = {.shaders = {SPVGEN_SHADER(drawing, triangle_vert), SPVGEN_SHADER(drawing, triangle_frag)}};
+    Scene scene = {
+        .shaders = {SPVGEN_SHADER(drawing, triangle_vert), SPVGEN_SHADER(drawing, triangle_frag)}};
     if (spvgen_merge_layout(scene.shaders, STAGE_COUNT, scene.bindings, MAX_BINDINGS,
                             &scene.layout) != SPVGEN_LAYOUT_OK) {
         fprintf(stderr, "error: %s\n", scene.layout.message);

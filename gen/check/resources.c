@@ -61,7 +61,8 @@ static Resources list_resources(Arena *arena, Spirv code) {
         const SpirvType *type = module_variable_type(&module, module.variables[i])->leaf;
         Resource resource = {
             .name = declared_name(&module, id, type),
-            .key = str_from(str_format(arena, "set %u, binding %u", (unsigned)set, (unsigned)binding)),
+            .key =
+                str_from(str_format(arena, "set %u, binding %u", (unsigned)set, (unsigned)binding)),
         };
         if (type->field_count != 0 && type_is_array(type->fields[0].type)) {
             resource.array_name = str_from(type->fields[0].name);
@@ -132,7 +133,8 @@ static const char *default_text(Checker *checker, const spvgen_spec_constant *co
 
 static Loc locate_constant(Checker *checker, const spvgen_spec_constant *constant) {
     Loc loc = locate(checker, (Search){constant->name, "constant_id"});
-    const char *qualifier = str_format(&checker->scratch, "%s_id", constant->name); // local_size_x_id
+    const char *qualifier =
+        str_format(&checker->scratch, "%s_id", constant->name); // local_size_x_id
     return loc.line ? loc : locate(checker, (Search){qualifier, NULL});
 }
 
@@ -172,6 +174,9 @@ static void check_limits(Checker *checker) {
 
 static void check_executorch_flags(Checker *checker) {
     const Shader *shader = &checker->unit->shader;
+    if (shader->reflection->stage != SPVGEN_STAGE_COMPUTE) {
+        return; // spv.cpp cannot hold it at all
+    }
     unsigned missed = metadata_missed_flags(shader->metadata, shader->reflection);
     Diags *diags = &checker->project->diags;
     for (unsigned flag = 0; flag < FLAG_COUNT; flag++) {

@@ -7,6 +7,8 @@
 const Warning all_warnings[] = {
     {"unused-parameter", "a variant file sets a parameter that its template never reads"},
     {"binding-clash", "two resources of a shader have the same set and binding"},
+    {"spec-id-clash", "two specialisation constants have one id and different defaults"},
+    {"entry-points", "a .spv file has several entry points, and only the first is described"},
     {"push-constant-size", "the push constants pass the 128 bytes that Vulkan guarantees"},
     {"shared-memory-size", "the shared variables pass the 16 KiB that Vulkan guarantees"},
     {"executorch-flags", "spv.cpp would not flag a feature that the SPIR-V needs"},

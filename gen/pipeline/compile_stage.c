@@ -67,8 +67,9 @@ static void finish_shader(const Project *project, size_t index, CompileWorker wo
                      .module = {arena_copy(worker.lasting, shipped.words, size), shipped.count},
                      .module_hash = hash_bytes(shipped.words, size)};
     if (project->state->toolchain.want_unoptimised) {
-        shader.reflection = reflect_module(worker.lasting, worker.scratch, job->result.unoptimised,
-                                           shipped, FILE_LOC(job->file->path), &unit->diags);
+        shader.reflection =
+            reflect_shader(worker.lasting, worker.scratch, job->result.unoptimised, shipped,
+                           FILE_LOC(job->file->path), &unit->expansion, &unit->diags);
     }
     shader.metadata = metadata_scan(worker.lasting, unit->variant, &unit->expansion,
                                     project_outputs(project) & OUTPUT_EXECUTORCH, &unit->diags);

@@ -13,7 +13,7 @@ enum { IMAGE_IS_STORAGE = 2, DEPTH_IS_UNSTATED = 2 };
 // One variable, as if it had its binding number to itself.
 typedef struct Alias {
     Binding binding;
-    const Global *global;
+    const GlobalVariable *global;
 } Alias;
 
 static spvgen_image_dimension image_dimension(uint32_t dim) {
@@ -60,7 +60,7 @@ static spvgen_binding_type image_binding_type(const SpirvModule *module, uint32_
                : SPVGEN_BINDING_SAMPLED_IMAGE;
 }
 
-static bool describe_image(Reflector *reflector, Binding *binding, const Global *global) {
+static bool describe_image(Reflector *reflector, Binding *binding, const GlobalVariable *global) {
     const SpirvType *type = global->type->leaf;
     bool has_sampler = type->declaration.opcode == SpvOpTypeSampledImage;
     const SpirvType *image = has_sampler ? type->element : type;
@@ -93,7 +93,7 @@ static bool describe_image(Reflector *reflector, Binding *binding, const Global 
            (format != NULL || operand(declaration, IMAGE_FORMAT) == 0);
 }
 
-static bool describe_opaque(Reflector *reflector, Binding *binding, const Global *global) {
+static bool describe_opaque(Reflector *reflector, Binding *binding, const GlobalVariable *global) {
     const SpirvType *type = global->type->leaf;
     switch (type->declaration.opcode) {
     case SpvOpTypeSampler:
@@ -145,7 +145,7 @@ static void describe_storage_buffer(Reflector *reflector, Binding *binding,
     }
 }
 
-static bool describe_block(Reflector *reflector, Binding *binding, const Global *global) {
+static bool describe_block(Reflector *reflector, Binding *binding, const GlobalVariable *global) {
     const SpirvType *block = global->type->leaf;
     binding->info.min_size = size_if_known(block, block->block_size);
     if (global->storage == SpvStorageClassStorageBuffer ||
@@ -179,7 +179,7 @@ static void describe_count(const SpirvModule *module, Binding *binding, const Sp
     }
 }
 
-static const char *binding_name(const SpirvModule *module, const Global *global) {
+static const char *binding_name(const SpirvModule *module, const GlobalVariable *global) {
     const SpirvType *type = global->type->leaf;
     const char *name = module_name(module, global->id);
     if (name[0] == 0 && type->field_count == 1) {
@@ -188,7 +188,8 @@ static const char *binding_name(const SpirvModule *module, const Global *global)
     return name[0] != 0 ? name : module_name(module, type_id(type));
 }
 
-static bool describe_variable(Reflector *reflector, Binding *binding, const Global *global) {
+static bool describe_variable(Reflector *reflector, Binding *binding,
+                              const GlobalVariable *global) {
     const SpirvModule *module = &reflector->module;
     spvgen_binding *info = &binding->info;
     info->name = str_copy(reflector->arena, str_from(binding_name(module, global)));
@@ -215,7 +216,7 @@ static bool describe_variable(Reflector *reflector, Binding *binding, const Glob
     return true;
 }
 
-static bool is_descriptor(const SpirvModule *module, const Global *global) {
+static bool is_descriptor(const SpirvModule *module, const GlobalVariable *global) {
     switch (global->storage) {
     case SpvStorageClassUniformConstant: // a descriptor heap is here too, as a built-in
         return !module_decoration(module, global->id, SpvDecorationBuiltIn, NULL);
@@ -245,7 +246,9 @@ static int compare_aliases(const void *left, const void *right) {
         }
     }
     int order = strcmp(a->name, b->name);
-    return order != 0 ? order : ((const Alias *)left)->global < ((const Alias *)right)->global ? -1 : 1;
+    return order != 0                                                       ? order
+           : ((const Alias *)left)->global < ((const Alias *)right)->global ? -1
+                                                                            : 1;
 }
 
 static void add_alias(Binding *merged, const Binding *alias) {
@@ -268,9 +271,11 @@ static void add_alias(Binding *merged, const Binding *alias) {
 }
 
 static Loc locate_alias(const Reflector *reflector, const Alias *alias) {
-    const char *name = declared_name(&reflector->module, alias->global->id, alias->global->type->leaf);
-    Loc loc = reflector->text != NULL
-                  ? search_declaration(reflector->loc.path, reflector->text, (Search){name, "binding"}) : NO_LOC;
+    const char *name =
+        declared_name(&reflector->module, alias->global->id, alias->global->type->leaf);
+    Loc loc = reflector->text != NULL ? search_declaration(reflector->loc.path, reflector->text,
+                                                           (Search){name, "binding"})
+                                      : NO_LOC;
     if (reflector->text != NULL && loc.path == NULL) {
         loc = search_declaration(reflector->loc.path, reflector->text, (Search){name, NULL});
     }
@@ -280,11 +285,12 @@ static Loc locate_alias(const Reflector *reflector, const Alias *alias) {
 static bool refuse_aliases(Reflector *reflector, const Alias *first, const Alias *second) {
     const spvgen_binding *a = &first->binding.info;
     const spvgen_binding *b = &second->binding.info;
-    Diag *diag = diag_error(reflector->diags, locate_alias(reflector, first),
-                            "'%s' (%s) and '%s' (%s) both have set %u, binding %u, and no "
-                            "descriptor can serve both",
-                            a->name, spvgen_binding_type_name(a->type), b->name,
-                            spvgen_binding_type_name(b->type), (unsigned)a->set, (unsigned)a->binding);
+    Diag *diag =
+        diag_error(reflector->diags, locate_alias(reflector, first),
+                   "'%s' (%s) and '%s' (%s) both have set %u, binding %u, and no "
+                   "descriptor can serve both",
+                   a->name, spvgen_binding_type_name(a->type), b->name,
+                   spvgen_binding_type_name(b->type), (unsigned)a->set, (unsigned)a->binding);
     diag_note(reflector->diags, diag, locate_alias(reflector, second),
               "give one of them another binding number");
     return false;
@@ -326,7 +332,7 @@ bool reflect_bindings(Reflector *reflector) {
     Alias *aliases = ARENA_ARRAY(reflector->scratch, Alias, reflector->globals.count + 1);
     size_t count = 0;
     for (size_t i = 0; i < reflector->globals.count; i++) {
-        const Global *global = &reflector->globals.items[i];
+        const GlobalVariable *global = &reflector->globals.items[i];
         if (is_descriptor(&reflector->module, global)) {
             aliases[count].global = global;
             if (!describe_variable(reflector, &aliases[count++].binding, global)) {

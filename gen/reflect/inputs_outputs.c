@@ -170,7 +170,8 @@ static bool flatten(Flattening *flattening, const SpirvType *type, Qualifiers qu
 }
 
 // Whether the variable is an array with an element for each vertex or primitive.
-static bool is_arrayed(const Reflector *reflector, const Global *global, Qualifiers qualifiers) {
+static bool is_arrayed(const Reflector *reflector, const GlobalVariable *global,
+                       Qualifiers qualifiers) {
     // On a block, these qualifiers may stand on the members alone.
     Qualifiers first =
         member_qualifiers(&reflector->module, global->type->leaf, 0, qualifiers.flags);
@@ -190,7 +191,7 @@ static bool is_arrayed(const Reflector *reflector, const Global *global, Qualifi
     }
 }
 
-static bool add_global(Reflector *reflector, const Global *global, Variables *variables) {
+static bool add_global(Reflector *reflector, const GlobalVariable *global, Variables *variables) {
     Qualifiers qualifiers = variable_qualifiers(&reflector->module, global->id);
     Flattening flattening = {reflector, variables, .next_location = NO_LOCATION};
     const SpirvType *type = global->type;
@@ -222,7 +223,7 @@ static int compare_variables(const void *left, const void *right) {
 static bool list_variables(Reflector *reflector, uint32_t storage, NumberKind kind,
                            Variables *variables) {
     for (size_t i = 0; i < reflector->globals.count; i++) {
-        const Global *global = &reflector->globals.items[i];
+        const GlobalVariable *global = &reflector->globals.items[i];
         if (global->storage == storage && !add_global(reflector, global, variables)) {
             return false;
         }

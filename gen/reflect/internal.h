@@ -7,17 +7,17 @@
 enum { MAX_STRUCT_DEPTH = 255 }; // SPIR-V's own limit
 
 // A variable outside the functions.
-typedef struct Global {
+typedef struct GlobalVariable {
     uint32_t id;
     uint32_t storage; // an SpvStorageClass
     const SpirvType *type;
-} Global;
+} GlobalVariable;
 
 typedef struct Reflector {
     Arena *arena; // for the result
     Arena *scratch;
     SpirvModule module;
-    VEC(Global) globals;
+    VEC(GlobalVariable) globals;
     uint8_t *uses; // by id, once usage.c has been asked
     Reflection *result;
     Loc loc;

@@ -71,7 +71,7 @@ static void drop_other_entry_points(Reflector *reflector) {
     }
     size_t kept = 0;
     for (size_t i = 0; i < reflector->globals.count; i++) {
-        Global global = reflector->globals.items[i];
+        GlobalVariable global = reflector->globals.items[i];
         if (is_listed[global.id] ||
             (module->code.words[SPIRV_VERSION_WORD] < SPIRV_1_4 &&
              global.storage != SpvStorageClassInput && global.storage != SpvStorageClassOutput)) {
@@ -90,7 +90,7 @@ static bool list_globals(Reflector *reflector) {
     size_t entry_points = 0;
     Instruction next;
     for (size_t at = SPIRV_HEADER_WORDS; instruction_next(declarations, &at, &next);) {
-        Global global = {.id = operand(next, 2), .storage = operand(next, 3)};
+        GlobalVariable global = {.id = operand(next, 2), .storage = operand(next, 3)};
         entry_points += next.opcode == SpvOpEntryPoint;
         if (next.opcode == SpvOpDecorationGroup) {
             return reflect_fail(reflector, "it has decoration groups, which "
@@ -112,7 +112,7 @@ static bool list_globals(Reflector *reflector) {
 static bool read_push_constants(Reflector *reflector) {
     Reflection *result = reflector->result;
     for (size_t i = 0; i < reflector->globals.count; i++) {
-        const Global *global = &reflector->globals.items[i];
+        const GlobalVariable *global = &reflector->globals.items[i];
         if (global->storage != SpvStorageClassPushConstant) {
             continue;
         }
@@ -148,7 +148,7 @@ static void read_workgroup(Reflector *reflector) {
     }
     result->shared_memory_size = spvk_shared_memory(module).most;
     for (size_t i = 0; i < reflector->globals.count; i++) {
-        const Global *global = &reflector->globals.items[i];
+        const GlobalVariable *global = &reflector->globals.items[i];
         if (global->storage == SpvStorageClassWorkgroup) {
             result->shared_memory_size = size_if_known(global->type, result->shared_memory_size);
         }
@@ -188,9 +188,9 @@ bool reflect_read_module(SpirvModule *module, Arena *arena, Spirv code) {
 }
 
 const Reflection *reflect_shader(Arena *arena, Arena *scratch, Spirv unoptimised, Spirv shipped,
- Loc loc, const Expansion *text, Diags *diags) {
-    Reflector reflector = {arena, scratch, .result = ARENA_NEW(arena, Reflection), .loc = loc, .text = text,
-                           .diags = diags};
+                                 Loc loc, const Expansion *text, Diags *diags) {
+    Reflector reflector = {arena,      scratch,      .result = ARENA_NEW(arena, Reflection),
+                           .loc = loc, .text = text, .diags = diags};
     if (!reflect_read_module(&reflector.module, scratch, unoptimised) ||
         !reflect_needs(arena, scratch, shipped, reflector.result)) {
         diag_error(diags, loc, "the compiler's output is not well-formed SPIR-V");

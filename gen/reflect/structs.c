@@ -134,7 +134,7 @@ static bool needs_type(const SpirvType *block) {
             (!is_unsized(block->fields[0].type) || block->fields[0].type->leaf->fields != NULL));
 }
 
-static void describe_global(Describer *describer, const Global *global) {
+static void describe_global(Describer *describer, const GlobalVariable *global) {
     const SpirvModule *module = &describer->reflector->module;
     const SpirvType *block = global->type->leaf;
     if (!needs_type(block)) {

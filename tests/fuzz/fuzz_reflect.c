@@ -1,5 +1,5 @@
 // The input is a SPIR-V module. What is reflected also goes into a manifest and a registry.
-#include "emit/emit.h"
+#include "emit/c_header.h"
 #include "fuzz.h"
 
 static void describe(Arena *arena, Spirv module, const Reflection *reflection) {
@@ -21,6 +21,10 @@ static void describe(Arena *arena, Spirv module, const Reflection *reflection) {
     emit_shader_json(&json, &shader);
     REQUIRE(!str_contains(buf_str(&json), "\n"));
     buf_free(&json);
+
+    Buf header = {0};
+    c_header_render(&header, arena, "shaders", &(const Shader *){&shader}, 1);
+    buf_free(&header);
 
     const spvgen_shader *stored = emit_shader_in_memory(arena, &shader);
     REQUIRE(spvgen_shader_info(stored).binding_count == reflection->bindings.count);

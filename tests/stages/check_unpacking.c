@@ -27,7 +27,8 @@ int main(int argc, char **argv) {
     void *library = argc == 4 ? dlopen(argv[1], RTLD_NOW) : NULL;
     const spvgen_registry *registry = library != NULL ? dlsym(library, argv[2]) : NULL;
     if (registry == NULL) {
-        fprintf(stderr, "%s\n", argc == 4 ? dlerror() : "usage: check_unpacking LIBRARY NAME SPV_DIRECTORY");
+        fprintf(stderr, "%s\n",
+                argc == 4 ? dlerror() : "usage: check_unpacking LIBRARY NAME SPV_DIRECTORY");
         return 2;
     }
     size_t wrong = 0;

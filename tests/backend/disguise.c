@@ -60,7 +60,9 @@ static VKAPI_ATTR VkResult VKAPI_CALL list_extensions(VkPhysicalDevice physical,
     uint32_t kept = 0;
     for (uint32_t i = 0; i < real; i++) {
         const char *hidden = disguise.hidden_extension;
-        if ((hidden == NULL || strcmp(all[i].extensionName, hidden) != 0) &&
+        bool builds_on_invented = disguise.cooperative_side != 0 &&
+                                  strstr(all[i].extensionName, "cooperative_matrix") != NULL;
+        if ((hidden == NULL || strcmp(all[i].extensionName, hidden) != 0) && !builds_on_invented &&
             !is_invented(all[i].extensionName)) {
             all[kept++] = all[i];
         }

@@ -44,8 +44,9 @@ static void float_atomics(void **state) {
 static void a_cooperative_product(void **state) {
     (void)state;
     reopen((Disguise){0}, &probes);
-    spvgen_buffer *y = new_buffer(NULL, sizeof(float[16][16]));
-    for (uint32_t side = 8; side <= 16; side *= 2) {
+    spvgen_buffer *y = new_buffer(NULL, sizeof(float[32][32]));
+    bool any_ran = false;
+    for (uint32_t side = 4; side <= 32; side *= 2) {
         const spvgen_dispatch product = {
             spvgen_find_declared(&probes, "cooperative_mixed"), SPVGEN_ARGUMENTS({.buffer = y}),
             SPVGEN_CONSTANTS({1, side}),
@@ -54,12 +55,15 @@ static void a_cooperative_product(void **state) {
             float last = 0;
             OK(spvgen_buffer_read(y, sizeof last * (side * side - 1), &last, sizeof last, &error));
             assert_true(last == (float)(2 * 3 * side + 1));
-            return;
+            any_ran = true;
+        } else {
+            assert_int_equal(error.code, SPVGEN_ERROR_UNSUPPORTED);
         }
-        assert_int_equal(error.code, SPVGEN_ERROR_UNSUPPORTED);
     }
-    print_message("skipped: %s\n", error.message);
-    skip();
+    if (!any_ran) {
+        print_message("skipped: the compiler or the device lacks cooperative matrices\n");
+        skip();
+    }
 }
 
 // to = to * 10 + from

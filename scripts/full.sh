@@ -4,7 +4,7 @@
 source "$root/scripts/windows.sh"
 
 full_steps=(
-    demo slow address thread current-shaderc shared
+    demo slow address thread current-shaderc current-driver shared
     no-shaderc no-remote-cache no-zstd no-backend no-profiling autocrlf windows clang-cl
 )
 matrix=$root/build-full
@@ -54,13 +54,33 @@ step_thread() {
     run_tests "$matrix/thread" -L threads -LE slow
 }
 
-step_current_shaderc() {
+build_with_current_shaderc() {
     has_micromamba || skip_step "the current shaderc comes through micromamba, which is not here"
     install_current_shaderc
     build_variant current-shaderc "-DCMAKE_PREFIX_PATH=$current_shaderc"
     grep -q "SPVGEN_shaderc_INCLUDE_DIR:PATH=$current_shaderc" \
         "$matrix/current-shaderc/CMakeCache.txt" || die "the build chose another shaderc"
+}
+
+step_current_shaderc() {
+    build_with_current_shaderc
     run_tests "$matrix/current-shaderc" -LE 'slow|base|fuzz|inputs|template'
+}
+
+# The backend on a lavapipe that has cooperative matrices, under a layer that knows today's rules.
+step_current_driver() {
+    build_with_current_shaderc
+    install_current_driver
+    local drivers=("$current_driver"/share/vulkan/icd.d/lvp_icd*.json)
+    export VK_DRIVER_FILES=${drivers[0]} VK_LAYER_PATH=$current_driver/share/vulkan/explicit_layer.d
+    LD_LIBRARY_PATH=$current_driver/lib run_tests "$matrix/current-shaderc" \
+        -R '^backend_(commands|cpp|devices|dispatch|errors|features|specification|startup)$'
+
+    # The same layer on Debian's loader, which is older than the layer's extensions.
+    local layer_only=$matrix/current-layer
+    mkdir -p "$layer_only"
+    ln -sf "$current_driver"/lib/{libVkLayer_khronos_validation.so,libstdc++.so.6} "$layer_only"
+    LD_LIBRARY_PATH=$layer_only run_tests "$matrix/current-shaderc" -R '^backend_devices$'
 }
 
 step_shared() {

@@ -25,6 +25,7 @@ windows_packages=(gcc-mingw-w64-x86-64-win32 wine wine64)
 
 downloads=$root/build-downloads
 current_shaderc=$downloads/shaderc-2026.3
+current_driver=$downloads/lavapipe-26.2
 
 say() {
     printf 'dev: %s\n' "$*" >&2
@@ -81,6 +82,11 @@ need_conda() {
 
 install_current_shaderc() {
     need_conda "$current_shaderc" shaderc=2026.3
+}
+
+install_current_driver() {
+    need_conda "$current_driver" mesa-lavapipe=26.2 libvulkan-loader=1.4.341 \
+        vulkan-validation-layers=1.4.341
 }
 
 # Puts the program that makes conda packages on PATH.

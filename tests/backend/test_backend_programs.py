@@ -5,6 +5,8 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from support import BUILD_DIR, ROOT, spvgen
@@ -132,3 +134,30 @@ def test_unused_code_is_dropped():
 @on_linux
 def test_vulkan_is_not_linked():
     assert "libvulkan" not in run("readelf", "-d", LIBRARY if SHARED else MINIMAL).stdout
+
+
+# Those that the backend takes names from. The headers of revision 203 have them all.
+OLD_PARTS = {
+    *(f"VK_VERSION_1_{minor}" for minor in range(3)),
+    "VK_EXT_debug_utils",
+    "VK_EXT_memory_budget",
+    "VK_EXT_subgroup_size_control",
+    "VK_EXT_validation_features",
+    "VK_KHR_buffer_device_address",
+    "VK_KHR_driver_properties",
+    "VK_KHR_maintenance4",
+    "VK_KHR_push_descriptor",
+}
+
+
+def test_no_name_is_newer_than_the_oldest_headers():
+    headers = Path(re.search(r"^SPVGEN_vulkan_headers_INCLUDE_DIR:\w+=(.*)$", SETTINGS, re.M)[1])
+    registry = ElementTree.parse(headers.parent / "share" / "vulkan" / "registry" / "vk.xml")
+    old, newer = set(), set()
+    for part in [*registry.iter("feature"), *registry.iter("extension")]:
+        names = {item.get("name") for item in part.findall("require/*")}
+        (old if part.get("name") in OLD_PARTS else newer).update(names)
+    assert "VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME" in newer - old
+    for path in (ROOT / "vulkan_kernels").glob("*/*.[ch]"):
+        code = re.sub(r'//.*|/\*.*?\*/|"(?:\\.|[^"\\])*"', "", path.read_text())
+        assert not set(re.findall(r"\w+", code)) & (newer - old), path

@@ -90,13 +90,13 @@ static void read_properties(const Instance *instance, Adapter *adapter) {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
     VkPhysicalDevicePushDescriptorPropertiesKHR push = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PUSH_DESCRIPTOR_PROPERTIES_KHR};
-    VkPhysicalDeviceMaintenance4Properties buffers = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES,
+    VkPhysicalDeviceMaintenance4PropertiesKHR buffers = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES_KHR,
         .maxBufferSize = UINT64_MAX};
     adapter->subgroups.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES;
     adapter->subgroups.pNext = &allocation;
     adapter->subgroup_sizes.sType =
-        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES;
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES_EXT;
     VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
                                        .pNext = &adapter->subgroups};
     const Extensions *extensions = &adapter->extensions;
@@ -105,12 +105,12 @@ static void read_properties(const Instance *instance, Adapter *adapter) {
         driver.pNext = all.pNext;
         all.pNext = &driver;
     }
-    if (adapter->version >= VK_API_VERSION_1_3 ||
+    if (adapter->version >= SPVGEN_VULKAN_VERSION(1, 3) ||
         spvk_has_extension(extensions, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME)) {
         adapter->subgroup_sizes.pNext = all.pNext;
         all.pNext = &adapter->subgroup_sizes;
     }
-    if (adapter->version >= VK_API_VERSION_1_3 ||
+    if (adapter->version >= SPVGEN_VULKAN_VERSION(1, 3) ||
         spvk_has_extension(extensions, VK_KHR_MAINTENANCE_4_EXTENSION_NAME)) {
         buffers.pNext = all.pNext;
         all.pNext = &buffers;

@@ -59,7 +59,7 @@ typedef struct Adapter {
     Extensions extensions;
     VkPhysicalDeviceProperties properties;
     VkPhysicalDeviceSubgroupProperties subgroups;
-    VkPhysicalDeviceSubgroupSizeControlProperties subgroup_sizes; // zero without that extension
+    VkPhysicalDeviceSubgroupSizeControlPropertiesEXT subgroup_sizes; // zero without that extension
     VkPhysicalDeviceMemoryProperties memory;
     VkDeviceSize max_allocation, max_buffer_size;
     uint32_t max_push_descriptors;

@@ -148,8 +148,8 @@ static bool link_module(Pipeline *pipeline, const Values *values, VkShaderModule
                         spvgen_error *error) {
     const spvgen_device *device = pipeline->resource.device;
     const spvgen_info declared = spvgen_shader_info(values->shader);
-    const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroups = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
+    const VkPipelineShaderStageRequiredSubgroupSizeCreateInfoEXT subgroups = {
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO_EXT,
         .requiredSubgroupSize = declared.subgroup_size};
     VkSpecializationMapEntry *entries = map_values(values, error);
     const VkSpecializationInfo constants = {values->count, entries,
@@ -166,7 +166,7 @@ static bool link_module(Pipeline *pipeline, const Values *values, VkShaderModule
         info.stage.pNext = &subgroups;
     }
     if (spvk_is_cooperative(&declared) && spvk_has_feature(device, "computeFullSubgroups")) {
-        info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+        info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
     }
     char action[256];
     (void)snprintf(action, sizeof action, "create a pipeline for %s", pipeline->name);

@@ -43,7 +43,7 @@ static bool can_request_subgroup_size(const spvgen_device *device) {
 }
 
 static bool subgroup_size_varies(const spvgen_device *device) {
-    const VkPhysicalDeviceSubgroupSizeControlProperties *sizes = &device->adapter.subgroup_sizes;
+    const VkPhysicalDeviceSubgroupSizeControlPropertiesEXT *sizes = &device->adapter.subgroup_sizes;
     return sizes->minSubgroupSize != sizes->maxSubgroupSize;
 }
 
@@ -65,10 +65,10 @@ static bool check_subgroups(const spvgen_device *device, const spvgen_shader *sh
     // driver may choose any that it has.
     if (size == 0 ||
         (size == device->adapter.subgroups.subgroupSize &&
-         (info->vulkan_version < VK_API_VERSION_1_3 || !subgroup_size_varies(device)))) {
+         (info->vulkan_version < SPVGEN_VULKAN_VERSION(1, 3) || !subgroup_size_varies(device)))) {
         return true;
     }
-    const VkPhysicalDeviceSubgroupSizeControlProperties *sizes = &device->adapter.subgroup_sizes;
+    const VkPhysicalDeviceSubgroupSizeControlPropertiesEXT *sizes = &device->adapter.subgroup_sizes;
     if (size < sizes->minSubgroupSize || size > sizes->maxSubgroupSize ||
         (size & (size - 1)) != 0) {
         return LACKS(shader, error, "subgroups of size %u", size);

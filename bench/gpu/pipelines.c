@@ -9,9 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define USAGE                                                                     \
-    "usage: spvgen_bench_pipelines REGISTRY.spvreg [PIPELINE_CACHE]\n"            \
-    "       spvgen_bench_pipelines LIBRARY.so REGISTRY_NAME [PIPELINE_CACHE]\n" \
+#define USAGE                                                                                  \
+    "usage: spvgen_bench_pipelines REGISTRY.spvreg [PIPELINE_CACHE]\n"                         \
+    "       spvgen_bench_pipelines LIBRARY.so REGISTRY_NAME [PIPELINE_CACHE]\n"                \
     "SPVGEN_BENCH_THREADS=N limits the threads; SPVGEN_BENCH_VALIDATE=1 turns on the layer.\n" \
     "SPVGEN_BENCH_CONSTANTS='GLOB ID=VALUE...; GLOB ...' specialises the shaders that match.\n"
 
@@ -68,7 +68,9 @@ static void prepare_all(spvgen_device *device, const spvgen_registry *registry,
             bool is_open = given == 0 && leaves_size_open(&registry->shaders[i]);
             if (round == 0 || (is_open && outcomes[i].code == SPVGEN_ERROR_UNSUPPORTED)) {
                 tries[count++] =
-                    (spvgen_dispatch){.shader = &registry->shaders[i], .constants = constants[i], .constant_count = given,
+                    (spvgen_dispatch){.shader = &registry->shaders[i],
+                                      .constants = constants[i],
+                                      .constant_count = given,
                                       .workgroup_size = {is_open ? workgroup_sizes[round] : 0}};
             }
         }

@@ -122,6 +122,7 @@ static void cooperative_matrices_are_enabled_and_chosen(void **state) {
         print_message("skipped in part: this compiler lacks GL_KHR_cooperative_matrix\n");
         skip();
     }
+    OK(spvgen_supports(device, shader, &error));
     assert_ptr_equal(spvgen_select_operator(device, &kernels, "matmul_half", &error), shader);
     reopen((Disguise){.vendor_id = 1, .cooperative_side = 8, .varies_subgroup_size = true},
            &kernels);

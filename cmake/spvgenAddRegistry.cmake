@@ -147,6 +147,21 @@ function(_spvgen_add_variant_byproducts name tool out)
     PARENT_SCOPE)
 endfunction()
 
+# Whether spvgen may write files whose names the keywords do not give: those named after variants,
+# and those that a project file or OPTIONS has it render.
+function(_spvgen_may_write_other_files emit result)
+  set(${result} FALSE PARENT_SCOPE)
+  foreach(input IN LISTS arg_DIRECTORIES arg_SOURCES)
+    cmake_path(ABSOLUTE_PATH input)
+    if(input MATCHES "\\.ya?ml$" OR EXISTS "${input}/spvgen.yaml")
+      set(${result} TRUE PARENT_SCOPE)
+    endif()
+  endforeach()
+  if(emit MATCHES "spv|glsl" OR arg_OPTIONS MATCHES "--render")
+    set(${result} TRUE PARENT_SCOPE)
+  endif()
+endfunction()
+
 # Sets `sources`, `rendered_sources` and `byproducts` to the files whose names are known before
 # spvgen runs.
 function(_spvgen_list_fixed_outputs name parts emit)
@@ -237,7 +252,8 @@ function(spvgen_add_registry name)
       "EMIT symbols or a RENDER template of a C or C++ file")
   endif()
   set(note_more "")
-  if(CMAKE_GENERATOR MATCHES "Ninja" AND emit MATCHES "spv|glsl")
+  _spvgen_may_write_other_files("${emit}" writes_other_files)
+  if(CMAKE_GENERATOR MATCHES "Ninja" AND writes_other_files)
     _spvgen_add_variant_byproducts(${name} "${tool}" "${out}")
   endif()
   list(TRANSFORM sources PREPEND "${out}/")

@@ -71,23 +71,30 @@ static Value evaluate_dict(Machine *m, const Node *node) {
     return result;
 }
 
+static void add_field(Machine *m, const Node *field) {
+    machine_enter(m);
+    Value value = machine_evaluate(m, child(field, 0));
+    const Node *format = child(field, 1);
+    bool is_plain = format->kind == NODE_CONCATENATION && format->children.count == 0;
+    Str specification = is_plain ? STR("") : machine_evaluate(m, format).string;
+    m->at = field->at;
+    if (field->conversion != '\0') {
+        value = value_to_string(m, value, field->conversion);
+    }
+    format_value(m, value, specification);
+    machine_leave(m);
+}
+
 static Value evaluate_concatenation(Machine *m, const Node *node) {
     size_t start = m->text.len;
     for (size_t i = 0; i < node->children.count; i++) {
-        text_add(m, machine_evaluate(m, child(node, i)).string);
+        const Node *piece = child(node, i);
+        if (piece->kind == NODE_FIELD) {
+            add_field(m, piece);
+        } else {
+            text_add(m, piece->constant.string);
+        }
     }
-    return text_take(m, start);
-}
-
-static Value evaluate_field(Machine *m, const Node *node) {
-    Value value = machine_evaluate(m, child(node, 0));
-    Str specification = machine_evaluate(m, child(node, 1)).string;
-    m->at = node->at;
-    if (node->conversion != '\0') {
-        value = value_to_string(m, value, node->conversion);
-    }
-    size_t start = m->text.len;
-    format_value(m, value, specification);
     return text_take(m, start);
 }
 
@@ -191,7 +198,6 @@ static Value (*const evaluators[])(Machine *, const Node *) = {
     [NODE_DICT] = evaluate_dict,
     [NODE_COMPREHENSION] = comprehension_evaluate,
     [NODE_CONCATENATION] = evaluate_concatenation,
-    [NODE_FIELD] = evaluate_field,
     [NODE_UNARY] = evaluate_unary,
     [NODE_BINARY] = evaluate_binary,
     [NODE_COMPARISON] = evaluate_comparison,

@@ -44,8 +44,9 @@ typedef struct Environment {
 const Prelude *prelude_add(Arena *arena, const Environment *environment, const char *path, Str text,
                            Diags *diags);
 Str prelude_printed(const Prelude *prelude); // what print() wrote; `prelude` may be NULL
-// Whether the prelude, which may be NULL, gives `name` a string.
-bool prelude_find_string(const Prelude *prelude, Str name, Str *string);
+// Whether the prelude, which may be NULL, gives `name` a string or an integer. With `table`, only
+// an entry of the dict of that name counts.
+bool prelude_find_scalar(const Prelude *prelude, const char *table, Str name, Datum *scalar);
 
 // Text with any number of ${expression}. Braces nest, and a backslash outside them is just text.
 typedef struct Interpolation Interpolation;

@@ -122,12 +122,28 @@ Value prelude_find(Machine *m, const Prelude *prelude, Str name) {
     return found != NULL ? prelude_copy(m, *found) : (Value){0};
 }
 
-bool prelude_find_string(const Prelude *prelude, Str name, Str *string) {
-    const Value *found = find_export(prelude, name);
-    if (found == NULL || found->kind != VALUE_STRING) {
+static const Value *find_entry(const Prelude *prelude, Str table_name, Str name) {
+    for (; prelude != NULL; prelude = prelude->earlier) {
+        const Value *table = map_get(&prelude->exports, table_name);
+        for (size_t i = 0;
+             table != NULL && table->kind == VALUE_DICT && i < table->dict->keys.count; i++) {
+            Value key = table->dict->keys.items[i];
+            if (key.kind == VALUE_STRING && str_equal(key.string, name)) {
+                return &table->dict->values.items[i];
+            }
+        }
+    }
+    return NULL;
+}
+
+bool prelude_find_scalar(const Prelude *prelude, const char *table, Str name, Datum *scalar) {
+    const Value *found =
+        table != NULL ? find_entry(prelude, str_from(table), name) : find_export(prelude, name);
+    if (found == NULL || (found->kind != VALUE_STRING && found->kind != VALUE_INT)) {
         return false;
     }
-    *string = found->string;
+    *scalar = found->kind == VALUE_STRING ? (Datum){.kind = DATUM_STRING, .string = found->string}
+                                          : (Datum){.kind = DATUM_INT, .integer = found->integer};
     return true;
 }
 

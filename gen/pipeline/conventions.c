@@ -26,8 +26,42 @@ bool project_run_preludes(Project *project) {
            run_preludes(project, project->options->templates.preludes);
 }
 
+const NamedValue *project_prelude_defaults(Project *project) {
+    // A constant that happens to have one of the last two names must not change every shader.
+    static const struct {
+        const char *name;
+        const char *only_in;
+    } parameters[] = {
+        {"PRECISION", NULL}, {"VK_VERSION", "DEFAULT_ENV"}, {"SUBGROUP_SIZE", "DEFAULT_ENV"}};
+    const NamedValue *defaults = NULL;
+    for (size_t i = 0; i < COUNT_OF(parameters); i++) {
+        NamedValue found = {.name = str_from(parameters[i].name), .outer = defaults};
+        if (prelude_find_scalar(project->environment.prelude, parameters[i].only_in, found.name,
+                                &found.value)) {
+            defaults = arena_copy(&project->arena, &found, sizeof found);
+        }
+    }
+    return defaults;
+}
+
+// CMake's RENDER may name a template that the project file names too.
+static bool is_listed(Project *project, const char *path) {
+    Hash place = source_store_read(&project->sources, path)->place;
+    for (size_t i = 0; i < project->renders.count; i++) {
+        if (hash_equal(
+                place,
+                source_store_read(&project->sources, project->renders.items[i].path)->place)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool parse_renders(Project *project, StringList paths) {
     for (size_t i = 0; i < paths.count; i++) {
+        if (is_listed(project, paths.items[i])) {
+            continue;
+        }
         Str text;
         Render render = {.environment = project->environment};
         render.environment.values = project->inputs.shared_values;

@@ -81,7 +81,7 @@ static bool read_stage(Project *project) {
 
 static bool list_variants(Project *project) {
     VariantOptions options = project->options->variants;
-    prelude_find_string(project->environment.prelude, STR("PRECISION"), &options.default_precision);
+    options.prelude_defaults = project_prelude_defaults(project);
     return run_inputs_list_variants(&project->inputs, &options, &project->environment,
                                     &project->variants);
 }

@@ -26,10 +26,12 @@ void variables_set_all(Variables *variables, const Parameters *parameters) {
 }
 
 void variables_set_base(Variables *variables, const VariantOptions *options, bool for_plain_glsl) {
-    Datum precision = {.kind = DATUM_STRING,
-                       .string = options->default_precision.ptr ? options->default_precision
-                                                                : STR("highp")};
-    variables_set(variables, (Parameter){STR("PRECISION"), precision, PARAMETER_BUILT_IN, NO_LOC});
+    Datum highp = {.kind = DATUM_STRING, .string = STR("highp")};
+    variables_set(variables, (Parameter){STR("PRECISION"), highp, PARAMETER_BUILT_IN, NO_LOC});
+    for (const NamedValue *given = options->prelude_defaults; given; given = given->outer) {
+        variables_set(variables,
+                      (Parameter){given->name, given->value, PARAMETER_BUILT_IN, NO_LOC});
+    }
     for (size_t i = 0; i < options->defines.count; i++) {
         const Define *define = &options->defines.items[i];
         Datum value = {.kind = DATUM_STRING, .string = define->value};

@@ -3,7 +3,7 @@
 #define SPVGEN_VARIANTS_VARIANTS_H
 
 #include "base/options.h"
-#include "language/datum.h"
+#include "language/language.h"
 #include "source/tree.h"
 
 #include <spvgen/registry.h>
@@ -71,11 +71,20 @@ static inline void hash_add_defines(Hash *key, Defines defines) {
     }
 }
 
-#define VARIANT_OPTIONS(FIELD)                                                       \
-    FIELD(Defines, defines, hash_add_defines)   /* -D and --env; a later one wins */ \
-    FIELD(Str, default_precision, hash_add_str) /* a prelude's, or else highp */     \
-    FIELD(bool, auto_mediump, hash_add_int)                                          \
-    /* --target-env: 1 + the minor version, or 0. A variant's own version wins. */   \
+static inline void hash_add_named_values(Hash *key, const NamedValue *values) {
+    Arena arena = {0};
+    for (; values; values = values->outer) {
+        hash_add_str(key, values->name);
+        hash_add_str(key, datum_text(&arena, &values->value));
+    }
+    arena_free(&arena);
+}
+
+#define VARIANT_OPTIONS(FIELD)                                                     \
+    FIELD(Defines, defines, hash_add_defines) /* -D and --env; a later one wins */ \
+    FIELD(const NamedValue *, prelude_defaults, hash_add_named_values)             \
+    FIELD(bool, auto_mediump, hash_add_int)                                        \
+    /* --target-env: 1 + the minor version, or 0. A variant's own version wins. */ \
     FIELD(unsigned, vulkan_target, hash_add_int)
 DECLARE_OPTIONS(VariantOptions, hash_add_variant_options, VARIANT_OPTIONS)
 

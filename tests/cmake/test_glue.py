@@ -47,6 +47,21 @@ def test_edits_reach_the_program(tmp_path, prefix, generator, more):
     assert "Building" not in run("cmake", "--build", binary)
 
 
+def test_ninja_learns_what_a_project_file_renders(tmp_path, prefix):
+    rules = (
+        "spvgen: 1\nprelude: [helpers.py]\nshaders: [{tree: shaders}]\n"
+        "render: [glue/table.h.in, glue/table.c.in]\n"
+    )
+    lists = FILES["CMakeLists.txt"].replace("shaders PRELUDE helpers.py", ".")
+    files = {**FILES, "spvgen.yaml": rules, "CMakeLists.txt": lists.replace("glue/table.h.in", "")}
+    source, binary = write_tree(tmp_path / "source", files), tmp_path / "build"
+    run("cmake", "-S", source, "-B", binary, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    for width in (4, 8, 16):
+        write_tree(source, {"helpers.py": f"WIDTH = {width}\n"})
+        run("cmake", "--build", binary)
+        assert run(binary / "app") == f"{width} first 3 1"
+
+
 def test_the_starters_are_installed(prefix):
     starters = prefix / "share/spvgen/starters"
     assert {path.name for path in starters.iterdir()} == {"dtypes.py", "spv.cpp.in"}

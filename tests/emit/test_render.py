@@ -104,6 +104,20 @@ def test_preludes_shader_functions_and_text(tmp_path):
     assert "note" in result.stdout
 
 
+def test_a_project_files_names_are_seen(tmp_path):
+    files = {
+        "spvgen.yaml": "spvgen: 1\nprelude: [p.py]\nlet: {TYPES: [f32, '${twice(4)}']}\n"
+        "shaders: [{source: a.comp}]\nrender: [own.txt.in]\n",
+        "p.py": "def twice(n): return 2 * n\ndef lacks(name): return not has_extension(name)\n",
+        "a.comp": shader(1),
+        "own.txt.in": "${TYPES} ${has_extension('GL_EXT_shader_16bit_storage')} ${lacks('GL_X')}\n",
+    }
+    assert render(tmp_path, "${TYPES[0]} ${twice(1)}\n", files=files) == "f32 2\n"
+    assert (tmp_path / "out/own.txt").read_text() == "['f32', 8] True True\n"
+    spvgen("expand", "in", "-o", "expanded", cwd=tmp_path)
+    assert "own.txt" not in read_tree(tmp_path / "expanded")
+
+
 def test_only_a_changed_file_is_touched_and_a_dropped_one_is_removed(tmp_path):
     template = "${[s['name'] for s in shaders]}\n"
     output = tmp_path / "out/glue.c"

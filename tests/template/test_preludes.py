@@ -91,6 +91,21 @@ def test_auto_mediump_starts_from_the_preludes_precision(tmp_path, given, lowere
     assert expand(tmp_path, "${PRECISION}\n", prelude, flags=flags) == lowered + "\n"
 
 
+@needs_shaderc
+@pytest.mark.parametrize(
+    "prelude, version, size",
+    [
+        ("DEFAULT_ENV = {'VK_VERSION': '1.2', 'SUBGROUP_SIZE': 32}\n", "1.2", 32),
+        ("VK_VERSION, SUBGROUP_SIZE = '1.2', 32\n", "1.1", 0),
+    ],
+)
+def test_only_default_env_steers_the_compiler(tmp_path, prelude, version, size):
+    write_tree(tmp_path, {"in/a.glsl": shader("${SUBGROUP_SIZE // 2}"), "p.py": prelude})
+    spvgen("build", "in", "-o", "out", "--prelude", "p.py", cwd=tmp_path)
+    entry = json.loads((tmp_path / "out/shaders.json").read_text())["shaders"][0]
+    assert (entry["vulkan_version"], entry["subgroup_size"]) == (version, size)
+
+
 def test_each_variant_starts_with_its_own_copy(tmp_path):
     prelude = (
         "ITEMS = []\nALIAS = {'items': (ITEMS,)}\nITEMS.append(ALIAS)\ncalls = 0\n"

@@ -40,6 +40,8 @@ static Loc locate(Checker *checker, Search search) {
 
 typedef struct Resource {
     const char *name;
+    uint32_t set;
+    uint32_t binding;
     Str key;                  // its set and binding
     Str array_name;           // of a block that starts with an array; otherwise empty
     const SpirvType *element; // of that array
@@ -61,6 +63,8 @@ static Resources list_resources(Arena *arena, Spirv code) {
         const SpirvType *type = module_variable_type(&module, module.variables[i])->leaf;
         Resource resource = {
             .name = declared_name(&module, id, type),
+            .set = set,
+            .binding = binding,
             .key =
                 str_from(str_format(arena, "set %u, binding %u", (unsigned)set, (unsigned)binding)),
         };
@@ -94,6 +98,10 @@ static void warn_of_clash(Checker *checker, const Resource *first, const Resourc
     Diag *diag = diag_warning(diags, "binding-clash", second_loc, "'%s' and '%s' both have %s",
                               first->name, second->name, first->key.ptr);
     diag_note(diags, diag, first_loc, "'%s' is declared here", first->name);
+    const Conflicting *conflict = checker->unit->shader.reflection->conflict;
+    if (conflict && conflict->info.set == first->set && conflict->info.binding == first->binding) {
+        diag_note(diags, diag, NO_LOC, "no descriptor can serve both, so 'spvgen build' will fail");
+    }
 }
 
 // `float x[]` beside `vec4 x_quads[]` is the usual way to read one buffer as two types.

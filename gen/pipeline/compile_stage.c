@@ -67,9 +67,13 @@ static void finish_shader(const Project *project, size_t index, CompileWorker wo
                      .module = {arena_copy(worker.lasting, shipped.words, size), shipped.count},
                      .module_hash = hash_bytes(shipped.words, size)};
     if (project->state->toolchain.want_unoptimised) {
-        shader.reflection =
-            reflect_shader(worker.lasting, worker.scratch, job->result.unoptimised, shipped,
-                           FILE_LOC(job->file->path), &unit->expansion, &unit->diags);
+        shader.reflection = reflect_module(worker.lasting, worker.scratch, job->result.unoptimised,
+                                           shipped, FILE_LOC(job->file->path), &unit->diags);
+    }
+    // `check` has a warning of its own for this.
+    if (shader.reflection && shader.reflection->conflict && !project->options->compile.check_only) {
+        reflect_refuse_conflict(shader.reflection->conflict, job->file->path, &unit->expansion,
+                                &unit->diags);
     }
     shader.metadata = metadata_scan(worker.lasting, unit->variant, &unit->expansion,
                                     project_outputs(project) & OUTPUT_EXECUTORCH, &unit->diags);

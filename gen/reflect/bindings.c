@@ -270,30 +270,31 @@ static void add_alias(Binding *merged, const Binding *alias) {
     }
 }
 
-static Loc locate_alias(const Reflector *reflector, const Alias *alias) {
+static Conflicting conflicting(Reflector *reflector, const Alias *alias) {
     const char *name =
         declared_name(&reflector->module, alias->global->id, alias->global->type->leaf);
-    Loc loc = reflector->text != NULL ? search_declaration(reflector->loc.path, reflector->text,
-                                                           (Search){name, "binding"})
-                                      : NO_LOC;
-    if (reflector->text != NULL && loc.path == NULL) {
-        loc = search_declaration(reflector->loc.path, reflector->text, (Search){name, NULL});
-    }
-    return loc.path != NULL ? loc : reflector->loc;
+    return (Conflicting){alias->binding.info, str_copy(reflector->arena, str_from(name))};
 }
 
-static bool refuse_aliases(Reflector *reflector, const Alias *first, const Alias *second) {
-    const spvgen_binding *a = &first->binding.info;
-    const spvgen_binding *b = &second->binding.info;
+static Loc locate(const Conflicting *variable, const char *path, const Expansion *text) {
+    Loc loc = search_declaration(path, text, (Search){variable->declared_name, "binding"});
+    if (loc.path == NULL) {
+        loc = search_declaration(path, text, (Search){variable->declared_name, NULL});
+    }
+    return loc.path != NULL ? loc : FILE_LOC(path);
+}
+
+void reflect_refuse_conflict(const Conflicting pair[2], const char *path, const Expansion *text,
+                             Diags *diags) {
+    const spvgen_binding *a = &pair[0].info;
+    const spvgen_binding *b = &pair[1].info;
     Diag *diag =
-        diag_error(reflector->diags, locate_alias(reflector, first),
+        diag_error(diags, locate(&pair[0], path, text),
                    "'%s' (%s) and '%s' (%s) both have set %u, binding %u, and no "
                    "descriptor can serve both",
                    a->name, spvgen_binding_type_name(a->type), b->name,
                    spvgen_binding_type_name(b->type), (unsigned)a->set, (unsigned)a->binding);
-    diag_note(reflector->diags, diag, locate_alias(reflector, second),
-              "give one of them another binding number");
-    return false;
+    diag_note(diags, diag, locate(&pair[1], path, text), "give one of them another binding number");
 }
 
 static bool have_one_type(const Alias *aliases, size_t count) {
@@ -306,7 +307,7 @@ static bool have_one_type(const Alias *aliases, size_t count) {
 }
 
 // Vulkan asks nothing of a variable that is never used, so one of another type is passed over.
-static bool merge_aliases(Reflector *reflector, const Alias *aliases, size_t count) {
+static void merge_aliases(Reflector *reflector, const Alias *aliases, size_t count) {
     bool all_fit = have_one_type(aliases, count);
     size_t first = 0;
     while (!all_fit && first < count && !global_is_used(reflector, aliases[first].global->id)) {
@@ -319,13 +320,14 @@ static bool merge_aliases(Reflector *reflector, const Alias *aliases, size_t cou
         if (i != first && spvgen_unite_binding_types(&merged.info.type, info->type)) {
             add_alias(&merged, &aliases[i].binding);
         } else if (i != first && global_is_used(reflector, aliases[i].global->id)) {
-            return refuse_aliases(reflector, &aliases[first], &aliases[i]);
+            const Conflicting pair[] = {conflicting(reflector, &aliases[first]),
+                                        conflicting(reflector, &aliases[i])};
+            reflector->result->conflict = arena_copy(reflector->arena, pair, sizeof pair);
         }
         reflect_name_number(reflector, NUMBER_SET, info->name, info->set);
         reflect_name_number(reflector, NUMBER_BINDING, info->name, info->binding);
     }
     reflector->result->bindings.items[reflector->result->bindings.count++] = merged;
-    return true;
 }
 
 bool reflect_bindings(Reflector *reflector) {
@@ -348,9 +350,7 @@ bool reflect_bindings(Reflector *reflector) {
         while (end < count && spvgen_binding_place(aliases[end].binding.info) == place) {
             end++;
         }
-        if (!merge_aliases(reflector, &aliases[first], end - first)) {
-            return false;
-        }
+        merge_aliases(reflector, &aliases[first], end - first);
     }
     return true;
 }

@@ -21,7 +21,6 @@ typedef struct Reflector {
     uint8_t *uses; // by id, once usage.c has been asked
     Reflection *result;
     Loc loc;
-    const Expansion *text; // or NULL
     Diags *diags;
 } Reflector;
 

@@ -187,10 +187,10 @@ bool reflect_read_module(SpirvModule *module, Arena *arena, Spirv code) {
     return spvk_module_read(module);
 }
 
-const Reflection *reflect_shader(Arena *arena, Arena *scratch, Spirv unoptimised, Spirv shipped,
-                                 Loc loc, const Expansion *text, Diags *diags) {
-    Reflector reflector = {arena,      scratch,      .result = ARENA_NEW(arena, Reflection),
-                           .loc = loc, .text = text, .diags = diags};
+const Reflection *reflect_module(Arena *arena, Arena *scratch, Spirv unoptimised, Spirv shipped,
+                                 Loc loc, Diags *diags) {
+    Reflector reflector = {arena, scratch, .result = ARENA_NEW(arena, Reflection), .loc = loc,
+                           .diags = diags};
     if (!reflect_read_module(&reflector.module, scratch, unoptimised) ||
         !reflect_needs(arena, scratch, shipped, reflector.result)) {
         diag_error(diags, loc, "the compiler's output is not well-formed SPIR-V");

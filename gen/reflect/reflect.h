@@ -19,6 +19,11 @@ typedef struct Binding {
     Members storage_members;      // unless the block is one array of scalars or vectors
 } Binding;
 
+typedef struct Conflicting {
+    spvgen_binding info;
+    const char *declared_name;
+} Conflicting;
+
 // Two specialisation constants that have one id, but not the same default or size.
 typedef struct SpecClash {
     spvgen_spec_constant listed;
@@ -67,6 +72,7 @@ typedef struct Reflection {
     Variables inputs;
     Variables outputs;
     VEC(Binding) bindings;
+    const Conflicting *conflict; // NULL, or two aliases in use that no one descriptor can serve
     Members push_constants;
     uint32_t push_constant_size;
     VEC(spvgen_spec_constant) spec_constants;
@@ -116,15 +122,12 @@ typedef struct Metadata {
 // Reads the declarations at their default constants. False if the module is malformed.
 bool reflect_read_module(SpirvModule *module, Arena *arena, Spirv code);
 // Declarations come from `unoptimised`, needs from `shipped`. The result points into neither.
-// NULL after an error, which is reported at `loc`, or at its line in `text` if that is not NULL.
-const Reflection *reflect_shader(Arena *arena, Arena *scratch, Spirv unoptimised, Spirv shipped,
-                                 Loc loc, const Expansion *text, Diags *diags);
-
-static inline const Reflection *reflect_module(Arena *arena, Arena *scratch, Spirv unoptimised,
-                                               Spirv shipped, Loc loc, Diags *diags) {
-    return reflect_shader(arena, scratch, unoptimised, shipped, loc, NULL, diags);
-}
-
+// NULL after an error, which is reported at `loc`.
+const Reflection *reflect_module(Arena *arena, Arena *scratch, Spirv unoptimised, Spirv shipped,
+                                 Loc loc, Diags *diags);
+// Reports a Reflection.conflict as an error, on its lines in the shader's text.
+void reflect_refuse_conflict(const Conflicting pair[2], const char *path, const Expansion *text,
+                             Diags *diags);
 // Of the first entry point. SPVGEN_STAGE_COUNT, whose name is "unknown", if it is none of ours.
 spvgen_stage reflect_stage(Spirv module);
 // With `for_executorch`, a line that spv.cpp cannot register is an error. NULL after an error.

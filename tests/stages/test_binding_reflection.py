@@ -134,6 +134,7 @@ def test_aliases_that_no_descriptor_serves_are_refused(tmp_path, other, use):
     said = build(tmp_path, {"k.comp": text}, status=1).stderr
     parts = ["k.comp:4", "k.comp:5", "'a' (", "'b' (storage_buffer)", "binding 1"]
     assert all(part in said for part in parts), said
+    assert "'spvgen build' will fail" in spvgen("check", tmp_path / "in").stderr
 
 
 def test_push_constants_take_whole_words(tmp_path):

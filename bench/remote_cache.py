@@ -67,8 +67,8 @@ class Checkouts:
         place = Path(tempfile.mkdtemp(dir=self.work))
         shutil.copytree(self.tree, place / "tree")
         os.chdir(place)
-        command = [self.spvgen, "build", "tree", "-o", "out", "--remote-cache", url]
-        cost = measure([*command, *self.flags])
+        command = [self.spvgen, "build", "tree", "-o", "out", *self.flags]
+        cost = measure([*command, "--remote-cache", url] if url else command)
         self.first_output = self.first_output or place / "out"
         names = [path.name for path in self.first_output.iterdir() if path.is_file()]
         if filecmp.cmpfiles(self.first_output, place / "out", names, shallow=False)[0] != names:
@@ -86,7 +86,8 @@ def main() -> None:
     parser.add_argument("tree", type=Path)
     parser.add_argument("flags", nargs="*", help="for spvgen build, after --")
     options = parser.parse_args()
-    os.environ.pop("SPVGEN_CACHE_DIR", None)
+    for name in "SPVGEN_CACHE_DIR", "SPVGEN_REMOTE_CACHE":
+        os.environ.pop(name, None)
 
     with tempfile.TemporaryDirectory() as work:
         program, tree = str(options.spvgen.resolve()), options.tree.resolve()

@@ -158,7 +158,7 @@ def signature_version_4(method, path, headers):
     headers = {name.lower(): value for name, value in headers.items()}
     names = re.search("SignedHeaders=([^,]*)", headers["authorization"])[1]
     assert {"host", "x-amz-date", "x-amz-security-token"} <= set(names.split(";"))
-    lines = "".join(f"{name}:{headers.get(name, '')}\n" for name in names.split(";"))
+    lines = "".join(f"{name}:{headers[name]}\n" for name in names.split(";"))
     request = "\n".join([method, path, "", lines, names, headers["x-amz-content-sha256"]])
     scope = [headers["x-amz-date"][:8], "eu-west-1", "s3", "aws4_request"]
     text = ["AWS4-HMAC-SHA256", headers["x-amz-date"], "/".join(scope)]

@@ -85,7 +85,6 @@ static struct curl_slist *make_headers(const Libcurl *curl, const Server *server
     Arena arena = {0};
     StringList lines = {0};
     VEC_PUSH(&arena, &lines, "Content-Type: application/octet-stream");
-    VEC_PUSH(&arena, &lines, "Expect:"); // which would cost a PUT a second round trip
     if (server && server->s3_region) {
         // The envelope has a digest of its own.
         VEC_PUSH(&arena, &lines, "x-amz-content-sha256: UNSIGNED-PAYLOAD");

@@ -25,6 +25,7 @@ endif()
 if(TARGET spvgen)
   install(DIRECTORY schema/ examples/starters DESTINATION "${CMAKE_INSTALL_DATADIR}/spvgen"
     PATTERN __pycache__ EXCLUDE)
+  install(DIRECTORY bazel DESTINATION "${CMAKE_INSTALL_DATADIR}/spvgen")
   install(TARGETS spvgen EXPORT spvgenProgram)
   install(EXPORT spvgenProgram NAMESPACE spvgen:: DESTINATION "${package_dir}")
   if(BUILD_SHARED_LIBS)

@@ -1,12 +1,15 @@
 # ./dev full: the slow tests, and every configuration besides the default one.
 # shellcheck shell=bash disable=SC2154 # ./dev shares variables with the files it sources
 
+source "$root/scripts/bazel.sh"
 source "$root/scripts/windows.sh"
 
 full_steps=(
     demo slow address thread current-shaderc current-driver shared
-    no-shaderc no-remote-cache no-zstd no-backend no-profiling autocrlf windows clang-cl
+    no-shaderc no-remote-cache no-zstd no-backend no-profiling autocrlf windows clang-cl bazel
 )
+# These run only when named. They depend on Debian unstable, which changes from day to day.
+extra_steps=(buildbox)
 matrix=$root/build-full
 
 # Unoptimised and without debug information, so that most objects are equal in every
@@ -141,11 +144,12 @@ full() {
     local build=$1 step
     shift
     if [[ ${1:-} == --list ]]; then
-        printf '%s\n' "${full_steps[@]}"
+        printf '%s\n' "${full_steps[@]}" "${extra_steps[@]}"
         return
     fi
     for step in "$@"; do
-        [[ " ${full_steps[*]} " == *" $step "* ]] || die "the steps are: ${full_steps[*]}"
+        [[ " ${full_steps[*]} ${extra_steps[*]} " == *" $step "* ]] ||
+            die "the steps are: ${full_steps[*]} ${extra_steps[*]}"
     done
     need "${build_packages[@]}" "${driver_packages[@]}" "${test_packages[@]}" "${full_packages[@]}"
     export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache

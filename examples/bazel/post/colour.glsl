@@ -1,0 +1,1 @@
+vec4 tonemap(vec4 light) { return light / (1 + light); }

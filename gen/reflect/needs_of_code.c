@@ -64,6 +64,11 @@ static const SpirvType *result_type(const Scan *scan, Instruction instruction) {
     return module_type(scan->module, operand(instruction, 1));
 }
 
+static bool is_below_vulkan_1_3(const Scan *scan) {
+    enum { SPIRV_1_6 = 0x10600 };
+    return scan->module->code.words[SPIRV_VERSION_WORD] < SPIRV_1_6;
+}
+
 static bool is_constant(const Scan *scan, uint32_t id) {
     return module_node(scan->module, id)->constant != NULL;
 }
@@ -190,7 +195,6 @@ static bool allows(const Scan *scan, Instruction variable, const SpirvType *type
 }
 
 static void scan_variable(Scan *scan, Instruction in) {
-    enum { SPIRV_1_6 = 0x10600 };
     const SpirvType *type = module_variable_type(scan->module, in)->leaf;
     bool is_buffer = is_storage_buffer(scan, in, type);
     bool is_image = is_storage_image(type);
@@ -202,7 +206,7 @@ static void scan_variable(Scan *scan, Instruction in) {
             FEATURE_vertexPipelineStoresAndAtomics);
     // 07954, 07955. From Vulkan 1.3, this is up to the format of the image that is bound.
     if (is_image && operand(type->declaration, IMAGE_FORMAT) == SpvImageFormatUnknown &&
-        scan->module->code.words[SPIRV_VERSION_WORD] < SPIRV_1_6) {
+        is_below_vulkan_1_3(scan)) {
         need_if(scan, writes, FEATURE_shaderStorageImageWriteWithoutFormat);
         need_if(scan, allows(scan, in, type, SpvDecorationNonReadable),
                 FEATURE_shaderStorageImageReadWithoutFormat);
@@ -324,7 +328,8 @@ static void scan_instruction(Scan *scan, Instruction in) {
             scan_fast_math(scan, type_of_value(scan, operand(in, 1)), operand(in, 3));
         }
         break;
-    case SpvOpTypeCooperativeMatrixKHR: // 10164
+    case SpvOpTypeCooperativeMatrixKHR: // 10164, 10770
+        need_if(scan, is_below_vulkan_1_3(scan), FEATURE_computeFullSubgroups);
         need_if(scan, module_constant(scan->module, operand(in, 3)).bits == SpvScopeWorkgroup,
                 FEATURE_cooperativeMatrixWorkgroupScope);
         break;

@@ -166,6 +166,11 @@ CASES = {
     "float8": Case("shaderFloat8", f"EXT_float_e4m3 {TYPES}", "", "x = float(floate4m3_t(x));"),
     "long_vector": Case("longVector", "EXT_long_vector",
                         "layout(binding = 1) buffer B { vector<float, 8> v; };", "x = v[5];"),
+    "cooperative": Case(
+        "cooperativeMatrix vulkanMemoryModel computeFullSubgroups",
+        "KHR_cooperative_matrix KHR_memory_scope_semantics", "",
+        "coopmat<float, gl_ScopeSubgroup, 8, 8, gl_MatrixUseAccumulator> m;"
+        "coopMatLoad(m, y, 0, 8, 0); coopMatStore(m, y, 0, 8, 1);"),
     "dot_product": Case("shaderIntegerDotProduct", "EXT_integer_dot_product", "",
                         "n = dotPacked4x8EXT(n, n);"),
 }

@@ -100,6 +100,9 @@ static void make_pipeline(VkDevice device) {
     VkComputePipelineCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
         .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                  .flags = shader.features.has[FEATURE_computeFullSubgroups]
+                               ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
+                               : 0,
                   .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                   .pName = "main"}};
     require(vkCreatePipelineLayout(device, &layout_info, NULL, &info.layout) == 0, "make a layout");

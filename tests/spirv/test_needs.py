@@ -60,6 +60,32 @@ def test_the_first_keys_keep_their_meaning(built):
         "AtomicFloat32AddEXT", "SPV_EXT_shader_atomic_float_add"]
 
 
+STORE = "layout(binding = 0) {} buffer B {{ float x; }}; void main() {{ {} }}"
+OTHER_STAGES = {
+    "reads.frag": ("", STORE.format("readonly", "gl_FragDepth = x;")),
+    "writes.frag": ("fragmentStoresAndAtomics", STORE.format("", "x = 1;")),
+    "writes.vert": ("vertexPipelineStoresAndAtomics", STORE.format("writeonly", "x = 1;")),
+    "clips.vert": ("shaderClipDistance", "void main() { gl_ClipDistance[0] = 1; }"),
+    "draws.vert": ("shaderDrawParameters", "void main() { gl_Position.x = gl_DrawID; }"),
+    "quads.vert": ("quadOperationsInAllStages", "#extension GL_KHR_shader_subgroup_quad : require\n"
+                   "void main() { gl_Position.x = subgroupQuadSwapVertical(gl_VertexIndex); }"),
+    "patch.tesc": ("tessellationShader", "layout(vertices = 3) out; void main() {}"),
+    "cluster.mesh": ("meshShader", "#extension GL_EXT_mesh_shader : require\n"
+                     "layout(points, max_vertices = 1, max_primitives = 1) out; void main() {}"),
+    "start.rgen": ("rayTracingPipeline", "#extension GL_EXT_ray_tracing : require\n"
+                   "void main() {}"),
+}
+
+
+def test_needs_of_other_stages(tmp_path):
+    write_tree(tmp_path, {name: f"#version 460\n{text}\n"
+                          for name, (_, text) in OTHER_STAGES.items()})
+    spvgen("build", *OTHER_STAGES, "-o", "out", "--target-env=vulkan1.2", cwd=tmp_path)
+    shaders = json.loads((tmp_path / "out/shaders.json").read_text())["shaders"]
+    assert {shader["name"]: shader["needs"] for shader in shaders} == {
+        name.replace(".", "_"): needs.split() for name, (needs, _) in OTHER_STAGES.items()}
+
+
 def test_oracle_is_silent_with_the_needs_and_complains_without_any_one(built):
     directory, shaders = built
     wrong, ran = {}, 0
@@ -91,7 +117,7 @@ def test_oracle_is_silent_when_the_backend_enables_the_needs(built):
     for name, shader in shaders.items():
         if shader["needs"] and len(shader["bindings"]) == 1 and not shader["push_constants"]:
             result = spvgen("run", "src", "--variant", name, "-Wno-error=invalid-spirv",
-                            "--validate", "Data:float32=zeros:8", "--groups", "1", cwd=directory,
+                            "--validate", "Data:float32=zeros:80", "--groups", "1", cwd=directory,
                             status=None)
             assert result.returncode == 0 or "the device lacks" in result.stderr, result.stderr
             ran |= {name} if result.returncode == 0 else set()

@@ -2,8 +2,6 @@
 #include "language/builtins.h"
 #include "language/format.h"
 
-#include <string.h>
-
 // Unlike str.strip(), int() and float() do not skip the separators U+001C to U+001F.
 static Str number_text(Machine *m, Str text) {
     machine_spend(m, 16 + text.len);
@@ -175,40 +173,6 @@ static Value run_len(Machine *m, const Call *call) {
     return value_int(value_length(m, call->values[0]));
 }
 
-static bool is_instance(Machine *m, const Call *call, Value type) {
-    static const ValueKind kinds[] = {VALUE_BOOL,   VALUE_INT,  VALUE_FLOAT,
-                                      VALUE_STRING, VALUE_LIST, VALUE_TUPLE,
-                                      VALUE_DICT,   VALUE_SET,  VALUE_RANGE};
-    ValueKind kind = call->values[0].kind;
-    machine_spend(m, 8);
-    if (type.kind == VALUE_TUPLE) {
-        bool found = false;
-        machine_enter_value(m);
-        for (size_t i = 0; i < type.list->count && !found; i++) {
-            found = is_instance(m, call, type.list->items[i]);
-        }
-        machine_leave_value(m);
-        return found;
-    }
-    for (size_t i = 0; i < COUNT_OF(kinds) && type.kind == VALUE_BUILTIN; i++) {
-        if (strcmp(type.builtin->name, value_type_name((Value){.kind = kinds[i]})) == 0) {
-            return kind == kinds[i] || (kind == VALUE_BOOL && kinds[i] == VALUE_INT) ||
-                   (kind == VALUE_VARIABLES && kinds[i] == VALUE_DICT);
-        }
-    }
-    if (value_is_exception_type(type)) {
-        return kind == VALUE_EXCEPTION && exception_is_instance(m, call->values[0].exception, type);
-    }
-    m->at = call->places[1];
-    machine_fail(
-        m, "argument 2 of isinstance() must be a type such as int, or a tuple of types, not %s",
-        value_describe(m, type));
-}
-
-static Value run_isinstance(Machine *m, const Call *call) {
-    return value_bool(is_instance(m, call, call->values[1]));
-}
-
 // The surroundings
 
 static Value run_globals(Machine *m, const Call *call) {
@@ -225,17 +189,17 @@ static Value run_locals(Machine *m, const Call *call) {
         machine_fail(m, "locals() is not supported in a comprehension, lambda or nested def; "
                         "use globals() for the variant's parameters");
     }
-    if (frame->snapshot == NULL) {
-        frame->snapshot = dict_new(m, VALUE_DICT).dict;
+    if (frame->locals_dict == NULL) {
+        frame->locals_dict = dict_new(m, VALUE_DICT).dict;
     }
     machine_spend(m, frame->scope->variables.count);
     for (size_t i = 0; i < frame->scope->variables.count; i++) {
         if (frame->slots[i].kind != VALUE_UNSET) {
             Value name = value_string(frame->scope->variables.items[i]);
-            dict_set(m, frame->snapshot, name, frame->slots[i]);
+            dict_set(m, frame->locals_dict, name, frame->slots[i]);
         }
     }
-    return (Value){.kind = VALUE_VARIABLES, .variables.locals = frame->snapshot};
+    return (Value){.kind = VALUE_VARIABLES, .variables.locals = frame->locals_dict};
 }
 
 static void add_joined(Machine *m, const Call *call, Str separator) {
@@ -258,11 +222,6 @@ static Value run_print(Machine *m, const Call *call) {
     return value_none();
 }
 
-static Value run_callable(Machine *m, const Call *call) {
-    (void)m;
-    return value_bool(value_is_callable(call->values[0]));
-}
-
 const Builtin builtin_conversions[] = {
     {"int", run_int, BY_NAME_TOO, 0, {"", "base"}},
     {"float", run_float, BY_POSITION, 0, {""}},
@@ -280,10 +239,8 @@ const Builtin builtin_conversions[] = {
     {"dict", run_dict, ANY_ARGUMENTS, 0, {NULL}},
     {"range", run_range, BY_POSITION, 1, {"", "", ""}},
     {"len", run_len, BY_POSITION, 1, {""}},
-    {"isinstance", run_isinstance, BY_POSITION, 2, {"", ""}},
     {"globals", run_globals, BY_POSITION, 0, {NULL}},
     {"locals", run_locals, BY_POSITION, 0, {NULL}},
     {"print", run_print, THEN_REST, 0, {"sep", "end", "flush"}},
-    {"callable", run_callable, BY_POSITION, 1, {""}},
     {0},
 };

@@ -10,7 +10,7 @@ static Value apply_key(Machine *m, Value key, Value item) {
 
 // A set may be read in any order when its members are all integers or all strings and no key
 // function can make two of them tie.
-static Value in_any_order(Machine *m, Value iterable, Value key) {
+static Value allow_set_if_order_is_moot(Machine *m, Value iterable, Value key) {
     if (iterable.kind != VALUE_SET || value_is_given(key)) {
         return iterable;
     }
@@ -26,7 +26,7 @@ static Value in_any_order(Machine *m, Value iterable, Value key) {
 
 // Reductions
 
-static bool finds_truth(Machine *m, Value iterable, bool wanted) {
+static bool has_item_with_truth(Machine *m, Value iterable, bool wanted) {
     Iterator *iterator = value_iterate(m, iterable);
     for (Value item; iterator_next(m, iterator, &item);) {
         if (value_is_true(m, item) == wanted) {
@@ -37,11 +37,11 @@ static bool finds_truth(Machine *m, Value iterable, bool wanted) {
 }
 
 static Value run_any(Machine *m, const Call *call) {
-    return value_bool(finds_truth(m, call->values[0], true));
+    return value_bool(has_item_with_truth(m, call->values[0], true));
 }
 
 static Value run_all(Machine *m, const Call *call) {
-    return value_bool(!finds_truth(m, call->values[0], false));
+    return value_bool(!has_item_with_truth(m, call->values[0], false));
 }
 
 static Value run_sum(Machine *m, const Call *call) {
@@ -64,7 +64,7 @@ static Value extreme(Machine *m, const Call *call, Operator beats) {
                      call->builtin->name);
     }
     Value source = call->rest_count == 1 ? call->rest[0].value : arguments_as_tuple(m, call);
-    Iterator *iterator = value_iterate(m, in_any_order(m, source, key));
+    Iterator *iterator = value_iterate(m, allow_set_if_order_is_moot(m, source, key));
     Value best = fallback;
     Value best_rank = {0};
     for (Value item; iterator_next(m, iterator, &item);) {
@@ -136,7 +136,7 @@ static void merge_sort(Machine *m, const Sort *sort, size_t start, size_t end) {
 }
 
 Value list_sorted(Machine *m, Value iterable, Value key, bool reverse) {
-    const List *items = list_from(m, VALUE_LIST, in_any_order(m, iterable, key)).list;
+    const List *items = list_from(m, VALUE_LIST, allow_set_if_order_is_moot(m, iterable, key)).list;
     Value *ranks = machine_alloc(m, items->count, sizeof *ranks);
     Sort sort = {
         .ranks = ranks,

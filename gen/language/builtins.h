@@ -36,6 +36,7 @@ extern const Builtin builtin_conversions[];
 extern const Builtin builtin_numeric[];
 extern const Builtin builtin_iteration[];
 extern const Builtin builtin_math[];
+extern const Builtin builtin_type_tests[];
 extern const Builtin builtin_exceptions[];
 extern const Builtin builtin_itertools[]; // chain() comes first
 extern const Builtin builtin_textwrap[];
@@ -70,6 +71,9 @@ Value dict_run_update(Machine *m, Value dict, const Call *call);
 
 // builtin_iteration.c
 Value list_sorted(Machine *m, Value iterable, Value key, bool reverse);
+
+// types.c
+const char *value_own_name(Machine *m, Value value); // its __name__, or NULL
 
 // exceptions.c
 bool value_is_exception_type(Value value);

@@ -183,7 +183,7 @@ static Value evaluate_module(Machine *m, const Node *node) {
     return module_import(m, node->name);
 }
 
-static Value evaluate_fault(Machine *m, const Node *node) {
+static Value evaluate_deferred_error(Machine *m, const Node *node) {
     machine_fail(m, "%.*s", STR_ARG(node->name));
 }
 
@@ -212,7 +212,7 @@ static Value (*const evaluators[])(Machine *, const Node *) = {
     [NODE_FUNCTION] = evaluate_function,
     [NODE_NAMED] = evaluate_named,
     [NODE_MODULE] = evaluate_module,
-    [NODE_FAULT] = evaluate_fault,
+    [NODE_DEFERRED_ERROR] = evaluate_deferred_error,
 };
 
 Value machine_evaluate(Machine *m, const Node *node) {

@@ -96,8 +96,11 @@ void raise_execute(Machine *m, const Node *node) {
         machine_raise(m, TYPE_ERROR, "cannot raise %s; write raise Exception(\"text\")",
                       value_describe(m, value));
     }
-    if (node->children.count > 1) {
-        machine_evaluate(m, child(node, 1));
+    Value cause = node->children.count > 1 ? machine_evaluate(m, child(node, 1)) : value_none();
+    if (cause.kind != VALUE_NONE && cause.kind != VALUE_EXCEPTION &&
+        !value_is_exception_type(cause)) {
+        machine_raise(m, TYPE_ERROR, "%s cannot be the cause of an exception",
+                      value_describe(m, cause));
     }
     Exception exception = *value.exception;
     if (exception.message != NULL) {

@@ -193,7 +193,7 @@ static void (*const plain_statements[])(Machine *, const Node *) = {
     [NODE_TEXT] = print_run,
     [NODE_LINE] = print_line,
     [NODE_ASSIGN] = execute_assignment,
-    [NODE_UPDATE] = execute_update,
+    [NODE_AUGMENTED_ASSIGN] = execute_update,
     [NODE_RAISE] = raise_execute,
     [NODE_ASSERT] = assert_execute,
     [NODE_DELETE] = execute_delete,
@@ -218,8 +218,8 @@ static Flow execute(Machine *m, const Node *node, Value *returned) {
         return FLOW_BREAK;
     case NODE_CONTINUE:
         return FLOW_CONTINUE;
-    case NODE_DECLARE:
-    case NODE_NONLOCAL:
+    case NODE_DECLARE_GLOBAL:
+    case NODE_DECLARE_NONLOCAL:
     case NODE_ANNOTATED:
         return FLOW_NEXT;
     default:

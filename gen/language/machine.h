@@ -15,7 +15,7 @@ struct Frame {
     Frame *enclosing;
     const Scope *scope;
     Value *slots;
-    Dict *snapshot; // what locals() gave
+    Dict *locals_dict; // what locals() gave
 };
 
 typedef struct CallSite {

@@ -1,7 +1,7 @@
 // What `import` can reach: a few modules written in C, and the preludes.
 #include "language/builtins.h"
 
-static Value annotation(Machine *m, const Call *call) {
+static Value run_type_variable(Machine *m, const Call *call) {
     (void)m;
     (void)call;
     return (Value){.kind = VALUE_ANNOTATION};
@@ -14,7 +14,7 @@ static Value run_cast(Machine *m, const Call *call) {
 
 static const Builtin typing_functions[] = {
     {"cast", run_cast, BY_NAME_TOO, 2, {"typ", "val"}},
-    {"TypeVar", annotation, ANY_ARGUMENTS, 0, {NULL}},
+    {"TypeVar", run_type_variable, ANY_ARGUMENTS, 0, {NULL}},
     {0},
 };
 
@@ -89,7 +89,7 @@ Value module_member(Machine *m, Value module, Str name) {
         return builtin_value(function);
     }
     if (built_in->has_annotations) {
-        return str_is(name, "TYPE_CHECKING") ? value_bool(false) : annotation(m, NULL);
+        return str_is(name, "TYPE_CHECKING") ? value_bool(false) : type_from_typing(name);
     }
     Suggestion similar = {.wanted = name};
     if (built_in->functions == builtin_math) {

@@ -2,14 +2,11 @@
 // reach: none of them touches a file, the environment or another program.
 #include "language/builtins.h"
 
-enum { MAX_TABLES = 4 };
+enum { MAX_TABLES = 5 };
 
 // Unused places are NULL.
 static const Builtin *const functions[MAX_TABLES] = {
-    builtin_conversions,
-    builtin_numeric,
-    builtin_iteration,
-    builtin_exceptions,
+    builtin_conversions, builtin_numeric, builtin_iteration, builtin_type_tests, builtin_exceptions,
 };
 
 static const Builtin *const methods[VALUE_KIND_COUNT][MAX_TABLES] = {
@@ -74,20 +71,18 @@ static bool is_word_of(const char *words, Str name) {
 bool builtin_is_left_out(Str name) {
     return is_word_of("__import__ ascii bytearray bytes compile complex delattr dir eval exec exit "
                       "frozenset getattr hasattr hash id input issubclass memoryview object oct "
-                      "open quit setattr slice super type vars ",
+                      "open quit setattr slice super vars ",
                       name);
-}
-
-bool value_is_type(Value value) {
-    return value.kind == VALUE_ANNOTATION ||
-           (value.kind == VALUE_BUILTIN &&
-            is_word_of("bool dict float int list set str tuple ", str_from(value.builtin->name)));
 }
 
 Value value_attribute(Machine *m, Value object, Str name) {
     machine_spend(m, 4);
     if (object.kind == VALUE_MODULE) {
         return module_member(m, object, name);
+    }
+    const char *own_name = str_is(name, "__name__") ? value_own_name(m, object) : NULL;
+    if (own_name != NULL) {
+        return value_string(str_from(own_name));
     }
     Suggestion similar = {.wanted = name};
     bool is_builtin = object.kind == VALUE_BUILTIN;

@@ -113,7 +113,7 @@ static Value combine_others(Machine *m, Operator operation, Value a, Value b) {
     if (operation == OP_BIT_OR &&
         ((value_is_type(a) && (value_is_type(b) || b.kind == VALUE_NONE)) ||
          (a.kind == VALUE_NONE && value_is_type(b)))) {
-        return (Value){.kind = VALUE_ANNOTATION};
+        return type_union(a, b);
     }
     const char *message =
         str_format(m->scratch, "'%s' does not apply to %s and %s", symbols[operation],

@@ -52,12 +52,12 @@ static Node *parse_arithmetic(Parser *p, unsigned loosest) {
     return left;
 }
 
-static Node *parse_link(Parser *p) {
+static Node *parse_comparison_step(Parser *p) {
     Operator operation = parser_sees(p, "not") ? OP_NOT_IN : next_operator(p);
     if (operation < OP_EQUAL) {
         return NULL;
     }
-    Node *link = new_operation(p, NODE_LINK, operation);
+    Node *link = new_operation(p, NODE_COMPARISON_STEP, operation);
     if (operation == OP_NOT_IN) {
         parser_expect(p, "in");
     } else if (operation == OP_IS && parser_accept(p, "not")) {
@@ -73,12 +73,12 @@ static Node *parse_inversion(Parser *p) {
         return node_wrap(p, NODE_NOT, at, parse_nested(p, parse_inversion));
     }
     Node *first = parse_arithmetic(p, 0);
-    Node *link = parse_link(p);
+    Node *link = parse_comparison_step(p);
     if (link == NULL) {
         return first;
     }
     Node *node = node_wrap(p, NODE_COMPARISON, at, first);
-    for (; link != NULL; link = parse_link(p)) {
+    for (; link != NULL; link = parse_comparison_step(p)) {
         node_add(p, node, link);
     }
     return node;

@@ -26,7 +26,7 @@ static Node *parse_assignment(Parser *p) {
     }
     const Token *token = p->token;
     if (token->kind == TOKEN_SYMBOL && token->text.len > 1 && str_ends_with(token->text, "=")) {
-        Node *update = node_wrap(p, NODE_UPDATE, token->at, value);
+        Node *update = node_wrap(p, NODE_AUGMENTED_ASSIGN, token->at, value);
         update->operation = operator_from_symbol(str_slice(token->text, 0, token->text.len - 1));
         if (update->operation == OP_NONE) {
             parser_expected(p, "the end of the statement");
@@ -170,10 +170,10 @@ static Node *parse_simple_statement(Parser *p) {
         return parse_assert(p);
     }
     if (parser_accept(p, "global")) {
-        return parse_declaration(p, NODE_DECLARE);
+        return parse_declaration(p, NODE_DECLARE_GLOBAL);
     }
     if (parser_accept(p, "nonlocal")) {
-        return parse_declaration(p, NODE_NONLOCAL);
+        return parse_declaration(p, NODE_DECLARE_NONLOCAL);
     }
     if (parser_accept(p, "del")) {
         return parse_delete(p);
@@ -289,14 +289,14 @@ static Node *parse_try(Parser *p, uint32_t at) {
 
 // Text
 
-// The format passes a substitution to str(), so one trailing comma is harmless and a second value
-// is an error when the line runs.
+// ExecuTorch's generator passes a substitution to str(), so one trailing comma is harmless and a
+// second value is an error when the line runs.
 static Node *parse_substitution(Parser *p) {
     Node *value = parse_expression(p);
     uint32_t comma = p->token->at;
     if (parser_accept(p, ",") && parser_sees_expression(p)) {
         parse_expression_list(p);
-        value = node_new(p, NODE_FAULT, comma);
+        value = node_new(p, NODE_DEFERRED_ERROR, comma);
         value->name = STR("a substitution holds one value; put a tuple in parentheses");
     }
     if (!parser_accept_kind(p, TOKEN_SUBSTITUTION_END)) {

@@ -61,7 +61,7 @@ static Frame *copy_frame(Machine *m, const Frame *original) {
         Frame *frame = copy;
         frame->enclosing = copy_frame(m, frame->enclosing);
         frame->slots = copy_values(m, frame->slots, frame->scope->variables.count);
-        frame->snapshot = copy_dict(m, frame->snapshot);
+        frame->locals_dict = copy_dict(m, frame->locals_dict);
     }
     return copy;
 }

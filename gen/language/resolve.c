@@ -123,10 +123,10 @@ static void visit(Resolver *r, Namespace *names, Node *node) {
         binding_of(p, names, node->name)->is_used = true;
         VEC_PUSH(&p->temporary, &r->uses, (Use){node, names});
         return;
-    case NODE_DECLARE:
+    case NODE_DECLARE_GLOBAL:
         declare(p, names, node, "global")->is_declared_global = true;
         return;
-    case NODE_NONLOCAL:
+    case NODE_DECLARE_NONLOCAL:
         declare(p, names, node, "nonlocal")->is_declared_nonlocal = true;
         VEC_PUSH(&p->temporary, &r->uses, (Use){node, names});
         return;
@@ -152,7 +152,7 @@ static void visit(Resolver *r, Namespace *names, Node *node) {
     case NODE_FOR:
     case NODE_DELETE:
     case NODE_ANNOTATED:
-    case NODE_UPDATE:
+    case NODE_AUGMENTED_ASSIGN:
         bind_target(p, names, child(node, 0));
         break;
     default:
@@ -181,7 +181,7 @@ static void resolve_use(Parser *p, const Use *use) {
         if (binding != NULL && binding->is_declared_global) {
             break;
         }
-        if (binding != NULL && binding->is_local && node->kind == NODE_NONLOCAL) {
+        if (binding != NULL && binding->is_local && node->kind == NODE_DECLARE_NONLOCAL) {
             return;
         }
         if (binding != NULL && binding->is_local) {
@@ -191,7 +191,7 @@ static void resolve_use(Parser *p, const Use *use) {
             return;
         }
     }
-    if (node->kind == NODE_NONLOCAL) {
+    if (node->kind == NODE_DECLARE_NONLOCAL) {
         parser_fail(p, node->at, "no enclosing def has a variable '%.*s'", STR_ARG(node->name));
     }
     node->kind = NODE_GLOBAL;

@@ -65,44 +65,44 @@ static Value run_title(Machine *m, const Call *call) {
     return value_string((Str){changed, text.len});
 }
 
-typedef struct Census {
+typedef struct CharacterCounts {
     size_t upper;
     size_t lower;
     size_t digits;
-} Census;
+} CharacterCounts;
 
-static Census take_census(Machine *m, const Call *call) {
+static CharacterCounts count_characters(Machine *m, const Call *call) {
     Str text = scanned_self(m, call);
     require_ascii(m, call);
-    Census census = {0};
+    CharacterCounts counts = {0};
     for (size_t i = 0; i < text.len; i++) {
-        census.upper += char_lower(text.ptr[i]) != text.ptr[i];
-        census.lower += char_upper(text.ptr[i]) != text.ptr[i];
-        census.digits += char_is_digit(text.ptr[i]);
+        counts.upper += char_lower(text.ptr[i]) != text.ptr[i];
+        counts.lower += char_upper(text.ptr[i]) != text.ptr[i];
+        counts.digits += char_is_digit(text.ptr[i]);
     }
-    return census;
+    return counts;
 }
 
 static Value run_isalpha(Machine *m, const Call *call) {
-    Census census = take_census(m, call);
+    CharacterCounts counts = count_characters(m, call);
     return value_bool(call->self.string.len > 0 &&
-                      census.upper + census.lower == call->self.string.len);
+                      counts.upper + counts.lower == call->self.string.len);
 }
 
 static Value run_isalnum(Machine *m, const Call *call) {
-    Census census = take_census(m, call);
+    CharacterCounts counts = count_characters(m, call);
     return value_bool(call->self.string.len > 0 &&
-                      census.upper + census.lower + census.digits == call->self.string.len);
+                      counts.upper + counts.lower + counts.digits == call->self.string.len);
 }
 
 static Value run_isupper(Machine *m, const Call *call) {
-    Census census = take_census(m, call);
-    return value_bool(census.upper > 0 && census.lower == 0);
+    CharacterCounts counts = count_characters(m, call);
+    return value_bool(counts.upper > 0 && counts.lower == 0);
 }
 
 static Value run_islower(Machine *m, const Call *call) {
-    Census census = take_census(m, call);
-    return value_bool(census.lower > 0 && census.upper == 0);
+    CharacterCounts counts = count_characters(m, call);
+    return value_bool(counts.lower > 0 && counts.upper == 0);
 }
 
 // Splitting and joining

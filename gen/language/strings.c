@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MAX_FIELD_NESTING = 2 }; // f"{x:{width}}", as in Python 3.11
+enum { MAX_FIELD_NESTING = 2 }; // f"{x:{width}}"
 
 typedef struct Literal {
     Code body;
@@ -96,16 +96,56 @@ static size_t quote_length(Str text, size_t i) {
     return char_at(text, i + 1) == text.ptr[i] && char_at(text, i + 2) == text.ptr[i] ? 3 : 1;
 }
 
-// The index of the closing quote of the string that opens at `open`.
+static size_t field_expression_end(Parser *p, const Code *body, size_t i);
+
+static bool has_f_prefix(Str text, size_t quote) {
+    size_t start = quote;
+    while (start > 0 && quote - start < 3 && char_is_word(text.ptr[start - 1])) {
+        start--;
+    }
+    Str prefix = str_slice(text, start, quote);
+    return chars_equal_folded(prefix, "f") || chars_equal_folded(prefix, "rf") ||
+           chars_equal_folded(prefix, "fr");
+}
+
+// Where the text of an f-string goes on after the brace at `i`.
+static size_t pass_brace(Parser *p, const Code *code, size_t i, size_t *open_fields) {
+    char brace = code->text.ptr[i];
+    if (*open_fields == 0 && char_at(code->text, i + 1) == brace) {
+        return i + 2;
+    }
+    if (brace == '}') {
+        *open_fields -= *open_fields > 0;
+        return i + 1;
+    }
+    ++*open_fields;
+    if (++p->nesting > LANGUAGE_MAX_NESTING) {
+        parser_fail_nesting(p, code_at(code, i));
+    }
+    size_t end = field_expression_end(p, code, i + 1);
+    p->nesting--;
+    return end;
+}
+
+// The index of the closing quote of the string that opens at `open`. As since Python 3.12, the
+// expression of an f-string's field may hold any quotes.
 static size_t closing_quote(Parser *p, const Code *code, size_t open) {
     Str text = code->text;
     size_t length = quote_length(text, open);
-    for (size_t i = open + length; i < text.len; i += text.ptr[i] == '\\' ? 2 : 1) {
-        if (text.ptr[i] == '\n' && length == 1) {
+    bool has_fields = has_f_prefix(text, open);
+    size_t open_fields = 0;
+    for (size_t i = open + length; i < text.len;) {
+        char c = text.ptr[i];
+        if (c == '\n' && length == 1) {
             parser_fail(p, code_at(code, open), "the string is not closed on its line");
         }
-        if (text.ptr[i] == text.ptr[open] && quote_length(text, i) >= length) {
+        if (c == text.ptr[open] && quote_length(text, i) >= length) {
             return i;
+        }
+        if (has_fields && (c == '{' || c == '}')) {
+            i = pass_brace(p, code, i, &open_fields);
+        } else {
+            i += c == '\\' && !char_is_one_of(char_at(text, i + 1), "{}") ? 2 : 1;
         }
     }
     bool cut_by_brace = char_at(p->result->text, position_offset(code_at(code, text.len))) == '}';
@@ -150,8 +190,8 @@ static size_t lex_field(Parser *p, const Literal *literal, size_t open, unsigned
     if (i == body->text.len) {
         parser_fail(p, at, "the f-string field has no closing '}'");
     }
-    if (nesting == MAX_FIELD_NESTING || str_contains(expression.text, "\\")) {
-        parser_fail(p, at, "an f-string field cannot hold a backslash or be nested this deeply");
+    if (nesting == MAX_FIELD_NESTING) {
+        parser_fail(p, at, "an f-string field cannot be nested this deeply in a format");
     }
     Node *field = node_new(p, NODE_FIELD, at);
     if (body->text.ptr[i] == '=') {

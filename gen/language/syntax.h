@@ -34,7 +34,7 @@ typedef enum NodeKind {
     NODE_FIELD,         // value, format specification
     NODE_UNARY,         // operand
     NODE_BINARY,        // left, right
-    NODE_COMPARISON,    // first operand, links
+    NODE_COMPARISON,    // first operand, steps
     NODE_NOT,           // operand
     NODE_AND,           // operands
     NODE_OR,            // operands
@@ -46,34 +46,34 @@ typedef enum NodeKind {
     NODE_FUNCTION,      // parameters, body (a block, or a lambda's expression)
     NODE_NAMED,         // value and target of `target := value`
     NODE_MODULE,
-    NODE_FAULT, // an error that matters only if it is reached; `name` is the message
+    NODE_DEFERRED_ERROR, // matters only if it is reached; `name` is the message
 
     // Parts of expressions
-    NODE_LINK,      // right operand
-    NODE_CLAUSE,    // target, iterable, conditions
-    NODE_STAR,      // iterable to spread
-    NODE_KEYWORD,   // value; a dict to spread if `name` is empty
-    NODE_PARAMETER, // default, if any
+    NODE_COMPARISON_STEP, // right operand
+    NODE_CLAUSE,          // target, iterable, conditions
+    NODE_STAR,            // iterable to spread
+    NODE_KEYWORD,         // value; a dict to spread if `name` is empty
+    NODE_PARAMETER,       // default, if any
 
     // Statements; an expression is one too
-    NODE_BLOCK,     // statements
-    NODE_TEXT,      // whole lines without substitutions
-    NODE_LINE,      // the pieces of a line with substitutions
-    NODE_IF,        // condition and block for each branch, then any else block
-    NODE_FOR,       // target, iterable, block, any else block
-    NODE_WHILE,     // condition, block, any else block
-    NODE_ASSIGN,    // value, targets
-    NODE_UPDATE,    // target, value
-    NODE_RETURN,    // value
-    NODE_RAISE,     // any exception, any cause
-    NODE_TRY,       // block, except clauses, any else block
-    NODE_EXCEPT,    // any types, any name, block
-    NODE_FINALLY,   // block, the block that always follows it
-    NODE_DELETE,    // target
-    NODE_ANNOTATED, // the name of `name: type`, which only makes it local
-    NODE_NONLOCAL,
-    NODE_ASSERT,  // condition, any message
-    NODE_DECLARE, // `global name`
+    NODE_BLOCK,            // statements
+    NODE_TEXT,             // whole lines without substitutions
+    NODE_LINE,             // the pieces of a line with substitutions
+    NODE_IF,               // condition and block for each branch, then any else block
+    NODE_FOR,              // target, iterable, block, any else block
+    NODE_WHILE,            // condition, block, any else block
+    NODE_ASSIGN,           // value, targets
+    NODE_AUGMENTED_ASSIGN, // target, value
+    NODE_RETURN,           // value
+    NODE_RAISE,            // any exception, any cause
+    NODE_TRY,              // block, except clauses, any else block
+    NODE_EXCEPT,           // any types, any name, block
+    NODE_FINALLY,          // block, the block that always follows it
+    NODE_DELETE,           // target
+    NODE_ANNOTATED,        // the name of `name: type`, which only makes it local
+    NODE_DECLARE_NONLOCAL,
+    NODE_ASSERT,         // condition, any message
+    NODE_DECLARE_GLOBAL, // `global name`
     NODE_BREAK,
     NODE_CONTINUE,
 } NodeKind;

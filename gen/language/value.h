@@ -32,9 +32,11 @@ typedef enum ValueKind {
     VALUE_MODULE,
     VALUE_VARIABLES, // what locals() and globals() return
     VALUE_EXCEPTION,
-    VALUE_ANNOTATION, // List[int], `...` and the like, which nothing looks into
+    VALUE_ANNOTATION, // List[int], `...` and the like
     VALUE_KIND_COUNT,
 } ValueKind;
+
+#define KIND_BIT(kind) (UINT32_C(1) << (kind))
 
 typedef struct List {
     Value *items;
@@ -75,6 +77,7 @@ struct Value {
         const Builtin *builtin;
         const struct Method *method;
         const struct Exception *exception;
+        uint32_t kinds; // of an annotation: the KIND_BITs of its instances, or 0 if not known
     };
 };
 
@@ -226,8 +229,11 @@ Value value_unary(Machine *m, Operator operation, Value operand);
 Value value_binary(Machine *m, Operator operation, Value a, Value b);
 Value value_update(Machine *m, Operator operation, Value a, Value b); // a += b and the like
 
-// names.c. Whether it can be part of a type annotation, as int and List[int] can.
-bool value_is_type(Value value);
+// types.c
+bool value_is_type(
+    Value value); // whether it can be part of an annotation, as int and List[int] can
+Value type_union(Value a, Value b);
+Value type_from_typing(Str name);
 
 // numbers.c
 Value integer_binary(Machine *m, Operator operation, int64_t a, int64_t b);

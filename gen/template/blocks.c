@@ -8,8 +8,8 @@
 #include <string.h>
 
 typedef struct Block {
-    Str margin;
-    Str cut;
+    Str margin; // what each of its lines begins with
+    Str cut;    // the part of that which is not printed
 } Block;
 
 typedef VEC(uint32_t) LineNumbers;
@@ -23,7 +23,7 @@ typedef struct Layout {
         Str indent;
         const char *margin;
         size_t cut;
-    } ahead; // see next_cut()
+    } ahead; // the last question put to next_cut(), and its answer
 
     const Line *first_empty; // empty lines wait for the line whose block they join
     size_t empty_count;
@@ -221,7 +221,7 @@ static size_t next_depth(Layout *layout, const Line *line) {
     return next_cut(layout, line) + line->next->code_indent.len;
 }
 
-static bool parts_branches(Layout *layout, const Line *line, Str cut) {
+static bool stands_between_branches(Layout *layout, const Line *line, Str cut) {
     return is_later_branch(line->next) && cut.len <= next_depth(layout, line);
 }
 
@@ -238,7 +238,7 @@ static bool counts_as_empty(Layout *layout, const Line *line) {
     }
     Block block = header != NULL ? opened_block(layout, line)
                                  : layout->blocks[block_holding(layout, line->indent)];
-    if (str_equal(line->text, block.cut) || parts_branches(layout, line, block.cut)) {
+    if (str_equal(line->text, block.cut) || stands_between_branches(layout, line, block.cut)) {
         return true;
     }
     Str next = line->next_indent;
@@ -262,7 +262,7 @@ static bool drops_empty_lines(Layout *layout, const Line *line) {
         return true;
     }
     if (line->kind == LINE_COMMENT && line->next != NULL) {
-        return parts_branches(layout, line, cut) ||
+        return stands_between_branches(layout, line, cut) ||
                (line->next->code_indent.len > 0 && cut.len < next_depth(layout, line));
     }
     return line->kind == LINE_STATEMENT && (is_later_branch(line) || line->code_indent.len > 0);

@@ -85,7 +85,7 @@ static void set_field(Machine *m, Dtype *dtype, Value key, Value value) {
 
 static const Dtype *read_entry(Machine *m, Str name, Value entry) {
     const Value *like =
-        entry.kind == VALUE_DICT ? dict_find(m, entry.dict, value_word("like")) : NULL;
+        entry.kind == VALUE_DICT ? dict_find(m, entry.dict, value_c_string("like")) : NULL;
     const Dtype *model =
         like != NULL && like->kind == VALUE_STRING ? find_built_in(like->string) : NULL;
     if (model == NULL) {
@@ -147,7 +147,7 @@ static void add_extra_names(Machine *m, const Prelude *prelude, Dict *names) {
 const List *dtype_names(Machine *m) {
     Dict *names = dict_new(m, VALUE_SET).dict;
     for (size_t i = 0; i < COUNT_OF(dtypes); i++) {
-        dict_set(m, names, value_word(dtypes[i].name), value_none());
+        dict_set(m, names, value_c_string(dtypes[i].name), value_none());
     }
     add_extra_names(m, m->environment->prelude, names);
     return &names->keys;

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-// Besides LF, the format ends a line wherever Python's splitlines() does.
+// Besides LF, a template's line ends wherever Python's splitlines() does.
 static size_t find_separator(Str text, size_t i) {
     for (; i < text.len; i++) {
         unsigned char c = (unsigned char)text.ptr[i];

@@ -1,3 +1,4 @@
+// --replace-u16vecn, for devices that lack 16-bit integers.
 #include "template/rewrite.h"
 
 #include "base/buf.h"

@@ -29,9 +29,9 @@ const Dtype *argument_dtype(Machine *m, const Call *call, size_t index);
 Storage argument_storage(Machine *m, const Call *call, size_t index);
 void shader_add_buffer_type(Machine *m, const Call *call, size_t dtype_index, Value size);
 // Appends `pattern` to the machine's text, with the next of `values` printed for each '@'.
-void shader_add(Machine *m, const char *pattern, const Value *values);
+void text_add_pattern(Machine *m, const char *pattern, const Value *values);
 
-static inline Value value_word(const char *text) {
+static inline Value value_c_string(const char *text) {
     return value_string(str_from(text));
 }
 

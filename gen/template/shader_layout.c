@@ -10,7 +10,7 @@ static Value argument_or(const Call *call, size_t index, Value otherwise) {
 
 // The default is the word itself, which the shader defines as a macro.
 static Value precision_at(const Call *call, size_t index) {
-    return argument_or(call, index, value_word("PRECISION"));
+    return argument_or(call, index, value_c_string("PRECISION"));
 }
 
 static Value slot_number(Machine *m, const Call *call) {
@@ -29,7 +29,7 @@ static Value finish(Machine *m, const Call *call, size_t start) {
 
 static Value declare(Machine *m, const Call *call, const char *pattern, const Value *values) {
     size_t start = m->text.len;
-    shader_add(m, pattern, values);
+    text_add_pattern(m, pattern, values);
     return finish(m, call, start);
 }
 
@@ -37,15 +37,15 @@ static Value access_qualifier(Machine *m, const Call *call) {
     Value access = call->values[ACCESS];
     Str name = access.kind == VALUE_STRING ? access.string : STR("");
     if (chars_equal_folded(name, "r")) {
-        return value_word("readonly");
+        return value_c_string("readonly");
     }
     if (chars_equal_folded(name, "w")) {
-        return value_word("writeonly");
+        return value_c_string("writeonly");
     }
     if (access.kind != VALUE_NONE && !chars_equal_folded(name, "rw")) {
         argument_fail(m, call, ACCESS, "'r', 'w' or 'rw'");
     }
-    return value_word("");
+    return value_c_string("");
 }
 
 static Value dimensions_at(Machine *m, const Call *call, size_t index) {
@@ -78,13 +78,13 @@ static Value declare_image(Machine *m, const Call *call, Value precision, Value 
     const Dtype *dtype = argument_dtype(m, call, DTYPE);
     Value slot = slot_number(m, call);
     return declare(m, call, "layout(set = 0, binding = @, @) uniform @ restrict @ @image@D @;",
-                   (Value[]){slot, value_word(dtype->image_format), precision,
-                             access_qualifier(m, call), value_word(dtype->prefix), dimensions,
+                   (Value[]){slot, value_c_string(dtype->image_format), precision,
+                             access_qualifier(m, call), value_c_string(dtype->prefix), dimensions,
                              call->values[NAME]});
 }
 
 static Value declare_sampler(Machine *m, const Call *call, Value precision, Value dimensions) {
-    Value prefix = value_word(argument_dtype(m, call, DTYPE)->prefix);
+    Value prefix = value_c_string(argument_dtype(m, call, DTYPE)->prefix);
     return declare(
         m, call, "layout(set = 0, binding = @) uniform @ @sampler@D @;",
         (Value[]){slot_number(m, call), precision, prefix, dimensions, call->values[NAME]});
@@ -128,19 +128,19 @@ static Value run_ubo(Machine *m, const Call *call) {
                      value_describe(m, members[call->rest_count - 1].value));
     }
     size_t start = m->text.len;
-    shader_add(m, "\nlayout(set = 0, binding = @) uniform @ restrict readonly ",
-               (Value[]){slot_number(m, call), precision_at(call, PRECISION)});
+    text_add_pattern(m, "\nlayout(set = 0, binding = @) uniform @ restrict readonly ",
+                     (Value[]){slot_number(m, call), precision_at(call, PRECISION)});
     for (size_t i = 1; i < call->rest_count; i += 2) {
         if (members[i].value.kind != VALUE_STRING) {
             m->at = members[i].at;
             machine_fail(m, "a member's name in layout_declare_ubo() must be a string, not %s",
                          value_describe(m, members[i].value));
         }
-        shader_add(m, "@_", &members[i].value);
+        text_add_pattern(m, "@_", &members[i].value);
     }
     text_add_c(m, "UBO {\n");
     for (size_t i = 1; i < call->rest_count; i += 2) {
-        shader_add(m, "  @ @;\n", (Value[]){members[i - 1].value, members[i].value});
+        text_add_pattern(m, "  @ @;\n", (Value[]){members[i - 1].value, members[i].value});
     }
     text_add_c(m, "};");
     return finish(m, call, start);

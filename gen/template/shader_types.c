@@ -5,7 +5,7 @@
 
 static const char *const storage_names[] = {"buffer", "texture3d", "texture2d"};
 
-void shader_add(Machine *m, const char *pattern, const Value *values) {
+void text_add_pattern(Machine *m, const char *pattern, const Value *values) {
     for (const char *mark = strchr(pattern, '@'); mark != NULL; mark = strchr(pattern, '@')) {
         text_add(m, (Str){pattern, (size_t)(mark - pattern)});
         value_print(m, *values++);
@@ -16,7 +16,7 @@ void shader_add(Machine *m, const char *pattern, const Value *values) {
 
 static Value filled(Machine *m, const char *pattern, const Value *values) {
     size_t start = m->text.len;
-    shader_add(m, pattern, values);
+    text_add_pattern(m, pattern, values);
     return text_take(m, start);
 }
 
@@ -84,7 +84,7 @@ static Value buffer_type(Machine *m, const Call *call, Value size) {
 }
 
 static Value texture_vector(Machine *m, const Call *call, Value size) {
-    return filled(m, "@vec@", (Value[]){value_word(argument_dtype(m, call, 0)->prefix), size});
+    return filled(m, "@vec@", (Value[]){value_c_string(argument_dtype(m, call, 0)->prefix), size});
 }
 
 static Value run_buffer_scalar_type(Machine *m, const Call *call) {
@@ -105,7 +105,7 @@ static Value run_gvec_type(Machine *m, const Call *call) {
 
 static Value run_texel_component_type(Machine *m, const Call *call) {
     char prefix = argument_dtype(m, call, 0)->prefix[0];
-    return value_word(prefix == 'i' ? "int" : prefix == 'u' ? "uint" : "float");
+    return value_c_string(prefix == 'i' ? "int" : prefix == 'u' ? "uint" : "float");
 }
 
 static Value run_texel_load_type(Machine *m, const Call *call) {
@@ -136,12 +136,12 @@ static Value run_get_higher_precision_dtype(Machine *m, const Call *call) {
 static Value run_define_active_storage_type(Machine *m, const Call *call) {
     static const char *const lines[] = {"#define USING_BUFFER", "#define USING_TEXTURE3D",
                                         "#define USING_TEXTURE2D"};
-    return value_word(lines[argument_storage(m, call, 0)]);
+    return value_c_string(lines[argument_storage(m, call, 0)]);
 }
 
 static void add_extension(Machine *m, const char *name) {
     if (name != NULL) {
-        shader_add(m, "#extension @ : require\n", (Value[]){value_word(name)});
+        text_add_pattern(m, "#extension @ : require\n", (Value[]){value_c_string(name)});
     }
 }
 
@@ -247,7 +247,7 @@ static Value new_image_formats(Machine *m) {
     const List *names = dtype_names(m);
     for (size_t i = 0; i < names->count; i++) {
         dict_set(m, table.dict, names->items[i],
-                 value_word(dtype_find(m, names->items[i].string)->image_format));
+                 value_c_string(dtype_find(m, names->items[i].string)->image_format));
     }
     return table;
 }
@@ -258,7 +258,7 @@ static Value texture_types(Machine *m, const char *pattern) {
     for (int64_t dimensions = 3; dimensions >= 2; dimensions--) {
         Value row = dict_new(m, VALUE_DICT);
         for (size_t i = 0; i < names->count; i++) {
-            Value parts[] = {value_word(dtype_find(m, names->items[i].string)->prefix),
+            Value parts[] = {value_c_string(dtype_find(m, names->items[i].string)->prefix),
                              value_int(dimensions)};
             dict_set(m, row.dict, names->items[i], filled(m, pattern, parts));
         }

@@ -46,6 +46,15 @@ def test_a_file_of_helpers_gives_what_python_gives(tmp_path, form):
     assert dict(zip(cases, lines)) == {name: repr(case()) for name, case in cases.items()}
 
 
+def test_the_f_strings_of_python_3_12(tmp_path):
+    prelude = r'''
+ROWS = {"a": ["x", "y"]}
+TEXT = f"<{"\n".join(f"{row!r:>{len("four")}}" for row in ROWS["a"])}> {{{'}'}}}"
+'''
+    assert expand(tmp_path, "${TEXT}\n", prelude) == "< 'x'\n 'y'> {}}\n"
+    assert "nesting limit" in failure(tmp_path, "", 'f"{' * 100000 + "1" + '}"' * 100000)
+
+
 def test_who_hides_whom(tmp_path):
     first = (
         "A = B = D = N = 'first'\n"

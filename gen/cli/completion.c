@@ -29,6 +29,12 @@ static void add_warning_names(Buf *out) {
     }
 }
 
+// Wherever a directory of shaders may stand, so may a file.
+static ArgumentKind operand_kind(const Command *command) {
+    bool takes_shaders = command->operand_kind == ARGUMENT_DIRECTORY && command != &cache_command;
+    return takes_shaders ? ARGUMENT_FILE : command->operand_kind;
+}
+
 typedef void FlagWriter(Buf *out, const Flag *flag, const char *spelling);
 
 static void add_each_spelling(Buf *out, const Command *command, FlagWriter *write) {
@@ -64,7 +70,7 @@ static const char bash_helpers[] =
     "  for word in \"${COMP_WORDS[@]:2}\"; do\n"
     "    word=${word//[\\\\\\\"\\']/}\n"
     "    word=${word/#\\~/$HOME}\n"
-    "    if [[ -d $word && $previous != = && -z $(_spvgen_value_kind \"$1\" \"$previous\") ]]; "
+    "    if [[ -e $word && $previous != = && -z $(_spvgen_value_kind \"$1\" \"$previous\") ]]; "
     "then\n"
     "      directories+=(\"$word\")\n"
     "    fi\n"
@@ -178,7 +184,7 @@ static void add_bash_operands(Buf *out) {
             add_bash_kind(out, ARGUMENT_CHOICE, (*command)->actions);
         }
         buf_printf(out, "    %s:*", (*command)->name);
-        add_bash_kind(out, (*command)->operand_kind, NULL);
+        add_bash_kind(out, operand_kind(*command), NULL);
     }
     buf_add_text(out, "    -*) echo directory ;;\n  esac\n}\n\n");
 }
@@ -262,7 +268,7 @@ static void add_zsh_command(Buf *out, const Command *command) {
         buf_add_text(out, ")'");
     } else if (command->operand_kind != ARGUMENT_NONE) {
         buf_add_text(out, " \\\n      '*:path:");
-        add_zsh_action(out, command->operand_kind, NULL);
+        add_zsh_action(out, operand_kind(command), NULL);
         buf_add_char(out, '\'');
     }
     buf_add_text(out, " ;;\n");

@@ -172,18 +172,27 @@ static void expand_unit(void *context, size_t index, unsigned worker, Arena *scr
     span_end(span, STAGE_EXPAND, (int)worker, variant->name);
 }
 
+// A header that no shader includes must not fail a build. But where the expanded files are what is
+// asked for, every header is used; beside plain shaders, one that is no valid template is then
+// written as it is.
+static bool header_faults_can_wait(const Project *project) {
+    const Options *options = project->options;
+    bool writes_headers = options->python_flags || (options->emit.outputs & OUTPUT_GLSL);
+    bool can_wait = false;
+    for (size_t i = 0; !can_wait && !writes_headers && i < project->variants.count; i++) {
+        can_wait = project->variants.items[i].is_shader;
+    }
+    for (size_t i = 0; !can_wait && i < project->inputs.tree.templates.count; i++) {
+        const SourceFile *source = &project->inputs.tree.templates.items[i];
+        can_wait = source->is_plain && !source->is_header;
+    }
+    return can_wait;
+}
+
 static void list_sources(Expander *expander) {
     Project *project = expander->project;
     Arena *arena = &project->arena;
-    // Where the expanded files are what is asked for, every header is used. Beside plain shaders,
-    // one that is no valid template is then written as it is.
-    const Options *options = project->options;
-    expander->header_faults_can_wait =
-        !options->python_flags && !(options->emit.outputs & OUTPUT_GLSL);
-    for (size_t i = 0; i < project->inputs.tree.templates.count; i++) {
-        const SourceFile *source = &project->inputs.tree.templates.items[i];
-        expander->header_faults_can_wait |= source->is_plain && !source->is_header;
-    }
+    expander->header_faults_can_wait = header_faults_can_wait(project);
     Map by_source = {0};
     expander->parsed_for_unit = ARENA_ARRAY(arena, Parsed *, project->variants.count);
     for (size_t i = 0; i < project->variants.count; i++) {
@@ -214,7 +223,7 @@ static void collect_unit(Expander *expander, size_t index) {
         diags_free(&unit->diags);
     }
     diags_free(syntax); // so that only a template's first variant reports them
-    if (!file->stands_alone) {
+    if (!file->stands_alone || !unit->variant->is_shader) {
         include_search_add(&project->state->includes, unit->variant, file,
                            has_variants(unit->variant));
     }

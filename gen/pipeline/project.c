@@ -152,6 +152,9 @@ EmitRequest project_emit_request(Project *project) {
             shaders[request.shader_count] = unit->shader;
             shaders[request.shader_count++].expansion = &unit->expansion;
         }
+        if (unit->variant->source->is_spirv) {
+            continue; // it has no text
+        }
         // A header that is no valid template is plain GLSL, in a tree that has some.
         bool is_plain = project->state->files[i].unusable;
         files[request.file_count++] =

@@ -31,8 +31,7 @@ static bool is_allowed_in_c(char c) {
     return c == '_' || (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
 }
 
-char *source_name_from_path(Arena *arena, const char *path) {
-    Str text = without_ending(str_from(path), source_is_spirv(path) ? ".spv" : ".glsl");
+static char *name_for_c(Arena *arena, Str text) {
     char *name = arena_alloc(arena, text.len + 1);
     size_t length = 0;
     for (size_t i = 0; i < text.len; i++) {
@@ -43,6 +42,15 @@ char *source_name_from_path(Arena *arena, const char *path) {
         }
     }
     return name;
+}
+
+char *source_name_from_path(Arena *arena, const char *path) {
+    return name_for_c(arena,
+                      without_ending(str_from(path), source_is_spirv(path) ? ".spv" : ".glsl"));
+}
+
+char *source_header_name(Arena *arena, const char *path) {
+    return name_for_c(arena, str_from(path));
 }
 
 Str source_fold_case(Arena *arena, Str name) {

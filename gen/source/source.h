@@ -50,6 +50,8 @@ bool source_is_hlsl_or_slang(const char *path);
 // A shader's name, from its path: without a last .glsl or .spv, and with _ for each run of
 // characters that C does not allow.
 char *source_name_from_path(Arena *arena, const char *path);
+// The same, but with the whole extension, which keeps it apart from the names of shaders.
+char *source_header_name(Arena *arena, const char *path);
 // A NUL-terminated copy with ASCII letters in lower case, for comparing file names.
 Str source_fold_case(Arena *arena, Str name);
 

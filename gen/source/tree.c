@@ -230,11 +230,8 @@ static void settle_stems(Finder *finder) {
 }
 
 static void name_apart(Finder *finder, Found *found) {
-    if (found->file.is_header) { // the / keeps a last .glsl in the name
-        char *name =
-            source_name_from_path(finder->arena, str_format(finder->arena, "%s/", found->relative));
-        name[strlen(name) - 1] = '\0';
-        found->file.distinct_name = name;
+    if (found->file.is_header) {
+        found->file.distinct_name = source_header_name(finder->arena, found->relative);
     }
 }
 

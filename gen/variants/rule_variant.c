@@ -15,7 +15,7 @@ Parameters rule_parameters(const RuleRunner *runner, Arena *arena, bool with_out
             VEC_PUSH(runner->scratch, &innermost_first, binding);
         }
     }
-    Variables variables = {.arena = runner->scratch};
+    VariableSet variables = {.arena = runner->scratch};
     for (size_t i = innermost_first.count; i-- > 0;) {
         const RuleBinding *binding = innermost_first.items[i];
         Parameter parameter = {binding->named.name, binding->named.value, binding->source,
@@ -212,8 +212,9 @@ static const SourceFile *read_source(RuleRunner *runner, const RuleSource *sourc
         file = named_file_read(runner->list->arena, runner->inputs->walker.store, source->path,
                                is_template, runner->rule->formulas[RULE_SOURCE]->loc,
                                runner->list->diags);
-    }
-    if (file) {
+        if (!file || (!file->is_plain && !rule_add_template_headers(runner, file))) {
+            return NULL;
+        }
         map_put(&runner->tables, files, str_from(source->path), file);
     }
     return file;

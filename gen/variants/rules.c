@@ -285,7 +285,7 @@ static void add_trees(RuleRunner *runner) {
 }
 
 static bool bind_shared_values(RuleRunner *runner) {
-    Variables base = {.arena = runner->scratch};
+    VariableSet base = {.arena = runner->scratch};
     variables_set_base(&base, runner->list->options, false);
     runner->environment.values = NULL;
     for (size_t i = 0; i < base.list.count; i++) {

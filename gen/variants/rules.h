@@ -38,6 +38,7 @@ typedef struct RuleRunner {
     Arena tables;
     Map sources_by_globs; // to RuleSources
     Map files[2];         // by path, as plain GLSL and as templates
+    Map headers;          // by their place: all that the templates include
     bool has_explained_failure;
 } RuleRunner;
 
@@ -56,5 +57,6 @@ const RuleSources *rule_find_sources(RuleRunner *runner);
 // The names of `for` and `let` with copies of their values, and perhaps all the others in scope.
 Parameters rule_parameters(const RuleRunner *runner, Arena *arena, bool with_outer_names);
 bool rule_add_variant(RuleRunner *runner, const RuleSource *source);
+bool rule_add_template_headers(RuleRunner *runner, const SourceFile *template);
 
 #endif

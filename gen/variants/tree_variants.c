@@ -38,14 +38,14 @@ typedef struct Wheel {
 typedef struct Product {
     const Item *item;
     const SourceFile *source;
-    Variables variables; // what they all start from
+    VariableSet variables; // what they all start from
     size_t name_slot;
     size_t variant_name_slot;
     Str base_name;
     Wheel *wheels;
 } Product;
 
-static Cost cost_of_variables(const Variables *variables) {
+static Cost cost_of_variables(const VariableSet *variables) {
     Cost cost = {.settings = variables->list.count};
     for (size_t i = 0; i < variables->list.count; i++) {
         const Parameter *parameter = &variables->list.items[i];
@@ -83,7 +83,7 @@ static bool add_variant(Loader *loader, Variant variant, Str name, Parameter *pa
            variant_list_add(loader->list, variant, name);
 }
 
-static Parameter *copy_parameters(Loader *loader, const Variables *variables) {
+static Parameter *copy_parameters(Loader *loader, const VariableSet *variables) {
     return arena_copy(loader->arena, variables->list.items,
                       variables->list.count * sizeof(Parameter));
 }
@@ -169,7 +169,7 @@ static bool add_current_variant(Loader *loader, const Product *product) {
 }
 
 static bool layer_variables(Loader *loader, const VariantEntry *entry, Product *product) {
-    Variables *variables = &product->variables;
+    VariableSet *variables = &product->variables;
     Datum path = {.kind = DATUM_STRING, .string = str_from(entry->key->loc.path)};
     variables_set_base(variables, loader->list->options, product->source->is_plain);
     variables_set_all(variables, &entry->defaults);
@@ -193,7 +193,7 @@ static bool layer_variables(Loader *loader, const VariantEntry *entry, Product *
 }
 
 static void set_up_wheels(Product *product) {
-    Variables *variables = &product->variables;
+    VariableSet *variables = &product->variables;
     product->wheels = ARENA_ARRAY(variables->arena, Wheel, product->item->axes.count);
     for (size_t i = 0; i < product->item->axes.count; i++) {
         const Axis *axis = product->item->axes.items[i];
@@ -349,7 +349,7 @@ static bool is_other_stage(const SourceFile *source) {
 
 static bool add_template_without_entry(Loader *loader, const SourceFile *source) {
     arena_reset(&loader->item_scratch);
-    Variables variables = {.arena = &loader->item_scratch};
+    VariableSet variables = {.arena = &loader->item_scratch};
     variables_set_base(&variables, loader->list->options, source->is_plain);
     Variant variant = {
         .source = source, .origin = FILE_LOC(source->path), .is_shader = !source->is_header};

@@ -4,7 +4,7 @@
 
 enum { LONGEST_NUMBER = 64 }; // as text
 
-size_t variables_slot(Variables *variables, Str name) {
+size_t variables_slot(VariableSet *variables, Str name) {
     size_t *slot = map_get(&variables->slots, name);
     if (!slot) {
         slot = arena_copy(variables->arena, &variables->list.count, sizeof *slot);
@@ -14,18 +14,19 @@ size_t variables_slot(Variables *variables, Str name) {
     return *slot;
 }
 
-void variables_set(Variables *variables, Parameter parameter) {
+void variables_set(VariableSet *variables, Parameter parameter) {
     size_t slot = variables_slot(variables, parameter.name);
     variables->list.items[slot] = parameter;
 }
 
-void variables_set_all(Variables *variables, const Parameters *parameters) {
+void variables_set_all(VariableSet *variables, const Parameters *parameters) {
     for (size_t i = 0; i < parameters->count; i++) {
         variables_set(variables, parameters->items[i]);
     }
 }
 
-void variables_set_base(Variables *variables, const VariantOptions *options, bool for_plain_glsl) {
+void variables_set_base(VariableSet *variables, const VariantOptions *options,
+                        bool for_plain_glsl) {
     Datum highp = {.kind = DATUM_STRING, .string = STR("highp")};
     variables_set(variables, (Parameter){STR("PRECISION"), highp, PARAMETER_BUILT_IN, NO_LOC});
     for (const NamedValue *given = options->prelude_defaults; given; given = given->outer) {

@@ -5,18 +5,18 @@
 #include "variants/entry.h"
 
 // Parameters in the order of their first setting. Start with {.arena = ...}.
-typedef struct Variables {
+typedef struct VariableSet {
     Arena *arena;
     Parameters list;
     Map slots;
-} Variables;
+} VariableSet;
 
 // The index of `name` in the list. A new one is null until it is set.
-size_t variables_slot(Variables *variables, Str name);
-void variables_set(Variables *variables, Parameter parameter);
-void variables_set_all(Variables *variables, const Parameters *parameters);
+size_t variables_slot(VariableSet *variables, Str name);
+void variables_set(VariableSet *variables, Parameter parameter);
+void variables_set_all(VariableSet *variables, const Parameters *parameters);
 // PRECISION and -D. To plain GLSL they will be macros.
-void variables_set_base(Variables *variables, const VariantOptions *options, bool for_plain_glsl);
+void variables_set_base(VariableSet *variables, const VariantOptions *options, bool for_plain_glsl);
 
 // Gives `variant` its final `parameters`, and what follows from PRECISION, SUBGROUP_SIZE and
 // VK_VERSION.

@@ -32,7 +32,7 @@ from support import ROOT, SPVGEN, spvgen, write_tree
         ("build in -o out -j 99999999999999999999999", "whole number"),
         ("build in -o out --cache-size 1.5G", "such as 500M"),
         ("build in -o out --cache-size 99999999999T", "such as 500M"),
-        ("build in -o out -D X", "KEY=VALUE"),
+        ("build in -o out -D X+", "KEY=VALUE"),
         ("build in -o out -D 1X=2", "identifier"),
         ("build in -o out --name a-b", "a-b"),
         ("build in -o out -Wno-unused-paramter", "did you mean 'unused-parameter'?"),

@@ -39,6 +39,7 @@ function(spvgen_add_fuzz_target name)
 endfunction()
 
 spvgen_add_fuzz_target(variants SEEDS fixtures/conformance templates)
+spvgen_add_fuzz_target(project SEEDS templates)
 spvgen_add_fuzz_target(keep_list)
 spvgen_add_fuzz_target(template SEEDS fixtures/conformance templates)
 spvgen_add_fuzz_target(prelude SEEDS fixtures/preludes examples/starters)

@@ -187,7 +187,7 @@ def test_two_rules_with_one_name_are_both_shown(tmp_path):
     [
         ("for: {a: &n '${range(200)}', b: *n, c: *n}, where: false", "limit of 1000000"),
         ("for: {a: &n '${range(400)}', b: *n}, name: 'k${a}_${b}'", "limit of 100000"),
-        ("for: {a: '${range(9999)}'}, where: '${len([0] * 999999) < 0}'", "steps"),
+        ("for: {a: '${range(9999)}'}, where: '${len(\"x\" * 999999) < 0}'", "steps"),
     ],
 )
 def test_limits(tmp_path, rule, limit):
@@ -292,6 +292,26 @@ def test_bytes_are_those_of_glslc(tmp_path, compiler):
         "GL_EXT_ray_tracing.spv": common,
         "t.spv": glslc(tmp_path, shader(6), "-O"),
     }
+
+
+@needs_shaderc
+def test_headers_are_expanded_for_a_template_and_not_for_plain_glsl(tmp_path):
+    rules = """
+        include: lib
+        let: {BASE: 40}
+        shaders: [{source: k.glsl, template: true}, {source: k.comp}]
+        """
+    text = shader("N + M", '#include "plain.h"', '#include "a/n.h"')
+    files = {
+        "k.glsl": text,
+        "k.comp": shader("N", '#include "a/n.h"'),
+        "plain.h": "#include <n.h>\n",
+        "lib/n.h": "#define M ${BASE + 2}\n",
+        "a/n.h": "// ${'\\n#define N 2 //'}\n#ifndef N\n#define N 1\n#endif\n",
+    }
+    build(write_tree(tmp_path / "src", project(rules, files)).parent)
+    assert (tmp_path / "out/k.spv").read_bytes() == glslc(tmp_path, shader("2 + 42"), "-O")
+    assert (tmp_path / "out/k_comp.spv").read_bytes() == glslc(tmp_path, shader(1), "-O")
 
 
 @needs_shaderc

@@ -1,8 +1,0 @@
-softmax:
-  parameter_names_with_default_values: {}
-  generate_variant_forall:
-    DTYPE:
-      - VALUE: float
-      - VALUE: half
-  shader_variants:
-    - NAME: softmax

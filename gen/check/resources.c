@@ -2,6 +2,7 @@
 #include "check/check.h"
 
 #include "base/map.h"
+#include "reflect/clashes.h"
 #include "reflect/search.h"
 #include "source/source.h"
 
@@ -13,6 +14,7 @@ typedef struct Checker {
     Project *project;
     const Unit *unit;
     Map expanded_headers; // from a source path to a Unit
+    Map sizes;            // from a source path to its SourceSizes
     Arena scratch;        // lasts for one unit
 } Checker;
 
@@ -36,98 +38,35 @@ static Loc locate(Checker *checker, Search search) {
     return loc.path ? loc : FILE_LOC(path);
 }
 
-// Clashing bindings. Reflection reports each binding number once, so the module is read again.
+// Clashes
 
-typedef struct Resource {
-    const char *name;
-    uint32_t set;
-    uint32_t binding;
-    Str key;                  // its set and binding
-    Str array_name;           // of a block that starts with an array; otherwise empty
-    const SpirvType *element; // of that array
-} Resource;
-typedef VEC(Resource) Resources;
-
-static Resources list_resources(Arena *arena, Spirv code) {
-    Resources resources = {0};
-    SpirvModule module;
-    size_t count = reflect_read_module(&module, arena, code) ? module.variable_count : 0;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t id = operand(module.variables[i], 2);
-        uint32_t set = 0;
-        uint32_t binding;
-        if (!module_decoration(&module, id, SpvDecorationBinding, &binding)) {
-            continue;
-        }
-        module_decoration(&module, id, SpvDecorationDescriptorSet, &set);
-        const SpirvType *type = module_variable_type(&module, module.variables[i])->leaf;
-        Resource resource = {
-            .name = declared_name(&module, id, type),
-            .set = set,
-            .binding = binding,
-            .key =
-                str_from(str_format(arena, "set %u, binding %u", (unsigned)set, (unsigned)binding)),
-        };
-        if (type->field_count != 0 && type_is_array(type->fields[0].type)) {
-            resource.array_name = str_from(type->fields[0].name);
-            resource.element = type->fields[0].type->element;
-        }
-        VEC_PUSH(arena, &resources, resource);
-    }
-    return resources;
+static Loc locate_resource(Checker *checker, const char *name) {
+    Loc loc = locate(checker, (Search){name, "binding"});
+    return loc.line ? loc : locate(checker, (Search){name, NULL});
 }
 
-static Loc locate_resource(Checker *checker, const Resource *resource) {
-    Loc loc = locate(checker, (Search){resource->name, "binding"});
-    return loc.line ? loc : locate(checker, (Search){resource->name, NULL});
-}
-
-static void warn_of_clash(Checker *checker, const Resource *first, const Resource *second) {
-    Loc first_loc = locate_resource(checker, first);
-    Loc second_loc = locate_resource(checker, second);
+static void warn_of_clash(Checker *checker, const BindingClash *clash) {
+    const Loc locs[2] = {locate_resource(checker, clash->names[0]),
+                         locate_resource(checker, clash->names[1])};
     // SPIR-V has them in order of first use.
-    if (strcmp(first_loc.path, second_loc.path) == 0 && first_loc.line > second_loc.line) {
-        const Resource *resource = first;
-        Loc loc = first_loc;
-        first = second;
-        first_loc = second_loc;
-        second = resource;
-        second_loc = loc;
-    }
+    size_t first = strcmp(locs[0].path, locs[1].path) == 0 && locs[0].line > locs[1].line;
+    size_t second = 1 - first;
     Diags *diags = &checker->project->diags;
-    Diag *diag = diag_warning(diags, "binding-clash", second_loc, "'%s' and '%s' both have %s",
-                              first->name, second->name, first->key.ptr);
-    diag_note(diags, diag, first_loc, "'%s' is declared here", first->name);
-    const Conflicting *conflict = checker->unit->shader.reflection->conflict;
-    if (conflict && conflict->info.set == first->set && conflict->info.binding == first->binding) {
+    Diag *diag = diag_warning(diags, "binding-clash", locs[second],
+                              "'%s' and '%s' both have set %u, binding %u", clash->names[first],
+                              clash->names[second], (unsigned)clash->set, (unsigned)clash->binding);
+    diag_note(diags, diag, locs[first], "'%s' is declared here", clash->names[first]);
+    if (clash->is_conflict) {
         diag_note(diags, diag, NO_LOC, "no descriptor can serve both, so 'spvgen build' will fail");
     }
 }
 
-// `float x[]` beside `vec4 x_quads[]` is the usual way to read one buffer as two types.
-static bool is_view_of(const Resource *view, const Resource *base) {
-    size_t length = base->array_name.len;
-    return length > 0 && view->element != base->element &&
-           str_starts_with(view->array_name, base->array_name.ptr) &&
-           view->array_name.len > length && view->array_name.ptr[length] == '_';
-}
-
 static void check_bindings(Checker *checker) {
-    Resources resources = list_resources(&checker->scratch, checker->unit->shader.module);
-    Map bases = {0}; // for each binding, the resource whose array has the shortest name
-    for (size_t i = 0; i < resources.count; i++) {
-        const Resource *resource = &resources.items[i];
-        const Resource *base = map_get(&bases, resource->key);
-        if (!base || resource->array_name.len < base->array_name.len) {
-            map_put(&checker->scratch, &bases, resource->key, resource);
-        }
-    }
-    for (size_t i = 0; i < resources.count; i++) {
-        const Resource *resource = &resources.items[i];
-        const Resource *base = map_get(&bases, resource->key);
-        if (resource != base && !is_view_of(resource, base)) {
-            warn_of_clash(checker, base, resource);
-        }
+    const Shader *shader = &checker->unit->shader;
+    BindingClashes clashes =
+        reflect_binding_clashes(&checker->scratch, shader->module, shader->reflection);
+    for (size_t i = 0; i < clashes.count; i++) {
+        warn_of_clash(checker, &clashes.items[i]);
     }
 }
 
@@ -164,26 +103,73 @@ static void check_spec_constants(Checker *checker) {
 
 // Limits and flags
 
+// Sizes often differ from variant to variant. Naming the largest makes them one warning.
+typedef struct SizeRange {
+    uint32_t least; // of those that pass the limit
+    uint32_t most;
+} SizeRange;
+
+typedef struct SourceSizes {
+    SizeRange push_constants;
+    SizeRange shared_memory;
+} SourceSizes;
+
+static bool is_over(uint32_t size, uint32_t limit) {
+    return size > limit && size != SPVGEN_UNKNOWN_SIZE;
+}
+
+static void widen(SizeRange *range, uint32_t size, uint32_t limit) {
+    if (is_over(size, limit)) {
+        range->least = range->least != 0 && range->least < size ? range->least : size;
+        range->most = range->most > size ? range->most : size;
+    }
+}
+
+static void measure(Checker *checker, const Unit *unit) {
+    Arena *arena = &checker->project->arena;
+    Str path = str_from(unit->variant->source->path);
+    SourceSizes *sizes = map_get(&checker->sizes, path);
+    if (!sizes) {
+        sizes = ARENA_NEW(arena, SourceSizes);
+        map_put(arena, &checker->sizes, path, sizes);
+    }
+    const Reflection *reflection = unit->shader.reflection;
+    widen(&sizes->push_constants, reflection->push_constant_size, GUARANTEED_PUSH_CONSTANT_BYTES);
+    widen(&sizes->shared_memory, reflection->shared_memory_size, GUARANTEED_SHARED_BYTES);
+}
+
+static const char *range_text(Checker *checker, SizeRange range) {
+    return str_format(&checker->scratch, "%s%u", range.least < range.most ? "up to " : "",
+                      (unsigned)range.most);
+}
+
 static void check_limits(Checker *checker) {
     const Reflection *reflection = checker->unit->shader.reflection;
+    const SourceSizes *sizes =
+        map_get(&checker->sizes, str_from(checker->unit->variant->source->path));
     Diags *diags = &checker->project->diags;
-    if (reflection->push_constant_size > GUARANTEED_PUSH_CONSTANT_BYTES) {
+    if (is_over(reflection->push_constant_size, GUARANTEED_PUSH_CONSTANT_BYTES)) {
         diag_warning(diags, "push-constant-size", locate(checker, (Search){"push_constant", NULL}),
-                     "the push constants take %u bytes, and Vulkan guarantees only %d",
-                     (unsigned)reflection->push_constant_size, GUARANTEED_PUSH_CONSTANT_BYTES);
+                     "the push constants take %s bytes, and Vulkan guarantees only %d",
+                     range_text(checker, sizes->push_constants), GUARANTEED_PUSH_CONSTANT_BYTES);
     }
-    if (reflection->shared_memory_size > GUARANTEED_SHARED_BYTES &&
-        reflection->shared_memory_size != SPVGEN_UNKNOWN_SIZE) {
+    if (is_over(reflection->shared_memory_size, GUARANTEED_SHARED_BYTES)) {
         diag_warning(diags, "shared-memory-size", locate(checker, (Search){"shared", NULL}),
-                     "the shared variables take %u bytes, and Vulkan guarantees only %d",
-                     (unsigned)reflection->shared_memory_size, GUARANTEED_SHARED_BYTES);
+                     "the shared variables take %s bytes, and Vulkan guarantees only %d",
+                     range_text(checker, sizes->shared_memory), GUARANTEED_SHARED_BYTES);
     }
+}
+
+// spv.cpp holds compute shaders, and finds their bindings by this one spelling.
+static bool suits_executorch(const Unit *unit) {
+    return unit->shader.reflection->stage == SPVGEN_STAGE_COMPUTE &&
+           !unit->variant->source->stands_alone && str_contains(unit->expansion.text, "layout(set");
 }
 
 static void check_executorch_flags(Checker *checker) {
     const Shader *shader = &checker->unit->shader;
-    if (shader->reflection->stage != SPVGEN_STAGE_COMPUTE) {
-        return; // spv.cpp cannot hold it at all
+    if (!suits_executorch(checker->unit)) {
+        return;
     }
     unsigned missed = metadata_missed_flags(shader->metadata, shader->reflection);
     Diags *diags = &checker->project->diags;
@@ -228,6 +214,8 @@ void check_resources(Project *project) {
         if (!variant->is_shader) {
             map_put(&project->arena, &checker.expanded_headers, str_from(variant->source->path),
                     &project->units[i]);
+        } else if (project->units[i].shader.reflection) {
+            measure(&checker, &project->units[i]);
         }
     }
     for (size_t i = 0; i < project->variants.count; i++) {

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from cli_support import EMPTY_SHADER, TREE
+from shaders import variants
 from support import read_tree, spvgen, write_tree
 
 VERSION = "#version 450\n"
@@ -39,11 +40,16 @@ def second_buffer(layout):
     return VERSION + OUT + block + "void main() { result = x; }\n"
 
 
-def two_arrays(second):
-    return (
-        f"{VERSION}layout(binding = 0) buffer B {{ {second}[]; }};\n"
-        "layout(binding = 0) buffer A { float x[]; };\nvoid main() {}\n"
-    )
+def buffers(*declarations, unused=0):
+    """Each is "BINDING TYPE", and then perhaps a qualifier. All but the last `unused` are used."""
+    lines, uses = [], []
+    for name, declaration in zip("ABCDEF", declarations):
+        binding, element, qualifier = (declaration + " ").split(" ", 2)
+        lines.append(f"layout(binding = {binding}) {qualifier} buffer {name} "
+                     f"{{ {element} {name.lower()}[]; }};\n")
+        uses.append(f"sum += {name.lower()}.length();")
+    body = " ".join(uses[:len(uses) - unused])
+    return f"{VERSION}{''.join(lines)}void main() {{ int sum = 0; {body} }}\n"
 
 
 @pytest.fixture(scope="module")
@@ -58,9 +64,16 @@ def found(tmp_path_factory):
             "shared_over.glsl": shared(4097),
             "bindings_apart.glsl": second_buffer("set = 1, binding = 0"),
             "bindings_clash.glsl": second_buffer("set = 0, binding = 0"),
-            "view.glsl": two_arrays("vec4 x_quads"),
-            "same_type.glsl": two_arrays("float x_other"),
-            "other_name.glsl": two_arrays("vec4 xs"),
+            "view.glsl": buffers("0 float", "0 vec4", "1 float"),
+            "same_type.glsl": buffers("0 float", "0 float"),
+            "unused.glsl": buffers("0 float", "0 float", unused=1),
+            "in_and_out.glsl": buffers("0 float readonly", "0 int writeonly"),
+            "gap.glsl": buffers("0 float", "0 int", "2 float"),
+            "habit.glsl": buffers(*(f"{i // 2} float" for i in range(6))),
+            "shared_sizes.glsl": shared("${N}"),
+            "shared_sizes.yaml": variants("shared_sizes", [16, 5000, 6000]),
+            "flag_elsewhere.glsl": VERSION + '#include "half.glslh"\n'
+            + USES_HALF.replace("layout(set = 0, ", "layout("),
             "image.glslh": "$N = 0\nlayout(set = 0, binding = ${N}) uniform sampler2D picture;\n",
             "header_clash.glsl": VERSION + OUT + '#include "image.glslh"\n'
             "void main() { result = texelFetch(picture, ivec2(0), 0).x; }\n",
@@ -94,7 +107,8 @@ def found(tmp_path_factory):
     "warning, expected",
     [
         ("push-constant-size", {("push_over.glsl", 3): "132 bytes"}),
-        ("shared-memory-size", {("shared_over.glsl", 4): "16388 bytes"}),
+        ("shared-memory-size", {("shared_over.glsl", 4): "take 16388 bytes",
+                                ("shared_sizes.glsl", 4): "up to 24000 bytes"}),
         ("executorch-flags", {("flag_missed.glsl", 1): "16bit_storage"}),
         ("unread-tile-size", {("tile_unread.glsl", 3): "not read"}),
         ("unused-parameter", {("t.yaml", 5): "'TEXT'", ("plain.yaml", 5): "'IN_BOD'"}),
@@ -103,8 +117,9 @@ def found(tmp_path_factory):
             {
                 ("bindings_clash.glsl", 3): "'Out' and 'In' both have set 0, binding 0",
                 ("image.glslh", 2): "'picture'",
-                ("same_type.glsl", 3): "'B' and 'A'",
-                ("other_name.glsl", 3): "'B' and 'A'",
+                ("same_type.glsl", 3): "'A' and 'B'",
+                ("in_and_out.glsl", 3): "'A' and 'B'",
+                ("gap.glsl", 3): "'A' and 'B'",
             },
         ),
     ],

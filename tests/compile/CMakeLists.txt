@@ -1,4 +1,5 @@
 spvgen_add_script_test(validation LABELS configuration)
 spvgen_add_script_test(unstable_output)
-spvgen_add_script_test(runaways LABELS threads)
-spvgen_add_script_test(stages)
+spvgen_add_script_test(identity)
+spvgen_add_script_test(runaways LABELS threads slow)
+spvgen_add_script_test(stages LABELS slow)

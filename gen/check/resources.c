@@ -16,22 +16,31 @@ typedef struct Checker {
     Map expanded_headers; // from a source path to a Unit
     Map sizes;            // from a source path to its SourceSizes
     Arena scratch;        // lasts for one unit
+    const WordIndex *unit_words; // made by the first search, in `scratch`
+    Map header_words; // from a source path to a WordIndex
 } Checker;
 
 static Loc search_header(Checker *checker, const char *path, Search search) {
-    const Unit *header = map_get(&checker->expanded_headers, str_from(path));
-    if (header) {
-        return search_declaration(path, &header->expansion, search);
+    const WordIndex *index = map_get(&checker->header_words, str_from(path));
+    if (!index) {
+        Project *project = checker->project;
+        const Unit *header = map_get(&checker->expanded_headers, str_from(path));
+        Expansion text = header ? header->expansion
+                                : (Expansion){.text = source_store_read(&project->sources, path)->text};
+        index = word_index_create(&project->arena, path, &text);
+        map_put(&project->arena, &checker->header_words, str_from(path), index);
     }
-    Expansion plain = {.text = source_store_read(&checker->project->sources, path)->text};
-    return search_declaration(path, &plain, search);
+    return word_index_search(index, search);
 }
 
 // The first fitting line of the shader or its headers, or else the shader's file.
 static Loc locate(Checker *checker, Search search) {
     const Unit *unit = checker->unit;
     const char *path = unit->variant->source->path;
-    Loc loc = search_declaration(path, &unit->expansion, search);
+    if (!checker->unit_words) {
+        checker->unit_words = word_index_create(&checker->scratch, path, &unit->expansion);
+    }
+    Loc loc = word_index_search(checker->unit_words, search);
     for (size_t i = 0; !loc.path && i < unit->includes.count; i++) {
         loc = search_header(checker, unit->includes.items[i], search);
     }
@@ -227,6 +236,7 @@ void check_resources(Project *project) {
             check_limits(&checker);
             check_executorch_flags(&checker);
             check_tile_size(checker.unit, &project->diags);
+            checker.unit_words = NULL;
             arena_reset(&checker.scratch);
         }
     }

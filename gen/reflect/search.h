@@ -15,6 +15,13 @@ typedef struct Search {
 size_t find_word(Str text, Str word);
 // The first line that has the words outside a comment, or NO_LOC.
 Loc search_declaration(const char *path, const Expansion *expansion, Search search);
+
+// The same for many searches of one text, each in a time that does not grow with its length.
+// `word` must be an identifier.
+typedef struct WordIndex WordIndex;
+const WordIndex *word_index_create(Arena *arena, const char *path, const Expansion *expansion);
+Loc word_index_search(const WordIndex *index, Search search);
+
 // The name on the line of a variable's layout(): its block's, or else its own.
 const char *declared_name(const SpirvModule *module, uint32_t variable, const SpirvType *type);
 

@@ -13,11 +13,11 @@ enum { GUARANTEED_PUSH_CONSTANT_BYTES = 128, GUARANTEED_SHARED_BYTES = 16 * 1024
 typedef struct Checker {
     Project *project;
     const Unit *unit;
-    Map expanded_headers; // from a source path to a Unit
-    Map sizes;            // from a source path to its SourceSizes
-    Arena scratch;        // lasts for one unit
+    Map expanded_headers;        // from a source path to a Unit
+    Map sizes;                   // from a source path to its SourceSizes
+    Arena scratch;               // lasts for one unit
     const WordIndex *unit_words; // made by the first search, in `scratch`
-    Map header_words; // from a source path to a WordIndex
+    Map header_words;            // from a source path to a WordIndex
 } Checker;
 
 static Loc search_header(Checker *checker, const char *path, Search search) {
@@ -25,8 +25,9 @@ static Loc search_header(Checker *checker, const char *path, Search search) {
     if (!index) {
         Project *project = checker->project;
         const Unit *header = map_get(&checker->expanded_headers, str_from(path));
-        Expansion text = header ? header->expansion
-                                : (Expansion){.text = source_store_read(&project->sources, path)->text};
+        Expansion text =
+            header ? header->expansion
+                   : (Expansion){.text = source_store_read(&project->sources, path)->text};
         index = word_index_create(&project->arena, path, &text);
         map_put(&project->arena, &checker->header_words, str_from(path), index);
     }

@@ -54,9 +54,8 @@ static void an_old_header_hides_no_new_value(void **state) {
 
 static void a_later_format_is_reported(void **state) {
     (void)state;
-    // Nothing but the format can be read, as nothing else is certain to be where it is today.
     const char strings[] = {SPVGEN_NEWEST_FORMAT};
-    const spvgen_tables tables = {.strings = strings};
+    const spvgen_tables tables = {.records = (const unsigned char *)"", .strings = strings};
     const spvgen_shader later = {.name = "later", .tables = &tables};
     spvgen_unpacked code;
     assert_int_equal(spvgen_unpack(&later, &code), SPVGEN_UNPACK_WRONG_VERSION);

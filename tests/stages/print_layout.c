@@ -15,7 +15,7 @@ int main(int argc, char **argv) {
         shaders[i - 2] = spvgen_find_declared(&drawing, argv[i]);
     }
     size_t capacity = strtoul(argv[1], NULL, 10) % MOST;
-    spvgen_layout_binding bindings[MOST];
+    spvgen_layout_binding bindings[MOST] = {0};
     spvgen_layout layout;
     spvgen_layout_result result =
         spvgen_merge_layout(shaders, (size_t)argc - 2, bindings, capacity, &layout);

@@ -186,13 +186,24 @@ def test_a_ready_module_keeps_its_entry_point_and_needs_no_names(tmp_path):
     check_in_c(tmp_path, conditions)
 
 
-def test_several_entry_points_get_a_warning(tmp_path):
-    code = compiled(tmp_path, glsl(MAIN))
-    start = code.index(struct.pack("<HH", 15, 5))  # OpEntryPoint, five words long
-    again = code[start:start + 20].replace(b"main", b"also")
-    result = build(tmp_path, {"two.spv": code[:start + 20] + again + code[start + 20:]})
-    assert "only the first, 'main', is described" in result.stderr
+def instruction(opcode, *operands):
+    return struct.pack(f"<HH{len(operands)}I", opcode, len(operands) + 1, *operands)
+
+
+def test_of_several_entry_points_the_first_is_described(tmp_path):
+    """Two empty compute shaders, `a` with a workgroup of 4 and `b` with one of 8."""
+    code = struct.pack("<5I", 0x07230203, 0x10000, 0, 7, 0) + instruction(17, 1)  # OpCapability
+    code += instruction(14, 0, 1)  # OpMemoryModel
+    code += instruction(15, 5, 1, ord("a")) + instruction(15, 5, 2, ord("b"))  # OpEntryPoint
+    code += instruction(16, 1, 17, 4, 1, 1) + instruction(16, 2, 17, 8, 1, 1)  # OpExecutionMode
+    code += instruction(19, 3) + instruction(33, 4, 3)  # void, and void()
+    for function, label in [(1, 5), (2, 6)]:
+        code += instruction(54, 3, function, 0, 4) + instruction(248, label)
+        code += instruction(253) + instruction(56)  # OpReturn, OpFunctionEnd
+    result = build(tmp_path, {"two.spv": code})
+    assert "only the first, 'a', is described" in result.stderr
     assert "entry-points" in spvgen("help", "warnings").stdout
+    assert manifest(tmp_path)["two"]["workgroup_size"] == [4, 1, 1]
 
 
 def test_inspect_shows_the_stage_and_its_interface(tmp_path):

@@ -69,8 +69,9 @@ static bool read_declaration(SpirvModule *module, Instruction instruction) {
         return true;
     case SpvOpExecutionMode:
     case SpvOpExecutionModeId:
-        if (operand(instruction, 2) == SpvExecutionModeLocalSize ||
-            operand(instruction, 2) == SpvExecutionModeLocalSizeId) {
+        if (operand(instruction, 1) == operand(module->entry_point, 2) &&
+            (operand(instruction, 2) == SpvExecutionModeLocalSize ||
+             operand(instruction, 2) == SpvExecutionModeLocalSizeId)) {
             module->local_size = instruction;
         }
         return true;

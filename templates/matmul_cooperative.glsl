@@ -4,8 +4,7 @@
  *
 $SUBGROUPS = SUBGROUPS_X * SUBGROUPS_Y
  * TILE_SIZE = (${BLOCK_COLUMNS // SUBGROUP_SIZE}, ${BLOCK_ROWS // SUBGROUPS}, 1)
-$if OVERRIDES:
-   * REGISTER_FOR = ('matmul_half', ['override'])
+ * ${"REGISTER_FOR = ('matmul_half', ['override'])" if OVERRIDES else ""}
  */
 #version 450 core
 #extension GL_KHR_cooperative_matrix : require

@@ -18,6 +18,7 @@ set_property(SOURCE version.c PROPERTY COMPILE_DEFINITIONS ${parts})
 
 if(SPVGEN_WITH_BACKEND)
   spvgen_add_folder(spvgen_cli ../runner)
+  spvgen_add_folder(spvgen_cli device)
   target_link_libraries(spvgen_cli PRIVATE spvgen_compute)
 else()
   target_sources(spvgen_cli PRIVATE no_backend.c)

@@ -5,7 +5,12 @@
 
 #include "check/warnings.h"
 
-typedef enum ExitStatus { EXIT_STATUS_OK, EXIT_STATUS_FAILED, EXIT_STATUS_USAGE } ExitStatus;
+typedef enum ExitStatus {
+    EXIT_STATUS_OK,
+    EXIT_STATUS_FAILED,
+    EXIT_STATUS_USAGE,
+    EXIT_STATUS_SKIPPED = 77, // no test could run, as Automake and Meson spell it
+} ExitStatus;
 
 // Decides how a value is checked and how a shell completes it.
 typedef enum ArgumentKind {
@@ -118,9 +123,10 @@ extern const Command merge_command;
 extern const Command shard_command;
 extern const Command split_command;
 extern const Command watch_command;
-// From gen/runner where the backend is built, and otherwise from no_backend.c.
+// From gen/cli/device where the backend is built, and otherwise from no_backend.c.
 extern const Command bench_command;
 extern const Command run_command;
+extern const Command test_command;
 
 // NULL, with an error that suggests its neighbours, if there is none of that name.
 const Command *command_find(const char *name, Diags *diags);

@@ -1,4 +1,4 @@
-// `run` and `bench` in a build without the Vulkan backend.
+// `run`, `test` and `bench` in a build without the Vulkan backend.
 #include "cli/flags.h"
 
 static const char missing[] = "This spvgen was built without the Vulkan backend. Configure it with "
@@ -15,6 +15,16 @@ static ExitStatus refuse(Invocation *invocation) {
 const Command run_command = {
     .name = "run",
     .summary = "dispatch one variant on a Vulkan device (not in this build)",
+    .usages = WORDS("..."),
+    .description = missing,
+    .groups = GROUPS(&help_flags),
+    .is_left_out = true,
+    .run = refuse,
+};
+
+const Command test_command = {
+    .name = "test",
+    .summary = "run the cases beside the shaders on a Vulkan device (not in this build)",
     .usages = WORDS("..."),
     .description = missing,
     .groups = GROUPS(&help_flags),

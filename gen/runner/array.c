@@ -55,6 +55,14 @@ Number number_from_real(double value) {
     return (Number){.real = value};
 }
 
+spvgen_scalar scalar_on_host(spvgen_scalar declared) {
+    if (declared <= SPVGEN_SCALAR_FLOAT64) {
+        return declared;
+    }
+    const uint32_t size = spvgen_scalar_size(declared);
+    return size == 1 ? SPVGEN_SCALAR_UINT8 : size == 2 ? SPVGEN_SCALAR_UINT16 : SPVGEN_SCALAR_NONE;
+}
+
 bool scalar_is_float(spvgen_scalar scalar) {
     return scalar >= SPVGEN_SCALAR_FLOAT16;
 }

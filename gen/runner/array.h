@@ -41,6 +41,8 @@ bool number_store(spvgen_scalar scalar, void *to, Number number);
 // With the fewest digits that tell it from its neighbours in `scalar`.
 const char *number_text(Arena *arena, spvgen_scalar scalar, Number number);
 
+// The type of an array that holds `declared`: bfloat16 and float8 go as unsigned bit patterns.
+spvgen_scalar scalar_on_host(spvgen_scalar declared);
 bool scalar_is_float(spvgen_scalar scalar);
 bool scalar_is_signed(spvgen_scalar scalar); // floats are
 

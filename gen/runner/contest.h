@@ -1,12 +1,17 @@
-// The entries of a benchmark: making them, checking and timing them, and telling the result.
+// The entries of a benchmark: making them, checking and timing them, and ranking them.
 #ifndef SPVGEN_RUNNER_CONTEST_H
 #define SPVGEN_RUNNER_CONTEST_H
 
+#include "runner/lineup.h"
 #include "runner/runner.h"
+
+// In each round every entry takes one turn. Comparing two trees needs more, to judge the noise.
+enum { RANKED_ROUNDS = 5, PAIRED_ROUNDS = 12 };
 
 // One variant at one workgroup size, with one value of each varied name.
 typedef struct Entry {
     const char *variant;
+    bool is_old; // of the tree that the other is compared with
     Settings varied;
     Launch launch;      // `launch.shader` is NULL for a variant that was left out
     const char *reason; // why it cannot run, or NULL
@@ -18,16 +23,22 @@ typedef struct Entry {
     size_t wanted_samples;
     bool is_brief;       // enough to afford a dispatch that is not counted
     VEC(double) samples; // in nanoseconds
+    double round_medians[PAIRED_ROUNDS];
     double median;
     double lower_quartile;
     double upper_quartile;
     bool wins;
 } Entry;
+typedef VEC(Entry) Entries;
 
 typedef struct Contest {
-    Invocation *invocation;
+    Arena *arena;
     Request request;
+    Lineup lineup;
+    const Lineup *old; // the same selection from another tree, or NULL
     Runner runner;
+    ProgressCallback *progress; // or NULL
+    void *progress_context;
 
     Settings varied; // each value lists those to try
     bool sweep;
@@ -38,22 +49,33 @@ typedef struct Contest {
     double budget_ns; // of GPU time for each entry
     size_t repeat;    // an exact number of samples, or 0
 
-    VEC(Entry) entries;
+    Entries entries;
+    size_t pair_count;    // with `old`, the entries start with this many pairs of old and new
     VEC(Entry *) ranking; // those that ran, fastest first
 } Contest;
 
 // entries.c
 bool contest_list_entries(Contest *contest);
 const char *entry_label(Arena *arena, const Entry *entry);   // "blur RADIUS=2"
-const char *entry_subject(Arena *arena, const Entry *entry); // "blur RADIUS=2 at 16,16"
+const char *entry_subject(Arena *arena, const Entry *entry); // "the old blur RADIUS=2 at 16,16"
 
 // measure.c. An entry that disagrees gets an error, but is still timed.
 bool contest_measure(Contest *contest);
 
 // ranking.c. The `top` fastest variants win among those that agree and have the same types.
 void contest_rank(Contest *contest, size_t top);
-void contest_print(const Contest *contest, Page *page);
-void contest_print_json(const Contest *contest, Page *page);
-void contest_print_keep_list(const Contest *contest, Buf *out);
+
+// pairs.c
+
+// The old time over the new one. The true ratio is from `low` to `high` with 95% confidence.
+typedef struct Speedup {
+    double ratio;
+    double low;
+    double high;
+} Speedup;
+
+// An entry with no partner gets a reason, and goes last.
+void contest_pair_entries(Contest *contest);
+Speedup pair_speedup(const Entry *old, const Entry *new); // of two that were timed
 
 #endif

@@ -16,6 +16,7 @@ const char *entry_label(Arena *arena, const Entry *entry) {
 
 const char *entry_subject(Arena *arena, const Entry *entry) {
     const char *label = entry_label(arena, entry);
+    label = entry->is_old ? str_format(arena, "the old %s", label) : label;
     if (!entry->launch.shader) {
         return label;
     }
@@ -62,13 +63,13 @@ static void add_unless_present(Contest *contest, size_t first, const Entry *entr
             return;
         }
     }
-    VEC_PUSH(&contest->invocation->arena, &contest->entries, *entry);
+    VEC_PUSH(contest->arena, &contest->entries, *entry);
 }
 
 // The shader's own size comes first, as the one most likely to be right. An axis that it fixes
 // stays as it is, so that fixed and open variants can meet in one table.
 static void add_workgroup_sizes(Contest *contest, Entry entry) {
-    Arena *arena = &contest->invocation->arena;
+    Arena *arena = contest->arena;
     const Workgroups *given = &contest->request.workgroups;
     const uint32_t *own = entry.launch.workgroup_size;
     Workgroups sizes = {0};
@@ -136,22 +137,56 @@ static bool add_combinations(Contest *contest, const Shader *shader, size_t next
     return contest->entries.count <= MAX_ENTRIES;
 }
 
-bool contest_list_entries(Contest *contest) {
-    const Request *request = &contest->request;
-    Arena *arena = request->values.arena;
-    Diags *diags = request->values.diags;
+static bool add_lineup(Contest *contest, const Lineup *lineup) {
+    Diags *diags = contest->request.values.diags;
     bool ok = true;
-    for (size_t i = 0; ok && i < request->shaders.count; i++) {
-        const Shader *shader = request->shaders.items[i];
-        diags->variant = request->shaders.count > 1 ? shader->variant->name : NULL;
+    for (size_t i = 0; ok && i < lineup->shaders.count; i++) {
+        const Shader *shader = lineup->shaders.items[i];
+        diags->variant = lineup->shaders.count > 1 ? shader->variant->name : NULL;
         ok = add_combinations(contest, shader, 0);
     }
     diags->variant = NULL;
-    for (size_t i = 0; i < request->left_out.count; i++) {
-        const Shader *shader = request->left_out.items[i];
-        const char *reason = str_format(arena, "the compiler lacks %s", shader->missing_extension);
-        VEC_PUSH(arena, &contest->entries,
+    for (size_t i = 0; i < lineup->left_out.count; i++) {
+        const Shader *shader = lineup->left_out.items[i];
+        const char *reason =
+            str_format(contest->arena, "the compiler lacks %s", shader->missing_extension);
+        VEC_PUSH(contest->arena, &contest->entries,
                  (Entry){.variant = shader->variant->name, .reason = reason});
     }
     return ok;
+}
+
+// A name need only be known to one shader, of either tree.
+static bool check_names(const Contest *contest) {
+    const Request *request = &contest->request;
+    const Lineup *lineups[] = {&contest->lineup, contest->old};
+    ShaderList all = {0};
+    for (size_t tree = 0; tree < 2 && lineups[tree]; tree++) {
+        for (size_t i = 0; i < lineups[tree]->shaders.count; i++) {
+            VEC_PUSH(contest->arena, &all, lineups[tree]->shaders.items[i]);
+        }
+    }
+    return inputs_check_unknown(&all, &request->values.settings, &request->expressions,
+                                request->values.diags);
+}
+
+bool contest_list_entries(Contest *contest) {
+    if (!check_names(contest) || !add_lineup(contest, &contest->lineup)) {
+        return false;
+    }
+    if (!contest->old) {
+        return true;
+    }
+    const size_t first_old = contest->entries.count;
+    Diags *diags = contest->request.values.diags;
+    if (!add_lineup(contest, contest->old)) {
+        diag_note(diags, diags->list.items[diags->list.count - 1], NO_LOC,
+                  "this is about the old tree");
+        return false;
+    }
+    for (size_t i = first_old; i < contest->entries.count; i++) {
+        contest->entries.items[i].is_old = true;
+    }
+    contest_pair_entries(contest);
+    return true;
 }

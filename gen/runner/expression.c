@@ -25,6 +25,15 @@ bool take_field(Str *rest, char separator, Str *field) {
     return true;
 }
 
+void diags_place_from(Diags *diags, size_t first, Loc loc) {
+    for (size_t i = first; loc.path && i < diags->list.count; i++) {
+        Diag *diag = diags->list.items[i];
+        if (!diag->loc.path) {
+            diag->loc = (Loc){str_copy(&diags->arena, str_from(loc.path)), loc.line, loc.column};
+        }
+    }
+}
+
 // Settings
 
 bool is_setting(const char *word) {
@@ -165,7 +174,8 @@ static bool evaluate_term(Values *values, const char *subject, Str term, int dep
                    subject, setting->name);
         return false;
     }
-    if (setting && (value_is_file(setting->value) || strpbrk(setting->value, ",:"))) {
+    if (setting &&
+        (setting->array || value_is_file(setting->value) || strpbrk(setting->value, ",:"))) {
         diag_error(values->diags, NO_LOC, "%s: '%s' is an array, not one number", subject,
                    setting->name);
         return false;

@@ -1,7 +1,6 @@
 #include "runner/inputs.h"
 
 #include "base/suggest.h"
-#include "cli/table.h"
 
 enum { MAX_NAMED = 6 }; // of the missing inputs; the table that follows has them all
 
@@ -13,7 +12,10 @@ static bool lies_in(const char *name, const char *block) {
 
 static void list_binding(Arena *arena, Inputs *inputs, const Binding *binding, size_t slot) {
     const spvgen_binding *info = &binding->info;
-    Input input = {.name = info->name, .slot = slot, .binding = info};
+    Input input = {.name = info->name,
+                   .slot = slot,
+                   .binding = info,
+                   .columns = binding->properties[SPVGEN_BINDING_COLUMNS]};
     if (info->type == SPVGEN_BINDING_UNIFORM_BUFFER) {
         for (uint32_t i = 0; i < info->member_count; i++) {
             const char *own = binding->members[i].name;
@@ -92,23 +94,34 @@ static const char *describe_type(Arena *arena, const Input *input) {
     return buf_finish(&text, arena).ptr;
 }
 
+static int widen(int width, const char *text) {
+    return (int)strlen(text) > width ? (int)strlen(text) : width;
+}
+
 void inputs_add_note(const Shader *shader, Diags *diags, Diag *diag) {
     static const char *const kinds[] = {"buffer",        "image",   "uniform",
                                         "push constant", "sampler", "specialisation constant"};
-    Table table = {.alignment = "lll"};
-    Inputs inputs = inputs_list(&table.arena, shader);
+    Arena arena = {0};
+    Inputs inputs = inputs_list(&arena, shader);
+    const char **types = ARENA_ARRAY(&arena, const char *, inputs.count);
+    int name_width = 0;
+    int type_width = 0;
+    for (size_t i = 0; i < inputs.count; i++) {
+        types[i] = describe_type(&arena, &inputs.items[i]);
+        name_width = widen(name_width, inputs.items[i].name);
+        type_width = widen(type_width, types[i]);
+    }
+    Buf rows = {0};
     for (size_t i = 0; i < inputs.count; i++) {
         const Input *input = &inputs.items[i];
         bool written = input->kind <= INPUT_IMAGE && (input->binding->access & SPVGEN_ACCESS_WRITE);
-        table_cell(&table, "%s", input->name);
-        table_cell(&table, "%s", describe_type(&table.arena, input));
-        table_cell(&table, "%s%s", kinds[input->kind], written ? ", written" : "");
+        buf_printf(&rows, "%-*s  %-*s  %s%s\n", name_width, input->name, type_width, types[i],
+                   kinds[input->kind], written ? ", written" : "");
     }
-    Page page = {0};
-    table_finish(&table, &page);
     diag_note(diags, diag, NO_LOC, "'%s' takes%s%.*s", shader->variant->name,
-              page.text.len ? ":\n" : " nothing", STR_ARG(buf_str(&page.text)));
-    buf_free(&page.text);
+              rows.len ? ":\n" : " nothing", STR_ARG(buf_str(&rows)));
+    buf_free(&rows);
+    arena_free(&arena);
 }
 
 // Checks
@@ -193,12 +206,12 @@ static void explain_unknown(const char *name, const Inputs *inputs, Diags *diags
     suggest_report(&suggestion, diags, diag);
 }
 
-bool inputs_check_unknown(const Shader *const *shaders, size_t count, const Settings *settings,
+bool inputs_check_unknown(const ShaderList *shaders, const Settings *settings,
                           const StringList *texts, Diags *diags) {
     Arena arena = {0};
     Inputs all = {0};
-    for (size_t i = 0; i < count; i++) {
-        Inputs inputs = inputs_list(&arena, shaders[i]);
+    for (size_t i = 0; i < shaders->count; i++) {
+        Inputs inputs = inputs_list(&arena, shaders->items[i]);
         for (size_t k = 0; k < inputs.count; k++) {
             VEC_PUSH(&arena, &all, inputs.items[k]);
         }
@@ -209,17 +222,18 @@ bool inputs_check_unknown(const Shader *const *shaders, size_t count, const Sett
         if (is_known(&settings->items[i], &all, texts)) {
             continue;
         }
-        last = diag_error(diags, NO_LOC, "%s '%s'",
-                          count == 1 ? "the shader takes no" : "none of the shaders takes", name);
+        last = diag_error(diags, settings->items[i].loc, "%s '%s'",
+                          shaders->count == 1 ? "the shader takes no" : "none of the shaders takes",
+                          name);
         explain_unknown(name, &all, diags, last);
-        const Parameter *parameter = variant_parameter(shaders[0]->variant, str_from(name));
+        const Parameter *parameter = variant_parameter(shaders->items[0]->variant, str_from(name));
         if (parameter) {
             diag_note(diags, last, parameter->origin,
                       "it is a parameter of the template, which the variant fixes");
         }
     }
     if (last) {
-        inputs_add_note(shaders[0], diags, last);
+        inputs_add_note(shaders->items[0], diags, last);
     }
     arena_free(&arena);
     return !last;

@@ -5,6 +5,8 @@
 #include "emit/emit.h"
 #include "runner/values.h"
 
+typedef VEC(const Shader *) ShaderList;
+
 typedef enum InputKind {
     INPUT_BUFFER,
     INPUT_IMAGE,
@@ -19,6 +21,7 @@ typedef struct Input {
     const char *name;
     size_t slot; // the index of its binding, if it has one
     const spvgen_binding *binding;
+    uint32_t columns; // of each element of a buffer: more than 1 for a matrix
     const spvgen_member *member;
     const spvgen_spec_constant *constant;
 } Input;
@@ -31,7 +34,7 @@ const Setting *input_setting(const Input *input, const Settings *settings);
 // Reports each input of `shader` that needs a value and has none.
 bool inputs_check_missing(const Shader *shader, const Settings *settings, Diags *diags);
 // Reports each setting that no shader takes and none of the `texts` mentions.
-bool inputs_check_unknown(const Shader *const *shaders, size_t count, const Settings *settings,
+bool inputs_check_unknown(const ShaderList *shaders, const Settings *settings,
                           const StringList *texts, Diags *diags);
 void inputs_add_note(const Shader *shader, Diags *diags, Diag *diag); // a table of them all
 

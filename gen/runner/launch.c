@@ -78,11 +78,23 @@ const char *launch_workgroup_text(Arena *arena, const Launch *launch) {
     return buf_finish(&text, arena).ptr;
 }
 
+bool launch_require_workgroup(Launch *launch, Workgroup workgroup, const char *subject,
+                              Diags *diags) {
+    if (launch_set_workgroup(launch, workgroup)) {
+        return true;
+    }
+    Diag *diag = diag_error(diags, NO_LOC, "%s: the shader fixes its workgroup size at %s", subject,
+                            launch_workgroup_text(&diags->arena, launch));
+    diag_note(diags, diag, NO_LOC,
+              "an axis can change only if it has a local_size_x_id or its like");
+    return false;
+}
+
 // Preparing
 
 static bool set_constant(Launch *launch, Values *values, const Input *input,
                          const Setting *setting) {
-    spvgen_scalar scalar = input->constant->scalar;
+    spvgen_scalar scalar = scalar_on_host(input->constant->scalar);
     const Array *array = values_array(values, setting, scalar, &(Shape){1, {1}});
     if (!array) {
         return false;
@@ -146,7 +158,10 @@ static bool expect(Launch *launch, Values *values, const Inputs *inputs, Setting
     }
     const Setting *given = input_setting(input, settings);
     if (!given && slot_is_output(slot)) {
-        VEC_PUSH(values->arena, settings, (Setting){input->name, expectation.type, "zeros"});
+        VEC_PUSH(values->arena, settings,
+                 (Setting){.name = input->name,
+                           .type = expectation.array ? SPVGEN_SCALAR_NONE : expectation.type,
+                           .value = "zeros"});
     }
     spvgen_scalar scalar = layout_element_type(input, given ? given : &expectation);
     if (value_is_file(expectation.value)) {
@@ -214,9 +229,28 @@ static void start_launch(Launch *launch, Arena *arena, const Shader *shader) {
     }
 }
 
+static bool check_sizes_known(const Reflection *reflection, Diags *diags) {
+    const char *unknown =
+        reflection->push_constant_size == SPVGEN_UNKNOWN_SIZE ? "the push constants" : NULL;
+    for (size_t i = 0; i < reflection->bindings.count; i++) {
+        const spvgen_binding *binding = &reflection->bindings.items[i].info;
+        if (binding->type == SPVGEN_BINDING_UNIFORM_BUFFER &&
+            binding->min_size == SPVGEN_UNKNOWN_SIZE) {
+            unknown = binding->name;
+        }
+    }
+    if (unknown) {
+        diag_error(diags, NO_LOC, "%s: spvgen cannot work out the size of this block", unknown);
+    }
+    return !unknown;
+}
+
 bool launch_prepare(Launch *launch, Request *request, const Shader *shader) {
     Values *values = &request->values;
     values->variant = shader->variant;
+    if (!check_sizes_known(shader->reflection, values->diags)) {
+        return false;
+    }
     start_launch(launch, values->arena, shader);
     Inputs inputs = inputs_list(values->arena, shader);
     Settings settings = {0};
@@ -224,7 +258,10 @@ bool launch_prepare(Launch *launch, Request *request, const Shader *shader) {
         VEC_PUSH(values->arena, &settings, values->settings.items[i]);
     }
     for (size_t i = 0; i < request->expectations.count; i++) {
-        if (!expect(launch, values, &inputs, request->expectations.items[i], &settings)) {
+        const Setting *expectation = &request->expectations.items[i];
+        const size_t first = values->diags->list.count;
+        if (!expect(launch, values, &inputs, *expectation, &settings)) {
+            diags_place_from(values->diags, first, expectation->loc);
             return false;
         }
     }
@@ -234,7 +271,11 @@ bool launch_prepare(Launch *launch, Request *request, const Shader *shader) {
     bool ok = true;
     for (size_t i = 0; i < inputs.count; i++) {
         const Setting *setting = input_setting(&inputs.items[i], &settings);
-        ok = (!setting || set_input(launch, values, &inputs.items[i], setting)) && ok;
+        const size_t first = values->diags->list.count;
+        if (setting && !set_input(launch, values, &inputs.items[i], setting)) {
+            diags_place_from(values->diags, first, setting->loc);
+            ok = false;
+        }
     }
     for (size_t i = 0; ok && i < launch->slot_count; i++) {
         ok = check_expected_shape(values, &launch->slots[i]);

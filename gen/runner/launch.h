@@ -31,6 +31,9 @@ typedef struct Launch {
 bool launch_prepare(Launch *launch, Request *request, const Shader *shader);
 // Sets the axes that the shader leaves open. False if it fixes one at another size.
 bool launch_set_workgroup(Launch *launch, Workgroup workgroup);
+// The same, but a size that cannot be set is an error about `subject`.
+bool launch_require_workgroup(Launch *launch, Workgroup workgroup, const char *subject,
+                              Diags *diags);
 const char *launch_workgroup_text(Arena *arena, const Launch *launch); // "16,16"
 // The buffer or image that `flag` names, or with "" the only output. NULL after an error.
 Slot *launch_find_array(const Launch *launch, const char *flag, const char *name, Diags *diags);

@@ -1,6 +1,5 @@
 #include "runner/launch.h"
 
-#include "cli/page.h"
 #include "spirv/formats.h"
 
 #include <inttypes.h>
@@ -10,7 +9,7 @@
 // For a shader that names no format, the first that fits the data is taken.
 static const ImageFormat *find_format(const spvgen_binding *binding, spvgen_scalar scalar,
                                       size_t channels) {
-    for (size_t i = 0; i < BACKEND_IMAGE_FORMAT_COUNT; i++) {
+    for (size_t i = 0; i < IMAGE_FORMAT_COUNT; i++) {
         const ImageFormat *format = &spvk_image_formats[i];
         bool suits = binding->image_format ? format->vulkan == binding->image_format
                      : scalar_is_float(binding->scalar)
@@ -43,7 +42,7 @@ static bool describe_image(Values *values, Slot *slot) {
         diag_error(values->diags, NO_LOC,
                    "%s: %s%s has %zu channel%s of %s, which an image of %s cannot hold",
                    binding->name, spvgen_scalar_name(array->scalar), shape, channels,
-                   plural(channels), spvgen_scalar_name(array->scalar),
+                   channels == 1 ? "" : "s", spvgen_scalar_name(array->scalar),
                    declared ? declared : spvgen_scalar_name(binding->scalar));
         return false;
     }
@@ -92,7 +91,7 @@ spvgen_scalar layout_element_type(const Input *input, const Setting *setting) {
         return format->stored_as;
     }
     // Other members may come before the array, and theirs is no type that reflection knows.
-    return binding->min_size > 0 ? SPVGEN_SCALAR_NONE : binding->scalar;
+    return binding->min_size > 0 ? SPVGEN_SCALAR_NONE : scalar_on_host(binding->scalar);
 }
 
 // Returns NULL, or what stands in the way.
@@ -112,18 +111,23 @@ static const char *unsupported(Arena *arena, const Input *input) {
         return "an image that is not plain 2D or 3D";
     }
     const ImageFormat *format = spvk_format_from_vulkan(binding->image_format);
-    if (format && format - spvk_image_formats >= BACKEND_IMAGE_FORMAT_COUNT) {
-        return str_format(arena, "the format %s", image_format_name(binding->image_format));
+    if (format && format->stored_as == SPVGEN_SCALAR_NONE) {
+        return str_format(arena, "the packed format %s", image_format_name(binding->image_format));
     }
     return NULL;
 }
 
-static bool describe_buffer(Values *values, const Setting *setting, Slot *slot) {
+static bool describe_buffer(Values *values, const Input *input, const Setting *setting,
+                            Slot *slot) {
     const spvgen_binding *binding = slot->binding;
     const Array *array = slot->content;
-    slot->pads_triples = setting->type == SPVGEN_SCALAR_NONE && binding->components == 3 &&
-                         binding->stride % (4 * spvgen_scalar_size(array->scalar)) == 0;
-    if (array_bytes(array) < binding->min_size) {
+    // What an earlier dispatch wrote was read back without its padding.
+    const bool is_raw = setting->type != SPVGEN_SCALAR_NONE &&
+                        !(setting->array && setting->type == binding->scalar);
+    const uint32_t rows = binding->components / (input->columns ? input->columns : 1);
+    slot->pads_triples =
+        !is_raw && rows == 3 && binding->stride % (4 * spvgen_scalar_size(array->scalar)) == 0;
+    if (binding->min_size != SPVGEN_UNKNOWN_SIZE && array_bytes(array) < binding->min_size) {
         diag_error(values->diags, NO_LOC, "%s: the block takes %" PRIu32 " bytes, but %s%s has %zu",
                    binding->name, binding->min_size, spvgen_scalar_name(array->scalar),
                    shape_text(values->arena, &array->shape), array_bytes(array));
@@ -148,8 +152,10 @@ bool layout_array(Values *values, const Input *input, const Setting *setting, Sl
     }
     Shape block = {1, {input->binding->min_size / spvgen_scalar_size(scalar)}};
     const Shape *implied = slot->expected ? &slot->expected->shape
-                           : input->binding->stride == 0 && block.sizes[0] > 0 ? &block
-                                                                               : NULL;
+                           : input->binding->stride == 0 && block.sizes[0] > 0 &&
+                                   input->binding->min_size != SPVGEN_UNKNOWN_SIZE
+                               ? &block
+                               : NULL;
     slot->content = values_array(values, setting, scalar, implied);
     if (!slot->content) {
         return false;
@@ -159,7 +165,7 @@ bool layout_array(Values *values, const Input *input, const Setting *setting, Sl
         return false;
     }
     return input->kind == INPUT_IMAGE ? describe_image(values, slot)
-                                      : describe_buffer(values, setting, slot);
+                                      : describe_buffer(values, input, setting, slot);
 }
 
 // Members of uniform and push-constant blocks
@@ -205,7 +211,8 @@ bool layout_member(Values *values, const Input *input, const Setting *setting,
     if (setting->type != SPVGEN_SCALAR_NONE) {
         return copy_raw(values, input, setting, block);
     }
-    if (member->scalar == SPVGEN_SCALAR_NONE) {
+    const spvgen_scalar scalar = scalar_on_host(member->scalar);
+    if (scalar == SPVGEN_SCALAR_NONE) {
         diag_error(values->diags, NO_LOC,
                    "%s: it is a long array of structs, so say what to put in its memory, as in "
                    "%s:float32=%s",
@@ -214,12 +221,12 @@ bool layout_member(Values *values, const Input *input, const Setting *setting,
     }
     size_t count = (size_t)member->components * member->columns *
                    (member->array_count ? member->array_count : 1);
-    const Array *array = values_array(values, setting, member->scalar, &(Shape){1, {count}});
+    const Array *array = values_array(values, setting, scalar, &(Shape){1, {count}});
     if (array && array->count != count) {
         Buf type = {0};
         print_member_type(&type, member);
         diag_error(values->diags, NO_LOC, "%s: %.*s takes %zu number%s, not %zu", input->name,
-                   STR_ARG(buf_str(&type)), count, plural(count), array->count);
+                   STR_ARG(buf_str(&type)), count, count == 1 ? "" : "s", array->count);
         buf_free(&type);
         return false;
     }

@@ -3,17 +3,23 @@
 #include "runner/contest.h"
 
 #include "os/os.h"
+#include "runner/statistics.h"
 
 #include <math.h>
 
-enum { ROUNDS = 5, MIN_SAMPLES = 5, MAX_SAMPLES = 1000, MAX_BATCH = 200 };
+enum { MAX_SAMPLES = 1000, MAX_BATCH = 200 };
+
+static size_t round_count(const Contest *contest) {
+    return contest->old ? PAIRED_ROUNDS : RANKED_ROUNDS;
+}
 
 // Checking
 
-// What the first entry that ran wrote.
+// What the first entry that ran wrote, or the old one of a pair.
 typedef struct Reference {
     const Entry *entry;
     Array *outputs; // for each slot
+    Arena arena;
 } Reference;
 
 static const Array *reference_output(const Reference *reference, const char *name) {
@@ -28,7 +34,7 @@ static const Array *reference_output(const Reference *reference, const char *nam
 
 static void check_output(Contest *contest, const Reference *reference, Entry *entry,
                          const Slot *slot, const Array *got) {
-    Arena *arena = &contest->invocation->arena;
+    Arena *arena = contest->arena;
     Diags *diags = contest->runner.diags;
     const char *name = slot->binding->name;
     const Array *expected = slot->expected ? slot->expected : reference_output(reference, name);
@@ -56,10 +62,11 @@ static bool check_outputs(Contest *contest, Reference *reference, Entry *entry) 
     const Launch *launch = &entry->launch;
     bool is_first = !reference->entry;
     Arena scratch = {0};
-    Arena *arena = is_first ? &contest->invocation->arena : &scratch;
+    Arena *arena = is_first ? &reference->arena : &scratch;
     Array *outputs = ARENA_ARRAY(arena, Array, launch->slot_count);
     if (is_first) {
-        *reference = (Reference){entry, outputs};
+        reference->entry = entry;
+        reference->outputs = outputs;
     }
     bool ok = true;
     bool changed = false;
@@ -82,14 +89,6 @@ static bool check_outputs(Contest *contest, Reference *reference, Entry *entry) 
     return ok;
 }
 
-// The backend's message, without the shader's name at its start.
-static const char *reason_from(Arena *arena, const Entry *entry, const spvgen_error *error) {
-    Str message = str_from(error->message);
-    const char *prefix = str_format(arena, "%s: ", entry->variant);
-    return str_copy(arena,
-                    str_skip(message, str_starts_with(message, prefix) ? strlen(prefix) : 0));
-}
-
 // What the device refuses ends only that entry. A failure once work is submitted ends them all.
 static bool try_entry(Contest *contest, spvgen_batch *batch, Reference *reference, Entry *entry) {
     Runner *runner = &contest->runner;
@@ -98,7 +97,7 @@ static bool try_entry(Contest *contest, spvgen_batch *batch, Reference *referenc
     }
     if (!runner_load(runner, &entry->launch, &entry->dispatch) ||
         !spvgen_batch_dispatch(batch, &entry->dispatch, &runner->error)) {
-        entry->reason = reason_from(&contest->invocation->arena, entry, &runner->error);
+        entry->reason = runner_reason(runner, entry->variant);
         return true;
     }
     return spvgen_batch_run(batch, &runner->error) && check_outputs(contest, reference, entry);
@@ -117,8 +116,7 @@ static bool take_samples(Contest *contest, spvgen_batch *batch, Entry *entry, si
         ok = spvgen_batch_reset(batch, &runner->error);
         for (size_t i = 0; ok && i < lead_in + now; i++) {
             ok = (!contest->cold ||
-                  runner_use_cold_copy(runner, &entry->launch,
-                                       (spvgen_argument *)entry->dispatch.arguments)) &&
+                  runner_use_cold_copy(runner, &entry->launch, &entry->dispatch)) &&
                  spvgen_batch_dispatch(batch, &entry->dispatch, &runner->error);
         }
         spvgen_profile_clear(runner->device);
@@ -126,7 +124,7 @@ static bool take_samples(Contest *contest, spvgen_batch *batch, Entry *entry, si
         size_t event_count = 0;
         const spvgen_profile_event *events = spvgen_profile_events(runner->device, &event_count);
         for (size_t i = lead_in; ok && i < event_count; i++) {
-            VEC_PUSH(&contest->invocation->arena, &entry->samples, events[i].duration_ns);
+            VEC_PUSH(contest->arena, &entry->samples, events[i].duration_ns);
         }
     }
     return ok;
@@ -148,51 +146,74 @@ static bool warm_up(Contest *contest, spvgen_batch *batch, Entry *entry, double 
         double left = ns - (double)(os_clock_ns() - start);
         count = (size_t)fmin(fmax(left / shortest, 0), fmin(2.0 * (double)count, MAX_BATCH));
     } while (count > 0);
-    double allowed = fmin(fmax(contest->budget_ns / shortest, MIN_SAMPLES), MAX_SAMPLES);
+    const size_t rounds = round_count(contest);
+    double allowed = fmin(fmax(contest->budget_ns / shortest, (double)rounds), MAX_SAMPLES);
     entry->wanted_samples = contest->repeat ? contest->repeat : (size_t)allowed;
-    entry->is_brief = allowed > MIN_SAMPLES;
+    if (contest->old && entry->wanted_samples < rounds) {
+        entry->wanted_samples = rounds; // each round must give a ratio
+    }
+    entry->is_brief = allowed > (double)rounds;
     return true;
 }
 
-// The device idled during the checks, so the first warm-up is longer. After another entry's turn
-// the caches hold its data, which matters to a brief dispatch.
-static bool time_round(Contest *contest, spvgen_batch *batch, Entry *entry, size_t round,
-                       bool is_first) {
-    if (round == 0) {
-        return warm_up(contest, batch, entry, contest->budget_ns * (is_first ? 2 : 1.0 / ROUNDS));
+// After another entry's turn the caches hold its data, which matters to a brief dispatch.
+static bool take_turn(Contest *contest, spvgen_batch *batch, Entry *entry, size_t round) {
+    const size_t first = entry->samples.count;
+    const size_t count = entry->wanted_samples * (round + 1) / round_count(contest) -
+                         entry->wanted_samples * round / round_count(contest);
+    if (!take_samples(contest, batch, entry, count, entry->is_brief)) {
+        return false;
     }
-    size_t wanted = entry->wanted_samples;
-    return take_samples(contest, batch, entry,
-                        wanted * round / ROUNDS - wanted * (round - 1) / ROUNDS, entry->is_brief);
+    if (count > 0) {
+        sort_reals(entry->samples.items + first, count);
+        entry->round_medians[round] = quantile(entry->samples.items + first, count, 0.5);
+    }
+    return true;
 }
 
 // Both
 
-static void tell_progress(const Contest *contest, size_t pass, size_t index) {
-    const Options *options = &contest->request.options;
-    size_t count = contest->entries.count;
-    if (options->progress) {
-        options->progress(options->progress_context, (pass * count + index) / (ROUNDS + 2), count,
-                          contest->entries.items[index].variant);
+// Every entry goes through one pass before any starts the next. The later passes are the rounds.
+enum { PASS_CHECK, PASS_WARM_UP, PASS_FIRST_ROUND };
+
+static bool run_pass(Contest *contest, spvgen_batch *batch, size_t pass) {
+    const size_t count = contest->entries.count;
+    const size_t passes = PASS_FIRST_ROUND + round_count(contest);
+    Reference reference = {0};
+    double warm_up_share = 2; // the device idled during the checks, so the first takes longer
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        // The two of a pair take turns at going first.
+        const bool swapped = i < 2 * contest->pair_count && pass % 2 == 1;
+        Entry *entry = &contest->entries.items[swapped ? i ^ 1 : i];
+        if (contest->progress) {
+            contest->progress(contest->progress_context, (pass * count + i) / passes, count,
+                              entry->variant);
+        }
+        if (entry->is_old) {
+            arena_free(&reference.arena);
+            reference = (Reference){0};
+        }
+        if (entry->reason) {
+            continue;
+        }
+        ok = pass == PASS_CHECK ? try_entry(contest, batch, &reference, entry)
+             : pass == PASS_WARM_UP
+                 ? warm_up(contest, batch, entry, contest->budget_ns * warm_up_share)
+                 : take_turn(contest, batch, entry, pass - PASS_FIRST_ROUND);
+        warm_up_share = 0.2;
+        contest->runner.diags->variant = ok ? NULL : entry->variant;
     }
+    arena_free(&reference.arena);
+    return ok;
 }
 
 bool contest_measure(Contest *contest) {
     Runner *runner = &contest->runner;
-    Reference reference = {0};
     spvgen_batch *batch = spvgen_batch_create(runner->device, &runner->error);
     bool ok = batch && spvgen_profile_start(runner->device, &runner->error);
-    for (size_t pass = 0; ok && pass < ROUNDS + 2; pass++) {
-        for (size_t i = 0; ok && i < contest->entries.count; i++) {
-            Entry *entry = &contest->entries.items[i];
-            tell_progress(contest, pass, i);
-            if (!entry->reason) {
-                ok = pass == 0
-                         ? try_entry(contest, batch, &reference, entry)
-                         : time_round(contest, batch, entry, pass - 1, entry == reference.entry);
-            }
-            runner->diags->variant = ok ? NULL : entry->variant;
-        }
+    for (size_t pass = 0; ok && pass < PASS_FIRST_ROUND + round_count(contest); pass++) {
+        ok = run_pass(contest, batch, pass);
     }
     if (!ok) {
         diag_error(runner->diags, NO_LOC, "%s", runner->error.message);

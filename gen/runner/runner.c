@@ -10,24 +10,62 @@ typedef struct Resource {
     uint64_t copy_count;
 } Resource;
 
+// The device
+
 // Advice on speed concerns the backend's copies, which the shader's author cannot change.
-static void report_validation(void *diags, const char *message) {
-    if (!str_starts_with(str_from(message), "Validation Performance Warning")) {
-        diag_error(diags, NO_LOC, "validation layer: %s", message);
+static void report_validation(void *context, const char *message) {
+    Runner *runner = context;
+    if (runner->validates &&
+        !str_starts_with(str_from(message), "Validation Performance Warning")) {
+        diag_error(runner->diags, NO_LOC, "validation layer: %s", message);
     }
 }
 
-bool runner_open(Runner *runner, Request *request) {
-    *runner = (Runner){.diags = &request->project.diags};
-    spvgen_device_desc desc = {.device = request->device,
-                               .validate = request->validate,
+static void collect_print(void *context, const char *text) {
+    Runner *runner = context;
+    VEC_PUSH(&runner->arena, &runner->printed, str_copy(&runner->arena, str_from(text)));
+}
+
+bool runner_open(Runner *runner, DeviceRequest request, Diags *diags) {
+    *runner = (Runner){.diags = diags, .validates = request.validate};
+    spvgen_device_desc desc = {.device = request.device,
+                               .validate = request.validate,
                                .on_message = report_validation,
-                               .message_context = runner->diags};
+                               .message_context = runner,
+                               .debug_printf = request.print,
+                               .on_print = collect_print};
     runner->device = spvgen_device_create(&desc, &runner->error);
+    if (!runner->device && request.print) {
+        const spvgen_error with_printing = runner->error;
+        desc.debug_printf = false;
+        runner->device = spvgen_device_create(&desc, &runner->error);
+        if (runner->device) {
+            diag_remark(diags, NO_LOC, "debugPrintfEXT will print nothing: %s",
+                        with_printing.message);
+        }
+    }
     if (!runner->device) {
-        diag_error(runner->diags, NO_LOC, "cannot open a Vulkan device: %s", runner->error.message);
+        diag_error(diags, NO_LOC, "cannot open a Vulkan device: %s", runner->error.message);
     }
     return runner->device != NULL;
+}
+
+bool shader_prints(const Shader *shader) {
+    Instruction next;
+    for (size_t at = SPIRV_HEADER_WORDS; instruction_next(shader->module, &at, &next);) {
+        if (next.opcode == SpvOpExtInstImport &&
+            strcmp(string_operand(next, 2), "NonSemantic.DebugPrintf") == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *runner_reason(Runner *runner, const char *variant) {
+    Str message = str_from(runner->error.message);
+    const char *prefix = str_format(&runner->arena, "%s: ", variant);
+    return str_copy(&runner->arena,
+                    str_skip(message, str_starts_with(message, prefix) ? strlen(prefix) : 0));
 }
 
 void runner_close(Runner *runner) {
@@ -105,10 +143,20 @@ static Resource *find_resource(Runner *runner, const Slot *slot) {
     if (!argument.image && !argument.buffer) {
         return NULL;
     }
+    VEC_PUSH(&runner->arena, &runner->created, argument);
     resource = ARENA_NEW(&runner->arena, Resource);
     resource->argument = argument;
     map_put(&runner->arena, &runner->resources, key, resource);
     return resource;
+}
+
+void runner_drop_resources(Runner *runner) {
+    for (size_t i = 0; i < runner->created.count; i++) {
+        spvgen_buffer_destroy(runner->created.items[i].buffer);
+        spvgen_image_destroy(runner->created.items[i].image);
+    }
+    runner->created.count = 0;
+    runner->resources = (Map){0};
 }
 
 static bool load_slot(Runner *runner, const Slot *slot, spvgen_argument *argument) {
@@ -129,13 +177,18 @@ static bool load_slot(Runner *runner, const Slot *slot, spvgen_argument *argumen
 }
 
 static const spvgen_shader *find_shader(Runner *runner, const Shader *shader) {
-    Str name = str_from(shader->variant->name);
-    const spvgen_shader *in_memory = map_get(&runner->shaders, name);
+    Str key = str_from(str_format(&runner->arena, "%p", (const void *)shader));
+    const spvgen_shader *in_memory = map_get(&runner->shaders, key);
     if (!in_memory) {
         in_memory = emit_shader_in_memory(&runner->arena, shader);
-        map_put(&runner->arena, &runner->shaders, name, in_memory);
+        map_put(&runner->arena, &runner->shaders, key, in_memory);
     }
     return in_memory;
+}
+
+bool runner_supports(Runner *runner, const Shader *shader) {
+    return spvgen_supports(runner->device, find_shader(runner, shader), &runner->error) ||
+           runner->error.code != SPVGEN_ERROR_UNSUPPORTED;
 }
 
 bool runner_load(Runner *runner, const Launch *launch, spvgen_dispatch *dispatch) {
@@ -196,7 +249,8 @@ static bool make_copies(Runner *runner, const Slot *slot, Resource *resource, ui
     return ok;
 }
 
-bool runner_use_cold_copy(Runner *runner, const Launch *launch, spvgen_argument *arguments) {
+bool runner_use_cold_copy(Runner *runner, const Launch *launch, spvgen_dispatch *dispatch) {
+    spvgen_argument *arguments = (spvgen_argument *)dispatch->arguments; // runner_load() made them
     uint64_t bytes = 1;
     for (size_t i = 0; i < launch->slot_count; i++) {
         bytes += can_be_cold(&launch->slots[i]) ? copy_stride(runner, &launch->slots[i]) : 0;

@@ -254,6 +254,9 @@ static void explain_values(Values *values, Str first_field) {
 const Array *values_array(Values *values, const Setting *setting, spvgen_scalar scalar,
                           const Shape *implied) {
     Recipe recipe = {.values = values, .name = setting->name, .scalar = scalar};
+    if (setting->array) {
+        return arena_copy(values->arena, setting->array, sizeof *setting->array);
+    }
     if (value_is_file(setting->value)) {
         return from_file(&recipe, setting->value);
     }

@@ -1,4 +1,4 @@
-// The NAME=VALUE words of a command line, and the numbers and arrays that they stand for.
+// The NAME=VALUE words of a command line or a case, and the numbers and arrays that they stand for.
 #ifndef SPVGEN_RUNNER_VALUES_H
 #define SPVGEN_RUNNER_VALUES_H
 
@@ -10,6 +10,8 @@ typedef struct Setting {
     const char *name;   // "" where a flag may leave it out
     spvgen_scalar type; // from NAME:TYPE=VALUE, or SPVGEN_SCALAR_NONE
     const char *value;
+    Loc loc;            // where a file gave it
+    const Array *array; // stands in for `value` if it is not NULL
 } Setting;
 typedef VEC(Setting) Settings;
 
@@ -19,6 +21,9 @@ bool is_setting(const char *word);
 bool setting_parse(Arena *arena, const char *word, Setting *setting, Diags *diags);
 const Setting *settings_find(const Settings *settings, Str name); // the last of that name, or NULL
 bool text_mentions(const char *text, const char *name);           // as a term of an expression
+
+// Gives `loc` to the diagnostics from index `first` on that have no place.
+void diags_place_from(Diags *diags, size_t first, Loc loc);
 
 // Takes the text before the next `separator`. False after the last field; "" has one field.
 bool take_field(Str *rest, char separator, Str *field);

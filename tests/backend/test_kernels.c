@@ -441,9 +441,8 @@ static void check_linear(const spvgen_shader *shader, Dtype dtype, LinearSize si
 }
 
 static void check_linear_in_blocks(const spvgen_shader *shader, Dtype dtype) {
-    static const LinearSize sizes[] = {{1, 1, 32, 32},     {1, 31, 1024, 128},
-                                       {9, 22, 2208, 96},  {3, 5, 160, 2048},
-                                       {130, 72, 352, 64}, {40, 520, 8192, 128}};
+    static const LinearSize sizes[] = {{1, 1, 32, 32},    {1, 31, 1024, 128}, {9, 22, 2208, 96},
+                                       {3, 5, 160, 2048}, {130, 72, 352, 64}, {40, 520, 8192, 128}};
     for (size_t i = 0; i < sizes_to_test(COUNT_OF(sizes)); i++) {
         check_linear(shader, dtype, sizes[i]);
     }

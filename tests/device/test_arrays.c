@@ -117,6 +117,11 @@ static void quartiles(void **state) {
     assert_true(quantile(samples, 4, 0.5) == 5);
     assert_true(quantile(samples, 4, 0.75) == 255.25);
     assert_true(quantile(samples, 1, 0.75) == 1);
+    // From tables of the sign test: the 3rd to 10th of 12, 6th to 15th of 20, 40th to 61st of 100.
+    assert_int_equal(median_interval_margin(6), 0);
+    assert_int_equal(median_interval_margin(12), 2);
+    assert_int_equal(median_interval_margin(20), 5);
+    assert_int_equal(median_interval_margin(100), 39);
 }
 
 // On a heap block of just that size, so that a sanitizer sees any read past it.

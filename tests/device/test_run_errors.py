@@ -66,7 +66,7 @@ FAILURES = [
     (f"{IMAGES} wrap=cubic", ["a sampler takes nearest or linear"]),
     (
         "--variant unbindable --size 1 many=1 line=1 pairs=1 texels=1",
-        ["array of descriptors", "not plain 2D or 3D", "rg16f", "uniform_texel_buffer"],
+        ["array of descriptors", "not plain 2D or 3D", "rgb10_a2", "uniform_texel_buffer"],
     ),
 ]
 

@@ -1,9 +1,9 @@
 #include "cli/arguments.h"
+#include "cli/device/request_flags.h"
+#include "cli/device/show.h"
 #include "cli/flags.h"
-#include "pipeline/save.h"
+#include "runner/lineup.h"
 #include "runner/npy.h"
-#include "runner/runner.h"
-#include "runner/show.h"
 
 static const Flag flag_save = {
     .name = "--save",
@@ -15,17 +15,19 @@ static const Flag flag_all = {.name = "--all", .help = "print every element of e
 
 typedef struct Run {
     Invocation *invocation;
+    Options options;
+    Project project;
     Request request;
     Launch launch;
     StringList *save_paths; // for each slot
     Runner runner;
     Page page;
-    bool changed_something;
+    bool had_effect;
 } Run;
 
 static bool find_saves(Run *run) {
     Arena *arena = &run->invocation->arena;
-    Diags *diags = &run->request.project.diags;
+    Diags *diags = &run->project.diags;
     StringList words = argument_list(run->invocation, &flag_save);
     run->save_paths = ARENA_ARRAY(arena, StringList, run->launch.slot_count);
     for (size_t i = 0; i < words.count; i++) {
@@ -46,25 +48,32 @@ static bool find_saves(Run *run) {
     return true;
 }
 
-static bool set_workgroup(Run *run) {
-    const Workgroups *workgroups = &run->request.workgroups;
-    if (workgroups->count == 0 ||
-        launch_set_workgroup(&run->launch, workgroups->items[workgroups->count - 1])) {
-        return true;
-    }
-    Diags *diags = &run->request.project.diags;
-    Diag *diag = diag_error(diags, NO_LOC, "--workgroup: the shader fixes its workgroup size at %s",
-                            launch_workgroup_text(&run->invocation->arena, &run->launch));
-    diag_note(diags, diag, NO_LOC,
-              "an axis can change only if it has a local_size_x_id or its like");
-    return false;
+static bool prepare(Run *run) {
+    Request *request = &run->request;
+    const Workgroups *workgroups = &request->workgroups;
+    Diags *diags = &run->project.diags;
+    Lineup lineup;
+    return lineup_from_project(&lineup, &run->project) &&
+           inputs_check_unknown(&lineup.shaders, &request->values.settings, &request->expressions,
+                                diags) &&
+           launch_prepare(&run->launch, request, lineup.shaders.items[0]) &&
+           (workgroups->count == 0 ||
+            launch_require_workgroup(&run->launch, workgroups->items[workgroups->count - 1],
+                                     "--workgroup", diags)) &&
+           find_saves(run);
+}
+
+static bool open_device(Run *run) {
+    DeviceRequest device = device_from_arguments(run->invocation);
+    device.print = shader_prints(run->launch.shader);
+    return runner_open(&run->runner, device, &run->project.diags);
 }
 
 static void save_array(Run *run, const char *name, const Array *array, const char *path) {
     Buf header = {0};
     npy_print_header(&header, array);
     const Str parts[] = {buf_str(&header), {(const char *)array->data, array_bytes(array)}};
-    if (save_file(path, parts, COUNT_OF(parts), run->runner.diags) &&
+    if (save_result(&run->project, &flag_save, path, parts, COUNT_OF(parts)) &&
         !argument_given(run->invocation, &flag_quiet)) {
         page_styled(&run->page, STYLE_BOLD, "%s", name);
         page_printf(&run->page, ": %s%s written to %s\n", spvgen_scalar_name(array->scalar),
@@ -100,7 +109,7 @@ static bool deliver(Run *run, const Slot *slot, const StringList *paths) {
     if (!runner_read(&run->runner, slot, &run->invocation->arena, &array)) {
         return false;
     }
-    run->changed_something |= memcmp(array.data, slot->content->data, array_bytes(&array)) != 0;
+    run->had_effect |= memcmp(array.data, slot->content->data, array_bytes(&array)) != 0;
     bool all = argument_given(run->invocation, &flag_all);
     if (is_output && (all || (!slot->expected && paths->count == 0))) {
         show_array(&run->page, slot->binding->name, &array, all);
@@ -124,12 +133,14 @@ static bool dispatch_and_deliver(Run *run) {
                     spvgen_device_get_info(runner->device)->name);
         page_add(&run->page, STR("\n"));
     }
+    run->had_effect = runner->printed.count > 0;
+    show_printed(&run->page, runner);
     for (size_t i = 0; ok && i < run->launch.slot_count; i++) {
         ok = deliver(run, &run->launch.slots[i], &run->save_paths[i]);
     }
     if (!ok) {
         diag_error(runner->diags, NO_LOC, "%s", runner->error.message);
-    } else if (!run->changed_something) {
+    } else if (!run->had_effect) {
         diag_remark(runner->diags, NO_LOC, "the shader changed none of its outputs");
     }
     return ok;
@@ -137,23 +148,22 @@ static bool dispatch_and_deliver(Run *run) {
 
 static ExitStatus run_run(Invocation *invocation) {
     Run run = {.invocation = invocation, .page = page_open(invocation, STANDARD_OUTPUT)};
-    Request *request = &run.request;
-    if (!request_parse(request, invocation)) {
+    if (!request_from_arguments(invocation, &run.request, &run.options, &run.project.diags)) {
         return EXIT_STATUS_USAGE;
     }
-    if (request->options.selection.names.count != 1) {
-        return usage_error(invocation, "'run' needs one --variant NAME; 'spvgen list' names them");
+    ExitStatus chosen = stages_choose_one(
+        invocation, &run.options, "'run' needs one --variant NAME; 'spvgen list' names them");
+    if (chosen != EXIT_STATUS_OK) {
+        return chosen;
     }
-    bool ok = request_compile(request, invocation) &&
-              launch_prepare(&run.launch, request, request->shaders.items[0]) &&
-              set_workgroup(&run) && find_saves(&run) && runner_open(&run.runner, request) &&
-              dispatch_and_deliver(&run);
+    bool ok = stages_run(invocation, &run.options, &run.project, PROJECT_COMPILED) &&
+              prepare(&run) && open_device(&run) && dispatch_and_deliver(&run);
     runner_close(&run.runner);
     page_print(&run.page);
-    return stages_finish(invocation, &request->project, ok);
+    return stages_finish(invocation, &run.project, ok);
 }
 
-static const FlagGroup variant_flags = {"Shader", FLAGS(&flag_variant)};
+static const FlagGroup variant_flags = {"Shader", FLAGS(&flag_variant, &flag_source)};
 static const FlagGroup result_flags = {"Results", FLAGS(&flag_save, &flag_all, &flag_quiet)};
 
 const Command run_command = {
@@ -161,7 +171,8 @@ const Command run_command = {
     .summary = "dispatch one variant on a Vulkan device",
     .usages = WORDS("DIR... --variant NAME NAME=VALUE... --size X[,Y[,Z]] [FLAGS]"),
     .description =
-        "Compiles one variant, runs it once, and prints, saves or checks what it wrote. Each "
+        "Compiles one variant, runs it once, and prints, saves or checks what it wrote. What it "
+        "prints with debugPrintfEXT is shown too. Each "
         "buffer, image, uniform, push constant and specialisation constant is given by name; "
         "give none to see what the shader takes. A VALUE is FILE.npy, numbers such as 1,2.5,3, "
         "zeros:SHAPE, ones:SHAPE, range:SHAPE, fill:SHAPE:NUMBER or random:SHAPE[:LOW:HIGH], and "

@@ -1,0 +1,40 @@
+// Named test cases, from the .cases files beside the shaders. docs/testing-shaders.md describes
+// them.
+#ifndef SPVGEN_RUNNER_CASES_H
+#define SPVGEN_RUNNER_CASES_H
+
+#include "runner/request.h"
+
+#define CASES_EXTENSION ".cases"
+
+// One dispatch of a case.
+typedef struct Step {
+    Loc loc;
+    const char *variant; // may hold ${PARAMETER}; NULL for the variant under test
+    Settings values;
+    Settings expectations;
+    const char *size;
+    bool size_counts_groups;
+    Workgroup workgroup; // all 0 for the shader's own
+} Step;
+
+typedef struct Glob {
+    const char *text;
+    Loc loc;
+} Glob;
+
+typedef struct Case {
+    const char *name; // the file's stem, a slash, and the case's own name
+    Loc loc;
+    VEC(Glob) variants; // those to test
+    Settings values;    // for every step
+    uint64_t seed;
+    Tolerance tolerance;
+    VEC(Step) steps;
+} Case;
+typedef VEC(Case) Cases;
+
+// Adds the cases of one file. The paths of .npy files in it start at its directory.
+bool cases_parse(Arena *arena, const char *path, Str text, Cases *cases, Diags *diags);
+
+#endif

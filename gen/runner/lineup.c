@@ -1,0 +1,59 @@
+#include "runner/lineup.h"
+
+#include "check/check.h"
+
+bool unit_check_runnable(const Unit *unit, Diags *diags) {
+    const char *name = unit->variant->name;
+    const Reflection *reflection = unit->shader.reflection;
+    const size_t errors = diags->error_count;
+    if (!unit->variant->is_shader) {
+        diag_error(diags, NO_LOC, "'%s' is a header, not a shader", name);
+    } else if (reflection && reflection->stage != SPVGEN_STAGE_COMPUTE) {
+        diag_error(diags, NO_LOC, "'%s' is a %s shader, and only compute shaders can be run", name,
+                   spvgen_stage_name(reflection->stage));
+    } else if (reflection) {
+        // With a tile size that goes unread, --size would quietly dispatch too much.
+        diags->variant = name;
+        check_tile_size(unit, diags);
+        diags->variant = NULL;
+    }
+    return diags->error_count == errors;
+}
+
+static void add_unit(Lineup *lineup, Project *project, const Unit *unit, bool *added) {
+    size_t index = (size_t)(unit - project->units);
+    if (!added[index] && unit_check_runnable(unit, &project->diags)) {
+        ShaderList *list = unit->shader.missing_extension ? &lineup->left_out : &lineup->shaders;
+        VEC_PUSH(&project->arena, list, &unit->shader);
+    }
+    added[index] = true;
+}
+
+bool lineup_from_project(Lineup *lineup, Project *project) {
+    Diags *diags = &project->diags;
+    const StringList *names = &project->options->selection.names;
+    bool *added = ARENA_ARRAY(&project->arena, bool, project->variants.count);
+    *lineup = (Lineup){0};
+    for (size_t i = 0; i < names->count; i++) {
+        const Unit *unit = project_unit(project, names->items[i]);
+        if (unit) { // one of two trees may lack it
+            add_unit(lineup, project, unit, added);
+        }
+    }
+    for (size_t i = 0; i < project->variants.count; i++) {
+        const Shader *shader = &project->units[i].shader;
+        if (shader->variant &&
+            (!shader->reflection || shader->reflection->stage == SPVGEN_STAGE_COMPUTE)) {
+            add_unit(lineup, project, &project->units[i], added);
+        }
+    }
+    for (size_t i = 0; lineup->shaders.count == 0 && i < lineup->left_out.count; i++) {
+        const Shader *shader = lineup->left_out.items[i];
+        diag_error(diags, NO_LOC, "'%s' cannot be compiled: the compiler lacks %s",
+                   shader->variant->name, shader->missing_extension);
+    }
+    if (lineup->shaders.count == 0 && diags->error_count == 0) {
+        diag_error(diags, NO_LOC, "there is no shader to run");
+    }
+    return diags->error_count == 0;
+}

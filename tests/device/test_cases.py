@@ -1,0 +1,212 @@
+"""`spvgen test`, and debugPrintfEXT under it and `run`. Expected values are worked out by hand."""
+
+import os
+import struct
+
+import pytest
+from support import spvgen, write_tree
+
+HEAD = """#version 450
+layout(local_size_x = 4, local_size_x_id = 0) in;
+layout(push_constant) uniform Sizes { uint count; };
+"""
+SHADERS = {
+    "scale.glsl": HEAD
+    + """layout(binding = 0) writeonly buffer Y { float y[]; };
+layout(binding = 1) readonly buffer X { float x[]; };
+void main() {
+  uint i = gl_GlobalInvocationID.x;
+  if (i < count) y[i] = x[i] * ${FACTOR}.0;
+}
+""",
+    "scale.yaml": """scale:
+  parameter_names_with_default_values: {FACTOR: 2}
+  shader_variants: [{NAME: scale_2}, {NAME: scale_3, FACTOR: 3}]
+""",
+    # Writes the bits of floats as uints, so that the next dispatch reads another type.
+    "pack.comp": HEAD
+    + """layout(binding = 0) writeonly buffer Packed { uint words[]; };
+void main() {
+  uint i = gl_GlobalInvocationID.x;
+  if (i < count) words[i] = floatBitsToUint(float(i + 1));
+}
+""",
+    "talk.comp": """#version 450
+#extension GL_EXT_debug_printf : require
+layout(local_size_x = 1) in;
+layout(binding = 0) buffer Y { int y[]; };
+void main() { debugPrintfEXT("y is %d", y[gl_GlobalInvocationID.x]); }
+""",
+    "wide.comp": """#version 450
+#extension GL_KHR_shader_subgroup_basic : require
+layout(local_size_x = 1) in;
+layout(binding = 0) buffer Y { uint y[]; };
+void main() { y[0] = gl_SubgroupSize; }
+""",
+    "wide.yaml": """wide:
+  parameter_names_with_default_values: {SUBGROUP_SIZE: 128}
+  shader_variants: [{NAME: wide}]
+""",
+}
+CASE = """  one:
+    variants: scale_*
+    values: {count: 3, x: [1, 2, 3]}
+    size: count
+    expect:
+      y: FACTOR,2*FACTOR,3*FACTOR
+"""
+
+
+@pytest.fixture
+def tree(tmp_path):
+    return write_tree(tmp_path / "shaders", SHADERS)
+
+
+@pytest.fixture
+def run_cases(command, tree):
+    def call(cases, words="", status=0):
+        write_tree(tree, {"my.cases": "spvgen_cases: 1\ncases:\n" + cases})
+        return command(f"test {words}", status, tree)
+
+    return call
+
+
+def test_a_case_runs_on_each_matching_variant(run_cases):
+    lines = run_cases(CASE, "--validate").stdout.splitlines()
+    assert lines[:2] == ["ok      my/one scale_2", "ok      my/one scale_3"]
+    assert lines[2].startswith("2 passed, 0 failed, 0 skipped on ")
+
+
+def test_a_failure_names_its_place_and_variant_and_stops_nothing(run_cases):
+    result = run_cases(CASE.replace("FACTOR,2*FACTOR,3*FACTOR", "[3, 6, 9]"), status=1)
+    assert "FAILED  my/one scale_2\nok      my/one scale_3\n" in result.stdout
+    assert "my.cases:3:3: error: 'y' differs from 'expect' in 3 of 3" in result.stderr
+    assert "[2] is 6, expected 9" in result.stderr and "scale_2" in result.stderr
+
+
+def test_tolerances(run_cases):
+    near = CASE.replace("FACTOR,2*FACTOR,3*FACTOR", "2,4,6.1").replace("scale_*", "scale_2")
+    run_cases(near, status=1)
+    run_cases(near + "    atol: 0.2\n")
+    run_cases(near + "    rtol: 0.02\n")
+
+
+def test_dispatches_pass_their_outputs_on(run_cases):
+    chain = """  chain:
+    variants: scale_*
+    values: {count: 5}
+    dispatches:
+      - {variant: pack, values: {words: "zeros:count"}, size: count, workgroup: 2}
+      - {variant: "scale_${FACTOR}", values: {x: "@words", y: "zeros:count"}, size: count}
+      - values: {x: "@y", y: zeros}
+        groups: 2
+        expect: {y: "F2,2*F2,3*F2,4*F2,5*F2"}
+""".replace(
+        "F2", "FACTOR*FACTOR"
+    )
+    assert "2 passed" in run_cases(chain, "--validate").stdout
+    assert "2 failed" in run_cases(chain.replace("groups: 2", "groups: 1"), status=1).stdout
+
+
+def test_an_earlier_dispatch_can_be_the_reference(run_cases):
+    case = """  same:
+    variants: scale_*
+    values: {count: 9, x: "random:count"}
+    seed: 7
+    dispatches:
+      - {variant: scale_2, values: {y: "zeros:count"}, size: count}
+      - {values: {y: zeros}, size: count, expect: {y: "@y"}}
+"""
+    assert "ok      my/same scale_2\nFAILED  my/same scale_3\n" in run_cases(case, status=1).stdout
+
+
+def test_files_are_found_from_the_cases_and_may_be_saved_any_way(command, tree):
+    header = b"{'descr': '<f4', 'fortran_order': False, 'shape': (3,), }".ljust(117) + b"\n"
+    npy = b"\x93NUMPY\x01\x00" + struct.pack("<H", 118) + header + struct.pack("<3f", 1, 2, 3)
+    text = "spvgen_cases: 1\ncases:\n" + CASE.replace("[1, 2, 3]", "data/x.npy")
+    saved = ("\ufeff" + text.replace("\n", "\r\n")).encode("utf-16-le")
+    write_tree(tree, {"deep/data/x.npy": npy, "deep/my.cases": saved})
+    assert "2 passed" in command("test", tree=tree).stdout
+
+
+def test_cases_beside_a_named_file(run_cases, command, tree):
+    case = "  p: {variants: pack_comp, values: {count: 1}, size: 1, expect: {words: 0x3f800000}}\n"
+    write_tree(tree, {"my.cases": "spvgen_cases: 1\ncases:\n" + case})
+    assert "1 passed" in command("test", tree=tree / "pack.comp").stdout
+
+
+def test_choosing(run_cases):
+    two = CASE + CASE.replace("one:", "two:")
+    assert len(run_cases(two, "--list --case my").stdout.splitlines()) == 4
+    assert run_cases(two, "--list --case my/two --only 3").stdout == "my/two scale_3\n"
+    assert run_cases(two, "--variant scale_2 --quiet").stdout == ""
+    assert "did you mean 'my/two'" in run_cases(two, "--case my/twi", 1).stderr
+    assert "no chosen case tests" in run_cases(two, "--variant pack", 1).stderr
+
+
+def test_status_77_when_nothing_can_run(run_cases, tree):
+    wide = "  w: {variants: wide, size: 1, expect: {y: 128}}\n"
+    assert "skipped my/w wide: the device lacks subgroups" in run_cases(wide, status=77).stdout
+    assert "2 passed, 0 failed, 1 skipped" in run_cases(wide + CASE).stdout
+    run_cases(CASE, "--device no_such_device", 1)
+    no_driver = {**os.environ, "VK_ICD_FILENAMES": "absent.json", "VK_DRIVER_FILES": "absent.json"}
+    glslc = ["--use-glslc"] if os.environ.get("SPVGEN_WITH_SHADERC") == "0" else []
+    assert "cannot open" in spvgen("test", tree, *glslc, status=77, env=no_driver).stderr
+
+
+@pytest.mark.parametrize(
+    "old, new, place, message",
+    [
+        ("scale_*", "scael_*", "4:15", "scael_*"),
+        ("    variants: scale_*\n", "", "3:3", "needs 'variants'"),
+        ("size:", "sise:", "6:5", "did you mean 'size'"),
+        ("    size: count\n", "", "3:3", "either 'size'"),
+        ("count: 3", "count: 3, cuont: 4", "5:24", "takes 'cuont'"),
+        ("count: 3, ", "count: -3, ", "5:14", "-3 does not fit in uint32"),
+        (", x: [1, 2, 3]", "", "3:3", "no value for 'x'"),
+        ("x: [1, 2, 3]", "x: [[1]]", "5:24", "a flat list"),
+        ("x: [1, 2, 3]", "x:flaot: 1", "5:24", "'flaot' is no type"),
+        ("x: [1, 2, 3]", "x: '@y'", "5:24", "no earlier dispatch"),
+        ("x: [1, 2, 3]", "x: no.npy", "", "no.npy"),
+        ("      y:", "      z:", "8:7", "no buffer or image 'z'"),
+        ("    expect" + CASE.split("    expect")[1], "", "3:3", "needs an 'expect'"),
+        ("    size", "    rtol: lots\n    size", "6:11", "needs a number"),
+        ("    size", "    dispatches: []\n    size", "7:5", "belongs to one of them"),
+    ],
+)
+def test_mistakes_are_placed(run_cases, old, new, place, message):
+    said = run_cases(CASE.replace(old, new), status=1).stderr
+    assert message in said and (not place or f"my.cases:{place}: error" in said), said
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("", "starts with 'spvgen_cases: 1'"),
+        ("spvgen_cases: 2\nsuites: {}\n", "has format 2, and this spvgen reads format 1"),
+        ("spvgen_cases: 1\ncases: {}\n", "there are no cases"),
+    ],
+)
+def test_other_formats_and_empty_files_fail(command, tree, text, message):
+    assert message in command("test", 1, write_tree(tree, {"my.cases": text})).stderr
+
+
+def test_a_shader_prints_under_run_and_test(command, run_cases, tree):
+    for level in ("-O0", "-O"):
+        result = command(f"run --variant talk y=7,-8 --size 2 {level}", tree=tree)
+        assert {"y is 7", "y is -8"} <= set(result.stdout.splitlines()) and result.stderr == ""
+    case = "  t: {variants: talk, values: {y: 5}, size: 1, expect: {y: 5}}\n"
+    assert run_cases(case).stdout.startswith("y is 5\nok      my/t talk\n")
+
+
+def test_without_the_layer_a_printing_shader_still_runs(command, tree, monkeypatch):
+    monkeypatch.setenv("VK_LAYER_PATH", str(tree))
+    result = command("run --variant talk y=7 --size 1 --expect 7", tree=tree)
+    assert "debugPrintfEXT will print nothing" in result.stderr and "matches" in result.stdout
+
+
+def test_run_refuses_another_stage_and_keeps_its_sources(command, tree):
+    write_tree(tree, {"red.frag": "#version 450\nvoid main() {}\n"})
+    assert "is a fragment shader" in command("run --size 1", 1, tree / "red.frag").stderr
+    command(f"run --variant pack count=1 words=0 --size 1 --save {tree}/pack.comp", 1, tree)
+    assert (tree / "pack.comp").read_text() == SHADERS["pack.comp"]

@@ -4,6 +4,7 @@
 static Value collection_from_datum(Machine *m, const Datum *datum) {
     const Datum *items = datum->list.items;
     size_t count = datum->list.count;
+    machine_spend(m, count);
     if (datum->kind != DATUM_DICT) {
         Value list = list_new(m, datum->kind == DATUM_LIST ? VALUE_LIST : VALUE_TUPLE, count);
         for (size_t i = 0; i < count; i++) {

@@ -17,6 +17,7 @@ typedef struct Qualifiers {
 typedef struct Flattening {
     Reflector *reflector;
     Variables *variables;
+    const GlobalVariable *global;
     Buf name;
     uint32_t next_location;
     uint32_t vertex_count;
@@ -162,9 +163,15 @@ static bool flatten(Flattening *flattening, const SpirvType *type, Qualifiers qu
         name->len = prefix;
         buf_add_text(name, prefix != 0 && field->name[0] != 0 ? "." : "");
         buf_add_text(name, field->name);
-        done = flatten(flattening, field->type,
-                       member_qualifiers(&flattening->reflector->module, type, i, qualifiers.flags),
-                       depth + 1);
+        Qualifiers member =
+            member_qualifiers(&flattening->reflector->module, type, i, qualifiers.flags);
+        // On the way to the outermost struct, each step down is through an array.
+        uint32_t dimensions = depth + (flattening->vertex_count != 0);
+        if (type == flattening->global->type->leaf &&
+            !global_member_is_used(flattening->reflector, flattening->global->id, dimensions, i)) {
+            member.flags |= SPVGEN_VARIABLE_UNUSED;
+        }
+        done = flatten(flattening, field->type, member, depth + 1);
     }
     return done;
 }
@@ -193,7 +200,7 @@ static bool is_arrayed(const Reflector *reflector, const GlobalVariable *global,
 
 static bool add_global(Reflector *reflector, const GlobalVariable *global, Variables *variables) {
     Qualifiers qualifiers = variable_qualifiers(&reflector->module, global->id);
-    Flattening flattening = {reflector, variables, .next_location = NO_LOCATION};
+    Flattening flattening = {reflector, variables, global, .next_location = NO_LOCATION};
     const SpirvType *type = global->type;
     if (type_is_array(type) && is_arrayed(reflector, global, qualifiers)) {
         flattening.vertex_count = type->length != 0 ? type->length : SPVGEN_UNKNOWN_SIZE;

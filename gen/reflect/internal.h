@@ -18,7 +18,8 @@ typedef struct Reflector {
     Arena *scratch;
     SpirvModule module;
     VEC(GlobalVariable) globals;
-    uint8_t *uses; // by id, once usage.c has been asked
+    uint8_t *uses;                  // by id, once usage.c has been asked
+    VEC(Instruction) access_chains; // likewise
     Reflection *result;
     Loc loc;
     Diags *diags;
@@ -46,6 +47,8 @@ void reflect_structs(Reflector *reflector);
 
 // usage.c: what the functions do with a variable.
 bool global_is_used(Reflector *reflector, uint32_t id);
+// For a struct, or for an array of them with so many dimensions.
+bool global_member_is_used(Reflector *reflector, uint32_t id, uint32_t dimensions, uint32_t member);
 bool global_is_depth_compared(Reflector *reflector, uint32_t id);
 
 // members.c

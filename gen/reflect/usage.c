@@ -2,7 +2,7 @@
 // are read at the first question.
 #include "reflect/internal.h"
 
-enum { USED = 1, DEPTH_COMPARED = 2 };
+enum { USED_WHOLE = 1, USED_IN_PART = 2, DEPTH_COMPARED = 4 };
 
 // An image, a sampler or a pointer that was made from another.
 typedef struct Derivation {
@@ -26,44 +26,52 @@ static void mark(const Usage *usage, uint32_t id, uint8_t use) {
 static void derive(Usage *usage, uint32_t result, uint32_t source) {
     uint32_t bound = usage->reflector->module.bound;
     if (result < bound && source < bound) {
-        mark(usage, source, USED);
         VEC_PUSH(usage->reflector->scratch, &usage->derivations, (Derivation){result, source});
     }
+}
+
+static void derive_from_whole(Usage *usage, uint32_t result, uint32_t source) {
+    mark(usage, source, USED_WHOLE);
+    derive(usage, result, source);
 }
 
 static void read_instruction(Usage *usage, Instruction instruction) {
     uint32_t result = operand(instruction, 2);
     switch (instruction.opcode) {
-    case SpvOpLoad:
     case SpvOpAccessChain:
     case SpvOpInBoundsAccessChain:
+        mark(usage, operand(instruction, 3), USED_IN_PART);
+        derive(usage, result, operand(instruction, 3));
+        VEC_PUSH(usage->reflector->scratch, &usage->reflector->access_chains, instruction);
+        break;
+    case SpvOpLoad:
     case SpvOpPtrAccessChain:
     case SpvOpCopyObject:
     case SpvOpArrayLength:
     case SpvOpImageTexelPointer:
-        derive(usage, result, operand(instruction, 3));
+        derive_from_whole(usage, result, operand(instruction, 3));
         break;
     case SpvOpUntypedAccessChainKHR:
     case SpvOpUntypedInBoundsAccessChainKHR:
     case SpvOpUntypedArrayLengthKHR:
-        derive(usage, result, operand(instruction, 4));
+        derive_from_whole(usage, result, operand(instruction, 4));
         break;
     case SpvOpSampledImage:
-        derive(usage, result, operand(instruction, 3));
-        derive(usage, result, operand(instruction, 4));
+        derive_from_whole(usage, result, operand(instruction, 3));
+        derive_from_whole(usage, result, operand(instruction, 4));
         break;
     case SpvOpSelect:
-        derive(usage, result, operand(instruction, 4));
-        derive(usage, result, operand(instruction, 5));
+        derive_from_whole(usage, result, operand(instruction, 4));
+        derive_from_whole(usage, result, operand(instruction, 5));
         break;
     case SpvOpStore:
     case SpvOpCopyMemory:
-        derive(usage, operand(instruction, 1), operand(instruction, 2));
-        mark(usage, operand(instruction, 1), USED);
+        derive_from_whole(usage, operand(instruction, 1), operand(instruction, 2));
+        mark(usage, operand(instruction, 1), USED_WHOLE);
         break;
     case SpvOpExtInst: // interpolateAtSample() and modf() take pointers
         for (uint32_t i = 5; i < instruction.count; i++) {
-            mark(usage, instruction.words[i], USED);
+            mark(usage, instruction.words[i], USED_WHOLE);
         }
         break;
     case SpvOpFunctionCall:
@@ -92,7 +100,7 @@ static void pass_arguments(Usage *usage, Instruction call) {
     for (uint32_t i = 4; i < call.count; i++) {
         bool is_known = at != 0 && instruction_next(module->code, &at, &parameter) &&
                         parameter.opcode == SpvOpFunctionParameter;
-        derive(usage, is_known ? operand(parameter, 2) : 0, call.words[i]);
+        derive_from_whole(usage, is_known ? operand(parameter, 2) : 0, call.words[i]);
     }
 }
 
@@ -134,7 +142,18 @@ static uint8_t uses_of(Reflector *reflector, uint32_t id) {
 }
 
 bool global_is_used(Reflector *reflector, uint32_t id) {
-    return (uses_of(reflector, id) & USED) != 0;
+    return (uses_of(reflector, id) & (USED_WHOLE | USED_IN_PART)) != 0;
+}
+
+bool global_member_is_used(Reflector *reflector, uint32_t id, uint32_t dimensions,
+                           uint32_t member) {
+    bool is_used = (uses_of(reflector, id) & USED_WHOLE) != 0;
+    for (size_t i = 0; !is_used && i < reflector->access_chains.count; i++) {
+        Instruction chain = reflector->access_chains.items[i];
+        SpirvConstant index = module_constant(&reflector->module, operand(chain, 4 + dimensions));
+        is_used = operand(chain, 3) == id && (!index.known || index.bits == member);
+    }
+    return is_used;
 }
 
 bool global_is_depth_compared(Reflector *reflector, uint32_t id) {

@@ -65,6 +65,13 @@ SHADERS = {
         void main() { SetMeshOutputsEXT(1, 1); v[0] = vec2(0); }""",
         "EXT_mesh_shader",
     ),
+    "block.vert": glsl(
+        "layout(location = 0) out V { vec2 uv, lost; } v; void main() { v.uv = vec2(0); }"
+    ),
+    "block.frag": glsl(
+        "layout(location = 0) in V { vec2 uv, lost; } v; void main() { vec2 copy = v.uv; }"
+    ),
+    "lost.frag": reads("location = 1", "vec2"),
     "idle.frag": declares("layout(location = 20) in vec4 never_read;"),
 }
 READERS = {
@@ -146,6 +153,11 @@ def test_only_the_stage_just_before_counts(merge):
     assert merge("gives_mesh", "shorter_frag")[0] == OK
     assert merge("gives_mesh", "last_frag")[0] == UNWRITTEN
     assert merge("last_frag")[0] == merge("a_vert", "idle_frag")[0] == OK
+
+
+def test_the_members_of_a_block_are_written_one_by_one(merge):
+    assert merge("block_vert", "block_frag")[0] == OK
+    assert merge("block_vert", "lost_frag")[0] == UNWRITTEN
 
 
 def test_too_little_room_and_missing_shaders(merge):

@@ -132,7 +132,7 @@ def test_the_array_over_vertices_is_kept_apart(tmp_path):
         layout(location = 0) out vec3 corner[][2];
         layout(location = 2) patch out float level[3];
         layout(location = 5) patch out Extra { vec2 a; } extra[2];
-        void main() { corner[gl_InvocationID][0] = vec3(0); level[0] = 1; extra[0].a = vec2(0); }"""
+        void main() { corner[gl_InvocationID][0] = vec3(0); level[0] = 1; extra[1].a = vec2(0); }"""
     geometry = """layout(triangles) in; layout(points, max_vertices = 1) out;
         layout(location = 0) in Vertex { vec3 normal; vec2 uv; } v[];
         layout(location = 0) out vec2 uv;
@@ -150,7 +150,10 @@ def test_the_array_over_vertices_is_kept_apart(tmp_path):
         {"location": 5, "name": "extra[0].a", "type": "vec2", "patch": True},
         {"location": 6, "name": "extra[1].a", "type": "vec2", "patch": True},
     ]
-    assert rows(shaders["a_geom"]["inputs"]) == [(0, "v.normal", "vec3", 3), (1, "v.uv", "vec2", 3)]
+    assert shaders["a_geom"]["inputs"] == [
+        {"location": 0, "name": "v.normal", "type": "vec3", "vertex_count": 3, "unused": True},
+        {"location": 1, "name": "v.uv", "type": "vec2", "vertex_count": 3},
+    ]
     assert rows(shaders["a_geom"]["outputs"]) == [(0, "uv", "vec2")]
     assert rows(shaders["a_mesh"]["outputs"]) == [(0, "tint", "vec4", 6), (1, "id", "int", 2, True)]
 

@@ -334,8 +334,21 @@ static void parse_words(Invocation *invocation, const char *const *words, size_t
     }
 }
 
+// For glslc, each holds for the files after it. To let the last one win would give wrong shaders.
+static void check_one_stage(Invocation *invocation) {
+    StringList stages = argument_list(invocation, &flag_shader_stage);
+    for (size_t i = 1; i < stages.count; i++) {
+        if (strcmp(stages.items[i], stages.items[0]) != 0) {
+            usage_error(invocation, "-fshader-stage holds for all files; for several stages, use "
+                                    "'stage' in a project file");
+            return;
+        }
+    }
+}
+
 bool arguments_parse(Invocation *invocation, const char *const *words, size_t count) {
     parse_words(invocation, words, count);
+    check_one_stage(invocation);
     if (invocation->diags.error_count == 0 && !argument_given(invocation, &flag_help)) {
         check_operands(invocation);
     }

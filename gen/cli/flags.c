@@ -25,6 +25,18 @@ static const Flag flag_target_env = {
     .option = OPTION(variants.vulkan_target),
     .stands_for = 1,
 };
+const Flag flag_shader_stage = {
+    .name = "-fshader-stage",
+    .kind = ARGUMENT_CHOICE,
+    .value_name = "STAGE",
+    .help = "the stage of all the shader files, whatever their names say: comp, vert, frag, ...",
+    // In the order of spvgen_stage, and then glslc's longer words in the same order.
+    .choices = WORDS("comp", "vert", "tesc", "tese", "geom", "frag", "task", "mesh", "rgen", "rint",
+                     "rahit", "rchit", "rmiss", "rcall", "compute", "vertex", "tesscontrol",
+                     "tesseval", "geometry", "fragment"),
+    .option = OPTION(variants.forced_stage),
+    .stands_for = 1,
+};
 static const Flag flag_prelude = {
     .name = "--prelude",
     .kind = ARGUMENT_FILE,
@@ -42,9 +54,9 @@ static const Flag flag_auto_mediump = {
     .help = "make PRECISION mediump where every *DTYPE is half",
     .option = OPTION(variants.auto_mediump),
 };
-const FlagGroup source_flags = {"Sources",
-                                FLAGS(&flag_define, &flag_target_env, &flag_base, &flag_prelude,
-                                      &flag_replace_u16vecn, &flag_auto_mediump)};
+const FlagGroup source_flags = {"Sources", FLAGS(&flag_define, &flag_target_env, &flag_shader_stage,
+                                                 &flag_base, &flag_prelude, &flag_replace_u16vecn,
+                                                 &flag_auto_mediump)};
 
 // Selection
 

@@ -52,6 +52,7 @@ extern const Flag flag_optional;
 extern const Flag flag_output;
 extern const Flag flag_quiet;
 extern const Flag flag_source;
+extern const Flag flag_shader_stage;
 extern const Flag flag_variant;
 extern const Flag flag_warning_error;
 extern const Flag flag_warning_no_error;

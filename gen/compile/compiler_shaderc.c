@@ -138,6 +138,11 @@ bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, A
         return false;
     }
     buf_add_text(messages, shaderc_result_get_error_message(result));
+    if (shaderc_result_get_compilation_status(result) == shaderc_compilation_status_invalid_stage) {
+        buf_add_text(messages,
+                     "nothing tells the shader's stage; name the file like x.comp or x.frag.glsl, "
+                     "or use #pragma shader_stage, -fshader-stage or a rule's 'stage'");
+    }
     bool compiled =
         shaderc_result_get_compilation_status(result) == shaderc_compilation_status_success;
     if (compiled) {

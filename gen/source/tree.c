@@ -159,15 +159,16 @@ static void refuse_same_stem(Finder *finder, const Found *first, const Found *se
     bool any_glsl = first->role == ROLE_TEMPLATE || second->role == ROLE_TEMPLATE;
     bool any_template = !first->file.is_plain || !second->file.is_plain;
     diag_note(finder->diags, diag, NO_LOC,
-              "to name shaders by their whole paths, put these two lines in %s:",
+              "rename one, or name shaders by their whole paths, in place of any variant files, "
+              "with these two lines in %s:",
               path_join(finder->arena, finder->search->directories.items[second->root],
                         PROJECT_FILE_NAME));
     diag_note(finder->diags, diag, NO_LOC, "spvgen: 1");
-    diag_note(finder->diags, diag, NO_LOC, "shaders: [{source: \"**/*.%s\"%s%s}]",
+    diag_note(finder->diags, diag, NO_LOC, "shaders: [{source: \"**/*.%s\"%s}]",
               !any_glsl                     ? "comp"
               : first->role == second->role ? "glsl"
                                             : "{comp,glsl}",
-              any_glsl ? ", stage: compute" : "", any_template ? ", template: true" : "");
+              any_template ? ", template: true" : "");
 }
 
 // A file of a later search directory replaces those of earlier ones, and takes the place of the

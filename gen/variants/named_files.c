@@ -63,6 +63,10 @@ const SourceFile *named_file_read(Arena *arena, SourceStore *store, const char *
 Variant named_file_variant(const SourceFile *source, const VariantList *list, Loc origin) {
     Variant variant = {
         .source = source, .origin = origin, .is_shader = true, .stage = source->stage};
+    if (list->options->forced_stage > 0) { // the flag's other spellings come after the last stage
+        variant.stage = (spvgen_stage)((list->options->forced_stage - 1) % SPVGEN_STAGE_COUNT);
+        variant.stage_is_forced = true;
+    }
     if (!source->is_spirv) {
         variant.vulkan_version = variants_default_vulkan(list->options);
         variant.macros = source->is_plain ? list->command_line_macros : (Defines){0};

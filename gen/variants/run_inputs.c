@@ -143,5 +143,8 @@ bool run_inputs_list_variants(RunInputs *inputs, const VariantOptions *options,
         variant_list_add_tree(&list, &inputs->tree);
     }
     variant_list_add_files(&list, walker->store, inputs->files, inputs->base);
+    if (walker->diags->error_count == list.earlier_errors) {
+        variant_list_warn_of_other_stages(&list, walker->store, inputs->project != NULL);
+    }
     return variant_list_finish(&list, variants);
 }

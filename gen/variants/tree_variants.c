@@ -359,46 +359,6 @@ static bool add_template_without_entry(Loader *loader, const SourceFile *source)
                        copy_parameters(loader, &variables), variables.list.count);
 }
 
-// The pattern in the advice covers the kinds of file that are there.
-static void warn_of_other_stages(Loader *loader) {
-    const SourceFile *first = NULL;
-    size_t count = 0;
-    bool has_templates = false;
-    Map seen = {0};
-    Buf extensions = {0};
-    for (size_t i = 0; i < loader->tree->templates.count; i++) {
-        const SourceFile *source = &loader->tree->templates.items[i];
-        if (source->is_header || loader->has_entry[i]) {
-            continue;
-        }
-        if (is_other_stage(source) && count++ == 0) {
-            first = source;
-        }
-        has_templates |= !source->is_plain && source_has_template_syntax(source->text);
-        if (!map_get(&seen, str_from(source->extension))) {
-            map_put(&loader->tables, &seen, str_from(source->extension), source);
-            buf_printf(&extensions, "%s%s", extensions.len > 0 ? "," : "", source->extension);
-        }
-    }
-    const char *list = buf_finish(&extensions, &loader->tables).ptr;
-    if (!first) {
-        return;
-    }
-    const char *others =
-        count == 1 ? "" : str_format(&loader->tables, ", with %zu more of other stages", count - 1);
-    Diag *diag = diag_warning(loader->diags, "other-stages", FILE_LOC(first->path),
-                              "a search directory gives only compute shaders, so this %s shader "
-                              "is passed over%s",
-                              spvgen_stage_name(first->stage), others);
-    diag_note(loader->diags, diag, NO_LOC,
-              "to take them, name them as files (SOURCES in CMake), or put these two lines in the "
-              "directory's " PROJECT_FILE_NAME ":");
-    diag_note(loader->diags, diag, NO_LOC, "spvgen: 1");
-    diag_note(loader->diags, diag, NO_LOC, "shaders: [{source: \"**/*.%s%s%s\"%s}]",
-              seen.count > 1 ? "{" : "", list, seen.count > 1 ? "}" : "",
-              has_templates ? ", template: true" : "");
-}
-
 bool variant_list_add_tree(VariantList *list, const SourceTree *tree) {
     size_t earlier_errors = list->diags->error_count;
     Loader loader = {list, tree, list->arena, .diags = list->diags};
@@ -419,12 +379,11 @@ bool variant_list_add_tree(VariantList *list, const SourceTree *tree) {
     bool ok = list->diags->error_count == earlier_errors;
     for (size_t i = 0; i < tree->templates.count && ok; i++) {
         const SourceFile *source = &tree->templates.items[i];
-        if (!loader.has_entry[i] && !is_other_stage(source)) {
+        if (!loader.has_entry[i] && is_other_stage(source)) {
+            VEC_PUSH(list->arena, &list->passed_over, source);
+        } else if (!loader.has_entry[i]) {
             ok = add_template_without_entry(&loader, source);
         }
-    }
-    if (ok) {
-        warn_of_other_stages(&loader);
     }
     arena_free(&loader.tables);
     arena_free(&loader.file_scratch);

@@ -18,6 +18,7 @@ typedef struct VariantList {
     Variants variants;
 
     Defines command_line_macros;
+    VEC(const SourceFile *) passed_over; // shaders of other stages in search directories
     NameTable names;
     Cost spent;
     size_t earlier_errors;
@@ -41,5 +42,7 @@ bool variant_list_add_tree(VariantList *list, const SourceTree *tree);
 // Shaders that are named one by one. `base` may be NULL.
 void variant_list_add_files(VariantList *list, SourceStore *store, StringList paths,
                             const char *base);
+// Call it last, since a rule or a named file may take what a search directory passed over.
+void variant_list_warn_of_other_stages(VariantList *list, SourceStore *store, bool has_project);
 
 #endif

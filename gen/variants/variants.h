@@ -80,11 +80,13 @@ static inline void hash_add_named_values(Hash *key, const NamedValue *values) {
     arena_free(&arena);
 }
 
-#define VARIANT_OPTIONS(FIELD)                                                     \
-    FIELD(Defines, defines, hash_add_defines) /* -D and --env; a later one wins */ \
-    FIELD(const NamedValue *, prelude_defaults, hash_add_named_values)             \
-    FIELD(bool, auto_mediump, hash_add_int)                                        \
-    /* --target-env: 1 + the minor version, or 0. A variant's own version wins. */ \
+#define VARIANT_OPTIONS(FIELD)                                                         \
+    FIELD(Defines, defines, hash_add_defines) /* -D and --env; a later one wins */     \
+    FIELD(const NamedValue *, prelude_defaults, hash_add_named_values)                 \
+    FIELD(bool, auto_mediump, hash_add_int)                                            \
+    /* -fshader-stage: 1 + the stage of named files and rules that name none, or 0. */ \
+    FIELD(unsigned, forced_stage, hash_add_int)                                        \
+    /* --target-env: 1 + the minor version, or 0. A variant's own version wins. */     \
     FIELD(unsigned, vulkan_target, hash_add_int)
 DECLARE_OPTIONS(VariantOptions, hash_add_variant_options, VARIANT_OPTIONS)
 

@@ -50,7 +50,8 @@ def shell(request, tmp_path_factory):
         ("--tm", "--tmp-dir-path"),
         ("help warn", "help warnings"),
         ("cache st", "cache stats"),
-        ("build my", r"build my\ shaders"),  # not myth.txt
+        ("build myt", "build myth.txt"),  # shader files and project files are operands too
+        ("build -o my", r"build -o my\ shaders"),  # not myth.txt
         ("build . --keep us", "build . --keep used.txt"),
         ("build . --compr", "build . --compress"),
         ("list . --compr", "list . --compr"),  # not a flag of list

@@ -58,6 +58,17 @@ def test_flags_of_glslc(tmp_path, flags):
 
 
 @needs_shaderc
+@pytest.mark.parametrize("stage", ["comp", "vertex", "frag"])
+def test_a_file_whose_name_tells_no_stage(tmp_path, stage):
+    write_tree(tmp_path, {"k.glsl": SHADER})
+    command = ["build", "k.glsl", "-o", "out", "--emit", "spv"]
+    assert_error(spvgen(*command, cwd=tmp_path, status=1), "k.glsl", "-fshader-stage")
+    flag = f"-fshader-stage={stage}"
+    spvgen(*command, flag, cwd=tmp_path)
+    assert (tmp_path / "out/k.spv").read_bytes() == reference(tmp_path, flag, "k.glsl")
+
+
+@needs_shaderc
 def test_a_later_definition_wins(tmp_path):
     write_tree(tmp_path, {"k.comp": shader("N")})
     spvgen("build", "k.comp", "-o", ".", "--emit", "spv", "-DN=1", "-DN=2", cwd=tmp_path)
@@ -101,6 +112,7 @@ def test_response_files(tmp_path):
         ("x.slang", 1, "x.slang", ".spv files"),
         ("hlsl.frag", 1, "hlsl.frag", ".spv files"),
         ("variants.yaml", 1, "variants.yaml", "name the directory"),
+        ("-fshader-stage=vert blur.comp -fshader-stage=frag", 2, "spvgen", "all files"),
         ("@gone", 2, "gone", "cannot read"),
         ("@open", 2, "open:2", "quote"),
         ("@loop", 2, "loop", "name itself"),

@@ -137,12 +137,16 @@ def test_other_stages_are_passed_over_with_one_warning_that_says_how_to_take_the
     (tmp_path / "in/comment.glsl").unlink()
     stages = {each["name"]: each["stage"] for each in follow_advice(tmp_path, result)}
     assert stages == {
-        "fluid_mesh": "compute",
-        "k_comp": "compute",
+        "fluid": "compute",
+        "k": "compute",
         "p": "vertex",
         "t_frag": "fragment",
         "t_vert": "vertex",
     }
+
+
+def test_no_warning_for_a_stage_that_is_also_named_as_a_file(tmp_path):
+    assert names(tmp_path, {"t.vert": VERTEX}, "./in/t.vert", "-Werror") == ["t_vert"]
 
 
 @needs_shaderc

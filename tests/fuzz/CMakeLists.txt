@@ -50,6 +50,8 @@ spvgen_add_fuzz_target(remote)
 spvgen_add_fuzz_target(manifest LIBRARIES spvgen_cli)
 set(device "${PROJECT_SOURCE_DIR}/gen/runner")
 spvgen_add_fuzz_target(npy SOURCES "${device}/npy.c" "${device}/array.c")
+spvgen_add_fuzz_target(cases SEEDS templates
+  SOURCES "${device}/cases.c" "${device}/request.c" "${device}/expression.c" "${device}/array.c")
 if(SPVGEN_WITH_ZSTD)
   spvgen_add_fuzz_target(pack SEEDS fixtures/fuzz/reflect LIBRARIES spvgen_unpack spvgen_dep::zstd)
 endif()

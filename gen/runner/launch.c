@@ -92,6 +92,11 @@ bool launch_require_workgroup(Launch *launch, Workgroup workgroup, const char *s
 
 // Preparing
 
+// A case's key is the flag without its dashes.
+static const char *spell(const Request *request, const char *flag) {
+    return request->is_from_case ? flag + 2 : flag;
+}
+
 static bool set_constant(Launch *launch, Values *values, const Input *input,
                          const Setting *setting) {
     spvgen_scalar scalar = scalar_on_host(input->constant->scalar);
@@ -146,9 +151,11 @@ static bool set_input(Launch *launch, Values *values, const Input *input, const 
 }
 
 // An output that is expected but not given starts as zeros of the expected shape.
-static bool expect(Launch *launch, Values *values, const Inputs *inputs, Setting expectation,
+static bool expect(Launch *launch, Request *request, const Inputs *inputs, Setting expectation,
                    Settings *settings) {
-    Slot *slot = launch_find_array(launch, "--expect", expectation.name, values->diags);
+    Values *values = &request->values;
+    const char *flag = spell(request, "--expect");
+    Slot *slot = launch_find_array(launch, flag, expectation.name, values->diags);
     if (!slot) {
         return false;
     }
@@ -169,24 +176,25 @@ static bool expect(Launch *launch, Values *values, const Inputs *inputs, Setting
     } else if (scalar == SPVGEN_SCALAR_NONE) {
         scalar = SPVGEN_SCALAR_FLOAT64; // an error about the output's type follows
     }
-    expectation.name = str_format(values->arena, "--expect %s", input->name);
+    expectation.name = str_format(values->arena, "%s %s", flag, input->name);
     slot->expected = values_array(values, &expectation, scalar, NULL);
     return slot->expected != NULL;
 }
 
-static bool check_expected_shape(Values *values, const Slot *slot) {
+static bool check_expected_shape(Request *request, const Slot *slot) {
+    Values *values = &request->values;
     if (!slot->expected || shapes_are_comparable(slot->content, slot->expected)) {
         return true;
     }
-    diag_error(values->diags, NO_LOC, "%s: its shape is %s, but that of --expect is %s",
+    diag_error(values->diags, NO_LOC, "%s: its shape is %s, but that of %s is %s",
                slot->binding->name, shape_text(values->arena, &slot->content->shape),
-               shape_text(values->arena, &slot->expected->shape));
+               spell(request, "--expect"), shape_text(values->arena, &slot->expected->shape));
     return false;
 }
 
 static bool set_size(Launch *launch, Request *request) {
     Values *values = &request->values;
-    const char *flag = request->size_counts_groups ? "--groups" : "--size";
+    const char *flag = spell(request, request->size_counts_groups ? "--groups" : "--size");
     Shape shape = {0};
     if (!request->size) {
         diag_error(values->diags, NO_LOC,
@@ -260,7 +268,7 @@ bool launch_prepare(Launch *launch, Request *request, const Shader *shader) {
     for (size_t i = 0; i < request->expectations.count; i++) {
         const Setting *expectation = &request->expectations.items[i];
         const size_t first = values->diags->list.count;
-        if (!expect(launch, values, &inputs, *expectation, &settings)) {
+        if (!expect(launch, request, &inputs, *expectation, &settings)) {
             diags_place_from(values->diags, first, expectation->loc);
             return false;
         }
@@ -278,7 +286,7 @@ bool launch_prepare(Launch *launch, Request *request, const Shader *shader) {
         }
     }
     for (size_t i = 0; ok && i < launch->slot_count; i++) {
-        ok = check_expected_shape(values, &launch->slots[i]);
+        ok = check_expected_shape(request, &launch->slots[i]);
     }
     return set_size(launch, request) && ok;
 }

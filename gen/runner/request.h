@@ -18,6 +18,7 @@ typedef struct Request {
     bool size_counts_groups;
     Workgroups workgroups;
     Tolerance tolerance;
+    bool is_from_case; // messages then name keys, not flags
 } Request;
 
 // Adds to `list`, which is the request's `expectations` or its `values.settings`.

@@ -90,8 +90,9 @@ static void copy_elements(const Slot *slot, unsigned char *memory, unsigned char
     size_t bytes = array_bytes(slot->content);
     size_t size = spvgen_scalar_size(slot->content->scalar);
     size_t run = slot->pads_triples ? 3 * size : bytes;
+    unsigned char *padded = memory;
     for (size_t done = 0; done < bytes; done += run) {
-        unsigned char *padded = memory + done / run * (run + size);
+        padded += done ? run + size : 0;
         size_t length = bytes - done < run ? bytes - done : run;
         memcpy(to_memory ? padded : dense + done, to_memory ? dense + done : padded, length);
     }

@@ -94,7 +94,8 @@ static bool add_settings(Attempt *attempt, Request *request, Settings *list, con
 static bool prepare_step(Attempt *attempt, const Step *step, const Shader *shader, Launch *launch) {
     const Case *test = attempt->trial->test;
     Diags *diags = attempt->runner->diags;
-    Request request = {.values = {.arena = &attempt->arena, .diags = diags, .seed = test->seed}};
+    Request request = {.values = {.arena = &attempt->arena, .diags = diags, .seed = test->seed},
+                       .is_from_case = true};
     Settings *settings = &request.values.settings;
     request_set_size(&request, step->size, step->size_counts_groups);
     return add_settings(attempt, &request, settings, &test->values) &&

@@ -92,14 +92,18 @@ static bool add_trial(Project *project, const Case *test, const Variant *tested,
     return true;
 }
 
-static bool add_trials(Project *project, const Case *test, Trials *trials) {
+static bool add_trials(Project *project, bool is_part, const Case *test, Trials *trials) {
     const Variants *variants = &project->variants;
     bool *matched = ARENA_ARRAY(&project->arena, bool, variants->count);
     bool ok = true;
     for (size_t i = 0; i < test->variants.count; i++) {
         const Glob *glob = &test->variants.items[i];
-        const NamePattern pattern = {str_from(glob->text), PATTERN_GLOB, glob->loc, "'variants'"};
-        ok &= name_pattern_mark(&pattern, variants, matched, &project->diags);
+        const NamePattern pattern = {str_from(glob->text), PATTERN_GLOB, glob->loc, "the pattern"};
+        Diags ignored = {0};
+        ok &=
+            name_pattern_mark(&pattern, variants, matched, is_part ? &ignored : &project->diags) ||
+            is_part;
+        diags_free(&ignored);
     }
     for (size_t i = 0; ok && i < variants->count; i++) {
         ok = !matched[i] || add_trial(project, test, &variants->items[i], trials);
@@ -107,10 +111,10 @@ static bool add_trials(Project *project, const Case *test, Trials *trials) {
     return ok;
 }
 
-bool trials_list(Project *project, const Cases *cases, Trials *trials) {
+bool trials_list(Project *project, bool is_part, const Cases *cases, Trials *trials) {
     bool ok = true;
     for (size_t i = 0; i < cases->count; i++) {
-        ok &= add_trials(project, &cases->items[i], trials);
+        ok &= add_trials(project, is_part, &cases->items[i], trials);
     }
     return ok;
 }

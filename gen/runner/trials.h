@@ -20,8 +20,9 @@ typedef VEC(Trial) Trials;
 
 // Reads the .cases files in the directories of its sources.
 bool cases_load(Project *project, Cases *cases);
-// It is an error if a name or glob in a case matches no variant.
-bool trials_list(Project *project, const Cases *cases, Trials *trials);
+// It is an error if a name or glob in a case matches no variant, unless the project is only a part
+// of the tree that the cases were written for.
+bool trials_list(Project *project, bool is_part, const Cases *cases, Trials *trials);
 
 // trial_run.c. These take a compiled project.
 

@@ -135,6 +135,15 @@ def test_cases_beside_a_named_file(run_cases, command, tree):
     assert "1 passed" in command("test", tree=tree / "pack.comp").stdout
 
 
+def test_files_as_operands_narrow_the_run(run_cases, command, tree):
+    other = "  p: {variants: pack, values: {count: 1}, size: 1, expect: {words: 0x3f800000}}\n"
+    write_tree(tree, {"other.cases": "spvgen_cases: 1\ncases:\n" + other})
+    assert len(run_cases(CASE, "--list").stdout.splitlines()) == 3
+    assert command("test --list", tree=tree / "other.cases").stdout == "other/p pack\n"
+    listed = command("test --list", tree=tree / "scale.glsl").stdout
+    assert listed == "my/one scale_2\nmy/one scale_3\n"
+
+
 def test_choosing(run_cases):
     two = CASE + CASE.replace("one:", "two:")
     assert len(run_cases(two, "--list --case my").stdout.splitlines()) == 4

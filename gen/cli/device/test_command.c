@@ -4,6 +4,7 @@
 #include "cli/flags.h"
 #include "runner/trials.h"
 
+#include "base/path.h"
 #include "base/suggest.h"
 
 static const Flag flag_case = {
@@ -20,12 +21,42 @@ static const Flag flag_list = {
 typedef struct Test {
     Invocation *invocation;
     Options options;
+    StringList case_names; // to run; all if there are none
+    bool names_shader_files;
     Project whole; // listed with nothing deselected, since a case may name any variant
     Trials all;
     Trials chosen;
 } Test;
 
 // Choosing
+
+// A file of cases stands for its directory and its own cases.
+static void read_operands(Test *test) {
+    Arena *arena = &test->invocation->arena;
+    const StringList *operands = &test->invocation->operands;
+    StringList sources = {0};
+    Map directories = {0};
+    test->case_names = argument_list(test->invocation, &flag_case);
+    for (size_t i = 0; i < operands->count; i++) {
+        const char *path = operands->items[i];
+        Str name = str_from(path_file_name(path));
+        OsFileInfo info;
+        const bool is_file = os_file_info(path, &info) && info.kind == OS_FILE;
+        if (is_file && str_ends_with(name, CASES_EXTENSION)) {
+            name.len -= strlen(CASES_EXTENSION);
+            VEC_PUSH(arena, &test->case_names, str_copy(arena, name));
+            path = path_directory(arena, path);
+            path = path[0] ? path : ".";
+        } else {
+            test->names_shader_files |= is_file && !str_ends_with(name, ".yaml");
+        }
+        if (!map_get(&directories, str_from(path))) {
+            map_put(arena, &directories, str_from(path), path);
+            VEC_PUSH(arena, &sources, path);
+        }
+    }
+    test->options.source.directories = sources;
+}
 
 static bool case_has_name(const Case *test, const char *name) {
     const size_t length = strlen(name);
@@ -52,7 +83,7 @@ static bool check_case_names(Test *test, StringList names) {
 
 static bool choose_trials(Test *test) {
     Invocation *invocation = test->invocation;
-    const StringList names = argument_list(invocation, &flag_case);
+    const StringList names = test->case_names;
     if (!check_case_names(test, names)) {
         return false;
     }
@@ -89,7 +120,7 @@ static bool find_trials(Test *test, Options *everything, Cases *cases) {
                    " beside the shaders");
         return false;
     }
-    return trials_list(whole, cases, &test->all) && choose_trials(test);
+    return trials_list(whole, test->names_shader_files, cases, &test->all) && choose_trials(test);
 }
 
 // Running
@@ -182,6 +213,7 @@ static ExitStatus list_trials(const Test *test) {
 
 static ExitStatus run_test(Invocation *invocation) {
     Test test = {.invocation = invocation, .options = options_from_arguments(invocation)};
+    read_operands(&test);
     Options everything = test.options;
     everything.selection = (Selection){0};
     Cases cases = {0};
@@ -201,7 +233,7 @@ static const FlagGroup case_flags = {"Cases",
 const Command test_command = {
     .name = "test",
     .summary = "run the cases beside the shaders on a Vulkan device",
-    .usages = WORDS("DIR... [--case NAME] [FLAGS]"),
+    .usages = WORDS("DIR... [--case NAME] [FLAGS]", "FILE.cases... [FLAGS]"),
     .description =
         "Reads the files named *" CASES_EXTENSION " beside the shaders, and runs each case on each "
         "variant that it names. A case is one or more dispatches, with values as for 'spvgen run' "

@@ -7,8 +7,8 @@
 enum { MAX_NUMBERINGS = 64 }; // in doubt at once; past it the oldest is forgotten
 
 typedef struct Numbering {
-    bool has_name;   // it calls the file what the message does
     int64_t offset;  // from a line's place to its number
+    bool has_name;   // it calls the file what the message does
     bool is_unknown; // a macro gives the number, so any line may fit
 } Numbering;
 
@@ -62,7 +62,7 @@ static Numbering read_numbering(const Search *search, Str rest, uint32_t place, 
     if (!take_number(&rest, &number)) {
         return (Numbering){.has_name = true, .is_unknown = true};
     }
-    Numbering numbering = {had_name, number + search->extra_line - (place + 1), false};
+    Numbering numbering = {number + search->extra_line - (place + 1), had_name, false};
     Str source = rest;
     if (str_starts_with(rest, "\"")) {
         source = str_skip(rest, 1);
@@ -90,7 +90,7 @@ static void consider(Search *search, WrittenLine place, Str line) {
 }
 
 static void search_file(Search *search, const Inclusion *inclusion, size_t index) {
-    Numbering numberings[MAX_NUMBERINGS] = {{str_is(search->name, inclusion->name), 0, false}};
+    Numbering numberings[MAX_NUMBERINGS] = {{.has_name = str_is(search->name, inclusion->name)}};
     size_t count = 1;
     size_t conditions = 0;
     bool in_comment = false;

@@ -166,7 +166,7 @@ static Rows interleave(Arena *arena, LineList a, LineList b) {
         for (; x < a.count && matches[x] == NO_MATCH; x++) {
             VEC_PUSH(arena, &rows, (Row){'-', a.items[x], {x, y}});
         }
-        for (; y < (x < a.count ? matches[x] : b.count); y++) {
+        for (; y < b.count && (x >= a.count || y < matches[x]); y++) {
             VEC_PUSH(arena, &rows, (Row){'+', b.items[y], {x, y}});
         }
         if (x >= a.count) {

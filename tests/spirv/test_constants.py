@@ -18,6 +18,9 @@ layout(constant_id = 4) const int Z = 0;
 const ivec3 V = ivec3(A, B, 7);
 """
 
+# glslang declares the capability for 8-bit integers only when a function computes with them.
+MAIN = "void main() { b0[0].x = uint8_t(b0[0].x) + uint8_t(A); }\n"
+
 # Worked out by GLSL's rules for the defaults above.
 LENGTHS = {
     "A + B": 9,
@@ -54,8 +57,8 @@ def test_every_operation_is_folded(tmp_path):
         f"layout(binding = {i}) buffer B{i} {{ float x; }} b{i}[{length}];\n"
         for i, length in enumerate(LENGTHS)
     )
-    write_tree(tmp_path, {"src/lengths.comp": DECLARATIONS + blocks + "void main() {}\n"})
-    spvgen("build", "src", "-o", "out", cwd=tmp_path)
+    write_tree(tmp_path, {"src/lengths.comp": DECLARATIONS + blocks + MAIN})
+    spvgen("build", "src", "-o", "out", "--target-env=vulkan1.2", cwd=tmp_path)
     (manifest,) = (tmp_path / "out").glob("*.json")
     (shader,) = json.loads(manifest.read_text())["shaders"]
     assert dict(zip(LENGTHS, (each["count"] for each in shader["bindings"]))) == LENGTHS

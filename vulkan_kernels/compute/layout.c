@@ -94,6 +94,7 @@ static bool describe_slots(Pipeline *pipeline, const spvgen_binding *bindings, u
     size_t names_size = 0;
     for (uint32_t i = 0; i < count; i++) {
         slot_count += bindings[i].count;
+        // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): every binding has a name
         names_size += strlen(bindings[i].name) + 1;
     }
     pipeline->slots = spvk_calloc(slot_count, sizeof *pipeline->slots, error);

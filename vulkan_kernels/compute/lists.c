@@ -165,7 +165,8 @@ static bool read_list(List *list, char *text, size_t size, const char *path, spv
         char *end = line + strcspn(line, "\r\n");
         text = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0' ? 1 : 0);
         *end = '\0';
-        if (line[0] != '#' && !read_line(list, line)) {
+        // A comment reads as the name of no shader, and a shader's name may start with '#' too.
+        if (!read_line(list, line) && line[0] != '#') {
             return FAIL(error, DAMAGED, "%s:%zu: expected constants as ID=BITS after the name",
                         path, number);
         }

@@ -11,6 +11,7 @@ static bool same_info(spvgen_info left, spvgen_info right) {
 }
 
 static bool same_binding(spvgen_binding left, spvgen_binding right) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): every binding has a name
     return strcmp(left.name, right.name) == 0 && SAME(set) && SAME(binding) && SAME(type) &&
            SAME(access) && SAME(count) && SAME(scalar) && SAME(min_size) && SAME(image_dimension) &&
            SAME(image_arrayed) && SAME(image_format);

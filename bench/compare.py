@@ -6,6 +6,7 @@ runs for each variant. The tree is copied, and only the copy is edited.
 """
 
 import argparse
+import json
 import re
 import shlex
 import shutil
@@ -14,6 +15,7 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 
 import synthetic
@@ -39,6 +41,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--header", metavar="FILE", help="a header that gets a comment")
     parser.add_argument("--cc", default="cc -O2", help="compiles the C registry")
     parser.add_argument("--cxx", help="compiles spv.cpp, as in 'g++ -O2 -I...'; default: not done")
+    parser.add_argument("--save", metavar="FILE", type=Path, help="every run's costs, for chart.py")
     return parser.parse_args()
 
 
@@ -183,6 +186,9 @@ def main() -> None:
             equal_files = run_once(options, sides, tree, run, results)
             print(f"run {run} of {options.runs}: {equal_files} files equal the peer's", flush=True)
     report(results)
+    if options.save:
+        saved = json.dumps({"format": 1, "results": results}, default=asdict)
+        options.save.write_text(saved + "\n")
 
 
 if __name__ == "__main__":

@@ -39,11 +39,28 @@ static const char *scalar_type(spvgen_scalar scalar) {
     return types[scalar];
 }
 
-// Renaming would not help the names that start like these, so they get a prefix.
+// Compilers spell their own words __WORD__, or have these. Other names with two underscores
+// compile.
+static bool is_compilers_word(Str name) {
+    static const char *const words[] = {
+        "__alignof",  "__asm",     "__attribute", "__auto_type", "__bf16",     "__cdecl",
+        "__complex",  "__const",   "__cplusplus", "__declspec",  "__decltype", "__fastcall",
+        "__float128", "__fp16",    "__imag",      "__inline",    "__int8",     "__int16",
+        "__int32",    "__int64",   "__int128",    "__null",      "__real",     "__restrict",
+        "__signed",   "__stdcall", "__thread",    "__typeof",    "__volatile"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (str_is(name, words[i])) {
+            return true;
+        }
+    }
+    return (str_starts_with(name, "__") && str_ends_with(name, "__")) ||
+           str_starts_with(name, "__builtin_") || str_starts_with(name, "__has_");
+}
+
+// A suffix would not help these names, so they get a prefix.
 static bool has_reserved_start(Str name) {
-    bool is_compilers = str_starts_with(name, "__") && !str_starts_with(name, "__pad");
-    return name.len == 0 || (name.ptr[0] >= '0' && name.ptr[0] <= '9') || is_compilers ||
-           str_starts_with(name, "SPVGEN_");
+    return name.len == 0 || (name.ptr[0] >= '0' && name.ptr[0] <= '9') || is_compilers_word(name) ||
+           str_starts_with(name, "SPVGEN_CHECK_");
 }
 
 static const char *claim_name(Writer *writer, const char *wanted) {

@@ -99,6 +99,7 @@ def test_a_compiler_that_lays_a_struct_out_otherwise_is_caught(tmp_path):
 
 NAMES = "SIZE_MAX INT8_MIN I near far min errno NULL defined _Bool new linux assert mine".split()
 NAMES += ["padding1", "SPVGEN_CHECK_OFFSET", "uint32_t", "type", "offsetof"]
+NAMES += ["__mine", "SPVGEN_N", "__inline", "__func__"]
 MACROS = """#include <assert.h>
 #include <errno.h>
 #ifndef __cplusplus
@@ -123,6 +124,8 @@ def test_no_members_name_breaks_the_header(tmp_path, compiler):
     push = "offsetof(shaders_push_k_comp, {}) == {}".format
     always = [push("SIZE_MAX_", 0), push("min", 20), push("new_", 40), "SIZE_MAX > 0"]
     always += ["SPVGEN_BINDING(shaders, k_comp, SIZE_MAX) == 3"]
+    kept_or_prefixed = ["__mine", "SPVGEN_N", "m__inline", "m__func__"]
+    always += [push(name, 76 + 4 * index) for index, name in enumerate(kept_or_prefixed)]
     with_macros = [push("I_", 8), push("near_", 12), "mine == 42", f"sizeof({struct('near')}) > 0"]
     check_in_c(tmp_path, always + with_macros, before=MACROS, compiler=compiler)
     check_in_c(tmp_path, [*always, push("I", 8), push("near", 12)], compiler=compiler)

@@ -18,6 +18,8 @@ typedef struct Shader {
     const Expansion *expansion;
 } Shader;
 
+typedef VEC(const Shader *) ShaderList;
+
 // A shader or a header, as GLSL.
 typedef struct ExpandedFile {
     const char *name;

@@ -5,8 +5,6 @@
 #include "emit/emit.h"
 #include "language/builtins.h"
 
-typedef VEC(const Shader *) ShaderList;
-
 typedef enum CodeForm {
     CODE_WORDS,   // the items of a list of 32-bit numbers
     CODE_BYTES,   // the items of a list of bytes

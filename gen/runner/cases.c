@@ -74,7 +74,7 @@ static bool read_settings(const YamlReader *reader, Field field, Settings *setti
 }
 
 // The keys that a dispatch shares with a case that is one dispatch.
-static bool read_dispatch(const YamlReader *reader, const Field *fields, Step *step) {
+static bool read_dispatch(const YamlReader *reader, const Field *fields, CaseStep *step) {
     if (!fields[SIZE].value == !fields[GROUPS].value) {
         diag_error(reader->diags, step->loc,
                    "a dispatch needs either 'size', in items, or 'groups', in workgroups");
@@ -92,9 +92,9 @@ static bool read_dispatch(const YamlReader *reader, const Field *fields, Step *s
     return step->size && read_settings(reader, fields[EXPECT], &step->expectations);
 }
 
-static bool read_step(const YamlReader *reader, const YamlNode *node, Step *step) {
+static bool read_step(const YamlReader *reader, const YamlNode *node, CaseStep *step) {
     Field fields[STEP_KEYS] = {0};
-    *step = (Step){.loc = node->loc};
+    *step = (CaseStep){.loc = node->loc};
     if (!node_read_fields(reader, (Field){node, node}, "a dispatch", step_keys, fields)) {
         return false;
     }
@@ -106,7 +106,7 @@ static bool read_step(const YamlReader *reader, const YamlNode *node, Step *step
 
 static bool read_steps(const YamlReader *reader, const Field *fields, Case *test) {
     if (!fields[DISPATCHES].value) {
-        VEC_PUSH(reader->arena, &test->steps, (Step){.loc = test->loc});
+        VEC_PUSH(reader->arena, &test->steps, (CaseStep){.loc = test->loc});
         return read_dispatch(reader, fields, test->steps.items);
     }
     for (size_t key = SIZE; key < STEP_KEYS; key++) {
@@ -119,7 +119,7 @@ static bool read_steps(const YamlReader *reader, const Field *fields, Case *test
     const YamlNode *list = fields[DISPATCHES].value;
     bool ok = node_expect_list(reader, fields[DISPATCHES], "'dispatches'");
     for (size_t i = 0; ok && i < list->count; i++) {
-        Step step;
+        CaseStep step;
         ok = read_step(reader, &list->children[i], &step);
         VEC_PUSH(reader->arena, &test->steps, step);
     }
@@ -138,7 +138,7 @@ static bool read_variants(const YamlReader *reader, Field field, Case *test) {
     for (size_t i = 0; i < (is_list ? field.value->count : 1); i++) {
         const YamlNode *item = is_list ? &field.value->children[i] : field.value;
         VEC_PUSH(reader->arena, &test->variants,
-                 (Glob){str_copy(reader->arena, item->text), item->loc});
+                 (VariantGlob){str_copy(reader->arena, item->text), item->loc});
     }
     return true;
 }

@@ -8,7 +8,7 @@
 #define CASES_EXTENSION ".cases"
 
 // One dispatch of a case.
-typedef struct Step {
+typedef struct CaseStep {
     Loc loc;
     const char *variant; // may hold ${PARAMETER}; NULL for the variant under test
     Settings values;
@@ -16,21 +16,21 @@ typedef struct Step {
     const char *size;
     bool size_counts_groups;
     Workgroup workgroup; // all 0 for the shader's own
-} Step;
+} CaseStep;
 
-typedef struct Glob {
+typedef struct VariantGlob {
     const char *text;
     Loc loc;
-} Glob;
+} VariantGlob;
 
 typedef struct Case {
     const char *name; // the file's stem, a slash, and the case's own name
     Loc loc;
-    VEC(Glob) variants; // those to test
-    Settings values;    // for every step
+    VEC(VariantGlob) variants; // those to test
+    Settings values;           // for every step
     uint64_t seed;
     Tolerance tolerance;
-    VEC(Step) steps;
+    VEC(CaseStep) steps;
 } Case;
 typedef VEC(Case) Cases;
 

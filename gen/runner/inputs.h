@@ -5,8 +5,6 @@
 #include "emit/emit.h"
 #include "runner/values.h"
 
-typedef VEC(const Shader *) ShaderList;
-
 typedef enum InputKind {
     INPUT_BUFFER,
     INPUT_IMAGE,

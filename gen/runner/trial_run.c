@@ -33,7 +33,7 @@ static void check_case_names(const Trial *trials, size_t count, const Project *p
     StringList texts = {0};
     add_texts(&arena, &test->values, &texts);
     for (size_t step = 0; step < test->steps.count; step++) {
-        const Step *dispatch = &test->steps.items[step];
+        const CaseStep *dispatch = &test->steps.items[step];
         add_texts(&arena, &dispatch->values, &texts);
         add_texts(&arena, &dispatch->expectations, &texts);
         VEC_PUSH(&arena, &texts, dispatch->size);
@@ -91,7 +91,8 @@ static bool add_settings(Attempt *attempt, Request *request, Settings *list, con
     return true;
 }
 
-static bool prepare_step(Attempt *attempt, const Step *step, const Shader *shader, Launch *launch) {
+static bool prepare_step(Attempt *attempt, const CaseStep *step, const Shader *shader,
+                         Launch *launch) {
     const Case *test = attempt->trial->test;
     Diags *diags = attempt->runner->diags;
     Request request = {.values = {.arena = &attempt->arena, .diags = diags, .seed = test->seed},
@@ -137,7 +138,7 @@ static bool collect_outputs(Attempt *attempt, const Launch *launch) {
     return matches;
 }
 
-static Verdict run_step(Attempt *attempt, const Step *step, const Unit *unit) {
+static Verdict run_step(Attempt *attempt, const CaseStep *step, const Unit *unit) {
     Runner *runner = attempt->runner;
     const Shader *shader = &unit->shader;
     if (shader->missing_extension) {
@@ -169,7 +170,7 @@ Verdict trial_run(Trial *trial, const Project *project, Runner *runner) {
     const size_t errors = diags->error_count;
     Verdict verdict = TRIAL_PASSED;
     for (size_t i = 0; verdict == TRIAL_PASSED && i < trial->test->steps.count; i++) {
-        const Step *step = &trial->test->steps.items[i];
+        const CaseStep *step = &trial->test->steps.items[i];
         const size_t first = diags->list.count;
         verdict = run_step(&attempt, step, step_unit(trial, i, project));
         diags_place_from(diags, first, step->loc);

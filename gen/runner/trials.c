@@ -53,7 +53,7 @@ bool cases_load(Project *project, Cases *cases) {
 // Trials
 
 // The step's `variant`, with each ${PARAMETER} of the variant under test filled in, or NULL.
-static const char *fill_in_name(Project *project, const Step *step, const Variant *tested) {
+static const char *fill_in_name(Project *project, const CaseStep *step, const Variant *tested) {
     Buf name = {0};
     const char *rest = step->variant;
     for (const char *open; (open = strstr(rest, "${")) != NULL;) {
@@ -76,7 +76,7 @@ static const char *fill_in_name(Project *project, const Step *step, const Varian
 static bool add_trial(Project *project, const Case *test, const Variant *tested, Trials *trials) {
     Trial trial = {.test = test, .variant = tested->name};
     for (size_t i = 0; i < test->steps.count; i++) {
-        const Step *step = &test->steps.items[i];
+        const CaseStep *step = &test->steps.items[i];
         const char *name = step->variant ? fill_in_name(project, step, tested) : tested->name;
         if (!name) {
             return false;
@@ -97,7 +97,7 @@ static bool add_trials(Project *project, bool is_part, const Case *test, Trials 
     bool *matched = ARENA_ARRAY(&project->arena, bool, variants->count);
     bool ok = true;
     for (size_t i = 0; i < test->variants.count; i++) {
-        const Glob *glob = &test->variants.items[i];
+        const VariantGlob *glob = &test->variants.items[i];
         const NamePattern pattern = {str_from(glob->text), PATTERN_GLOB, glob->loc, "the pattern"};
         Diags ignored = {0};
         ok &=

@@ -1,1 +1,2 @@
 spvgen_add_script_test(skips)
+spvgen_add_script_test(layers)

@@ -6,6 +6,7 @@
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "os/os.h"
+#include "pipeline/dependencies.h"
 
 bool stages_run(Invocation *invocation, Options *options, Project *project, Milestone stage) {
     Progress progress;
@@ -123,8 +124,11 @@ BuildOutcome stages_build(Invocation *invocation, Options *options, Arena *arena
     if (outcome.succeeded && !argument_given(invocation, &flag_quiet)) {
         add_summary(&outcome.results, &build, options, os_clock_ns() - start);
     }
-    for (size_t i = 0; watched && i < build.watched_directories.count; i++) {
-        VEC_PUSH(arena, watched, str_copy(arena, str_from(build.watched_directories.items[i])));
+    if (watched && build.project.state) {
+        StringList directories = dependencies_directories(&build.project);
+        for (size_t i = 0; i < directories.count; i++) {
+            VEC_PUSH(arena, watched, str_copy(arena, str_from(directories.items[i])));
+        }
     }
     findings_free(&findings);
     build_free(&build);

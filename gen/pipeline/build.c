@@ -155,7 +155,6 @@ bool build_finish(Build *build, bool accepted) {
     }
     output_close(&build->output);
     if (project->state) {
-        build->watched_directories = dependencies_directories(project);
         succeeded &= report_times(build, side[SIDE_TRACE]);
     }
     return succeeded;

@@ -13,8 +13,7 @@ typedef struct Build {
     size_t fetched;  // and the ones that the remote cache gave
     size_t files_written;
     size_t files_removed;
-    StringList watched_directories; // where a change could matter; also set after a failure
-    Buf report;                     // for standard output: print(), --explain and --stats
+    Buf report; // for standard output: print(), --explain and --stats
     Output output;
     size_t first_own_diag; // those before it come from reading the sources, which every run does
 } Build;

@@ -35,13 +35,18 @@ void source_store_close(SourceStore *store) {
 // Files
 
 // The directory counts, and not the file, since a header's own includes start from there.
-static Hash place_of(Arena *arena, const char *path) {
-    const char *directory = path_directory(arena, path);
-    OsFileInfo info;
-    if (!os_file_info(directory[0] ? directory : ".", &info) || info.inode == 0) {
+static Hash place_of(SourceStore *store, const char *path) {
+    const char *directory = path_directory(&store->arena, path);
+    OsFileInfo *info = map_get(&store->directory_identities, str_from(directory));
+    if (!info) {
+        info = ARENA_NEW(&store->arena, OsFileInfo);
+        (void)os_file_info(directory[0] ? directory : ".", info);
+        map_put(&store->arena, &store->directory_identities, str_from(directory), info);
+    }
+    if (info->inode == 0) {
         return hash_str(str_from(path));
     }
-    Hash place = {info.device, info.inode};
+    Hash place = {info->device, info->inode};
     hash_add_text(&place, path_file_name(path));
     return place;
 }
@@ -78,7 +83,7 @@ static void read_from_disk(SourceStore *store, StoredFile *file) {
         file->text = STR("");
     }
     file->hash = hash_str(file->text);
-    file->place = file->is_absent ? (Hash){0} : place_of(arena, file->path);
+    file->place = file->is_absent ? (Hash){0} : place_of(store, file->path);
 }
 
 const StoredFile *source_store_read(SourceStore *store, const char *path) {

@@ -192,6 +192,7 @@ static const Array *load_file(Values *values, const char *path) {
             return NULL;
         }
         map_put(values->arena, &values->made, key, array);
+        VEC_PUSH(values->arena, &values->files, key.ptr + 1);
     }
     return array;
 }

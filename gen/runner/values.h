@@ -35,6 +35,7 @@ typedef struct Values {
     uint64_t seed;
     const Variant *variant; // its parameters may stand in expressions too
     Map made;               // so that variants share their arrays
+    StringList files;       // those that arrays were read from
 } Values;
 
 // Errors start with `subject`, such as a name or a flag.

@@ -1,5 +1,7 @@
 """`spvgen run` against NumPy's answers."""
 
+import os
+
 import numpy as np
 import pytest
 from support import ROOT, write_tree
@@ -160,6 +162,16 @@ def test_a_kernel_of_ours_against_numpy(command, variant):
     line = f"run --variant {variant} a=a.npy b=b.npy m=37 n=21 --size n,m --expect y.npy"
     assert "[37, 21] matches" in command(f"{line} k=90", tree=ROOT / "templates").stdout
     assert "differs from --expect" in command(f"{line} k=89", 1, ROOT / "templates").stderr
+
+
+@pytest.mark.parametrize("victim", ["in.npy", "./want.npy"])
+def test_saving_spares_the_files_that_were_read(command, victim):
+    np.save("in.npy", np.float32([1, 2]))
+    np.save("want.npy", np.float64([1, 2]))
+    before = os.stat(victim)
+    line = f"run --variant copy_float x=in.npy --size 2 --expect y=want.npy --save y={victim}"
+    assert "--save would replace this file, which is an input" in command(line, 1).stderr
+    assert os.stat(victim).st_ino == before.st_ino
 
 
 def test_a_mismatch_is_shown_and_the_output_still_saved(command):

@@ -237,7 +237,7 @@ static void write_winners(Bench *bench, const char *path) {
     Buf text = {0};
     contest_print_keep_list(contest, &text);
     Str whole = buf_str(&text);
-    save_result(&bench->project, &flag_winners, path, &whole, 1);
+    save_result(&bench->project, &contest->request.values, &flag_winners, path, &whole, 1);
     buf_free(&text);
 }
 

@@ -137,9 +137,12 @@ DeviceRequest device_from_arguments(const Invocation *invocation) {
                            .validate = argument_given(invocation, &flag_validate)};
 }
 
-bool save_result(Project *project, const Flag *flag, const char *path, const Str *parts,
-                 size_t part_count) {
+bool save_result(Project *project, const Values *values, const Flag *flag, const char *path,
+                 const Str *parts, size_t part_count) {
     ReadFiles sources = {.paths = dependencies_files(project)};
+    for (size_t i = 0; i < values->files.count; i++) {
+        VEC_PUSH(&project->arena, &sources.paths, values->files.items[i]);
+    }
     bool saved = read_files_allow_writing(&sources, path, flag->name, &project->diags) &&
                  save_file(path, parts, part_count, &project->diags);
     read_files_free(&sources);

@@ -73,7 +73,8 @@ static void save_array(Run *run, const char *name, const Array *array, const cha
     Buf header = {0};
     npy_print_header(&header, array);
     const Str parts[] = {buf_str(&header), {(const char *)array->data, array_bytes(array)}};
-    if (save_result(&run->project, &flag_save, path, parts, COUNT_OF(parts)) &&
+    if (save_result(&run->project, &run->request.values, &flag_save, path, parts,
+                    COUNT_OF(parts)) &&
         !argument_given(run->invocation, &flag_quiet)) {
         page_styled(&run->page, STYLE_BOLD, "%s", name);
         page_printf(&run->page, ": %s%s written to %s\n", spvgen_scalar_name(array->scalar),

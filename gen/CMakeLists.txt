@@ -23,6 +23,6 @@ foreach(folder IN ITEMS base source language variants template cache reflect pip
   spvgen_add_folder(spvgen_gen ${folder})
 endforeach()
 # These have optional parts or generated files.
-foreach(folder IN ITEMS os compile emit cli)
+foreach(folder IN ITEMS os cache/remote compile emit cli)
   add_subdirectory(${folder})
 endforeach()

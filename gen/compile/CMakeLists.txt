@@ -1,5 +1,4 @@
 spvgen_add_folder(spvgen_gen . EXCEPT compiler_absent.c compiler_shaderc.c)
-add_subdirectory(../cache/remote remote)
 
 if(SPVGEN_WITH_SHADERC)
   target_sources(spvgen_gen PRIVATE compiler_shaderc.c optimiser.cpp)

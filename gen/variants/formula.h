@@ -17,10 +17,10 @@ typedef enum FormulaKind {
 // Parsed once, and evaluated for each combination of a rule's loops.
 typedef struct Formula {
     FormulaKind kind;
+    bool is_one_expression; // the text is exactly one ${...}
     Loc loc;
     Datum constant;
     const Interpolation *text;
-    bool is_one_expression;         // the text is exactly one ${...}
     const struct Formula *children; // a mapping alternates keys and values
     size_t count;
 } Formula;

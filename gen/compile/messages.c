@@ -182,8 +182,8 @@ static void report_one(const Message *message, Str text, const IncludeLog *log, 
     bool is_unstable = str_starts_with(text, unstable_mark);
     text = str_skip(text, is_unstable ? strlen(unstable_mark) : 0);
     Diag *diag = message->is_error ? diag_error(diags, loc, "%.*s", STR_ARG(text))
-                                   : is_unstable ? diag_warning(diags, "unstable-output", loc, "%.*s", STR_ARG(text))
- : diag_warning(diags, "glsl", loc, "%.*s", STR_ARG(text));
+                 : is_unstable ? diag_warning(diags, "unstable-output", loc, "%.*s", STR_ARG(text))
+                               : diag_warning(diags, "glsl", loc, "%.*s", STR_ARG(text));
     set_expanded_line(place, diags, diag);
     if (written.is_renumbered) {
         bool is_own_name = str_is(message->file, log->list.items[written.file].name);

@@ -68,7 +68,7 @@ class Checkouts:
         shutil.copytree(self.tree, place / "tree")
         os.chdir(place)
         command = [self.spvgen, "build", "tree", "-o", "out", *self.flags]
-        cost = measure([*command, "--remote-cache", url] if url else command)
+        cost = measure(command + (["--remote-cache", url] if url else []))
         self.first_output = self.first_output or place / "out"
         names = [path.name for path in self.first_output.iterdir() if path.is_file()]
         if filecmp.cmpfiles(self.first_output, place / "out", names, shallow=False)[0] != names:

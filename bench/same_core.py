@@ -22,7 +22,7 @@ def cpu_seconds(process: subprocess.Popen[bytes]) -> float:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != 0:
         sys.exit(f"{process.args!r} failed")
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def run_once(programs: list[str], arguments: list[str]) -> list[float]:

@@ -6,6 +6,7 @@ linux_suite=unstable
 linux_libraries=(
     libshaderc-dev glslang-dev spirv-tools-dev spirv-tools-headers spirv-headers
     libyaml-dev libpcre2-dev libzstd-dev libxxhash-dev libvulkan-dev libvulkan-volk-dev
+    libcurl4-openssl-dev # only for its headers
 )
 
 # Sets what the functions below use, for x86_64 or aarch64.
@@ -64,6 +65,7 @@ build_linux() {
         "-DSPVGEN_TOOLCHAIN=$toolchain" "-DSPVGEN_PROCESSOR=$processor" \
         "-DCMAKE_FIND_ROOT_PATH=$work/libraries" "-DSPVGEN_LICENCES=$licences" \
         -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_LIBDIR=lib -DCMAKE_SKIP_RPATH=ON \
+        -DSPVGEN_WITH_REMOTE_CACHE=ON \
         "-DCMAKE_C_FLAGS=-ffile-prefix-map=$root/= -fno-reorder-blocks-and-partition" \
         "-DCMAKE_EXE_LINKER_FLAGS=-specs=$specs -static-libstdc++ -static-libgcc -no-pie \
             -Wl,--build-id,--emit-relocs,--as-needed,-z,now" "$@"

@@ -53,7 +53,7 @@ build_windows_libraries() {
 collect_windows_licences() {
     local directory=$1 file
     collect_licences "$directory" / libxxhash-dev libvulkan-dev libvulkan-volk-dev \
-        mingw-w64-common gcc-mingw-w64-base
+        libcurl4-openssl-dev mingw-w64-common gcc-mingw-w64-base
     for file in shaderc/LICENSE glslang/LICENSE.txt spirv-tools/LICENSE spirv-headers/LICENSE \
         libyaml/License pcre2/LICENCE.md libzstd/LICENSE; do
         cp "$windows_sources/$file" "$directory/${file%/*}.txt"
@@ -67,7 +67,7 @@ build_linux_twin() {
         libyaml-dev libpcre2-dev libzstd-dev libxxhash-dev)
     choose_processor x86_64
     work=$release/windows/twin
-    build_linux -DSPVGEN_BUILD_TESTS=OFF -DSPVGEN_WITH_BACKEND=OFF
+    build_linux -DSPVGEN_BUILD_TESTS=OFF -DSPVGEN_WITH_{BACKEND,REMOTE_CACHE}=OFF
 }
 
 release_windows() {
@@ -75,12 +75,13 @@ release_windows() {
     need "${windows_packages[@]}" g++-mingw-w64-x86-64-posix python3
     build_windows_libraries
     cp -rpu /usr/include/{xxhash.h,volk.h,volk.c,vulkan,vk_video} "$windows_prefix/include/"
+    cp -rpu "/usr/include/$(gcc -dumpmachine)/curl" "$windows_prefix/include/"
     collect_windows_licences "$licences"
     choose_fixed_addresses
     start_wine
 
     configure "$built" "${mingw_settings[@]}" "-DCMAKE_FIND_ROOT_PATH=$windows_prefix" \
-        -DCMAKE_EXE_LINKER_FLAGS=-static "-DSPVGEN_LICENCES=$licences" \
+        -DSPVGEN_WITH_REMOTE_CACHE=ON -DCMAKE_EXE_LINKER_FLAGS=-static "-DSPVGEN_LICENCES=$licences" \
         "-DCMAKE_CROSSCOMPILING_EMULATOR=$(IFS=';' && echo "${fixed_addresses[*]};wine")"
     build_quietly "$built"
     if x86_64-w64-mingw32-objdump -p "$built/bin/spvgen.exe" | grep 'DLL Name: lib'; then

@@ -53,7 +53,7 @@ def follow_page(page, scratch):
     """Returns the commands that it ran."""
     environment = installed_environment(scratch / "prefix")
     directory = scratch / "empty"
-    directory.mkdir()
+    directory.mkdir(exist_ok=True)
     commands = []
     for block in BLOCK.finditer((ROOT / page).read_text(encoding="utf-8")):
         saved = re.search(r"as `([^`]+)`:$", block["before"])

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import subprocess
 
 import pytest
 from cli_support import ADD_GLSL, ADD_YAML, EMPTY_SHADER, NAMES, TREE
@@ -153,6 +154,10 @@ def test_inspect_of_what_has_no_spirv(run, tmp_path):
 
 def test_the_examples_in_help_work(run, tmp_path):
     write_tree(tmp_path, {"used.txt": "add_float\n"})
+    write_tree(tmp_path, {"sky.vert": EMPTY_SHADER, "sky.frag": EMPTY_SHADER})
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in ("init -q -b main", "add shaders", "commit -q -m shaders"):
+        subprocess.run([*git, *command.split()], check=True)
     examples = [
         example
         for topic in ["build", "expand", "list", "check", "inspect", "diff", "cache", "python"]

@@ -7,10 +7,12 @@ static void select_by(Arena *arena, const char *path, Str text, Diags *diags) {
     static const char *const shaders[] = {
         "add_float", "add_half", "matmul_4x4", "tile_[1, 2]", "fl\xC3\xBCssig",
     };
+    static const SourceFile source = {.path = "kernel.glsl", .stem = "kernel", .extension = "glsl"};
     Variants variants = {0};
-    VEC_PUSH(arena, &variants, (Variant){.name = "common"});
+    VEC_PUSH(arena, &variants, (Variant){.name = "common", .source = &source});
     for (size_t i = 0; i < COUNT_OF(shaders); i++) {
-        VEC_PUSH(arena, &variants, (Variant){.name = shaders[i], .is_shader = true});
+        VEC_PUSH(arena, &variants,
+                 (Variant){.name = shaders[i], .source = &source, .is_shader = true});
     }
     Selection selection = {0};
     VEC_PUSH(arena, &selection.keep, path);

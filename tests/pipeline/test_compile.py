@@ -158,9 +158,10 @@ def test_the_trace_has_every_stage_and_shader(tmp_path):
     totals = build(tmp_path, "--trace", "trace.json", "--stats").stdout
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
     spans = [event for event in events if event["ph"] == "X"]
-    for stage in ["expand", "front end", "optimise", "reflect", "write"]:
+    for stage in ["expand", "front end", "optimise", "reflect"]:
         subjects = {span.get("args", {}).get("subject") for span in spans if span["name"] == stage}
         assert subjects >= {"a_1", "a_2", "a_3"} and stage in totals
+    assert {"emit", "write"} <= {span["name"] for span in spans}
     assert {span["tid"] for span in spans} <= {e["tid"] for e in events if e["ph"] == "M"}
 
 

@@ -1,2 +1,3 @@
 spvgen_add_script_test(skips)
 spvgen_add_script_test(layers)
+spvgen_add_script_test(links)

@@ -191,7 +191,7 @@ const char *number_text(Arena *arena, spvgen_scalar scalar, Number number) {
 // Shapes
 
 bool shape_count(const Shape *shape, spvgen_scalar scalar, size_t *count) {
-    size_t limit = ARRAY_MAX_BYTES / spvgen_scalar_size(scalar);
+    size_t limit = elements_in(ARRAY_MAX_BYTES, scalar);
     *count = 1;
     for (size_t axis = 0; axis < shape->rank; axis++) {
         if (shape->sizes[axis] > 0 && *count > limit / shape->sizes[axis]) {

@@ -23,6 +23,12 @@ typedef struct Array {
     unsigned char *data;
 } Array;
 
+// How many whole numbers of that type fit in `bytes`; none, if the type has no size.
+static inline size_t elements_in(size_t bytes, spvgen_scalar scalar) {
+    size_t size = spvgen_scalar_size(scalar);
+    return size > 0 ? bytes / size : 0;
+}
+
 // Holds any element exactly.
 typedef struct Number {
     bool is_integer;

@@ -126,7 +126,7 @@ static bool describe_buffer(Values *values, const Input *input, const Setting *s
                         !(setting->array && setting->type == binding->scalar);
     const uint32_t rows = binding->components / (input->columns ? input->columns : 1);
     slot->pads_triples =
-        !is_raw && rows == 3 && binding->stride % (4 * spvgen_scalar_size(array->scalar)) == 0;
+        !is_raw && rows == 3 && elements_in(binding->stride, array->scalar) % 4 == 0;
     if (binding->min_size != SPVGEN_UNKNOWN_SIZE && array_bytes(array) < binding->min_size) {
         diag_error(values->diags, NO_LOC, "%s: the block takes %" PRIu32 " bytes, but %s%s has %zu",
                    binding->name, binding->min_size, spvgen_scalar_name(array->scalar),
@@ -150,7 +150,7 @@ bool layout_array(Values *values, const Input *input, const Setting *setting, Sl
                    input->name, input->name, setting->value);
         return false;
     }
-    Shape block = {1, {input->binding->min_size / spvgen_scalar_size(scalar)}};
+    Shape block = {1, {elements_in(input->binding->min_size, scalar)}};
     const Shape *implied = slot->expected ? &slot->expected->shape
                            : input->binding->stride == 0 && block.sizes[0] > 0 &&
                                    input->binding->min_size != SPVGEN_UNKNOWN_SIZE
@@ -189,7 +189,7 @@ static void scatter(const spvgen_member *member, const Array *array, unsigned ch
 static bool copy_raw(Values *values, const Input *input, const Setting *setting,
                      unsigned char *block) {
     const spvgen_member *member = input->member;
-    Shape whole = {1, {member->size / spvgen_scalar_size(setting->type)}};
+    Shape whole = {1, {elements_in(member->size, setting->type)}};
     const Array *array = values_array(values, setting, setting->type, &whole);
     if (array && array_bytes(array) != member->size) {
         diag_error(values->diags, NO_LOC, "%s: it takes %" PRIu32 " bytes, not %zu", input->name,

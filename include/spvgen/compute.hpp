@@ -40,15 +40,18 @@ struct argument : spvgen_argument {
 // A specialisation constant, as {id, value}. The value has the type that the shader declares.
 struct constant : spvgen_constant_value {
     template <class Integer, std::enable_if_t<std::is_integral<Integer>::value, int> = 0>
-    constant(uint32_t constant_id, Integer value)
-        : spvgen_constant_value{constant_id, static_cast<uint64_t>(value)} {
+    constant(uint32_t constant_id, Integer value) : spvgen_constant_value() {
+        id = constant_id;
+        bits = static_cast<uint64_t>(value);
     }
-    constant(uint32_t constant_id, float value) : spvgen_constant_value{constant_id, 0} {
+    constant(uint32_t constant_id, float value) : spvgen_constant_value() {
+        id = constant_id;
         uint32_t word;
         std::memcpy(&word, &value, sizeof word);
         bits = word;
     }
-    constant(uint32_t constant_id, double value) : spvgen_constant_value{constant_id, 0} {
+    constant(uint32_t constant_id, double value) : spvgen_constant_value() {
+        id = constant_id;
         std::memcpy(&bits, &value, sizeof bits);
     }
 };

@@ -392,8 +392,8 @@ static void quantize(Tensor *x, spvgen_buffer **levels, spvgen_buffer **scales) 
         }
         assert_true(fabs(factors[block] * 127.0 - peak) <= 1e-6 * peak);
         for (size_t i = 0; i < 32; i++) {
-            double rounded =
-                bytes[block * 32 + i / 8 * 8 + i % 2 * 4 + i % 8 / 2] * (double)factors[block];
+            size_t place = block * 32 + i / 8 * 8 + i % 2 * 4 + i % 8 / 2;
+            double rounded = bytes[place] * (double)factors[block];
             assert_true(fabs(rounded - values[i]) <= 0.501 * factors[block]);
             values[i] = rounded;
         }

@@ -219,6 +219,9 @@ static spvgen_shader in_format_1(const spvgen_shader *shader, spvgen_tables *tab
     *tables = *shader->tables;
     for (uint32_t i = 0; i < spvgen_shader_info(shader).binding_count; i++) {
         const char *name = spvgen_shader_binding(shader, i).name;
+        if (!name) {
+            continue;
+        }
         assert_true((size_t)(name - tables->strings) + strlen(name) < size);
         memcpy(strings + (name - tables->strings), name, strlen(name) + 1);
     }

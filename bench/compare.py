@@ -7,15 +7,18 @@ runs for each variant. The tree is copied, and only the copy is edited.
 
 import argparse
 import json
+import os
 import re
 import shlex
 import shutil
 import statistics
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import asdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import synthetic
@@ -41,6 +44,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--header", metavar="FILE", help="a header that gets a comment")
     parser.add_argument("--cc", default="cc -O2", help="compiles the C registry")
     parser.add_argument("--cxx", help="compiles spv.cpp, as in 'g++ -O2 -I...'; default: not done")
+    parser.add_argument("--emit", default="c", help="the output that --cc compiles")
+    parser.add_argument("--may-differ", metavar="FILE", action="append", default=[])
     parser.add_argument("--save", metavar="FILE", type=Path, help="every run's costs, for chart.py")
     return parser.parse_args()
 
@@ -64,15 +69,21 @@ class Side:
         return measure(self.command)
 
     def make_objects(self) -> Cost:
-        """Compiles, one after another, what a build system would find out of date."""
-        cost = Cost()
+        """Compiles, on all cores, what a build system would find out of date."""
         headers = [path.stat().st_mtime_ns for path in self.out.glob("shaders.h")]
+        commands: list[Command] = []
         for source in [*self.out.glob("*.c"), *self.out.glob("spv.cpp")]:
             changed = max([source.stat().st_mtime_ns, *headers])
             if self.compiler and self.compiled.get(source) != changed:
-                cost += measure([*shlex.split(self.compiler), "-c", source, "-o", self.work / "o"])
+                output = self.work / f"{source.stem}.o"
+                commands.append([*shlex.split(self.compiler), "-c", source, "-o", output])
                 self.compiled[source] = changed
-        return cost
+        if not commands:
+            return Cost()
+        start = time.perf_counter()
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            cost = sum(pool.map(measure, commands), Cost())
+        return replace(cost, seconds=time.perf_counter() - start)
 
 
 def make_sides(options: argparse.Namespace, work: Path, tree: Path) -> dict[str, Side]:
@@ -89,28 +100,29 @@ def make_sides(options: argparse.Namespace, work: Path, tree: Path) -> dict[str,
 
     def drop_in(out: Path, cache: Path) -> Command:
         if any(tree.rglob("*.comp")):  # the Python generator's flags do not see plain GLSL
-            return [*registry(out, cache), "--emit", "executorch,spv"]
+            return build(out, cache, "executorch,spv" if options.cxx else "spv")
         command = [options.spvgen, "--glsl-paths", tree, "-o", out, "-t", cache]
         return [*command, "-c", options.glslc, *(["--optimize"] if options.optimize else [])]
 
-    def registry(out: Path, cache: Path) -> Command:
-        return [options.spvgen, "build", tree, "-o", out, "--cache", cache, level]
+    def build(out: Path, cache: Path, kinds: str = options.emit) -> Command:
+        return [options.spvgen, "build", tree, "-o", out, "--cache", cache, level, "--emit", kinds]
 
     return {
         PEER: Side(work / "peer", peer, options.cxx),
         DROP_IN: Side(work / "drop-in", drop_in, options.cxx),
-        REGISTRY: Side(work / "registry", registry, options.cc),
+        REGISTRY: Side(work / "registry", build, options.cc),
     }
 
 
-def count_equal_files(peer: Path, ours: Path) -> int:
+def count_equal_files(peer: Path, ours: Path, may_differ: list[str]) -> int:
     def modules(directory: Path) -> set[str]:
         return {path.name for path in directory.glob("*.spv")}
 
     if not modules(peer) or modules(peer) != modules(ours):
         sys.exit(f"the two sides made different modules: {sorted(modules(peer) ^ modules(ours))}")
+    unchecked = ["spv.cpp", *may_differ]
     both = [path for path in peer.iterdir() if path.is_file() and (ours / path.name).exists()]
-    both = [path for path in both if path.name != "spv.cpp" and not path.name.startswith(".")]
+    both = [path for path in both if path.name not in unchecked and path.name[0] != "."]
     different = [path.name for path in both if path.read_bytes() != (ours / path.name).read_bytes()]
     if different:
         sys.exit(f"{len(different)} files differ from the peer's, such as {different[:5]}")
@@ -136,10 +148,11 @@ def run_once(options: argparse.Namespace, sides: dict[str, Side], tree: Path, ru
              results: Results) -> int:  # fmt: skip
     for name, side in sides.items():
         side.clear()
-        results["cold"][name].append(side.generate())
-        results["compiling the output"][name].append(side.make_objects())
+        cold, objects = side.generate(), side.make_objects()
+        results["cold"][name].append(cold)
+        results["cold, to objects"][name].append(cold + objects)
         results["nothing changed"][name].append(side.generate())
-    equal_files = count_equal_files(sides[PEER].out, sides[DROP_IN].out)
+    equal_files = count_equal_files(sides[PEER].out, sides[DROP_IN].out, options.may_differ)
     if options.edit:
         add_statement(tree / options.edit, run)
         for name, side in sides.items():
@@ -150,7 +163,7 @@ def run_once(options: argparse.Namespace, sides: dict[str, Side], tree: Path, ru
             results["header comment"][name].append(side.generate())
             if name != PEER and side.make_objects().seconds > 0:
                 sys.exit(f"a comment in a header changed the {name}")
-    count_equal_files(sides[PEER].out, sides[DROP_IN].out)
+    count_equal_files(sides[PEER].out, sides[DROP_IN].out, options.may_differ)
     return equal_files
 
 

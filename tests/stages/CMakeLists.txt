@@ -8,6 +8,9 @@ spvgen_add_script_test(header_names)
 spvgen_add_script_test(layouts)
 if(TARGET spvgen_triangle)
   spvgen_add_script_test(triangle)
+  if(TARGET driver_reports)
+    target_link_libraries(spvgen_triangle PRIVATE driver_reports)
+  endif()
 endif()
 
 # test_layouts.py compiles this itself. As a target, it is also built with our warnings and linted.

@@ -19,9 +19,10 @@ const char *__lsan_default_options(void) {
     return "print_suppressions=0";
 }
 
-// lavapipe's LLVM is not instrumented, so the atomics that order its start-up go unseen.
+// lavapipe's LLVM and the layer are not instrumented, so the atomics that order their own threads
+// go unseen.
 const char *__tsan_default_suppressions(void) {
-    return "race:libLLVM\n";
+    return "race:libLLVM\nrace:libVkLayer_khronos_validation.so\n";
 }
 
 // NOLINTEND(bugprone-reserved-identifier)

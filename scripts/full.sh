@@ -49,7 +49,7 @@ step_slow() {
 
 step_address() {
     build_variant address -DSPVGEN_SANITIZE=address,undefined "-DCMAKE_C_FLAGS_DEBUG=-O1 -g1"
-    run_tests "$matrix/address" -LE slow
+    run_tests "$matrix/address" -LE 'slow|project'
 }
 
 step_thread() {
@@ -67,7 +67,7 @@ build_with_current_shaderc() {
 
 step_current_shaderc() {
     build_with_current_shaderc
-    run_tests "$matrix/current-shaderc" -LE 'slow|base|fuzz|inputs|template'
+    run_tests "$matrix/current-shaderc" -LE 'slow|base|cache|faults|fuzz|inputs|project|template'
 }
 
 # The backend on a lavapipe that has cooperative matrices, under a layer that knows today's rules.

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import BUILD_DIR
+from support import BUILD_DIR, FIXTURES, ROOT
 
 HERE = Path(__file__).resolve().parent
 GENERATORS = ["Ninja", "Unix Makefiles"]
@@ -46,8 +46,13 @@ def install(prefix, build=BUILD_DIR):
     return staged.rename(prefix)
 
 
-def exported_functions(header):
-    return set(re.findall(r"^SPVGEN_API [^(;]*?(\w+)\(", header.read_text(), re.MULTILINE))
+def exported_functions(library):
+    """Those of its headers, and all that any release has exported."""
+    names = {"unpack": ["unpack", "load"], "compute": ["compute", "compute_sizes"]}[library]
+    headers = [ROOT / f"include/spvgen/{name}.h" for name in names]
+    headers += FIXTURES.glob(f"released/*/include/spvgen/{library}.h")
+    text = "".join(header.read_text() for header in headers)
+    return set(re.findall(r"^SPVGEN_API [^(;]*?(\w+)\(", text, re.MULTILINE))
 
 
 class Consumer:

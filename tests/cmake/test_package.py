@@ -67,7 +67,7 @@ def test_shared_library_exports_its_header_and_no_more(prefix, name):
     if not libraries:
         pytest.skip("not built as a shared library")
     symbols = run("nm", "--dynamic", "--defined-only", "--just-symbols", *libraries).split()
-    assert set(symbols) == exported_functions(prefix / f"include/spvgen/{name}.h")
+    assert set(symbols) == exported_functions(name)
 
 
 @pytest.mark.parametrize(

@@ -73,8 +73,9 @@ def test_a_refusal_belongs_to_its_own_module(tmp_path, order):
     except subprocess.CalledProcessError:
         pytest.skip("this glslang takes no type as an operand of spirv_type")
     write_tree(tmp_path / "src", {"a.glsl": RAW_FORMAT, "a.yaml": variants("a", order)})
-    warning = build(tmp_path).stderr
-    assert "ships unoptimised" in warning and "a_6" in warning and "a_1" not in warning
+    assert "a_1" not in build(tmp_path, status=1).stderr
+    warning = build(tmp_path, "-Wno-error=invalid-spirv").stderr
+    assert "is not valid" in warning and "a_6" in warning and "a_1" not in warning
     assert (tmp_path / "out/a_1.spv").read_bytes() == accepted
     refused = glslc(tmp_path, RAW_FORMAT.replace("${N}", "6"))
     assert (tmp_path / "out/a_6.spv").read_bytes() == refused

@@ -170,8 +170,7 @@ def test_dll_exports_its_header_and_no_more(name):
     [library] = BUILD.glob(f"bin/*spvgen_{name}.dll")
     listing = consumers.run("x86_64-w64-mingw32-objdump", "-p", library)
     table = listing.split("[Ordinal/Name Pointer] Table")[1].split("\n\n")[0]
-    header = ROOT / f"include/spvgen/{name}.h"
-    assert set(re.findall(r"\] (\w+)", table)) == consumers.exported_functions(header)
+    assert set(re.findall(r"\] (\w+)", table)) == consumers.exported_functions(name)
 
 
 def test_consumer_links_the_installed_dlls(tmp_path):

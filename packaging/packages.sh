@@ -30,5 +30,5 @@ SPVGEN_VERSION=$version SPVGEN_PREFIX=$scratch/$name SPVGEN_GLIBC=$glibc \
 
 # A conda package's name does not say its platform; its folder does.
 mkdir -p "$output/$platform"
-mv "$scratch/conda/$platform"/*.conda "$output/$platform/"
+install -m 644 "$scratch/conda/$platform"/*.conda "$output/$platform/"
 mv "$scratch"/*.{tar.gz,deb,whl} "$output/"

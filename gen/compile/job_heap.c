@@ -8,6 +8,7 @@
 
 enum {
     REGION_SIZE = 64 << 20, // for one job; what does not fit comes from malloc()
+    SPARE_REGIONS = 8,      // to replace those that glslang's lasting tables fill
     PAGE_SIZE = 4096,       // a page holds objects of one size class
     STEP = 16,              // classes go up by this, which is also the alignment of `new`,
     LARGEST_STEPPED = 1024, // and from here on by doubling
@@ -49,7 +50,7 @@ static OsMutex *mutex;
 static Region *idle_regions;
 
 void job_heap_start(unsigned workers) {
-    size_t size = (size_t)workers * REGION_SIZE;
+    size_t size = ((size_t)workers + SPARE_REGIONS) * REGION_SIZE;
     char *memory = SPVGEN_JOB_HEAP_REGIONS && !mutex ? os_reserve_memory(size) : NULL;
     if (!memory) {
         return;
@@ -85,8 +86,11 @@ void job_heap_begin(HeapBudget *budget, int fill) {
 
 void job_heap_end(void) {
     Region *region = job.region;
-    if (region) {
-        region->start += job.alive > 0 ? job.used : 0;
+    if (region && job.alive > 0) {
+        region->start += job.used;
+    }
+    // Later jobs would overflow a region that is half taken, and run at the speed of malloc().
+    if (region && region->end - region->start >= REGION_SIZE / 2) {
         os_mutex_lock(mutex);
         region->next_idle = idle_regions;
         idle_regions = region;

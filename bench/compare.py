@@ -8,7 +8,6 @@ runs for each variant. The tree is copied, and only the copy is edited.
 import argparse
 import json
 import os
-import re
 import shlex
 import shutil
 import statistics
@@ -40,7 +39,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--glslc", default="glslc", help="of the same shaderc as spvgen's")
     parser.add_argument("-O0", dest="optimize", action="store_false", help="the peer's must match")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--edit", metavar="FILE", help="a template whose main() gets a statement")
+    parser.add_argument("--edit", metavar="FILE", help="a source that gets a statement")
+    parser.add_argument("--after", metavar="TEXT", default="void main() {", help="where it goes")
     parser.add_argument("--header", metavar="FILE", help="a header that gets a comment")
     parser.add_argument("--cc", default="cc -O2", help="compiles the C registry")
     parser.add_argument("--cxx", help="compiles spv.cpp, as in 'g++ -O2 -I...'; default: not done")
@@ -129,12 +129,12 @@ def count_equal_files(peer: Path, ours: Path, may_differ: list[str]) -> int:
     return len(both)
 
 
-def add_statement(path: Path, run: int) -> None:
+def add_statement(path: Path, after: str) -> None:
     """A barrier survives optimisation, so the SPIR-V changes."""
-    text, count = re.subn(r"void main\(\) \{", r"\g<0> memoryBarrier();", path.read_text())
-    if count == 0:
-        sys.exit(f"{path} has no 'void main() {{' to edit in run {run}")
-    path.write_text(text)
+    text = path.read_text()
+    if after not in text:
+        sys.exit(f"{path} has no '{after}' to edit")
+    path.write_text(text.replace(after, f"{after}\nmemoryBarrier();"))
 
 
 def add_comment(path: Path, run: int) -> None:
@@ -154,7 +154,7 @@ def run_once(options: argparse.Namespace, sides: dict[str, Side], tree: Path, ru
         results["nothing changed"][name].append(side.generate())
     equal_files = count_equal_files(sides[PEER].out, sides[DROP_IN].out, options.may_differ)
     if options.edit:
-        add_statement(tree / options.edit, run)
+        add_statement(tree / options.edit, options.after)
         for name, side in sides.items():
             results["one edit, to object"][name].append(side.generate() + side.make_objects())
     if options.header:

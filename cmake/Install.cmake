@@ -11,7 +11,8 @@ endif()
 
 install(DIRECTORY include/spvgen TYPE INCLUDE)
 install(FILES LICENSE README.md CHANGELOG.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+# With what the manual's commands and links name.
+install(DIRECTORY docs examples schema templates TYPE DOC REGEX "/(__pycache__|bazel-.*)$" EXCLUDE)
 if(SPVGEN_LICENCES)
   install(DIRECTORY "${SPVGEN_LICENCES}/" DESTINATION "${CMAKE_INSTALL_DOCDIR}/licences")
 endif()

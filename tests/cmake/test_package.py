@@ -37,6 +37,12 @@ def test_installed_files(prefix):
         assert str(ROOT) + "/" not in path.read_text(), path
 
 
+def test_the_installed_manual_has_the_shaders_that_its_commands_name(prefix):
+    sources = ["templates", "examples/triangle/triangle.vert"]
+    names = run(prefix / "bin/spvgen", "list", *sources, cwd=prefix / "share/doc/spvgen").split()
+    assert {"add_float", "triangle_vert"} <= set(names)
+
+
 @needs_runtime
 def test_runtime_libraries_through_cmake(tmp_path, prefix):
     consumer = Consumer(tmp_path, "runtime")

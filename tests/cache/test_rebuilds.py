@@ -129,7 +129,12 @@ def test_another_checkout_with_the_same_cache_compiles_nothing(tree, tmp_path_fa
 
 def test_another_build_of_spvgen_trusts_nothing(tree):
     program = tree / "spvgen"
-    subprocess.run(["objcopy", "-R", ".note.gnu.build-id", SPVGEN[0], program], check=True)
+    shutil.copy(SPVGEN[0], program)
+    # Changes the ELF build id in place. objcopy would damage a program that BOLT has tuned.
+    build_id = rb"(\x04\0\0\0.\0\0\0\x03\0\0\0GNU\0)...."
+    changed, count = re.subn(build_id, rb"\1else", program.read_bytes(), flags=re.DOTALL)
+    assert count > 0
+    program.write_bytes(changed)
     command = [program, "build", "src", "-o", "out", "--emit", "c,spv", "--explain", *SEARCH]
     report = subprocess.check_output(command, cwd=tree, text=True)
     assert report.count("the compiler changed") == 3

@@ -1,6 +1,7 @@
 """No module ships without a validator's word, whichever compiler, level or output made it."""
 
 import json
+import re
 
 import pytest
 from shaders import INVALID_SPIRV, build, glslc, needs_shaderc, shader, write_script
@@ -114,10 +115,14 @@ def test_the_same_for_the_optimiser_of_a_glslc(tmp_path):
     assert (tmp_path / "out/a.spv").read_bytes() == glslc(tmp_path, shader(1))
 
 
+def glslc_that_claims(release, directory):
+    directory.mkdir()
+    version = f'test "$1" = --version && echo "shaderc {release}" && exit'
+    return write_script(directory / "glslc", f"{version}\nexec '{GLSLC}' \"$@\"")
+
+
 def newer_glslc(directory):
-    (directory / "sdk").mkdir()
-    version = 'test "$1" = --version && echo "shaderc v2023.8 v2999.1" && exit'
-    return write_script(directory / "sdk/glslc", f"{version}\nexec '{GLSLC}' \"$@\"")
+    return glslc_that_claims("v2023.8 v2999.1", directory / "sdk")
 
 
 def test_a_newer_glslc_is_judged_by_the_validator_beside_it(invalid):
@@ -132,7 +137,8 @@ def test_a_newer_glslc_is_judged_by_the_validator_beside_it(invalid):
 @needs_shaderc
 def test_a_named_glslc_that_is_not_used_is_mentioned_on_every_run(tmp_path):
     write_tree(tmp_path / "src", {"a.glsl": shader(1)})
-    assert build(tmp_path, "--glslc", GLSLC).stderr == ""
+    built_in = re.search(r"shaderc (\S+)", spvgen("--version").stdout)[1]
+    assert build(tmp_path, "--glslc", glslc_that_claims(built_in, tmp_path / "same")).stderr == ""
     python_flags = ["-i", "src", "-o", "py", "-t", "cache", "-c"]
     newer = newer_glslc(tmp_path)
     for path, words in [(newer, "is shaderc 2999.1, but"), ("absent/glslc", "cannot run")] * 2:

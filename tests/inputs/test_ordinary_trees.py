@@ -103,7 +103,8 @@ def follow_advice(directory, result):
     lines = re.findall(r"note: ((?:spvgen|shaders): .*)", result.stderr)
     assert len(lines) == 2, result.stderr
     write_tree(directory / "in", {"spvgen.yaml": "\n".join(lines)})
-    spvgen("build", "in", "-o", "out", "-Werror", "--glslc", GLSLC, cwd=directory)
+    strict = ["-Werror", "-Wno-glslc-not-used"]
+    spvgen("build", "in", "-o", "out", *strict, "--glslc", GLSLC, cwd=directory)
     return json.loads((directory / "out/shaders.json").read_text())["shaders"]
 
 

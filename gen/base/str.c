@@ -63,7 +63,8 @@ size_t str_find(Str s, Str needle) {
             break;
         }
         at = (size_t)(first - s.ptr);
-        if (memcmp(first, needle.ptr, needle.len) == 0) {
+        if (first[needle.len - 1] == needle.ptr[needle.len - 1] &&
+            memcmp(first, needle.ptr, needle.len) == 0) {
             return at;
         }
     }

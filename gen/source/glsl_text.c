@@ -24,6 +24,9 @@ static size_t skip_past(Str text, size_t at, Str end) {
 
 // The offset of the next #<name> from `at` on that stands outside comments, or STR_NOT_FOUND.
 static size_t find_directive(Str text, size_t at, const char *name) {
+    if (!str_contains(str_skip(text, at), name)) { // far quicker than the scan, for most headers
+        return STR_NOT_FOUND;
+    }
     while (at < text.len) {
         Str rest = str_skip(text, at);
         if (rest.ptr[0] == '#' && str_starts_with(str_skip(rest, skip_blanks(rest, 1)), name)) {

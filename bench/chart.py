@@ -13,7 +13,9 @@ from pathlib import Path
 from compare import PEER, REGISTRY
 from timing import show_time
 
-WIDTH, LEFT, DECADE, ROW = 820, 170, 150, 26
+WIDTH, LEFT, DECADE, ROW = 860, 170, 150, 26
+# What a whole build waits for. A peer may have no step that stops short of the objects.
+WORKS = ("cold, to objects", "one edit, to object", "nothing changed")
 
 
 def text(x: float, y: float, words: str, more: str = "") -> str:
@@ -40,7 +42,9 @@ def main() -> None:
         title, _, path = argument.rpartition("=")
         y += ROW + 6
         marks.append(text(12, y, title, ' font-weight="bold"'))
-        for work, sides in json.loads(Path(path).read_text())["results"].items():
+        results = json.loads(Path(path).read_text())["results"]
+        for work in [work for work in WORKS if work in results]:
+            sides = results[work]
             peer, ours = ([run["seconds"] for run in sides[name]] for name in (PEER, REGISTRY))
             y += ROW
             marks += bar(y, work, peer, ours)

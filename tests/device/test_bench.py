@@ -1,4 +1,4 @@
-"""`spvgen bench`. The one order that is relied on is of a shader against 5,000 times its work."""
+"""`spvgen bench`. A busy machine can rank variants in any order, so no test relies on one."""
 
 import json
 from pathlib import Path
@@ -28,7 +28,7 @@ def by_name(result):
 def test_tiles_and_types_share_one_problem_that_is_changed_in_place(bench, command):
     result = bench("slow plain tiled half", "--json --winners keep.txt --validate --flops 2*count")
     entries = ranking(result)
-    assert entries[-1]["variant"] == "accumulate_slow"
+    assert len(entries) == 4
     assert entries == sorted(entries, key=lambda entry: entry["median_ns"])
     for entry in entries:
         times = [entry[f"{key}_ns"] for key in "min lower_quartile median upper_quartile".split()]
@@ -51,7 +51,11 @@ def test_a_wrong_variant_is_flagged_and_cannot_win(bench):
     assert "accumulate_wrong at 16 differs from accumulate_slow at 16 in 1 of 1000" in result.stderr
     assert "[5] is" in result.stderr
     assert "wrong" not in Path("keep.txt").read_text()
-    assert by_name(bench("slow wrong", "--json --no-compare"))["wrong"]["winner"]
+    unchecked = ranking(bench("slow wrong", "--json --no-compare"))
+    assert [(each["disagrees"], each["winner"]) for each in unchecked] == [
+        (False, True),
+        (False, False),
+    ]
 
 
 def test_the_first_named_is_the_reference_unless_an_answer_is_given(bench):
@@ -99,8 +103,10 @@ def test_sweep_in_two_dimensions_finds_output_that_depends_on_it(command):
 
 
 def test_varied_constants(bench):
-    entries = ranking(bench("plain", "--vary WORK=5000,0 --json"))
-    assert [entry["varied"] for entry in entries] == [{"WORK": "0"}, {"WORK": "5000"}]
+    entries = ranking(bench("plain", "--vary WORK=5000,0 --json --repeat 100"))
+    # Other work only adds time, so the best of many samples shows that the value was used.
+    best = {entry["varied"]["WORK"]: entry["min_ns"] for entry in entries}
+    assert len(best) == 2 and best["0"] < best["5000"]
     assert "did you mean 'WORK'" in bench("plain", "--vary WROK=1,2", 1).stderr
     assert "--vary needs NAME=" in bench("plain", "--vary WORK", 2).stderr
 
@@ -113,9 +119,9 @@ def test_a_size_may_use_each_variant_s_parameters(bench):
 def test_table(bench):
     heading, first, second, method = bench("slow wrong", "--bytes 12000", 1).stdout.splitlines()
     assert heading.split() == "variant workgroup median spread GB/s time speed".split()
-    assert first.startswith("accumulate_wrong")
-    assert first.split()[-3:] == ["1.00x", "#" * 20, "DISAGREES"]
-    assert second.endswith("winner") and 0 < second.count("#") < 20
+    assert first.split()[-3:-1] == ["1.00x", "#" * 20] and 0 < second.count("#") <= 20
+    verdicts = {row.split()[0]: row.split()[-1] for row in (first, second)}
+    assert verdicts == {"accumulate_wrong": "DISAGREES", "accumulate_slow": "winner"}
     assert method.startswith("5 samples each on ")
 
 

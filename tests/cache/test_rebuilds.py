@@ -130,9 +130,9 @@ def test_another_checkout_with_the_same_cache_compiles_nothing(tree, tmp_path_fa
 def test_another_build_of_spvgen_trusts_nothing(tree):
     program = tree / "spvgen"
     shutil.copy(SPVGEN[0], program)
-    # Changes the ELF build id in place. objcopy would damage a program that BOLT has tuned.
-    build_id = rb"(\x04\0\0\0.\0\0\0\x03\0\0\0GNU\0)...."
-    changed, count = re.subn(build_id, rb"\1else", program.read_bytes(), flags=re.DOTALL)
+    # Hides the ELF build id by renaming its note. objcopy would damage what BOLT has tuned.
+    note = rb"(\x04\0\0\0.\0\0\0\x03\0\0\0)GNU\0"
+    changed, count = re.subn(note, rb"\1XXX\0", program.read_bytes(), flags=re.DOTALL)
     assert count > 0
     program.write_bytes(changed)
     command = [program, "build", "src", "-o", "out", "--emit", "c,spv", "--explain", *SEARCH]

@@ -1,6 +1,7 @@
 """No module ships without a validator's word, whichever compiler, level or output made it."""
 
 import json
+import os
 import re
 
 import pytest
@@ -137,6 +138,8 @@ def test_a_newer_glslc_is_judged_by_the_validator_beside_it(invalid):
 @needs_shaderc
 def test_a_named_glslc_that_is_not_used_is_mentioned_on_every_run(tmp_path):
     write_tree(tmp_path / "src", {"a.glsl": shader(1)})
+    if "SPVGEN_DIST" not in os.environ:  # a release's shaderc need not be this glslc's
+        assert build(tmp_path, "--glslc", GLSLC).stderr == ""
     built_in = re.search(r"shaderc (\S+)", spvgen("--version").stdout)[1]
     assert build(tmp_path, "--glslc", glslc_that_claims(built_in, tmp_path / "same")).stderr == ""
     python_flags = ["-i", "src", "-o", "py", "-t", "cache", "-c"]

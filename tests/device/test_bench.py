@@ -1,4 +1,4 @@
-"""`spvgen bench`. A busy machine can rank variants in any order, so no test relies on one."""
+"""`spvgen bench`. A busy machine can put medians in any order, so no test expects a ranking."""
 
 import json
 from pathlib import Path
@@ -28,7 +28,7 @@ def by_name(result):
 def test_tiles_and_types_share_one_problem_that_is_changed_in_place(bench, command):
     result = bench("slow plain tiled half", "--json --winners keep.txt --validate --flops 2*count")
     entries = ranking(result)
-    assert len(entries) == 4
+    assert sorted(by_name(result)) == ["half", "plain", "slow", "tiled"] and len(entries) == 4
     assert entries == sorted(entries, key=lambda entry: entry["median_ns"])
     for entry in entries:
         times = [entry[f"{key}_ns"] for key in "min lower_quartile median upper_quartile".split()]
@@ -119,7 +119,9 @@ def test_a_size_may_use_each_variant_s_parameters(bench):
 def test_table(bench):
     heading, first, second, method = bench("slow wrong", "--bytes 12000", 1).stdout.splitlines()
     assert heading.split() == "variant workgroup median spread GB/s time speed".split()
-    assert first.split()[-3:-1] == ["1.00x", "#" * 20] and 0 < second.count("#") <= 20
+    assert first.split()[-3:-1] == ["1.00x", "#" * 20]
+    times_as_long = float(second.split()[-3].removesuffix("x"))
+    assert second.count("#") == pytest.approx(20 / times_as_long, abs=1) and "#" in second
     verdicts = {row.split()[0]: row.split()[-1] for row in (first, second)}
     assert verdicts == {"accumulate_wrong": "DISAGREES", "accumulate_slow": "winner"}
     assert method.startswith("5 samples each on ")

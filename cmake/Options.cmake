@@ -39,6 +39,8 @@ mark_as_advanced(SPVGEN_WITH_MIMALLOC)
 option(SPVGEN_WITH_REMOTE_CACHE "Support a cache on an HTTP server" ${remote_cache_default})
 option(SPVGEN_WITH_ZSTD "Support compressed registries" ${zstd_default})
 option(SPVGEN_WITH_BACKEND "Build the Vulkan compute backend" ${backend_default})
+cmake_dependent_option(SPVGEN_WITH_SIMULATOR "Build the simulator, which checks kernels on the CPU"
+  ON "SPVGEN_BUILD_GENERATOR;SPVGEN_WITH_BACKEND" OFF)
 cmake_dependent_option(SPVGEN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL}
   "SPVGEN_BUILD_GENERATOR;NOT CMAKE_CROSSCOMPILING" OFF)
 cmake_dependent_option(SPVGEN_BUILD_EXAMPLES "Build the demo and the GPU benchmarks"

@@ -17,7 +17,7 @@ endif()
 set_property(SOURCE version.c PROPERTY COMPILE_DEFINITIONS ${parts})
 
 if(SPVGEN_WITH_BACKEND)
-  spvgen_add_folder(spvgen_cli ../runner)
+  spvgen_add_folder(spvgen_cli ../device)
   spvgen_add_folder(spvgen_cli device)
   target_link_libraries(spvgen_cli PRIVATE spvgen_compute)
 else()

@@ -1,7 +1,7 @@
 #include "base/vec.h"
-#include "runner/compare.h"
-#include "runner/npy.h"
-#include "runner/statistics.h"
+#include "device/bench.h"
+#include "device/compare.h"
+#include "device/npy.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -111,8 +111,7 @@ static void comparing_special_values(void **state) {
 
 static void quartiles(void **state) {
     (void)state;
-    double samples[] = {7, 1, 1000, 3};
-    sort_reals(samples, COUNT_OF(samples));
+    double samples[] = {1, 3, 7, 1000};
     assert_true(quantile(samples, 4, 0.25) == 2.5);
     assert_true(quantile(samples, 4, 0.5) == 5);
     assert_true(quantile(samples, 4, 0.75) == 255.25);

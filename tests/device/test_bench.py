@@ -131,3 +131,7 @@ def test_the_time_budget_bounds_the_samples(command):
     line = "bench --variant accumulate_slow count=9999 x=ones:count y=ones:count --size count"
     assert 5 <= ranking(command(f"{line} --time 1 --json"))[0]["samples"] <= 1000
     assert ranking(command(f"{line} WORK=0 --repeat 1203 --json"))[0]["samples"] == 1203
+
+
+def test_entries_that_agree_only_on_nan_are_no_pass(bench):
+    assert "is all NaN" in bench("plain wrong", "x=fill:count:nan", 1).stderr

@@ -219,3 +219,51 @@ def test_run_refuses_another_stage_and_keeps_its_sources(command, tree):
     assert "is a fragment shader" in command("run --size 1", 1, tree / "red.frag").stderr
     command(f"run --variant pack count=1 words=0 --size 1 --save {tree}/pack.comp", 1, tree)
     assert (tree / "pack.comp").read_text() == SHADERS["pack.comp"]
+
+
+def test_an_answer_left_by_the_reference_is_no_pass(run_cases):
+    case = """  same:
+    variants: scale_2
+    values: {count: 4, x: "1,2,3,4", y: "zeros:4"}
+    dispatches:
+      - {variant: scale_2, size: count}
+      - {values: {count: COUNT}, size: 4, expect: {y: ANSWER}}
+"""
+    for answer in ("'@y'", "[2, 4, 6, 8]"):
+        run_cases(case.replace("COUNT", "4").replace("ANSWER", answer))
+        idle = case.replace("COUNT", "0").replace("ANSWER", answer)
+        assert "[3] is 0, expected 8" in run_cases(idle, status=1).stderr
+    run_cases(idle.replace("count: 0", "count: 0, y: '@y'"))
+    garbage = case.replace("COUNT", "4").replace("ANSWER", "'@y'").replace("1,2,3,4", "fill:4:nan")
+    assert "is all NaN" in run_cases(garbage, status=1).stderr
+
+
+def constant_case(value):
+    return f"spvgen_cases: 1\ncases:\n  c: {{variants: a, size: 1, expect: {{v: {value}}}}}\n"
+
+
+PROJECT = {
+    "spvgen.yaml": "spvgen: 1\nshaders: [{source: k/a.comp, name: a, define: {N: 2}}]\n",
+    "k/a.comp": "#version 450\n#ifndef N\n#define N 1\n#endif\n"
+    "layout(binding = 0) buffer B { int v[]; };\nvoid main() { v[0] = N; }\n",
+    "k/a.cases": constant_case(2),
+}
+
+
+def test_a_part_of_a_project_is_tested_with_its_rule(command, tmp_path, monkeypatch):
+    apart = {"apart/a.comp": PROJECT["k/a.comp"], "apart/a.cases": constant_case(1)}
+    write_tree(tmp_path / "p", {**PROJECT, **apart, "tests/b.cases": constant_case(2)})
+    (tmp_path / "p/apart/spvgen.yaml").write_text("spvgen: 1\nshaders: [{tree: .}]\n")
+    for operand, count in [("k/a.cases", 1), ("k", 2), ("k/a.comp", 2), ("tests", 1), (".", 2)]:
+        assert f"{count} passed" in command("test", tree=f"p/{operand}").stdout
+    (tmp_path / "p/apart/spvgen.yaml").unlink()
+    assert "1 passed" in command("test", tree="p/apart/a.cases").stdout
+    (tmp_path / "p/apart/a.cases").unlink()
+    monkeypatch.chdir(tmp_path / "p/k")
+    assert "1 passed" in command("test", tree="a.cases").stdout
+
+
+@pytest.mark.parametrize("name", ["tests/deep/b.cases", "k/b.cases.txt", "k/b.CASES", "b.case"])
+def test_no_file_of_cases_is_passed_over(command, tmp_path, name):
+    write_tree(tmp_path / "p", {**PROJECT, name: constant_case(3), "k/upper.case": "no cases"})
+    assert "FAILED  b/c a" in command("test", 1, "p").stdout

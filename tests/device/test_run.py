@@ -232,3 +232,80 @@ def test_a_tile_size_in_another_kind_of_comment_is_remarked_on(command, tmp_path
     )
     errors = command("run --variant a --size 4", tree=tree).stderr
     assert "a.comp:2: warning: this is not read" in errors
+
+
+@pytest.mark.parametrize(
+    "want",
+    [
+        [1, 2, -1e9, -1e9, -1e9],
+        [1, -1e9, -1e9],
+        [1, 2, 3, 4, *(-1e4 - np.arange(50))],
+        [1, 2, *[-3e38] * 5000],
+    ],
+)
+def test_masked_values_do_not_widen_the_tolerance(command, want):
+    np.save("want.npy", np.float32(want))
+    np.save("x.npy", np.float32([1.01, *want[1:]]))
+    line = f"run --variant copy_float --size {len(want)} --expect want.npy"
+    command(f"{line} x=want.npy")
+    assert "[0] is 1.01, expected 1" in command(f"{line} x=x.npy", 1).stderr
+
+
+def test_what_is_left_of_a_zero_does_not_narrow_it(command):
+    command("run --variant copy_float --size 5 x=1e-8,0,1,2,3 --expect 1e-17,3e-17,1,2,3")
+
+
+def test_a_reference_of_nans_proves_nothing(command):
+    np.save("nan.npy", np.float32([np.nan, np.nan, 0]))
+    line = "run --variant copy_float --size 3 x=nan.npy --expect"
+    assert "is all NaN" in command(f"{line} nan.npy", 1).stderr
+    assert "matches, 2 NaN" in command(f"{line} nan,nan,0").stdout
+
+
+def shader(tmp_path, body):
+    head = "#version 450\n#extension GL_EXT_shader_16bit_storage : require\n"
+    return write_tree(tmp_path / "tree", {"a.comp": head + body}) / "a.comp"
+
+
+def test_an_input_of_halves_does_not_widen_the_tolerance(command, tmp_path):
+    body = """layout(binding = 0) readonly buffer H { float16_t h[]; };
+layout(binding = 1) buffer Y { float y[]; };
+void main() { y[0] = float(h[0]) * 1.005; }"""
+    said = command("run h=2 --size 1 --expect 2", 1, shader(tmp_path, body)).stderr
+    assert "differs" in said and "'h' holds float16" in said
+
+
+def test_a_constant_with_the_id_of_the_workgroup_size(command, tmp_path):
+    body = """layout(local_size_x_id = 0, local_size_y_id = 1) in;
+layout(constant_id = 0) const uint LANES = 32;
+layout(constant_id = 1) const uint ROWS = 2;
+layout(binding = 0) buffer Y { uint y[]; };
+void main() {
+  if (gl_LocalInvocationIndex == 0) { y[0] = LANES; y[1] = gl_WorkGroupSize.x; y[2] = ROWS; }
+}"""
+    tree = shader(tmp_path, body)
+    for words, want in [
+        ("", "32,32,2"),
+        ("--workgroup 8", "8,8,2"),
+        ("ROWS=4 --workgroup 8", "8,8,4"),
+        ("LANES=16 --workgroup 16,1", "16,16,1"),
+    ]:
+        command(f"run --groups 1 {words} --expect {want}", tree=tree)
+    for line in ("run LANES=16", "bench --vary LANES=4,16"):
+        if "bench" not in line or os.environ.get("SPVGEN_WITH_PROFILING") != "0":
+            said = command(f"{line} y=zeros:3 --groups 1 --workgroup 4", 1, tree).stderr
+            assert "LANES=16 is the workgroup's size along x" in said
+
+
+def test_a_file_for_a_buffer_of_structs_keeps_its_bytes(command, tmp_path):
+    body = """struct B { float d; uint q; };
+layout(binding = 0) readonly buffer A { B a[]; };
+layout(binding = 1) buffer Y { float y[]; };
+void main() { y[0] = a[0].d * float(a[0].q); }"""
+    tree = shader(tmp_path, body)
+    block = np.array([(0.5, 6)], "f4,u4")
+    np.save("bytes.npy", block.view(np.uint8))
+    np.save("words.npy", block.view(np.uint32))
+    command("run a=bytes.npy --size 1 --expect 3", tree=tree)
+    assert "a:uint32=words.npy" in command("run a=words.npy --size 1 --expect 3", 1, tree).stderr
+    command("run a:uint32=words.npy --size 1 --expect 3", tree=tree)

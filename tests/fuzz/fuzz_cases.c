@@ -1,6 +1,6 @@
 // The input is a file of cases for `spvgen test`, in any encoding.
+#include "device/cases.h"
 #include "fuzz.h"
-#include "runner/cases.h"
 #include "source/source.h"
 
 static void check_case(const Case *test) {

@@ -1,6 +1,6 @@
 // The input is a .npy file. One that is accepted must survive being written and read again.
+#include "device/npy.h"
 #include "fuzz.h"
-#include "runner/npy.h"
 
 #include <string.h>
 

@@ -18,7 +18,7 @@ LAYERS = [
     ["emit"],
     ["pipeline"],
     ["check"],
-    ["diff", "runner"],
+    ["diff", "device"],
     ["cli"],
 ]
 RANK = {folder: rank for rank, row in enumerate(LAYERS) for folder in row}

@@ -1,10 +1,284 @@
+#include "base/json.h"
 #include "base/path.h"
 #include "cli/arguments.h"
-#include "cli/device/ranking.h"
 #include "cli/device/request_flags.h"
 #include "cli/flags.h"
 #include "cli/progress.h"
+#include "cli/table.h"
+#include "device/bench.h"
 #include "diff/sides.h"
+
+#include <math.h>
+
+enum { BAR_WIDTH = 20 };
+
+// The results, as text
+
+static const char *three_digits(Arena *arena, double amount) {
+    return str_format(arena, "%.*f", amount < 9.995 ? 2 : amount < 99.95 ? 1 : 0, amount);
+}
+
+static const char *time_text(Arena *arena, double ns) {
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    size_t unit = 0;
+    for (; unit + 1 < COUNT_OF(units) && ns >= 999.5; unit++) {
+        ns /= 1000;
+    }
+    return str_format(arena, "%s %s", three_digits(arena, ns), units[unit]);
+}
+
+// A coarse clock can give zero.
+static double divisor(const Entry *entry) {
+    return fmax(entry->median, 1);
+}
+
+static const char *bar(Arena *arena, double share, bool blocks) {
+    Buf text = {0};
+    for (long i = 0; i == 0 || i < lround(share * BAR_WIDTH); i++) {
+        buf_add_text(&text, blocks ? "\xE2\x96\x87" : "#");
+    }
+    return buf_finish(&text, arena).ptr;
+}
+
+static void add_row(Table *table, const Benchmark *benchmark, const Entry *entry, bool blocks) {
+    Arena *arena = &table->arena;
+    double relative = divisor(entry) / divisor(benchmark->ranking.items[0]);
+    table_cell(table, "%s", entry_label(arena, entry));
+    table_cell(table, "%s", launch_workgroup_text(arena, &entry->launch));
+    table_cell(table, "%s", time_text(arena, entry->median));
+    table_cell(table, "%.1f%%",
+               100 * (entry->upper_quartile - entry->lower_quartile) / divisor(entry));
+    if (benchmark->flops) {
+        table_cell(table, "%s", three_digits(arena, entry->flops / divisor(entry)));
+    }
+    if (benchmark->bytes) {
+        table_cell(table, "%s", three_digits(arena, entry->bytes / divisor(entry)));
+    }
+    table_cell(table, "%sx", three_digits(arena, relative));
+    table_cell(table, "%s", bar(arena, 1 / relative, blocks));
+    table_cell(table, "%s", entry->disagrees ? "DISAGREES" : entry->wins ? "winner" : "");
+}
+
+static void add_table(const Benchmark *benchmark, Page *page) {
+    const char *const headings[] = {"variant",
+                                    "workgroup",
+                                    "median",
+                                    "spread",
+                                    benchmark->flops ? "GFLOP/s" : NULL,
+                                    benchmark->bytes ? "GB/s" : NULL,
+                                    "time",
+                                    "speed",
+                                    ""};
+    Table table = {.has_heading = true};
+    table.alignment = str_format(&table.arena, "lrrr%s%srll", benchmark->flops ? "r" : "",
+                                 benchmark->bytes ? "r" : "");
+    for (size_t i = 0; i < COUNT_OF(headings); i++) {
+        if (headings[i]) {
+            table_cell(&table, "%s", headings[i]);
+        }
+    }
+    bool blocks = stream_is_capable_terminal(page->stream);
+    for (size_t i = 0; i < benchmark->ranking.count; i++) {
+        add_row(&table, benchmark, benchmark->ranking.items[i], blocks);
+    }
+    table_finish(&table, page);
+}
+
+static bool was_timed(const Entry *old, const Entry *new) {
+    return !old->reason && !new->reason;
+}
+
+static bool have_same_code(const Entry *old, const Entry *new) {
+    const Hash *a = &old->launch.shader->module_hash;
+    const Hash *b = &new->launch.shader->module_hash;
+    return a->low == b->low && a->high == b->high;
+}
+
+static const char *pair_verdict(const Entry *old, const Entry *new, Speedup speedup) {
+    if (old->disagrees || new->disagrees) {
+        return "DISAGREES";
+    }
+    if (have_same_code(old, new)) {
+        return "same code";
+    }
+    return speedup.low > 1 ? "faster" : speedup.high < 1 ? "slower" : "no clear change";
+}
+
+static void add_pair_row(Table *table, const Entry *old, const Entry *new) {
+    Arena *arena = &table->arena;
+    const Speedup speedup = pair_speedup(old, new);
+    const char *before = launch_workgroup_text(arena, &old->launch);
+    const char *after = launch_workgroup_text(arena, &new->launch);
+    const bool resized = strcmp(before, after) != 0;
+    table_cell(table, "%s", entry_label(arena, new));
+    table_cell(table, "%s%s%s", resized ? before : "", resized ? " -> " : "", after);
+    table_cell(table, "%s", time_text(arena, old->median));
+    table_cell(table, "%s", time_text(arena, new->median));
+    table_cell(table, "%.3fx", speedup.ratio);
+    table_cell(table, "%.3f to %.3f", speedup.low, speedup.high);
+    table_cell(table, "%s", pair_verdict(old, new, speedup));
+}
+
+static void add_pair_table(const Benchmark *benchmark, Page *page) {
+    Table table = {.alignment = "lrrrrrl", .has_heading = true};
+    table_row(&table, WORDS("variant", "workgroup", "old", "new", "speed-up", "95% interval", ""));
+    for (size_t i = 0; i < benchmark->pair_count; i++) {
+        const Entry *old = &benchmark->entries.items[2 * i];
+        if (was_timed(old, old + 1)) {
+            add_pair_row(&table, old, old + 1);
+        }
+    }
+    table_finish(&table, page);
+}
+
+static void add_method(const Benchmark *benchmark, Page *page) {
+    Arena *arena = benchmark->arena;
+    size_t fewest = SIZE_MAX;
+    size_t most = 0;
+    for (size_t i = 0; i < benchmark->ranking.count; i++) {
+        size_t count = benchmark->ranking.items[i]->samples.count;
+        fewest = count < fewest ? count : fewest;
+        most = count > most ? count : most;
+    }
+    page_styled(page, STYLE_DIM, "%s%zu sample%s each on %s",
+                fewest < most ? str_format(arena, "%zu to ", fewest) : "", most, plural(most),
+                spvgen_device_get_info(benchmark->device.handle)->name);
+    page_add(page, STR("\n"));
+}
+
+static void benchmark_print(const Benchmark *benchmark, Page *page) {
+    if (benchmark->ranking.count > 0) {
+        (benchmark->old ? add_pair_table : add_table)(benchmark, page);
+        add_method(benchmark, page);
+    }
+    for (size_t i = 0; i < benchmark->entries.count; i++) {
+        const Entry *entry = &benchmark->entries.items[i];
+        if (entry->reason) {
+            page_styled(page, STYLE_WARNING, benchmark->old ? "cannot compare" : "cannot run");
+            page_printf(page, " %s: %s\n", entry_subject(benchmark->arena, entry), entry->reason);
+        }
+    }
+}
+
+static void benchmark_print_keep_list(const Benchmark *benchmark, Buf *out) {
+    Arena arena = {0};
+    buf_printf(out, "# spvgen keep-list 1\n# The fastest on %s\n",
+               spvgen_device_get_info(benchmark->device.handle)->name);
+    for (size_t i = 0; i < benchmark->ranking.count; i++) {
+        const Entry *entry = benchmark->ranking.items[i];
+        if (entry->wins) {
+            buf_printf(out, "%s  # %s, workgroup %s%s\n", entry->variant,
+                       time_text(&arena, entry->median),
+                       launch_workgroup_text(&arena, &entry->launch),
+                       entry_label(&arena, entry) + strlen(entry->variant));
+        }
+    }
+    arena_free(&arena);
+}
+
+// JSON
+
+static void begin_entry_json(Buf *out, const char *key, const Entry *entry) {
+    if (!key) {
+        json_next_line(out);
+    }
+    json_begin_object(out, key);
+    json_text(out, "variant", entry->variant);
+    json_begin_object(out, "varied");
+    for (size_t i = 0; i < entry->varied.count; i++) {
+        json_key(out, str_from(entry->varied.items[i].name));
+        json_text(out, NULL, entry->varied.items[i].value);
+    }
+    json_end_object(out);
+    if (!entry->launch.shader) {
+        json_null(out, "workgroup");
+        return;
+    }
+    json_begin_list(out, "workgroup");
+    for (size_t axis = 0; axis < 3; axis++) {
+        json_int(out, NULL, entry->launch.workgroup_size[axis]);
+    }
+    json_end_list(out);
+}
+
+static void add_result_json(Buf *out, const Entry *entry) {
+    json_count(out, "samples", entry->samples.count);
+    json_real(out, "min_ns", "%.1f", entry->samples.items[0]);
+    json_real(out, "lower_quartile_ns", "%.1f", entry->lower_quartile);
+    json_real(out, "median_ns", "%.1f", entry->median);
+    json_real(out, "upper_quartile_ns", "%.1f", entry->upper_quartile);
+    if (entry->flops > 0) {
+        json_real(out, "gflop_per_s", "%.6g", entry->flops / divisor(entry));
+    }
+    if (entry->bytes > 0) {
+        json_real(out, "gb_per_s", "%.6g", entry->bytes / divisor(entry));
+    }
+    json_bool(out, "disagrees", entry->disagrees);
+    json_bool(out, "winner", entry->wins);
+}
+
+static void add_pairs_json(Buf *out, const Benchmark *benchmark) {
+    json_begin_list(out, "pairs");
+    for (size_t i = 0; i < benchmark->pair_count; i++) {
+        const Entry *pair = &benchmark->entries.items[2 * i];
+        if (!was_timed(pair, pair + 1)) {
+            continue;
+        }
+        const Speedup speedup = pair_speedup(pair, pair + 1);
+        json_next_line(out);
+        json_begin_object(out, NULL);
+        for (size_t side = 0; side < 2; side++) {
+            begin_entry_json(out, side ? "new" : "old", &pair[side]);
+            add_result_json(out, &pair[side]);
+            json_end_object(out);
+        }
+        json_real(out, "speedup", "%.6g", speedup.ratio);
+        json_real(out, "speedup_low", "%.6g", speedup.low);
+        json_real(out, "speedup_high", "%.6g", speedup.high);
+        json_bool(out, "same_code", have_same_code(pair, pair + 1));
+        json_end_object(out);
+    }
+    json_end_list_of_lines(out);
+}
+
+static void add_ranking_json(Buf *out, const Benchmark *benchmark) {
+    json_begin_list(out, "ranking");
+    for (size_t i = 0; i < benchmark->ranking.count; i++) {
+        begin_entry_json(out, NULL, benchmark->ranking.items[i]);
+        add_result_json(out, benchmark->ranking.items[i]);
+        json_end_object(out);
+    }
+    json_end_list_of_lines(out);
+}
+
+static void benchmark_print_json(const Benchmark *benchmark, Page *page) {
+    const spvgen_device_info *device = spvgen_device_get_info(benchmark->device.handle);
+    Buf out = {0};
+    json_begin_object(&out, NULL);
+    json_int(&out, "format", 1);
+    json_text(&out, "device", device->name);
+    json_text(&out, "driver", device->driver);
+    (benchmark->old ? add_pairs_json : add_ranking_json)(&out, benchmark);
+    json_begin_list(&out, "cannot_run");
+    for (size_t i = 0; i < benchmark->entries.count; i++) {
+        const Entry *entry = &benchmark->entries.items[i];
+        if (entry->reason) {
+            begin_entry_json(&out, NULL, entry);
+            if (benchmark->old) {
+                json_text(&out, "tree", entry->is_old ? "old" : "new");
+            }
+            json_text(&out, "reason", entry->reason);
+            json_end_object(&out);
+        }
+    }
+    json_end_list_of_lines(&out);
+    json_end_object(&out);
+    buf_add_char(&out, '\n');
+    page_add_json(page, buf_str(&out));
+    buf_free(&out);
+}
+
+// Flags
 
 enum { DEFAULT_BUDGET_MS = 200 };
 
@@ -85,19 +359,19 @@ typedef struct Bench {
     Invocation *invocation;
     Options options;
     Project project;
-    Contest contest;
+    Benchmark benchmark;
 
     // Only when two trees are compared.
     DiffSides sides;
     Project old_project;
-    Lineup old_lineup;
+    ShaderSet old_set;
 } Bench;
 
 // Arguments
 
 // A varied name is a setting too, so that it is checked and found like any other.
-static void parse_varied(Contest *contest, Invocation *invocation) {
-    Request *request = &contest->request;
+static void parse_varied(Benchmark *benchmark, Invocation *invocation) {
+    Request *request = &benchmark->request;
     StringList words = argument_list(invocation, &flag_vary);
     for (size_t i = 0; i < words.count; i++) {
         Setting setting;
@@ -105,7 +379,7 @@ static void parse_varied(Contest *contest, Invocation *invocation) {
             usage_error(invocation, "--vary needs NAME=A,B,..., not '%s'", words.items[i]);
         } else if (setting_parse(&invocation->arena, words.items[i], &setting,
                                  &invocation->diags)) {
-            VEC_PUSH(&invocation->arena, &contest->varied, setting);
+            VEC_PUSH(&invocation->arena, &benchmark->varied, setting);
             request_add(request, &request->values.settings, setting);
         }
     }
@@ -114,7 +388,7 @@ static void parse_varied(Contest *contest, Invocation *invocation) {
 static const char *parse_expression(Bench *bench, const Flag *flag) {
     const char *text = argument_text(bench->invocation, flag);
     if (text) {
-        VEC_PUSH(bench->contest.arena, &bench->contest.request.expressions, text);
+        VEC_PUSH(bench->benchmark.arena, &bench->benchmark.request.expressions, text);
     }
     return text;
 }
@@ -125,8 +399,8 @@ static bool compares_trees(const Invocation *invocation) {
 
 static bool parse_arguments(Bench *bench) {
     Invocation *invocation = bench->invocation;
-    Contest *contest = &bench->contest;
-    *contest = (Contest){
+    Benchmark *benchmark = &bench->benchmark;
+    *benchmark = (Benchmark){
         .arena = &invocation->arena,
         .sweep = argument_given(invocation, &flag_sweep),
         .compare = !argument_given(invocation, &flag_no_compare),
@@ -134,10 +408,10 @@ static bool parse_arguments(Bench *bench) {
         .budget_ns = 1e6 * (double)argument_number(invocation, &flag_time, DEFAULT_BUDGET_MS),
         .repeat = (size_t)argument_number(invocation, &flag_repeat, 0),
     };
-    request_from_arguments(invocation, &contest->request, &bench->options, &bench->project.diags);
-    parse_varied(contest, invocation);
-    contest->flops = parse_expression(bench, &flag_flops);
-    contest->bytes = parse_expression(bench, &flag_bytes);
+    request_from_arguments(invocation, &benchmark->request, &bench->options, &bench->project.diags);
+    parse_varied(benchmark, invocation);
+    benchmark->flops = parse_expression(bench, &flag_flops);
+    benchmark->bytes = parse_expression(bench, &flag_bytes);
     if (argument_given(invocation, &flag_against) && argument_given(invocation, &flag_git)) {
         usage_error(invocation, "give --against or --git, not both");
     }
@@ -189,8 +463,8 @@ static bool find_sides(Bench *bench) {
     return true;
 }
 
-static bool line_up_side(Project *project, Lineup *lineup, const char *age) {
-    if (project->diags.error_count == 0 && lineup_from_project(lineup, project)) {
+static bool list_side(Project *project, ShaderSet *set, const char *age) {
+    if (project->diags.error_count == 0 && shader_set_from_project(set, project)) {
         return true;
     }
     diag_remark(&project->diags, NO_LOC, "that is in the %s tree", age);
@@ -200,13 +474,13 @@ static bool line_up_side(Project *project, Lineup *lineup, const char *age) {
 static bool compile_both_trees(Bench *bench) {
     Invocation *invocation = bench->invocation;
     DiffSide *sides = bench->sides.items;
-    bench->contest.old = &bench->old_lineup;
+    bench->benchmark.old = &bench->old_set;
     bool compiled =
         stages_run(invocation, &sides[BEFORE].options, &bench->old_project, PROJECT_COMPILED);
     compiled &= stages_run(invocation, &sides[AFTER].options, &bench->project, PROJECT_COMPILED);
     return (!compiled || diff_sides_check_selection(&bench->sides, &bench->project.diags)) &&
-           line_up_side(&bench->old_project, &bench->old_lineup, "old") &&
-           line_up_side(&bench->project, &bench->contest.lineup, "new") && compiled;
+           list_side(&bench->old_project, &bench->old_set, "old") &&
+           list_side(&bench->project, &bench->benchmark.set, "new") && compiled;
 }
 
 // Measuring and telling
@@ -215,38 +489,38 @@ static bool measure_with_progress(Bench *bench) {
     Progress progress;
     Options attached = {0};
     progress_attach(&progress, bench->invocation, &attached);
-    bench->contest.progress = attached.progress;
-    bench->contest.progress_context = attached.progress_context;
-    bool measured = contest_measure(&bench->contest);
+    bench->benchmark.progress = attached.progress;
+    bench->benchmark.progress_context = attached.progress_context;
+    bool measured = benchmark_measure(&bench->benchmark);
     progress_erase(&progress);
-    bench->contest.progress = NULL;
-    bench->contest.progress_context = NULL;
+    bench->benchmark.progress = NULL;
+    bench->benchmark.progress_context = NULL;
     return measured;
 }
 
 static void write_winners(Bench *bench, const char *path) {
-    const Contest *contest = &bench->contest;
+    const Benchmark *benchmark = &bench->benchmark;
     bool any = false;
-    for (size_t i = 0; i < contest->ranking.count; i++) {
-        any |= contest->ranking.items[i]->wins;
+    for (size_t i = 0; i < benchmark->ranking.count; i++) {
+        any |= benchmark->ranking.items[i]->wins;
     }
     if (!any) {
-        diag_error(contest->runner.diags, FILE_LOC(path), "not written, since nothing won");
+        diag_error(benchmark->device.diags, FILE_LOC(path), "not written, since nothing won");
         return;
     }
     Buf text = {0};
-    contest_print_keep_list(contest, &text);
+    benchmark_print_keep_list(benchmark, &text);
     Str whole = buf_str(&text);
-    save_result(&bench->project, &contest->request.values, &flag_winners, path, &whole, 1);
+    save_result(&bench->project, &benchmark->request.values, &flag_winners, path, &whole, 1);
     buf_free(&text);
 }
 
-static void remark_on_workgroups(const Contest *contest) {
-    bool asked = contest->sweep || contest->request.workgroups.count > 0;
+static void remark_on_workgroups(const Benchmark *benchmark) {
+    bool asked = benchmark->sweep || benchmark->request.workgroups.count > 0;
     bool any_open = false;
     bool any_single = false;
-    for (size_t i = 0; i < contest->ranking.count; i++) {
-        const Launch *launch = &contest->ranking.items[i]->launch;
+    for (size_t i = 0; i < benchmark->ranking.count; i++) {
+        const Launch *launch = &benchmark->ranking.items[i]->launch;
         const uint32_t *ids = launch->shader->reflection->workgroup_spec_ids;
         const uint32_t *size = launch->workgroup_size;
         bool open = (ids[0] & ids[1] & ids[2]) != SPVGEN_NO_SPEC_ID;
@@ -254,19 +528,19 @@ static void remark_on_workgroups(const Contest *contest) {
         any_single |= open && size[0] == 1 && size[1] == 1 && size[2] == 1;
     }
     if (asked && !any_open) {
-        diag_remark(contest->runner.diags, NO_LOC,
+        diag_remark(benchmark->device.diags, NO_LOC,
                     "no workgroup size could change: that needs a local_size_x_id or its like");
     } else if (!asked && any_single) {
-        diag_remark(contest->runner.diags, NO_LOC,
+        diag_remark(benchmark->device.diags, NO_LOC,
                     "a workgroup of 1 is seldom meant: try --sweep or --workgroup");
     }
 }
 
-static void remark_on_noise(const Contest *contest) {
-    for (size_t i = 0; i < contest->ranking.count; i++) {
-        const Entry *entry = contest->ranking.items[i];
+static void remark_on_noise(const Benchmark *benchmark) {
+    for (size_t i = 0; i < benchmark->ranking.count; i++) {
+        const Entry *entry = benchmark->ranking.items[i];
         if (entry->wins && entry->upper_quartile - entry->lower_quartile > entry->median / 4) {
-            diag_remark(contest->runner.diags, NO_LOC,
+            diag_remark(benchmark->device.diags, NO_LOC,
                         "a winner's spread is over 25%%, so the order may be chance: try a longer "
                         "--time, a larger problem or a quieter device");
             return;
@@ -274,33 +548,34 @@ static void remark_on_noise(const Contest *contest) {
     }
 }
 
-static bool timed_a_pair(const Contest *contest) {
+static bool timed_a_pair(const Benchmark *benchmark) {
     bool any = false;
-    for (size_t i = 0; i < contest->pair_count; i++) {
-        any |= !contest->entries.items[2 * i].reason && !contest->entries.items[2 * i + 1].reason;
+    for (size_t i = 0; i < benchmark->pair_count; i++) {
+        any |=
+            !benchmark->entries.items[2 * i].reason && !benchmark->entries.items[2 * i + 1].reason;
     }
     return any;
 }
 
 static void tell_result(Bench *bench) {
     Invocation *invocation = bench->invocation;
-    Contest *contest = &bench->contest;
-    contest_rank(contest, (size_t)argument_number(invocation, &flag_top, 1));
+    Benchmark *benchmark = &bench->benchmark;
+    benchmark_rank(benchmark, (size_t)argument_number(invocation, &flag_top, 1));
     Page page = page_open(invocation, STANDARD_OUTPUT);
     if (argument_given(invocation, &flag_json)) {
-        contest_print_json(contest, &page);
+        benchmark_print_json(benchmark, &page);
     } else {
-        contest_print(contest, &page);
+        benchmark_print(benchmark, &page);
     }
     page_print(&page);
-    if (contest->old ? !timed_a_pair(contest) : contest->ranking.count == 0) {
-        diag_error(contest->runner.diags, NO_LOC, "nothing%s could run on %s",
-                   contest->old ? " that both trees have" : "",
-                   spvgen_device_get_info(contest->runner.device)->name);
+    if (benchmark->old ? !timed_a_pair(benchmark) : benchmark->ranking.count == 0) {
+        diag_error(benchmark->device.diags, NO_LOC, "nothing%s could run on %s",
+                   benchmark->old ? " that both trees have" : "",
+                   spvgen_device_get_info(benchmark->device.handle)->name);
         return;
     }
-    remark_on_workgroups(contest);
-    remark_on_noise(contest);
+    remark_on_workgroups(benchmark);
+    remark_on_noise(benchmark);
     if (argument_given(invocation, &flag_winners)) {
         write_winners(bench, argument_text(invocation, &flag_winners));
     }
@@ -308,19 +583,20 @@ static void tell_result(Bench *bench) {
 
 static ExitStatus compile_and_measure(Bench *bench) {
     Invocation *invocation = bench->invocation;
-    Contest *contest = &bench->contest;
+    Benchmark *benchmark = &bench->benchmark;
     bool ok = compares_trees(invocation)
                   ? compile_both_trees(bench)
                   : stages_run(invocation, &bench->options, &bench->project, PROJECT_COMPILED) &&
-                        lineup_from_project(&contest->lineup, &bench->project);
-    ok = ok && contest_list_entries(contest) &&
-         runner_open(&contest->runner, device_from_arguments(invocation), &bench->project.diags) &&
-         measure_with_progress(bench);
+                        shader_set_from_project(&benchmark->set, &bench->project);
+    ok =
+        ok && benchmark_list_entries(benchmark) &&
+        device_open(&benchmark->device, device_from_arguments(invocation), &bench->project.diags) &&
+        measure_with_progress(bench);
     if (ok) {
         tell_result(bench);
     }
-    runner_close(&contest->runner);
-    if (contest->old) {
+    device_close(&benchmark->device);
+    if (benchmark->old) {
         ok &= stages_finish(invocation, &bench->old_project, true) == EXIT_STATUS_OK;
     }
     return stages_finish(invocation, &bench->project, ok);

@@ -44,7 +44,7 @@ static const Flag flag_rtol = {
     .name = "--rtol",
     .kind = ARGUMENT_TEXT,
     .value_name = "X",
-    .help = "the relative tolerance (default: 1e-4; 1e-2 with halves; 0 for integers)",
+    .help = "the relative tolerance (default: 1e-4; 1e-2 for an output of halves; 0 for integers)",
 };
 static const Flag flag_atol = {
     .name = "--atol",

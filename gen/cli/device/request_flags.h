@@ -3,7 +3,7 @@
 #define SPVGEN_CLI_DEVICE_REQUEST_FLAGS_H
 
 #include "cli/stages.h"
-#include "runner/runner.h"
+#include "device/device.h"
 
 extern const FlagGroup problem_flags;  // --size, --groups, --workgroup, --seed
 extern const FlagGroup checking_flags; // --expect and the tolerances

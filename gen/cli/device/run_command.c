@@ -2,8 +2,8 @@
 #include "cli/device/request_flags.h"
 #include "cli/device/show.h"
 #include "cli/flags.h"
-#include "runner/lineup.h"
-#include "runner/npy.h"
+#include "device/npy.h"
+#include "device/shaders.h"
 
 static const Flag flag_save = {
     .name = "--save",
@@ -20,7 +20,7 @@ typedef struct Run {
     Request request;
     Launch launch;
     StringList *save_paths; // for each slot
-    Runner runner;
+    Device device;
     Page page;
     bool had_effect;
 } Run;
@@ -52,21 +52,21 @@ static bool prepare(Run *run) {
     Request *request = &run->request;
     const Workgroups *workgroups = &request->workgroups;
     Diags *diags = &run->project.diags;
-    Lineup lineup;
-    return lineup_from_project(&lineup, &run->project) &&
-           inputs_check_unknown(&lineup.shaders, &request->values.settings, &request->expressions,
+    ShaderSet set;
+    return shader_set_from_project(&set, &run->project) &&
+           inputs_check_unknown(&set.shaders, &request->values.settings, &request->expressions,
                                 diags) &&
-           launch_prepare(&run->launch, request, lineup.shaders.items[0]) &&
+           launch_prepare(&run->launch, request, set.shaders.items[0]) &&
            (workgroups->count == 0 ||
-            launch_require_workgroup(&run->launch, workgroups->items[workgroups->count - 1],
-                                     "--workgroup", diags)) &&
+            launch_set_workgroup(&run->launch, workgroups->items[workgroups->count - 1], true,
+                                 "--workgroup", diags)) &&
            find_saves(run);
 }
 
 static bool open_device(Run *run) {
-    DeviceRequest device = device_from_arguments(run->invocation);
-    device.print = shader_prints(run->launch.shader);
-    return runner_open(&run->runner, device, &run->project.diags);
+    DeviceRequest request = device_from_arguments(run->invocation);
+    request.print = shader_prints(run->launch.shader);
+    return device_open(&run->device, request, &run->project.diags);
 }
 
 static void save_array(Run *run, const char *name, const Array *array, const char *path) {
@@ -86,16 +86,17 @@ static void save_array(Run *run, const char *name, const Array *array, const cha
 static void check_array(Run *run, const Slot *slot, const Array *array) {
     Arena *arena = &run->invocation->arena;
     const char *name = slot->binding->name;
-    Comparison comparison = compare_arrays(array, slot->expected, run->request.tolerance,
-                                           launch_precision(&run->launch));
-    if (comparison.mismatches) {
-        const char *subject = str_format(arena, "'%s' differs from --expect", name);
-        comparison_report(&comparison, subject, array, slot->expected, run->runner.diags);
-    } else if (!argument_given(run->invocation, &flag_quiet)) {
+    const Comparison comparison =
+        launch_compare(&run->launch, slot, array, run->request.tolerance,
+                       str_format(arena, "'%s' differs from --expect", name), run->device.diags);
+    if (comparison.mismatches == 0 && !argument_given(run->invocation, &flag_quiet)) {
         page_styled(&run->page, STYLE_BOLD, "%s", name);
         page_printf(&run->page, ": %s%s ", spvgen_scalar_name(array->scalar),
                     shape_text(arena, &array->shape));
         page_styled(&run->page, STYLE_GREEN, "matches");
+        if (comparison.not_finite > 0) {
+            page_printf(&run->page, ", %zu NaN or infinite", comparison.not_finite);
+        }
         page_printf(&run->page, ", largest difference %.3g (%s)\n", comparison.largest_difference,
                     tolerance_text(arena, comparison.tolerance));
     }
@@ -107,7 +108,7 @@ static bool deliver(Run *run, const Slot *slot, const StringList *paths) {
         return true;
     }
     Array array;
-    if (!runner_read(&run->runner, slot, &run->invocation->arena, &array)) {
+    if (!device_read(&run->device, slot, &run->invocation->arena, &array)) {
         return false;
     }
     run->had_effect |= memcmp(array.data, slot->content->data, array_bytes(&array)) != 0;
@@ -125,24 +126,24 @@ static bool deliver(Run *run, const Slot *slot, const StringList *paths) {
 }
 
 static bool dispatch_and_deliver(Run *run) {
-    Runner *runner = &run->runner;
+    Device *device = &run->device;
     spvgen_dispatch dispatch;
-    bool ok = runner_load(runner, &run->launch, &dispatch) &&
-              spvgen_run(runner->device, &dispatch, &runner->error);
+    bool ok = device_load(device, &run->launch, &dispatch) &&
+              spvgen_run(device->handle, &dispatch, &device->error);
     if (ok && !argument_given(run->invocation, &flag_quiet)) {
         page_styled(&run->page, STYLE_DIM, "%s ran on %s", run->launch.shader->variant->name,
-                    spvgen_device_get_info(runner->device)->name);
+                    spvgen_device_get_info(device->handle)->name);
         page_add(&run->page, STR("\n"));
     }
-    run->had_effect = runner->printed.count > 0;
-    show_printed(&run->page, runner);
+    run->had_effect = device->printed.count > 0;
+    show_printed(&run->page, device);
     for (size_t i = 0; ok && i < run->launch.slot_count; i++) {
         ok = deliver(run, &run->launch.slots[i], &run->save_paths[i]);
     }
     if (!ok) {
-        diag_error(runner->diags, NO_LOC, "%s", runner->error.message);
+        diag_error(device->diags, NO_LOC, "%s", device->error.message);
     } else if (!run->had_effect) {
-        diag_remark(runner->diags, NO_LOC, "the shader changed none of its outputs");
+        diag_remark(device->diags, NO_LOC, "the shader changed none of its outputs");
     }
     return ok;
 }
@@ -159,7 +160,7 @@ static ExitStatus run_run(Invocation *invocation) {
     }
     bool ok = stages_run(invocation, &run.options, &run.project, PROJECT_COMPILED) &&
               prepare(&run) && open_device(&run) && dispatch_and_deliver(&run);
-    runner_close(&run.runner);
+    device_close(&run.device);
     page_print(&run.page);
     return stages_finish(invocation, &run.project, ok);
 }

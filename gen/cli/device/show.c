@@ -94,11 +94,11 @@ void show_array(Page *page, const char *name, const Array *array, bool whole) {
     table_finish(&table, page);
 }
 
-void show_printed(Page *page, Runner *runner) {
-    for (size_t i = 0; i < runner->printed.count; i++) {
-        const Str text = str_from(runner->printed.items[i]);
+void show_printed(Page *page, Device *device) {
+    for (size_t i = 0; i < device->printed.count; i++) {
+        const Str text = str_from(device->printed.items[i]);
         page_add(page, text);
         page_add(page, str_ends_with(text, "\n") ? STR("") : STR("\n"));
     }
-    runner->printed.count = 0;
+    device->printed.count = 0;
 }

@@ -1,9 +1,9 @@
 // What a shader takes, under the names that the command line uses.
-#ifndef SPVGEN_RUNNER_INPUTS_H
-#define SPVGEN_RUNNER_INPUTS_H
+#ifndef SPVGEN_DEVICE_INPUTS_H
+#define SPVGEN_DEVICE_INPUTS_H
 
+#include "device/values.h"
 #include "emit/emit.h"
-#include "runner/values.h"
 
 typedef enum InputKind {
     INPUT_BUFFER,

@@ -1,4 +1,4 @@
-#include "runner/runner.h"
+#include "device/device.h"
 
 // COLD_BYTES is twice the largest cache of a GPU.
 enum { COLD_BYTES = 256 << 20, CACHE_LINE = 256 };
@@ -14,40 +14,40 @@ typedef struct Resource {
 
 // Advice on speed concerns the backend's copies, which the shader's author cannot change.
 static void report_validation(void *context, const char *message) {
-    Runner *runner = context;
-    if (runner->validates &&
+    Device *device = context;
+    if (device->validates &&
         !str_starts_with(str_from(message), "Validation Performance Warning")) {
-        diag_error(runner->diags, NO_LOC, "validation layer: %s", message);
+        diag_error(device->diags, NO_LOC, "validation layer: %s", message);
     }
 }
 
 static void collect_print(void *context, const char *text) {
-    Runner *runner = context;
-    VEC_PUSH(&runner->arena, &runner->printed, str_copy(&runner->arena, str_from(text)));
+    Device *device = context;
+    VEC_PUSH(&device->arena, &device->printed, str_copy(&device->arena, str_from(text)));
 }
 
-bool runner_open(Runner *runner, DeviceRequest request, Diags *diags) {
-    *runner = (Runner){.diags = diags, .validates = request.validate};
+bool device_open(Device *device, DeviceRequest request, Diags *diags) {
+    *device = (Device){.diags = diags, .validates = request.validate};
     spvgen_device_desc desc = {.device = request.device,
                                .validate = request.validate,
                                .on_message = report_validation,
-                               .message_context = runner,
+                               .message_context = device,
                                .debug_printf = request.print,
                                .on_print = collect_print};
-    runner->device = spvgen_device_create(&desc, &runner->error);
-    if (!runner->device && request.print) {
-        const spvgen_error with_printing = runner->error;
+    device->handle = spvgen_device_create(&desc, &device->error);
+    if (!device->handle && request.print) {
+        const spvgen_error with_printing = device->error;
         desc.debug_printf = false;
-        runner->device = spvgen_device_create(&desc, &runner->error);
-        if (runner->device) {
+        device->handle = spvgen_device_create(&desc, &device->error);
+        if (device->handle) {
             diag_remark(diags, NO_LOC, "debugPrintfEXT will print nothing: %s",
                         with_printing.message);
         }
     }
-    if (!runner->device) {
-        diag_error(diags, NO_LOC, "cannot open a Vulkan device: %s", runner->error.message);
+    if (!device->handle) {
+        diag_error(diags, NO_LOC, "cannot open a Vulkan device: %s", device->error.message);
     }
-    return runner->device != NULL;
+    return device->handle != NULL;
 }
 
 bool shader_prints(const Shader *shader) {
@@ -61,16 +61,16 @@ bool shader_prints(const Shader *shader) {
     return false;
 }
 
-const char *runner_reason(Runner *runner, const char *variant) {
-    Str message = str_from(runner->error.message);
-    const char *prefix = str_format(&runner->arena, "%s: ", variant);
-    return str_copy(&runner->arena,
+const char *device_reason(Device *device, const char *variant) {
+    Str message = str_from(device->error.message);
+    const char *prefix = str_format(&device->arena, "%s: ", variant);
+    return str_copy(&device->arena,
                     str_skip(message, str_starts_with(message, prefix) ? strlen(prefix) : 0));
 }
 
-void runner_close(Runner *runner) {
-    spvgen_device_destroy(runner->device);
-    arena_free(&runner->arena);
+void device_close(Device *device) {
+    spvgen_device_destroy(device->handle);
+    arena_free(&device->arena);
 }
 
 // Buffers
@@ -98,9 +98,9 @@ static void copy_elements(const Slot *slot, unsigned char *memory, unsigned char
     }
 }
 
-static bool transfer(Runner *runner, const Slot *slot, const Resource *resource,
+static bool transfer(Device *device, const Slot *slot, const Resource *resource,
                      unsigned char *dense, bool to_device) {
-    spvgen_error *error = &runner->error;
+    spvgen_error *error = &device->error;
     size_t size = array_bytes(slot->content);
     spvgen_image *image = resource->argument.image;
     if (image) {
@@ -125,78 +125,78 @@ static bool transfer(Runner *runner, const Slot *slot, const Resource *resource,
 
 // Resources
 
-static Resource *find_resource(Runner *runner, const Slot *slot) {
+static Resource *find_resource(Device *device, const Slot *slot) {
     const spvgen_image_desc *image = &slot->image;
-    Str key = str_from(str_format(&runner->arena, "%p %zu %d %d %u %u", (const void *)slot->content,
+    Str key = str_from(str_format(&device->arena, "%p %zu %d %d %u %u", (const void *)slot->content,
                                   buffer_size(slot), slot->pads_triples, (int)image->format,
                                   (unsigned)image->width, (unsigned)image->depth));
-    Resource *resource = map_get(&runner->resources, key);
+    Resource *resource = map_get(&device->resources, key);
     if (resource) {
         return resource;
     }
     spvgen_argument argument = {0};
     if (image->width) {
-        argument.image = spvgen_image_create(runner->device, image, &runner->error);
+        argument.image = spvgen_image_create(device->handle, image, &device->error);
     } else {
         argument.buffer =
-            spvgen_buffer_create(runner->device, buffer_size(slot), NULL, &runner->error);
+            spvgen_buffer_create(device->handle, buffer_size(slot), NULL, &device->error);
     }
     if (!argument.image && !argument.buffer) {
         return NULL;
     }
-    VEC_PUSH(&runner->arena, &runner->created, argument);
-    resource = ARENA_NEW(&runner->arena, Resource);
+    VEC_PUSH(&device->arena, &device->created, argument);
+    resource = ARENA_NEW(&device->arena, Resource);
     resource->argument = argument;
-    map_put(&runner->arena, &runner->resources, key, resource);
+    map_put(&device->arena, &device->resources, key, resource);
     return resource;
 }
 
-void runner_drop_resources(Runner *runner) {
-    for (size_t i = 0; i < runner->created.count; i++) {
-        spvgen_buffer_destroy(runner->created.items[i].buffer);
-        spvgen_image_destroy(runner->created.items[i].image);
+void device_drop_resources(Device *device) {
+    for (size_t i = 0; i < device->created.count; i++) {
+        spvgen_buffer_destroy(device->created.items[i].buffer);
+        spvgen_image_destroy(device->created.items[i].image);
     }
-    runner->created.count = 0;
-    runner->resources = (Map){0};
+    device->created.count = 0;
+    device->resources = (Map){0};
 }
 
-static bool load_slot(Runner *runner, const Slot *slot, spvgen_argument *argument) {
+static bool load_slot(Device *device, const Slot *slot, spvgen_argument *argument) {
     if (slot->content) {
-        Resource *resource = find_resource(runner, slot);
+        Resource *resource = find_resource(device, slot);
         if (!resource || (!resource->holds_content &&
-                          !transfer(runner, slot, resource, slot->content->data, true))) {
+                          !transfer(device, slot, resource, slot->content->data, true))) {
             return false;
         }
         resource->holds_content = !slot_is_output(slot);
         *argument = resource->argument;
     }
     if (slot->binding->type <= SPVGEN_BINDING_COMBINED_IMAGE_SAMPLER) {
-        argument->sampler = spvgen_sampler_get(runner->device, &slot->sampler, &runner->error);
+        argument->sampler = spvgen_sampler_get(device->handle, &slot->sampler, &device->error);
         return argument->sampler != NULL;
     }
     return true;
 }
 
-static const spvgen_shader *find_shader(Runner *runner, const Shader *shader) {
-    Str key = str_from(str_format(&runner->arena, "%p", (const void *)shader));
-    const spvgen_shader *in_memory = map_get(&runner->shaders, key);
+static const spvgen_shader *find_shader(Device *device, const Shader *shader) {
+    Str key = str_from(str_format(&device->arena, "%p", (const void *)shader));
+    const spvgen_shader *in_memory = map_get(&device->shaders, key);
     if (!in_memory) {
-        in_memory = emit_shader_in_memory(&runner->arena, shader);
-        map_put(&runner->arena, &runner->shaders, key, in_memory);
+        in_memory = emit_shader_in_memory(&device->arena, shader);
+        map_put(&device->arena, &device->shaders, key, in_memory);
     }
     return in_memory;
 }
 
-bool runner_supports(Runner *runner, const Shader *shader) {
-    return spvgen_supports(runner->device, find_shader(runner, shader), &runner->error) ||
-           runner->error.code != SPVGEN_ERROR_UNSUPPORTED;
+bool device_supports(Device *device, const Shader *shader) {
+    return spvgen_supports(device->handle, find_shader(device, shader), &device->error) ||
+           device->error.code != SPVGEN_ERROR_UNSUPPORTED;
 }
 
-bool runner_load(Runner *runner, const Launch *launch, spvgen_dispatch *dispatch) {
+bool device_load(Device *device, const Launch *launch, spvgen_dispatch *dispatch) {
     const Reflection *reflection = launch->shader->reflection;
-    spvgen_argument *arguments = ARENA_ARRAY(&runner->arena, spvgen_argument, launch->slot_count);
+    spvgen_argument *arguments = ARENA_ARRAY(&device->arena, spvgen_argument, launch->slot_count);
     *dispatch = (spvgen_dispatch){
-        .shader = find_shader(runner, launch->shader),
+        .shader = find_shader(device, launch->shader),
         .arguments = arguments,
         .argument_count = launch->slot_count,
         .push_constants = reflection->push_constant_size ? launch->push_constants : NULL,
@@ -211,9 +211,9 @@ bool runner_load(Runner *runner, const Launch *launch, spvgen_dispatch *dispatch
             dispatch->workgroup_size[axis] = launch->workgroup_size[axis];
         }
     }
-    bool ok = spvgen_prepare(runner->device, dispatch, &runner->error);
+    bool ok = spvgen_prepare(device->handle, dispatch, &device->error);
     for (size_t i = 0; ok && i < launch->slot_count; i++) {
-        ok = load_slot(runner, &launch->slots[i], &arguments[i]);
+        ok = load_slot(device, &launch->slots[i], &arguments[i]);
     }
     return ok;
 }
@@ -224,21 +224,21 @@ static bool can_be_cold(const Slot *slot) {
     return slot_is_array(slot) && !slot_is_output(slot) && !slot->image.width;
 }
 
-static uint64_t copy_stride(const Runner *runner, const Slot *slot) {
-    uint64_t alignment = spvgen_device_get_info(runner->device)->offset_alignment;
+static uint64_t copy_stride(const Device *device, const Slot *slot) {
+    uint64_t alignment = spvgen_device_get_info(device->handle)->offset_alignment;
     alignment = alignment > CACHE_LINE ? alignment : CACHE_LINE;
     return (buffer_size(slot) + alignment - 1) / alignment * alignment;
 }
 
 // Doubling the filled part takes few commands, however small the buffer.
-static bool make_copies(Runner *runner, const Slot *slot, Resource *resource, uint64_t count) {
-    spvgen_error *error = &runner->error;
-    const uint64_t stride = copy_stride(runner, slot);
+static bool make_copies(Device *device, const Slot *slot, Resource *resource, uint64_t count) {
+    spvgen_error *error = &device->error;
+    const uint64_t stride = copy_stride(device, slot);
     spvgen_buffer_destroy(resource->copies);
-    spvgen_buffer *copies = spvgen_buffer_create(runner->device, count * stride, NULL, error);
+    spvgen_buffer *copies = spvgen_buffer_create(device->handle, count * stride, NULL, error);
     resource->copies = copies;
     resource->copy_count = copies ? count : 0;
-    spvgen_batch *batch = copies ? spvgen_batch_create(runner->device, error) : NULL;
+    spvgen_batch *batch = copies ? spvgen_batch_create(device->handle, error) : NULL;
     bool ok = batch && spvgen_batch_copy(batch, copies, 0, resource->argument.buffer, 0,
                                          buffer_size(slot), error);
     for (uint64_t done = 1; ok && done < count; done *= 2) {
@@ -250,33 +250,33 @@ static bool make_copies(Runner *runner, const Slot *slot, Resource *resource, ui
     return ok;
 }
 
-bool runner_use_cold_copy(Runner *runner, const Launch *launch, spvgen_dispatch *dispatch) {
-    spvgen_argument *arguments = (spvgen_argument *)dispatch->arguments; // runner_load() made them
+bool device_use_cold_copy(Device *device, const Launch *launch, spvgen_dispatch *dispatch) {
+    spvgen_argument *arguments = (spvgen_argument *)dispatch->arguments; // device_load() made them
     uint64_t bytes = 1;
     for (size_t i = 0; i < launch->slot_count; i++) {
-        bytes += can_be_cold(&launch->slots[i]) ? copy_stride(runner, &launch->slots[i]) : 0;
+        bytes += can_be_cold(&launch->slots[i]) ? copy_stride(device, &launch->slots[i]) : 0;
     }
     const uint64_t count = COLD_BYTES / bytes + 2;
-    runner->turn++;
+    device->turn++;
     for (size_t i = 0; i < launch->slot_count; i++) {
         const Slot *slot = &launch->slots[i];
         if (!can_be_cold(slot)) {
             continue;
         }
-        Resource *resource = find_resource(runner, slot);
-        if (resource->copy_count < count && !make_copies(runner, slot, resource, count)) {
+        Resource *resource = find_resource(device, slot);
+        if (resource->copy_count < count && !make_copies(device, slot, resource, count)) {
             return false;
         }
         arguments[i] = (spvgen_argument){.buffer = resource->copies,
-                                         .offset = runner->turn % resource->copy_count *
-                                                   copy_stride(runner, slot),
+                                         .offset = device->turn % resource->copy_count *
+                                                   copy_stride(device, slot),
                                          .size = buffer_size(slot)};
     }
     return true;
 }
 
-bool runner_read(Runner *runner, const Slot *slot, Arena *arena, Array *array) {
-    const Resource *resource = find_resource(runner, slot);
+bool device_read(Device *device, const Slot *slot, Arena *arena, Array *array) {
+    const Resource *resource = find_resource(device, slot);
     array_create(arena, slot->content->scalar, &slot->content->shape, array);
-    return resource && transfer(runner, slot, resource, array->data, false);
+    return resource && transfer(device, slot, resource, array->data, false);
 }

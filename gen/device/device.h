@@ -1,8 +1,8 @@
 // Launches on a device. Those that have the same array share its buffer or image.
-#ifndef SPVGEN_RUNNER_RUNNER_H
-#define SPVGEN_RUNNER_RUNNER_H
+#ifndef SPVGEN_DEVICE_DEVICE_H
+#define SPVGEN_DEVICE_DEVICE_H
 
-#include "runner/launch.h"
+#include "device/launch.h"
 
 typedef struct DeviceRequest {
     const char *device; // or NULL
@@ -10,8 +10,8 @@ typedef struct DeviceRequest {
     bool print; // collect what debugPrintfEXT prints, if the validation layer is there to do it
 } DeviceRequest;
 
-typedef struct Runner {
-    spvgen_device *device;
+typedef struct Device {
+    spvgen_device *handle;
     spvgen_error error; // why the last call below failed
     Diags *diags;
     bool validates;
@@ -21,27 +21,27 @@ typedef struct Runner {
     VEC(spvgen_argument) created; // the buffers and images of `resources`
     Map shaders;
     uint64_t turn; // which copy of its inputs the next cold dispatch gets
-} Runner;
+} Device;
 
-// Reports its own failure. Always pair it with runner_close(), and do not move it.
-bool runner_open(Runner *runner, DeviceRequest request, Diags *diags);
-void runner_close(Runner *runner);
+// Reports its own failure. Always pair it with device_close(), and do not move it.
+bool device_open(Device *device, DeviceRequest request, Diags *diags);
+void device_close(Device *device);
 // Frees the buffers and images of all that was loaded. Call it before freeing a launch's arrays.
-void runner_drop_resources(Runner *runner);
+void device_drop_resources(Device *device);
 
 bool shader_prints(const Shader *shader); // whether it calls debugPrintfEXT
 // False only if the device lacks something that the shader needs.
-bool runner_supports(Runner *runner, const Shader *shader);
+bool device_supports(Device *device, const Shader *shader);
 // The message of `error`, without the name of that variant at its start.
-const char *runner_reason(Runner *runner, const char *variant);
+const char *device_reason(Device *device, const char *variant);
 
 // Creates the pipeline, and gives each binding the launch's content, whatever ran before.
 // The dispatch stays valid until its resources are dropped.
-bool runner_load(Runner *runner, const Launch *launch, spvgen_dispatch *dispatch);
+bool device_load(Device *device, const Launch *launch, spvgen_dispatch *dispatch);
 // Points a loaded dispatch at the next of many copies of the buffers that it only reads. Together
 // they outgrow any cache, so the dispatch finds its inputs in memory.
-bool runner_use_cold_copy(Runner *runner, const Launch *launch, spvgen_dispatch *dispatch);
+bool device_use_cold_copy(Device *device, const Launch *launch, spvgen_dispatch *dispatch);
 // What a loaded buffer or image holds now.
-bool runner_read(Runner *runner, const Slot *slot, Arena *arena, Array *array);
+bool device_read(Device *device, const Slot *slot, Arena *arena, Array *array);
 
 #endif

@@ -1,4 +1,4 @@
-#include "runner/array.h"
+#include "device/array.h"
 
 #include <float.h>
 #include <inttypes.h>

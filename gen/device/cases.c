@@ -1,4 +1,4 @@
-#include "runner/cases.h"
+#include "device/cases.h"
 
 #include "base/path.h"
 #include "variants/node.h"
@@ -231,7 +231,9 @@ static bool read_file(const YamlReader *reader, const char *path, Str text, Case
         return false;
     }
     Str stem = str_from(path_file_name(path));
-    stem.len -= str_ends_with(stem, CASES_EXTENSION) ? strlen(CASES_EXTENSION) : 0;
+    const char *dot = strstr(stem.ptr, CASES_EXTENSION ".");
+    dot = dot && !str_ends_with(stem, CASES_EXTENSION) ? dot : strrchr(stem.ptr, '.');
+    stem.len = dot ? (size_t)(dot - stem.ptr) : stem.len;
     bool ok = true;
     for (size_t i = 0; i < fields[1].value->count; i += 2) {
         const YamlNode *key = &fields[1].value->children[i];

@@ -1,4 +1,4 @@
-#include "runner/inputs.h"
+#include "device/inputs.h"
 
 #include "base/suggest.h"
 

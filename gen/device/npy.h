@@ -1,9 +1,9 @@
 // NumPy's .npy files, versions 1 to 3, holding one array of booleans, integers or floats.
-#ifndef SPVGEN_RUNNER_NPY_H
-#define SPVGEN_RUNNER_NPY_H
+#ifndef SPVGEN_DEVICE_NPY_H
+#define SPVGEN_DEVICE_NPY_H
 
 #include "base/diag.h"
-#include "runner/array.h"
+#include "device/array.h"
 
 // Either byte order and either layout give the same array, and booleans become uint8.
 // `path` is for the diagnostics. The array is a copy, no larger than `bytes`.

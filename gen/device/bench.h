@@ -1,9 +1,11 @@
 // The entries of a benchmark: making them, checking and timing them, and ranking them.
-#ifndef SPVGEN_RUNNER_CONTEST_H
-#define SPVGEN_RUNNER_CONTEST_H
+#ifndef SPVGEN_DEVICE_BENCH_H
+#define SPVGEN_DEVICE_BENCH_H
 
-#include "runner/lineup.h"
-#include "runner/runner.h"
+#include "device/device.h"
+#include "device/shaders.h"
+
+#include <stddef.h>
 
 // In each round every entry takes one turn. Comparing two trees needs more, to judge the noise.
 enum { RANKED_ROUNDS = 5, PAIRED_ROUNDS = 12 };
@@ -31,12 +33,12 @@ typedef struct Entry {
 } Entry;
 typedef VEC(Entry) Entries;
 
-typedef struct Contest {
+typedef struct Benchmark {
     Arena *arena;
     Request request;
-    Lineup lineup;
-    const Lineup *old; // the same selection from another tree, or NULL
-    Runner runner;
+    ShaderSet set;
+    const ShaderSet *old; // the same selection from another tree, or NULL
+    Device device;
     ProgressCallback *progress; // or NULL
     void *progress_context;
 
@@ -52,20 +54,17 @@ typedef struct Contest {
     Entries entries;
     size_t pair_count;    // with `old`, the entries start with this many pairs of old and new
     VEC(Entry *) ranking; // those that ran, fastest first
-} Contest;
+} Benchmark;
 
-// entries.c
-bool contest_list_entries(Contest *contest);
+bool benchmark_list_entries(Benchmark *benchmark);
 const char *entry_label(Arena *arena, const Entry *entry);   // "blur RADIUS=2"
 const char *entry_subject(Arena *arena, const Entry *entry); // "the old blur RADIUS=2 at 16,16"
 
-// measure.c. An entry that disagrees gets an error, but is still timed.
-bool contest_measure(Contest *contest);
+// An entry that disagrees gets an error, but is still timed.
+bool benchmark_measure(Benchmark *benchmark);
 
-// ranking.c. The `top` fastest variants win among those that agree and have the same types.
-void contest_rank(Contest *contest, size_t top);
-
-// pairs.c
+// The `top` fastest variants win among those that agree and have the same types.
+void benchmark_rank(Benchmark *benchmark, size_t top);
 
 // The old time over the new one. The true ratio is from `low` to `high` with 95% confidence.
 typedef struct Speedup {
@@ -74,8 +73,14 @@ typedef struct Speedup {
     double high;
 } Speedup;
 
-// An entry with no partner gets a reason, and goes last.
-void contest_pair_entries(Contest *contest);
 Speedup pair_speedup(const Entry *old, const Entry *new); // of two that were timed
+
+// Order statistics, which a few disturbed samples do not move.
+
+// Interpolates between neighbours. `count` is at least 1.
+double quantile(const double *sorted, size_t count, double fraction);
+// How many of `count` sorted samples lie outside each end of an interval that holds their true
+// median with at least 95% confidence, whatever their distribution. `count` is from 6 to 1,000.
+size_t median_interval_margin(size_t count);
 
 #endif

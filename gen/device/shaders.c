@@ -1,4 +1,4 @@
-#include "runner/lineup.h"
+#include "device/shaders.h"
 
 #include "check/check.h"
 
@@ -20,39 +20,39 @@ bool unit_check_runnable(const Unit *unit, Diags *diags) {
     return diags->error_count == errors;
 }
 
-static void add_unit(Lineup *lineup, Project *project, const Unit *unit, bool *added) {
+static void add_unit(ShaderSet *set, Project *project, const Unit *unit, bool *added) {
     size_t index = (size_t)(unit - project->units);
     if (!added[index] && unit_check_runnable(unit, &project->diags)) {
-        ShaderList *list = unit->shader.missing_extension ? &lineup->left_out : &lineup->shaders;
+        ShaderList *list = unit->shader.missing_extension ? &set->left_out : &set->shaders;
         VEC_PUSH(&project->arena, list, &unit->shader);
     }
     added[index] = true;
 }
 
-bool lineup_from_project(Lineup *lineup, Project *project) {
+bool shader_set_from_project(ShaderSet *set, Project *project) {
     Diags *diags = &project->diags;
     const StringList *names = &project->options->selection.names;
     bool *added = ARENA_ARRAY(&project->arena, bool, project->variants.count);
-    *lineup = (Lineup){0};
+    *set = (ShaderSet){0};
     for (size_t i = 0; i < names->count; i++) {
         const Unit *unit = project_unit(project, names->items[i]);
         if (unit) { // one of two trees may lack it
-            add_unit(lineup, project, unit, added);
+            add_unit(set, project, unit, added);
         }
     }
     for (size_t i = 0; i < project->variants.count; i++) {
         const Shader *shader = &project->units[i].shader;
         if (shader->variant &&
             (!shader->reflection || shader->reflection->stage == SPVGEN_STAGE_COMPUTE)) {
-            add_unit(lineup, project, &project->units[i], added);
+            add_unit(set, project, &project->units[i], added);
         }
     }
-    for (size_t i = 0; lineup->shaders.count == 0 && i < lineup->left_out.count; i++) {
-        const Shader *shader = lineup->left_out.items[i];
+    for (size_t i = 0; set->shaders.count == 0 && i < set->left_out.count; i++) {
+        const Shader *shader = set->left_out.items[i];
         diag_error(diags, NO_LOC, "'%s' cannot be compiled: the compiler lacks %s",
                    shader->variant->name, shader->missing_extension);
     }
-    if (lineup->shaders.count == 0 && diags->error_count == 0) {
+    if (set->shaders.count == 0 && diags->error_count == 0) {
         diag_error(diags, NO_LOC, "there is no shader to run");
     }
     return diags->error_count == 0;

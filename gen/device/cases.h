@@ -1,9 +1,9 @@
 // Named test cases, from the .cases files beside the shaders. docs/testing-shaders.md describes
 // them.
-#ifndef SPVGEN_RUNNER_CASES_H
-#define SPVGEN_RUNNER_CASES_H
+#ifndef SPVGEN_DEVICE_CASES_H
+#define SPVGEN_DEVICE_CASES_H
 
-#include "runner/request.h"
+#include "device/launch.h"
 
 #define CASES_EXTENSION ".cases"
 

@@ -1,6 +1,6 @@
 // Arrays of numbers on the host, and single numbers on their way between types.
-#ifndef SPVGEN_RUNNER_ARRAY_H
-#define SPVGEN_RUNNER_ARRAY_H
+#ifndef SPVGEN_DEVICE_ARRAY_H
+#define SPVGEN_DEVICE_ARRAY_H
 
 #include "base/buf.h"
 

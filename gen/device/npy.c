@@ -1,7 +1,7 @@
 // A file is the magic, two bytes of version, the header's length (little-endian: two bytes in
 // version 1, four later), the header and the data. The header is a Python literal:
 //     {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }
-#include "runner/npy.h"
+#include "device/npy.h"
 
 #include "os/os.h"
 

@@ -1,9 +1,9 @@
 // The NAME=VALUE words of a command line or a case, and the numbers and arrays that they stand for.
-#ifndef SPVGEN_RUNNER_VALUES_H
-#define SPVGEN_RUNNER_VALUES_H
+#ifndef SPVGEN_DEVICE_VALUES_H
+#define SPVGEN_DEVICE_VALUES_H
 
 #include "base/map.h"
-#include "runner/array.h"
+#include "device/array.h"
 #include "variants/variants.h"
 
 typedef struct Setting {

@@ -19,7 +19,8 @@ function(spvgen_add_folder target folder)
   target_sources(${target} PRIVATE ${sources})
 endfunction()
 
-foreach(folder IN ITEMS base source language variants template cache reflect pipeline check diff)
+foreach(folder IN ITEMS base source language variants template cache reflect output pipeline check
+    diff)
   spvgen_add_folder(spvgen_gen ${folder})
 endforeach()
 # These have optional parts or generated files.

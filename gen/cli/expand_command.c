@@ -23,7 +23,7 @@ static ExitStatus print_variant(Invocation *invocation, Options *options) {
 static ExitStatus run_expand(Invocation *invocation) {
     Options options = options_from_arguments(invocation);
     options.emit.outputs = OUTPUT_GLSL;
-    options.unlisted_outputs = true;
+    options.output_rule = OUTPUT_LOOSE_FILES;
     options.cache.directory = NULL;
     if (options.output_directory) {
         return stages_build_and_print(invocation, &options);

@@ -328,7 +328,7 @@ bool python_flags_options(Invocation *invocation, Options *options) {
     }
     *options = options_from_arguments(invocation);
     options->python_flags = true;
-    options->unlisted_outputs = true;
+    options->output_rule = OUTPUT_REPLACES_ANY;
     if (options->source.directories.count == 0) {
         VEC_PUSH(&invocation->arena, &options->source.directories, ".");
     }

@@ -24,7 +24,7 @@ static ExitStatus run_split(Invocation *invocation) {
     if (options.shard_count == 0) {
         return usage_error(invocation, "'split' needs the number of shards: --shards N");
     }
-    options.unlisted_outputs = true;
+    options.output_rule = OUTPUT_LOOSE_FILES;
     return stages_build_and_print(invocation, &options);
 }
 

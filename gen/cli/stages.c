@@ -6,7 +6,7 @@
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "os/os.h"
-#include "pipeline/dependencies.h"
+#include "output/depfile.h"
 
 bool stages_run(Invocation *invocation, Options *options, Project *project, Milestone stage) {
     Progress progress;
@@ -125,7 +125,8 @@ BuildOutcome stages_build(Invocation *invocation, Options *options, Arena *arena
         add_summary(&outcome.results, &build, options, os_clock_ns() - start);
     }
     if (watched && build.project.state) {
-        StringList directories = dependencies_directories(&build.project);
+        StringList directories =
+            dependency_directories(&build.project.arena, &build.project.sources);
         for (size_t i = 0; i < directories.count; i++) {
             VEC_PUSH(arena, watched, str_copy(arena, str_from(directories.items[i])));
         }
@@ -142,11 +143,27 @@ ExitStatus stages_build_and_print(Invocation *invocation, Options *options) {
     return outcome.succeeded ? EXIT_STATUS_OK : EXIT_STATUS_FAILED;
 }
 
+// As in "sky.frag -o sky.spv", which a hand that is used to glslc types.
+static bool output_is_named_as_a_file(const Options *options) {
+    Str name = str_from(options->output_directory);
+    OsFileInfo info;
+    return (str_ends_with(name, ".spv") || str_ends_with(name, ".spirv") ||
+            str_ends_with(name, ".h") || str_ends_with(name, ".inc")) &&
+           has_file_operand(options) && !os_file_info(options->output_directory, &info);
+}
+
 bool registry_options(Invocation *invocation, Options *options) {
     *options = options_from_arguments(invocation);
     if (!options->output_directory) {
         usage_error(invocation, "'%s' needs an output directory: -o OUT",
                     invocation->command->name);
+        return false;
+    }
+    if (output_is_named_as_a_file(options)) {
+        usage_error(invocation,
+                    "-o names a directory: use 'spvgen glslc' to write the file '%s', or end it "
+                    "with '/' if a directory is meant",
+                    options->output_directory);
         return false;
     }
     return emit_check_name(&options->emit, &invocation->diags);

@@ -1,13 +1,12 @@
 #include "pipeline/build.h"
 
 #include "base/path.h"
+#include "output/depfile.h"
+#include "output/last_run.h"
+#include "output/side_files.h"
 #include "pipeline/conventions.h"
-#include "pipeline/dependencies.h"
 #include "pipeline/explain.h"
-#include "pipeline/last_run.h"
-#include "pipeline/save.h"
 #include "pipeline/shards.h"
-#include "pipeline/stamp.h"
 #include "pipeline/state.h"
 
 static bool needs_compiler(const Project *project) {
@@ -51,6 +50,28 @@ static bool generate(Build *build) {
     return emitted;
 }
 
+static RunState run_state(Build *build) {
+    Project *project = &build->project;
+    const Options *options = project->options;
+    RunState run = {
+        .key = last_run_key("last run", options->output_directory, registry_name(&options->emit)),
+        .request = project->state->toolchain.identity.hash,
+        .cache = project->state->cache,
+        .sources = &project->sources,
+        .toolchain = &project->state->toolchain,
+        .output = &build->output,
+        .jobs = options->jobs,
+    };
+    hash_add_options(&run.request, *options);
+    hash_add(&run.request, project->state->sources_hash);
+    return run;
+}
+
+static RunReport run_report(Build *build) {
+    return (RunReport){&build->shaders, &build->report, &build->project.diags,
+                       build->first_own_diag};
+}
+
 bool build_prepare(Build *build, const Options *options) {
     *build = (Build){.project.options = options};
     Project *project = &build->project;
@@ -62,7 +83,9 @@ bool build_prepare(Build *build, const Options *options) {
     }
     build->first_own_diag = project->diags.list.count;
     Span span = span_begin_for_all_threads(project->state->trace);
-    build->up_to_date = last_run_still_holds(build);
+    RunState run = run_state(build);
+    RunReport report = run_report(build);
+    build->up_to_date = last_run_still_holds(&run, &report);
     span_end(span, STAGE_UP_TO_DATE, TRACE_MAIN_THREAD, NULL);
     return build->up_to_date || generate(build);
 }
@@ -76,7 +99,9 @@ static bool publish(Build *build) {
     build->files_written = build->output.written;
     build->files_removed = build->output.removed;
     if (published) {
-        last_run_record(build);
+        RunState run = run_state(build);
+        RunReport report = run_report(build);
+        last_run_record(&run, &report);
     }
     if (published && needs_compiler(project)) {
         if (options->explain) {
@@ -102,58 +127,65 @@ static bool report_times(Build *build, const char *path) {
     return written;
 }
 
-// The flags that name a file outside the registry.
-typedef enum SideFile { SIDE_STAMP, SIDE_DEPFILE, SIDE_TRACE, SIDE_FILE_COUNT } SideFile;
-
-static bool is_an_output(Build *build, const char *path) {
-    Arena *arena = &build->project.arena;
-    const char *directory = path_directory(arena, path);
-    OsFileInfo a;
-    OsFileInfo b;
-    return map_get(&build->output.names, str_from(path_file_name(path))) &&
-           os_file_info(directory[0] ? directory : ".", &a) &&
-           os_file_info(build->output.directory, &b) && a.device == b.device && a.inode == b.inode;
-}
-
-// Sets each path that would cost an input or an output to NULL, with an error.
-static bool vet_side_files(Build *build, ReadFiles *inputs, const char *paths[SIDE_FILE_COUNT]) {
-    static const char *const flags[SIDE_FILE_COUNT] = {"--stamp", "--depfile", "--trace"};
-    Diags *diags = &build->project.diags;
-    size_t earlier_errors = diags->error_count;
-    for (size_t i = 0; i < SIDE_FILE_COUNT; i++) {
-        if (paths[i] && is_an_output(build, paths[i])) {
-            diag_error(diags, FILE_LOC(paths[i]), "%s would replace this file, which is an output",
-                       flags[i]);
-            paths[i] = NULL;
-        } else if (paths[i] && !read_files_allow_writing(inputs, paths[i], flags[i], diags)) {
-            paths[i] = NULL;
-        }
+StringList project_read_files(Project *project) {
+    StringList paths = {0};
+    for (size_t i = 0; i < project->sources.files.count; i++) {
+        VEC_PUSH(&project->arena, &paths, project->sources.files.items[i]->path);
     }
-    return diags->error_count == earlier_errors;
+    for (size_t i = 0; i < project->state->shard_paths.count; i++) {
+        VEC_PUSH(&project->arena, &paths, project->state->shard_paths.items[i]);
+    }
+    if (project->state->toolchain.glslc.path) {
+        VEC_PUSH(&project->arena, &paths, project->state->toolchain.glslc.path);
+    }
+    return paths;
 }
 
 static bool plan_outputs(Build *build, ReadFiles *inputs) {
-    const Options *options = build->project.options;
-    build->output.holds_only_glsl = options->emit.outputs == OUTPUT_GLSL;
-    return output_plan(&build->output,
-                       options->unlisted_outputs ? NULL : registry_name(&options->emit), inputs,
-                       &build->project.diags);
+    Project *project = &build->project;
+    const Options *options = project->options;
+    OutputOwner owner = {.rule = options->output_rule, .registry = registry_name(&options->emit)};
+    for (size_t i = 0; i < options->source.directories.count; i++) {
+        VEC_PUSH(&project->arena, &owner.sources, options->source.directories.items[i]);
+    }
+    for (size_t i = 0; i < project->variants.count; i++) {
+        if (project->variants.items[i].is_shader) {
+            VEC_PUSH(&project->arena, &owner.sources, project->variants.items[i].source->path);
+        }
+    }
+    return output_plan(&build->output, &owner, inputs, &project->diags);
+}
+
+static bool write_depfile(Build *build) {
+    Project *project = &build->project;
+    const Options *options = project->options;
+    const char *main_file = outputs_main_file(&project->arena, &options->emit);
+    Depfile depfile = {
+        .path = options->depfile,
+        .target = options->stamp ? options->stamp
+                                 : path_join(&project->arena, options->output_directory,
+                                             main_file ? main_file : "."),
+        .sources = &project->sources,
+        .compiler = project->state->toolchain.glslc.path,
+        .may_be_outdated = !build->up_to_date,
+    };
+    return !depfile.path || depfile_write(&depfile, &project->diags);
 }
 
 bool build_finish(Build *build, bool accepted) {
     Project *project = &build->project;
     const Options *options = project->options;
     const char *side[SIDE_FILE_COUNT] = {options->stamp, options->depfile, options->trace_path};
-    ReadFiles inputs = {.paths = project->state ? dependencies_files(project) : (StringList){0}};
-    bool succeeded = vet_side_files(build, &inputs, side) && accepted &&
-                     (build->up_to_date || plan_outputs(build, &inputs)) &&
-                     dependencies_write_depfile(project) && (build->up_to_date || publish(build));
+    ReadFiles inputs = {.paths = project->state ? project_read_files(project) : (StringList){0}};
+    bool succeeded = side_files_check(side, &inputs, &build->output, &project->diags) && accepted &&
+                     (build->up_to_date || plan_outputs(build, &inputs)) && write_depfile(build) &&
+                     (build->up_to_date || publish(build));
     read_files_free(&inputs);
     succeeded = stamp_settle(options->stamp, succeeded, side[SIDE_STAMP] != NULL, &project->diags);
     if (project->state) {
         project_close_cache(project);
     }
-    output_close(&build->output);
+    output_close(&build->output, &project->diags);
     if (project->state) {
         succeeded &= report_times(build, side[SIDE_TRACE]);
     }

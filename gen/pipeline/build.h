@@ -2,7 +2,7 @@
 #ifndef SPVGEN_PIPELINE_BUILD_H
 #define SPVGEN_PIPELINE_BUILD_H
 
-#include "pipeline/output.h"
+#include "output/output.h"
 #include "pipeline/project.h"
 
 typedef struct Build {
@@ -24,5 +24,8 @@ typedef struct Build {
 bool build_prepare(Build *build, const Options *options);
 bool build_finish(Build *build, bool accepted);
 void build_free(Build *build);
+
+// Every file that was read or sought, by the path that was used.
+StringList project_read_files(Project *project);
 
 #endif

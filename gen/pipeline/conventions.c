@@ -78,7 +78,8 @@ static bool parse_renders(Project *project, StringList paths) {
 bool project_parse_renders(Project *project) {
     const Options *options = project->options;
     const ProjectFile *file = project->inputs.project;
-    bool only_expands = options->unlisted_outputs && options->emit.outputs == OUTPUT_GLSL;
+    bool only_expands =
+        options->output_rule != OUTPUT_REGISTRY && options->emit.outputs == OUTPUT_GLSL;
     return only_expands || ((!file || parse_renders(project, file->render_templates)) &&
                             parse_renders(project, options->emit.renders));
 }

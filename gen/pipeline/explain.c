@@ -1,12 +1,14 @@
 #include "pipeline/explain.h"
 
 #include "base/record.h"
-#include "pipeline/last_run.h"
+#include "output/last_run.h"
 #include "pipeline/state.h"
 
 #include <string.h>
 
-static const char record_kind[] = "ingredients 1";
+static Hash record_key(const Options *options) {
+    return last_run_key("ingredients 1", options->output_directory, registry_name(&options->emit));
+}
 
 typedef struct Header {
     const char *requested;
@@ -45,7 +47,7 @@ void explain_remember(Project *project) {
             record_add_hash(&record, header.text);
         }
     }
-    cache_write_record(project->state->cache, last_run_key(project, record_kind), buf_str(&record));
+    cache_write_record(project->state->cache, record_key(project->options), buf_str(&record));
     buf_free(&record);
 }
 
@@ -54,7 +56,7 @@ static Map recall(Project *project) {
     Arena *arena = &project->arena;
     Map earlier = {0};
     RecordReader reader = {0};
-    if (!cache_read_record(project->state->cache, arena, last_run_key(project, record_kind),
+    if (!cache_read_record(project->state->cache, arena, record_key(project->options),
                            &reader.rest)) {
         return earlier;
     }

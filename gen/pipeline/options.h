@@ -5,6 +5,7 @@
 #include "cache/options.h"
 #include "compile/options.h"
 #include "emit/outputs.h"
+#include "output/output.h"
 #include "source/options.h"
 #include "template/options.h"
 #include "variants/selection.h"
@@ -23,8 +24,7 @@ typedef void ProgressCallback(void *context, size_t done, size_t total, const ch
     FIELD(bool, is_shard, hash_add_int)                                                        \
     FIELD(StringList, shard_results, hash_add_list) /* a merge's --from */                     \
     FIELD(bool, python_flags, hash_add_int)         /* stand in for the Python generator */    \
-    /* Keep no list of outputs: remove nothing, and replace any file but an input. */          \
-    FIELD(bool, unlisted_outputs, hash_add_int)
+    FIELD(OutputRule, output_rule, hash_add_int)
 
 typedef struct Options {
     STAGE_OPTIONS(OPTION_AS_FIELD)

@@ -4,7 +4,7 @@
 #include "base/parallel.h"
 #include "base/path.h"
 #include "compile/sealed.h"
-#include "pipeline/save.h"
+#include "output/side_files.h"
 #include "pipeline/state.h"
 
 #include <string.h>
@@ -157,7 +157,7 @@ bool shards_compile(Project *project, Options *options, const char *jobs_path,
     ReadFiles inputs = {.paths = {&jobs_path, 1, 1}};
     RecordReader reader;
     bool opened = open_file(&project->arena, jobs_path, &jobs_kind, &reader, diags) &&
-                  read_files_allow_writing(&inputs, results_path, "-o", diags);
+                  ownership_allows_side_file(results_path, "-o", &inputs, NULL, diags);
     read_files_free(&inputs);
     if (!opened) {
         return false;

@@ -3,7 +3,7 @@
 #ifndef SPVGEN_PIPELINE_SHARDS_H
 #define SPVGEN_PIPELINE_SHARDS_H
 
-#include "pipeline/output.h"
+#include "output/output.h"
 #include "pipeline/project.h"
 
 // For each variant, which of `shard_count` shards compiles it.

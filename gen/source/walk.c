@@ -54,7 +54,9 @@ static Map listed_outputs(Arena *arena, const char *directory, OsEntries entries
         if (name[0] == '.' && str_ends_with(str_from(name), ".outputs") &&
             os_read_file(arena, path_join(arena, directory, name), SIZE_MAX / 4, &list, NULL)) {
             for (Str line; str_next_line(&list, &line);) {
-                map_put(arena, &names, line, name);
+                // A tab and a hash may follow the name; output/ownership.c has the format.
+                size_t tab = str_find(line, STR("\t"));
+                map_put(arena, &names, tab == STR_NOT_FOUND ? line : str_slice(line, 0, tab), name);
             }
         }
     }

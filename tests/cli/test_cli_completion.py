@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from cli_support import TREE, Terminal
+from shaders import shader
 from support import SPVGEN, spvgen, write_tree
 
 # Ctrl-T prints the line as the shell has completed it, and clears it.
@@ -33,7 +34,7 @@ def shell(request, tmp_path_factory):
     script = spvgen("completion", name).stdout
     write_tree(home / "my shaders", TREE)
     write_tree(home, {"script": script, "functions/_spvgen": script, "set_up": SET_UP[name]})
-    write_tree(home, {"used.txt": "", "myth.txt": ""})
+    write_tree(home, {"used.txt": "", "myth.txt": "", "odd/x$(a) `b`;c.comp": shader(1)})
     write_tree(home, {"bin/spvgen": f'#!/bin/sh\nexec {shlex.join(SPVGEN)} "$@"\n'})
     (home / "bin" / "spvgen").chmod(0o755)
     with Terminal(SHELLS[name], 200, {"HOME": str(home)}, cwd=home) as terminal:
@@ -58,6 +59,7 @@ def shell(request, tmp_path_factory):
         ("build . --embed w", "build . --embed words"),
         ("build . --embed=f", "build . --embed=fast"),
         ("build . --emit c,ex", "build . --emit c,executorch"),
+        ("inspect odd --variant x", r"inspect odd --variant x\$\(a\)\ \`b\`\;c"),
         ("check . -Wno-unus", "check . -Wno-unused-parameter"),
         ("check . -Werror=bind", "check . -Werror=binding-clash"),
         (

@@ -3,8 +3,9 @@
 #include "base/path.h"
 #include "compile/entries.h"
 #include "fuzz.h"
+#include "output/last_run.h"
+#include "pipeline/build.h"
 #include "pipeline/explain.h"
-#include "pipeline/last_run.h"
 #include "pipeline/state.h"
 
 // One small tree that has been built once, kept for the life of the process.
@@ -32,6 +33,10 @@ static void remove_site(void) {
     arena_free(&site_arena);
 }
 
+static Hash record_key(const char *kind) {
+    return last_run_key(kind, options.output_directory, registry_name(&options.emit));
+}
+
 static void create_site(void) {
     site = os_make_temporary_directory(&site_arena);
     REQUIRE(site && atexit(remove_site) == 0);
@@ -52,8 +57,8 @@ static void create_site(void) {
     build_free(&build);
     Project *project = &opened.project;
     project->options = &options;
-    REQUIRE(project_advance(project, PROJECT_READ) && last_run_still_holds(&opened));
-    REQUIRE(cache_read_record(project->state->cache, &site_arena, last_run_key(project, "last run"),
+    REQUIRE(project_advance(project, PROJECT_READ));
+    REQUIRE(cache_read_record(project->state->cache, &site_arena, record_key("last run"),
                               &request_hash));
     request_hash.len = sizeof(Hash);
 }
@@ -80,9 +85,19 @@ static void read_as_last_run(Build *build, Str payload) {
     Buf record = {0};
     buf_add(&record, request_hash);
     buf_add(&record, payload);
-    cache_write_record(project->state->cache, last_run_key(project, "last run"), buf_str(&record));
+    cache_write_record(project->state->cache, record_key("last run"), buf_str(&record));
     buf_free(&record);
-    (void)last_run_still_holds(build);
+    Output output = {.directory = options.output_directory};
+    RunState run = {.key = record_key("last run"),
+                    .request = record_read_hash(&(RecordReader){.rest = request_hash}),
+                    .cache = project->state->cache,
+                    .sources = &project->sources,
+                    .toolchain = &project->state->toolchain,
+                    .output = &output,
+                    .jobs = 1};
+    (void)last_run_still_holds(&run,
+                               &(RunReport){&build->shaders, &build->report, &project->diags, 0});
+    arena_free(&output.arena);
     REQUIRE(project->diags.error_count == 0);
 }
 
@@ -103,7 +118,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Str payload = {bytes, size};
     read_as_shader(project, payload);
     read_as_last_run(&build, payload);
-    cache_write_record(project->state->cache, last_run_key(project, "ingredients 1"), payload);
+    cache_write_record(project->state->cache, record_key("ingredients 1"), payload);
     explain_rebuilds(project, &build.report);
 
     source_store_close(&project->sources);

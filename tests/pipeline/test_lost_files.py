@@ -43,9 +43,22 @@ def test_side_files_spare_every_input(site, flag):
             spvgen(*BUILD, "-o", "out", cwd=site)
 
 
-def test_side_files_spare_the_outputs(site):
-    said = refused(site, *BUILD, "-o", "out", "--depfile", "./out/shaders.h")
-    assert "--depfile would replace this file, which is an output" in said
+@pytest.mark.parametrize("flag", ["--stamp", "--depfile", "--trace"])
+def test_side_files_spare_the_outputs(site, flag):
+    def check(*arguments):
+        assert f"{flag} would replace this file, which is an output" in refused(site, *arguments)
+
+    check(*BUILD, "-o", "out", flag, "./out/shaders.h")
+    spvgen(*BUILD, "-o", "out", cwd=site)
+    (site / "alias").symlink_to("out")
+    for path in ("alias/shaders.json", "out/.shaders.outputs"):
+        check(*BUILD, "-o", "out", flag, path)  # up to date
+        check(*BUILD, "-o", "elsewhere", flag, path)
+        check("build", "src", "-o", "out", flag, path)  # failing
+
+
+def test_side_files_spare_each_other(site):
+    assert "name one file" in refused(site, *BUILD, "-o", "out", "--depfile=x", "--trace=./x")
 
 
 def test_a_stamp_never_loses_contents(site):
@@ -123,7 +136,94 @@ def test_emit_glsl_removes_its_old_files(site):
     spvgen(*command, cwd=site)
     assert sorted(read_tree(site / "out")) == ["a_1.glsl", "near.h"]
 
-    (site / "out/.shaders.outputs").unlink()  # as the first release left it
-    write_tree(site, {"src/near.h": "#define NEAR 9\n"})
+
+def test_a_cache_in_the_directory_vouches_for_nothing(site):
+    write_tree(site, {"out/.cache/clangd/index": "", "out/a_1.glsl": "mine", "out/near.h": "mine"})
+    assert "which no build has written" in refused(site, *BUILD, "-o", "out", "--emit", "glsl")
+
+
+@pytest.mark.parametrize(
+    "command, name",
+    [
+        (["expand"], "a_1.glsl"),
+        (["split", "--shards", 1], "0.jobs"),
+        (["build", "--emit", "spv"], "a_1.spv"),
+        (["build"], "shaders.json"),
+    ],
+)
+def test_every_command_replaces_only_bytes_that_it_wrote(site, command, name):
+    command = [*command, "src", "-o", "out"]
+    write_tree(site, {f"out/{name}": "mine\n", "src/far.h": "#define FAR 3\n"})
+    assert "which no build has written" in refused(site, *command)
+    (site / "out" / name).unlink()
+    contents = set()
+    for number in (1, 2):
+        write_tree(site, {"src/a.glsl": shader(" + ".join(["data[1]"] * number))})
+        spvgen(*command, cwd=site)
+        contents.add((site / "out" / name).read_bytes())
+    assert len(contents) == 2
+    write_tree(site, {**SOURCES, f"out/{name}": "tuned\n"})
+    assert "which was changed after spvgen wrote it" in refused(site, *command)
+
+
+def test_a_changed_output_is_restored_and_the_change_is_kept(site):
+    spvgen(*BUILD, "-o", "out", cwd=site)
+    good = read_tree(site / "out")
+    write_tree(site, {"out/shaders.h": "tuned\n"})
+    kept = spvgen(*BUILD, "-o", "out", cwd=site).stderr.split()[-1]
+    assert read_tree(site / "out") == good and (site / kept).read_text() == "tuned\n"
+    assert spvgen(*BUILD, "-o", "out", cwd=site).stderr == ""
+
+
+def test_an_old_output_that_was_changed_stays(site):
+    spvgen(*BUILD, "-o", "out", "--emit", "spv,glsl", cwd=site)
+    write_tree(site, {"out/near.h": "mine now\n"})
+    for _ in range(2):
+        spvgen(*BUILD, "-o", "out", "--emit", "spv", cwd=site)
+        assert sorted(read_tree(site / "out")) == ["a_1.spv", "near.h"]
+
+
+def test_outputs_whose_line_ends_git_changed_are_still_ours(site):
+    command = ["build", "src", "-o", "out", "--emit", "glsl"]
     spvgen(*command, cwd=site)
-    assert (site / "out/near.h").read_text() == "#define NEAR 9\n"
+    for name in ("near.h", "a_1.glsl", ".shaders.outputs"):
+        path = site / "out" / name
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    write_tree(site, {"src/near.h": "#define NEAR 9\n", "src/a.yaml": variants("a", [2])})
+    spvgen(*command, cwd=site)
+    assert sorted(read_tree(site / "out")) == ["a_2.glsl", "near.h"]
+    assert (site / "out/near.h").read_bytes() == b"#define NEAR 9\n"
+
+
+def test_a_run_removes_only_what_runs_of_its_sources_wrote(tmp_path):
+    site = write_tree(tmp_path / "one", {"x/a.glsl": shader(1), "y/b.glsl": shader(2)})
+
+    def files_after(operand):
+        spvgen("build", operand, "-o", "out", "--emit", "glsl", cwd=site)
+        return sorted(read_tree(site / "out"))
+
+    assert files_after("x") == ["a.glsl"]
+    assert files_after("y") == files_after("x") == ["a.glsl", "b.glsl"]
+    site = site.rename(tmp_path / "moved")
+    (site / "y/b.glsl").rename(site / "y/c.glsl")
+    assert files_after(site / "y") == ["a.glsl", "c.glsl"]
+
+
+def test_a_list_of_version_1_vouches_for_the_files_that_it_names(site):
+    old = {"a_1.glsl": "old", "gone.glsl": "old", "mine.glsl": "mine"}
+    listed = "spvgen outputs 1\na_1.glsl\ngone.glsl\n../keep.txt\n"
+    write_tree(site / "out", {**old, ".shaders.outputs": listed})
+    write_tree(site, {"other/b.glsl": shader(1)})
+    spvgen("build", "other", "-o", "out", "--emit", "glsl", cwd=site)
+    assert set(read_tree(site / "out")) == {*old, "b.glsl"}
+    spvgen("build", "src", "-o", "out", "--emit", "glsl", cwd=site)
+    assert set(read_tree(site / "out")) == {"a_1.glsl", "b.glsl", "mine.glsl", "near.h"}
+    assert "#version" in (site / "out/a_1.glsl").read_text() and (site / "keep.txt").exists()
+
+
+def test_an_output_named_as_for_glslc_is_not_made_a_directory(tmp_path):
+    write_tree(tmp_path, {"a.comp": shader(1)})
+    said = spvgen("build", "a.comp", "-o", "a.spv", cwd=tmp_path, status=2).stderr
+    assert "-o names a directory" in said and os.listdir(tmp_path) == ["a.comp"]
+    for out in ("a.spv/", "a.spv"):
+        spvgen("build", "a.comp", "-o", out, cwd=tmp_path)

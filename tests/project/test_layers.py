@@ -16,6 +16,7 @@ LAYERS = [
     ["compile"],
     ["reflect"],
     ["emit"],
+    ["output"],
     ["pipeline"],
     ["check"],
     ["diff", "device"],

@@ -2,9 +2,8 @@
 
 #include "cli/arguments.h"
 #include "cli/flags.h"
-#include "pipeline/dependencies.h"
-#include "pipeline/read_files.h"
-#include "pipeline/save.h"
+#include "output/side_files.h"
+#include "pipeline/build.h"
 
 static const Flag flag_size = {
     .name = "--size",
@@ -139,11 +138,11 @@ DeviceRequest device_from_arguments(const Invocation *invocation) {
 
 bool save_result(Project *project, const Values *values, const Flag *flag, const char *path,
                  const Str *parts, size_t part_count) {
-    ReadFiles sources = {.paths = dependencies_files(project)};
+    ReadFiles sources = {.paths = project_read_files(project)};
     for (size_t i = 0; i < values->files.count; i++) {
         VEC_PUSH(&project->arena, &sources.paths, values->files.items[i]);
     }
-    bool saved = read_files_allow_writing(&sources, path, flag->name, &project->diags) &&
+    bool saved = ownership_allows_side_file(path, flag->name, &sources, NULL, &project->diags) &&
                  save_file(path, parts, part_count, &project->diags);
     read_files_free(&sources);
     return saved;

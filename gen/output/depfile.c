@@ -1,9 +1,8 @@
-#include "pipeline/dependencies.h"
+#include "output/depfile.h"
 
 #include "base/path.h"
-#include "pipeline/output.h"
-#include "pipeline/save.h"
-#include "pipeline/state.h"
+#include "emit/emit.h"
+#include "output/side_files.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,9 +43,7 @@ static StringList sorted_distinct(StringList paths) {
 }
 
 // With `files`, a file that exists is listed itself. Without, its directory stands for it.
-static StringList list_inputs(Project *project, bool files) {
-    Arena *arena = &project->arena;
-    const SourceStore *sources = &project->sources;
+static StringList list_inputs(Arena *arena, const SourceStore *sources, bool files) {
     StringList paths = {0};
     for (size_t i = 0; i < sources->directories.count; i++) {
         const StoredDirectory *directory = sources->directories.items[i];
@@ -56,57 +53,32 @@ static StringList list_inputs(Project *project, bool files) {
         const StoredFile *file = sources->files.items[i];
         (files && !file->is_absent ? add_path : add_directory_above)(arena, &paths, file->path);
     }
-    if (files && project->state->toolchain.glslc.path) {
-        add_path(arena, &paths, project->state->toolchain.glslc.path);
-    }
     return sorted_distinct(paths);
 }
 
-StringList dependencies_directories(Project *project) {
-    return list_inputs(project, false);
+StringList dependency_directories(Arena *arena, const SourceStore *sources) {
+    return list_inputs(arena, sources, false);
 }
 
-StringList dependencies_files(Project *project) {
-    StringList paths = {0};
-    for (size_t i = 0; i < project->sources.files.count; i++) {
-        VEC_PUSH(&project->arena, &paths, project->sources.files.items[i]->path);
+bool depfile_write(const Depfile *depfile, Diags *diags) {
+    Arena arena = {0};
+    StringList inputs = list_inputs(&arena, depfile->sources, true);
+    if (depfile->compiler) {
+        add_path(&arena, &inputs, depfile->compiler);
     }
-    for (size_t i = 0; i < project->state->shard_paths.count; i++) {
-        VEC_PUSH(&project->arena, &paths, project->state->shard_paths.items[i]);
-    }
-    if (project->state->toolchain.glslc.path) {
-        VEC_PUSH(&project->arena, &paths, project->state->toolchain.glslc.path);
-    }
-    return paths;
-}
-
-// Spelt as it was given: to Make and Ninja, another spelling is another file.
-static const char *depfile_target(Arena *arena, const Options *options) {
-    if (options->stamp) {
-        return options->stamp;
-    }
-    const char *file = outputs_main_file(arena, &options->emit);
-    return path_join(arena, options->output_directory, file ? file : ".");
-}
-
-bool dependencies_write_depfile(Project *project) {
-    const char *path = project->options->depfile;
-    if (!path) {
-        return true;
-    }
-    const char *target = depfile_target(&project->arena, project->options);
-    StringList inputs = list_inputs(project, true);
     // Ninja takes the times of the inputs when the command has ended, and so would never build a
     // file that was saved meanwhile.
-    if (project->reached > PROJECT_READ && source_store_is_outdated(&project->sources)) {
-        VEC_PUSH(&project->arena, &inputs, DEPFILE_ALWAYS);
+    if (depfile->may_be_outdated && source_store_is_outdated(depfile->sources)) {
+        VEC_PUSH(&arena, &inputs, DEPFILE_ALWAYS);
     }
     Buf rule = {0};
-    bool written = emit_depfile(&rule, target, &inputs, &project->diags);
+    bool written = emit_depfile(&rule, depfile->target, &inputs, diags);
     Str text = buf_str(&rule);
-    if (written && (names_a_stream(path) || !file_has_hash(path, hash_str(text)))) {
-        written = write_side_file(path, text, &project->diags);
+    if (written &&
+        (names_a_stream(depfile->path) || !file_has_hash(depfile->path, hash_str(text)))) {
+        written = write_side_file(depfile->path, text, diags);
     }
     buf_free(&rule);
+    arena_free(&arena);
     return written;
 }

@@ -1,23 +1,17 @@
-#include "pipeline/last_run.h"
+#include "output/last_run.h"
 
 #include "base/parallel.h"
 #include "base/path.h"
 #include "base/record.h"
-#include "pipeline/state.h"
 
-Hash last_run_key(Project *project, const char *kind) {
+Hash last_run_key(const char *kind, const char *output_directory, const char *registry) {
+    Arena arena = {0};
     Hash key = {0};
     hash_add_text(&key, kind);
-    hash_add_text(&key, os_absolute_path(&project->arena, project->options->output_directory));
-    hash_add_text(&key, registry_name(&project->options->emit));
+    hash_add_text(&key, os_absolute_path(&arena, output_directory));
+    hash_add_text(&key, registry);
+    arena_free(&arena);
     return key;
-}
-
-static Hash hash_request(const Project *project) {
-    Hash hash = project->state->toolchain.identity.hash;
-    hash_add_options(&hash, *project->options);
-    hash_add(&hash, project->state->sources_hash);
-    return hash;
 }
 
 static Hash hash_glslc(const Glslc *glslc) {
@@ -67,42 +61,39 @@ static void read_diag(RecordReader *reader, Arena *arena, Diags *diags) {
     diags_add_copy(diags, &diag);
 }
 
-void last_run_record(Build *build) {
-    Project *project = &build->project;
-    const Output *output = &build->output;
-    const Diags *diags = &project->diags;
-    const ProjectState *state = project->state;
+void last_run_record(const RunState *run, const RunReport *report) {
+    const Output *output = run->output;
+    const Diags *diags = report->diags;
     Buf record = {0};
-    record_add_hash(&record, hash_request(project));
-    record_add_int(&record, state->toolchain.glslc_sought);
-    record_add_hash(&record, hash_glslc(&state->toolchain.glslc));
-    source_store_record(&project->sources, &record);
+    record_add_hash(&record, run->request);
+    record_add_int(&record, run->toolchain->glslc_sought);
+    record_add_hash(&record, hash_glslc(&run->toolchain->glslc));
+    source_store_record(run->sources, &record);
     record_add_int(&record, output->files.count);
     for (size_t i = 0; i < output->files.count; i++) {
         record_add_str(&record, str_from(output->files.items[i].name));
         record_add_hash(&record, output->files.items[i].hash);
     }
-    record_add_int(&record, build->shaders);
-    record_add_str(&record, buf_str(&build->report));
-    record_add_int(&record, diags->list.count - build->first_own_diag);
-    for (size_t i = build->first_own_diag; i < diags->list.count; i++) {
+    record_add_int(&record, *report->shaders);
+    record_add_str(&record, buf_str(report->printed));
+    record_add_int(&record, diags->list.count - report->first_diag);
+    for (size_t i = report->first_diag; i < diags->list.count; i++) {
         write_diag(&record, diags->list.items[i]);
     }
-    cache_write_record(state->cache, last_run_key(project, "last run"), buf_str(&record));
+    cache_write_record(run->cache, run->key, buf_str(&record));
     buf_free(&record);
 }
 
-static bool inputs_match(Project *project, RecordReader *reader) {
-    ProjectState *state = project->state;
-    if (!hash_equal(record_read_hash(reader), hash_request(project))) {
+static bool inputs_match(const RunState *run, RecordReader *reader) {
+    if (!hash_equal(record_read_hash(reader), run->request)) {
         return false;
     }
     bool used_glslc = record_read_int(reader) != 0;
     Hash glslc = record_read_hash(reader);
-    if (used_glslc && !hash_equal(glslc, hash_glslc(toolchain_glslc(&state->toolchain)))) {
+    if (used_glslc && !hash_equal(glslc, hash_glslc(toolchain_glslc(run->toolchain)))) {
         return false;
     }
-    return source_store_replay(&project->sources, reader);
+    return source_store_replay(run->sources, reader);
 }
 
 typedef struct Expected {
@@ -123,39 +114,41 @@ static void check_output(void *context, size_t index, unsigned worker, Arena *sc
     file->intact = file_has_hash(path_join(scratch, check->directory, file->name), file->hash);
 }
 
-static bool outputs_match(Project *project, RecordReader *reader) {
+static bool outputs_match(const RunState *run, RecordReader *reader) {
+    Output *output = run->output;
     size_t count = record_read_count(reader);
-    OutputCheck check = {project->options->output_directory,
-                         ARENA_ARRAY(&project->arena, Expected, count)};
+    OutputCheck check = {output->directory, ARENA_ARRAY(&output->arena, Expected, count)};
     // Backwards, since the large registry files sort late and should start first.
     for (size_t i = count; i-- > 0;) {
         check.files[i].name = record_read_str(reader).ptr;
         check.files[i].hash = record_read_hash(reader);
     }
-    parallel_for(project->options->jobs, count, check_output, &check);
+    parallel_for(run->jobs, count, check_output, &check);
+    Map names = {0};
     for (size_t i = 0; i < count; i++) {
-        if (!check.files[i].intact) {
+        if (!check.files[i].intact || reader->damaged) {
             return false;
         }
+        map_put(&output->arena, &names, str_from(check.files[i].name), check.files[i].name);
     }
-    return true;
+    output->names = names;
+    return !reader->damaged;
 }
 
-bool last_run_still_holds(Build *build) {
-    Project *project = &build->project;
+bool last_run_still_holds(const RunState *run, const RunReport *report) {
+    Arena *arena = &run->output->arena;
     RecordReader reader = {0};
-    if (!cache_read_record(project->state->cache, &project->arena,
-                           last_run_key(project, "last run"), &reader.rest) ||
-        !inputs_match(project, &reader) || !outputs_match(project, &reader) || reader.damaged) {
+    if (!cache_read_record(run->cache, arena, run->key, &reader.rest) ||
+        !inputs_match(run, &reader) || !outputs_match(run, &reader)) {
         // What the last run looked at need not matter to this one.
-        source_store_rewind(&project->sources);
-        toolchain_forget_glslc(&project->state->toolchain);
+        source_store_rewind(run->sources);
+        toolchain_forget_glslc(run->toolchain);
         return false;
     }
-    build->shaders = (size_t)record_read_int(&reader);
-    buf_add(&build->report, record_read_str(&reader));
+    *report->shaders = (size_t)record_read_int(&reader);
+    buf_add(report->printed, record_read_str(&reader));
     for (size_t left = record_read_count(&reader); left > 0; left--) {
-        read_diag(&reader, &project->arena, &project->diags);
+        read_diag(&reader, arena, report->diags);
     }
     return true;
 }

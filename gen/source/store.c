@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 // `position` is where it was last put in the store's list. A rewind may have dropped it since.
 typedef struct FileSlot {
@@ -30,6 +31,64 @@ void source_store_close(SourceStore *store) {
     }
     arena_free(&store->arena);
     *store = (SourceStore){0};
+}
+
+// Unsaved text
+
+typedef struct UnsavedFile {
+    Arena arena; // of all the rest
+    const char *path;
+    Str text;
+    struct UnsavedFile *next;
+} UnsavedFile;
+
+static const char *full_path(Arena *arena, const char *path) {
+    const char *absolute = os_absolute_path(arena, path);
+    return path_tidy(arena, absolute ? absolute : path);
+}
+
+static void remove_unsaved(UnsavedFile **link) {
+    Arena arena = (*link)->arena;
+    *link = (*link)->next;
+    arena_free(&arena);
+}
+
+void unsaved_files_set(UnsavedFiles *files, const char *path, Str text) {
+    Arena arena = {0};
+    path = str_copy(&arena, str_from(full_path(&arena, path)));
+    UnsavedFile **link = &files->first;
+    while (*link && strcmp((*link)->path, path) != 0) {
+        link = &(*link)->next;
+    }
+    if (*link) {
+        remove_unsaved(link);
+    }
+    if (!text.ptr) {
+        arena_free(&arena);
+        return;
+    }
+    text.ptr = str_copy(&arena, text);
+    UnsavedFile *file = ARENA_NEW(&arena, UnsavedFile);
+    *file = (UnsavedFile){arena, path, text, files->first};
+    files->first = file;
+}
+
+void unsaved_files_free(UnsavedFiles *files) {
+    while (files->first) {
+        remove_unsaved(&files->first);
+    }
+}
+
+static bool read_unsaved(SourceStore *store, StoredFile *file) {
+    const UnsavedFile *unsaved = store->unsaved ? store->unsaved->first : NULL;
+    const char *path = unsaved ? full_path(&store->arena, file->path) : NULL;
+    while (unsaved && strcmp(unsaved->path, path) != 0) {
+        unsaved = unsaved->next;
+    }
+    if (unsaved) {
+        file->text = (Str){str_copy(&store->arena, unsaved->text), unsaved->text.len};
+    }
+    return unsaved != NULL;
 }
 
 // Files
@@ -71,7 +130,8 @@ static void explain_failed_read(StoredFile *file, Diags *diags) {
 static void read_from_disk(SourceStore *store, StoredFile *file) {
     Arena *arena = &store->arena;
     Diags diags = {0};
-    if (!os_read_file(arena, file->path, SOURCE_MAX_BYTES, &file->text, NULL)) {
+    if (!read_unsaved(store, file) &&
+        !os_read_file(arena, file->path, SOURCE_MAX_BYTES, &file->text, NULL)) {
         explain_failed_read(file, &diags);
     } else if (!source_is_spirv(file->path)) {
         source_decode_plain(arena, file->path, file->text, &file->text, &diags);
@@ -230,19 +290,26 @@ bool source_store_replay(SourceStore *store, RecordReader *record) {
     return true;
 }
 
+bool source_store_reread(const SourceStore *then, SourceStore *now) {
+    bool same = true;
+    for (size_t i = 0; same && i < then->directories.count; i++) {
+        const StoredDirectory *directory = then->directories.items[i];
+        same = hash_equal(directory_answer(directory),
+                          directory_answer(source_store_list(now, directory->path)));
+    }
+    for (size_t i = 0; same && i < then->files.count; i++) {
+        const StoredFile *file = then->files.items[i];
+        same = hash_equal(file_answer(file), file_answer(source_store_read(now, file->path)));
+    }
+    source_store_rewind(now);
+    return same;
+}
+
 bool source_store_is_outdated(const SourceStore *store) {
     SourceStore now;
     source_store_open(&now);
-    bool same = true;
-    for (size_t i = 0; same && i < store->directories.count; i++) {
-        const StoredDirectory *then = store->directories.items[i];
-        same = hash_equal(directory_answer(then),
-                          directory_answer(source_store_list(&now, then->path)));
-    }
-    for (size_t i = 0; same && i < store->files.count; i++) {
-        const StoredFile *then = store->files.items[i];
-        same = hash_equal(file_answer(then), file_answer(source_store_read(&now, then->path)));
-    }
+    now.unsaved = store->unsaved;
+    bool same = source_store_reread(store, &now);
     source_store_close(&now);
     return !same;
 }

@@ -23,7 +23,18 @@ typedef struct StoredDirectory {
     const char *fault; // why it could not be listed, or NULL
 } StoredDirectory;
 
+// Text that stands in for files on disk. All zeros is none.
+typedef struct UnsavedFiles {
+    struct UnsavedFile *first;
+} UnsavedFiles;
+
+// Copies both. With a NULL `text.ptr`, the disk counts again.
+void unsaved_files_set(UnsavedFiles *files, const char *path, Str text);
+void unsaved_files_free(UnsavedFiles *files);
+
 typedef struct SourceStore {
+    const UnsavedFiles *unsaved; // may be set after opening
+
     // Everything asked for, found or not, in the order of asking. Read these only while no other
     // thread uses the store.
     VEC(const StoredFile *) files;
@@ -59,6 +70,9 @@ Hash source_store_seal(SourceStore *store);
 void source_store_record(const SourceStore *store, Buf *record);
 // Asks again for all that a record lists. False if an answer differs.
 bool source_store_replay(SourceStore *store, RecordReader *record);
+// Asks `now`, a new store, what `then` was asked, up to the first answer that differs. True if none
+// does. `now` keeps what it read, but its lists stay empty until it is asked again.
+bool source_store_reread(const SourceStore *then, SourceStore *now);
 // Whether the disk would now answer anything otherwise, as after a save during the run.
 bool source_store_is_outdated(const SourceStore *store);
 // Takes what was asked for since the seal off the lists, until it is asked for again.

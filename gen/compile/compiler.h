@@ -41,6 +41,9 @@ const char *compiler_release_text(Arena *arena, unsigned release);
 // Compiles the first file of `includes`, without optimising, and logs what it includes.
 bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
                         Spirv *module, Buf *messages);
+// As `glslc -E`, which takes every shader for a vertex shader.
+bool compiler_preprocess(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
+                         Str *text, Buf *messages);
 // The two steps together give the bytes of `glslc -O` or `-Os`.
 bool compiler_optimise(const CompileSettings *settings, Spirv input, Arena *arena, Spirv *output,
                        Buf *messages);

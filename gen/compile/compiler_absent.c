@@ -32,6 +32,12 @@ bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, A
     return refuse(messages);
 }
 
+bool compiler_preprocess(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
+                         Str *text, Buf *messages) {
+    (void)settings, (void)includes, (void)arena, (void)text;
+    return refuse(messages);
+}
+
 bool compiler_optimise(const CompileSettings *settings, Spirv input, Arena *arena, Spirv *output,
                        Buf *messages) {
     (void)settings, (void)input, (void)arena, (void)output;

@@ -153,6 +153,25 @@ bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, A
     return compiled;
 }
 
+bool compiler_preprocess(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
+                         Str *text, Buf *messages) {
+    const Inclusion shader = includes->list.items[0];
+    shaderc_compile_options_t options = make_options(settings, includes);
+    includes->requests = 0;
+    shaderc_compilation_result_t result = shaderc_compile_into_preprocessed_text(
+        shared_compiler, shader.file->text.ptr, shader.file->text.len,
+        kind_of(settings->stage, false), shader.name, "main", options);
+    shaderc_compile_options_release(options);
+    buf_add_text(messages, shaderc_result_get_error_message(result));
+    bool done = shaderc_result_get_compilation_status(result) == shaderc_compilation_status_success;
+    if (done) {
+        Str bytes = {shaderc_result_get_bytes(result), shaderc_result_get_length(result)};
+        *text = (Str){str_copy(arena, bytes), bytes.len};
+    }
+    shaderc_result_release(result);
+    return done;
+}
+
 typedef struct Receiver {
     Arena *arena;
     Spirv *output;

@@ -321,6 +321,24 @@ bool glslc_compile(const GlslcCall *call, bool want_unoptimised, IncludeLog *inc
     return compiled;
 }
 
+bool glslc_preprocess(const GlslcCall *call, IncludeLog *includes, Str *text) {
+    Invocation invocation = begin_invocation(call, includes);
+    StringList arguments = make_arguments(&invocation, OPTIMIZE_NONE);
+    arguments.items[arguments.count - 1] = "-E";
+    VEC_PUSH(call->arena, &arguments, NULL);
+    Buf output = {0};
+    int status = 1;
+    bool done =
+        invocation.directory && write_copies(&invocation, includes) &&
+        os_run_limited(arguments.items, invocation.directory, call->limits, &output, &status) &&
+        status == 0 &&
+        os_read_file(call->arena, path_join(call->arena, invocation.directory, "shader.spv"),
+                     LARGEST_FILE, text, NULL);
+    buf_free(&output);
+    end_invocation(&invocation);
+    return done;
+}
+
 // The flags are those of compiler_validate().
 Str glslc_validate(const GlslcCall *call, Spirv module) {
     Arena *arena = call->arena;

@@ -30,6 +30,8 @@ typedef struct GlslcCall {
 // It gets copies of those files, since the originals are unexpanded and may have CRs.
 bool glslc_compile(const GlslcCall *call, bool want_unoptimised, IncludeLog *includes,
                    StepResult *result);
+// As compiler_preprocess(). Its #line directives name the copies, as glslc_compile() expects.
+bool glslc_preprocess(const GlslcCall *call, IncludeLog *includes, Str *text);
 // The objection of the glslc's `validator`, or "".
 Str glslc_validate(const GlslcCall *call, Spirv module);
 

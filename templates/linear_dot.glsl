@@ -2,7 +2,7 @@
  * linear_int4 with 8-bit activations: the same weights and scales, but x as quantize.glsl writes
  * it. Phones multiply four pairs of bytes in one instruction, at a fraction of the cost of floats.
  *
- * k and `group_size` are multiples of 32.
+ * They do so only when k and `group_size` are multiples of 32.
  * Dispatch {n / 4, m / ${ROWS}} workgroups, rounded up. Any other number also works.
  *
  * REGISTER_FOR = ('${OPERATOR}_${DTYPE}', ['${"override" if DOT_PRODUCT else "catchall"}'])
@@ -14,14 +14,15 @@ $if DOT_PRODUCT:
 #define PRECISION ${PRECISION}
 ${define_required_extensions("buffer", DTYPE)}
 #define SCALAR ${buffer_scalar_type(DTYPE)}
-#define WEIGHT_PIECES weights
 
 layout(local_size_x = ${64 if ROWS == 1 else 32}, local_size_x_id = 0) in;
 
 ${layout_declare_buffer(0, "w", "y", DTYPE)}
-layout(set = 0, binding = 1) readonly buffer XLevels { uvec4 x_levels[]; };
+layout(set = 0, binding = 1) readonly buffer XLevels { uint x_levels[]; };
+layout(set = 0, binding = 1) readonly buffer XPieces { uvec4 x_pieces[]; };
 layout(set = 0, binding = 2) readonly buffer XScales { float x_scales[]; };
-layout(set = 0, binding = 3) readonly buffer Weights { ivec4 weights[]; };
+layout(set = 0, binding = 3) readonly buffer Weights { int weights[]; };
+layout(set = 0, binding = 3) readonly buffer WeightPieces { ivec4 weight_pieces[]; };
 ${layout_declare_buffer(4, "r", "scales", DTYPE)}
 
 layout(push_constant) uniform LinearDot {
@@ -61,7 +62,7 @@ float block_product(ivec4 words, uvec4 levels[2]) {
 void multiply_pieces(uint i, ivec4 pieces[4], inout vec4 products[ROWS]) {
   [[unroll]] for (uint row = 0; row < ROWS; row++) {
     const uint block = x_rows[row] * (k / 32) + i;
-    const uvec4 levels[2] = {x_levels[2 * block], x_levels[2 * block + 1]};
+    const uvec4 levels[2] = {x_pieces[2 * block], x_pieces[2 * block + 1]};
     const float x_scale = x_scales[block] / 16.0;
     [[unroll]] for (uint column = 0; column < 4; column++) {
       products[row][column] = x_scale * block_product(pieces[column], levels);
@@ -69,6 +70,14 @@ void multiply_pieces(uint i, ivec4 pieces[4], inout vec4 products[ROWS]) {
   }
 }
 
-void add_products() {
-  add_pieces();
+vec4 load_quad(uint at, uint end) {
+  vec4 quad = vec4(0.0);
+  [[unroll]] for (uint j = 0; j < 4; j++) {
+    const uint i = at + j;
+    if (i < end) {
+      const int word = int(x_levels[i / 8 * 2 + i % 2]);
+      quad[j] = x_scales[i / 32] * float(bitfieldExtract(word, int(i % 8 / 2 * 8), 8));
+    }
+  }
+  return quad;
 }

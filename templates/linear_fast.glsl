@@ -1,5 +1,5 @@
 // linear_int4_half with arithmetic in halves, which GPUs do two at a time. It has the same bindings
-// and constants, but k and `group_size` are multiples of 32.
+// and constants, and is faster only when k and `group_size` are multiples of 32.
 //
 // Only runs of 16 products are added as halves, and the rest as floats.
 // Dispatch {n / 4, m} workgroups, rounded up. Any other number also works.
@@ -7,14 +7,14 @@
 #extension GL_EXT_control_flow_attributes : require
 ${define_required_extensions("buffer", "half")}
 #define SCALAR float16_t
-#define WEIGHT_PIECES weights
 
 layout(local_size_x = 64, local_size_x_id = 0) in;
 
 layout(set = 0, binding = 0) writeonly buffer Y { float16_t y[]; };
 layout(set = 0, binding = 1) readonly buffer X { float16_t x[]; };
 layout(set = 0, binding = 1) readonly buffer XOctets { uvec4 x_octets[]; };
-layout(set = 0, binding = 2) readonly buffer Weights { ivec4 weights[]; };
+layout(set = 0, binding = 2) readonly buffer Weights { int weights[]; };
+layout(set = 0, binding = 2) readonly buffer WeightPieces { ivec4 weight_pieces[]; };
 layout(set = 0, binding = 3) readonly buffer Scales { float16_t scales[]; };
 
 layout(push_constant) uniform LinearQuantized {
@@ -27,8 +27,8 @@ layout(push_constant) uniform LinearQuantized {
 const uint BITS = 4;
 const uint ROWS = 1;
 
-#include "levels.glslh"
 #include "linear.glslh"
+#include "quads.glslh"
 
 // Levels i and i + 4 of a word, by the trick of levels(). They come divided by 16, which keeps the
 // sums of large activations from overflowing.
@@ -63,6 +63,7 @@ void multiply_pieces(uint i, ivec4 pieces[4], inout vec4 products[ROWS]) {
   }
 }
 
-void add_products() {
-  add_pieces();
+vec4 load_quad(uint at, uint end) {
+  return vec4(LOAD_ONE(x, at, end, 0.0), LOAD_ONE(x, at + 1, end, 0.0),
+              LOAD_ONE(x, at + 2, end, 0.0), LOAD_ONE(x, at + 3, end, 0.0));
 }

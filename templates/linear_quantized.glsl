@@ -1,15 +1,14 @@
 // y[m, n] = x[m, k] * transpose(w[n, k]), where w is stored as signed ${BITS}-bit integers with a
 // scale for each `group_size` of a row. It needs nothing of a device but subgroup sums.
 //
-// Each row of `weights` fills whole 32-bit words, lowest bits first. `group_size` is a multiple
-// of 8, and the kernel is fastest when it and k are multiples of 32.
+// Each row of `weights` fills whole 32-bit words, lowest bits first. The kernel is fastest when k
+// and `group_size` are multiples of 32.
 // Dispatch {n / 4, m / ${ROWS}} workgroups, rounded up. Any other number also works.
 #version 450 core
 #extension GL_EXT_control_flow_attributes : require
 #define PRECISION ${PRECISION}
 ${define_required_extensions("buffer", DTYPE)}
 #define SCALAR ${buffer_scalar_type(DTYPE)}
-#define WEIGHT_PIECES weights_pieces
 #define QUAD ${buffer_gvec_type(DTYPE, 4)}
 
 layout(local_size_x = ${64 if ROWS == 1 else 32}, local_size_x_id = 0) in;
@@ -19,7 +18,7 @@ ${layout_declare_buffer(1, "r", "x", DTYPE)}
 ${layout_declare_buffer(1, "r", "x_quads", DTYPE, is_scalar_array=False)}
 layout(set = 0, binding = 1) readonly buffer XPieces { uvec4 x_pieces[]; };
 ${layout_declare_buffer(2, "r", "weights", "int32")}
-layout(set = 0, binding = 2) readonly buffer WeightPieces { ivec4 weights_pieces[]; };
+layout(set = 0, binding = 2) readonly buffer WeightPieces { ivec4 weight_pieces[]; };
 ${layout_declare_buffer(3, "r", "scales", DTYPE)}
 
 layout(push_constant) uniform LinearQuantized {
@@ -32,7 +31,6 @@ layout(push_constant) uniform LinearQuantized {
 const uint BITS = ${BITS};
 const uint ROWS = ${ROWS};
 
-#include "levels.glslh"
 #include "linear.glslh"
 #include "quads.glslh"
 
@@ -59,28 +57,6 @@ void multiply_pieces(uint i, ivec4 pieces[4], inout vec4 products[ROWS]) {
   }
 }
 
-// For any size: four weights of each row at a time.
-void add_quads() {
-  const uvec4 starts = w_rows * ((k + PER_WORD - 1) / PER_WORD);
-  const uint step = 4 * gl_WorkGroupSize.x;
-  [[dont_unroll]] for (uint at = 4 * gl_LocalInvocationID.x; at < k; at += step) {
-    const uvec4 i = starts + at / PER_WORD;
-    const uvec4 words =
-        uvec4(weights[i.x], weights[i.y], weights[i.z], weights[i.w]) >> (at % PER_WORD * BITS);
-    const mat4 quads = mat4(levels(words, uvec4(0)), levels(words, uvec4(1)),
-                            levels(words, uvec4(2)), levels(words, uvec4(3)));
-    const vec4 scale = load_scales(at);
-    [[unroll]] for (uint row = 0; row < ROWS; row++) {
-      const uint start = x_rows[row] * k;
-      sums[row] += scale * (quads * LOAD_QUAD(x, k % 4 == 0, start + at, start + k, 0.0));
-    }
-  }
-}
-
-void add_products() {
-  if (k % PER_PIECE == 0 && group_size % PER_PIECE == 0) {
-    add_pieces();
-  } else {
-    add_quads();
-  }
+vec4 load_quad(uint at, uint end) {
+  return LOAD_QUAD(x, k % 4 == 0, at, end, 0.0);
 }

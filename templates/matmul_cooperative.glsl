@@ -87,7 +87,7 @@ void fetch_slices(const bool whole, uint depth) {
   b_at += DEPTH * (n / 8);
 }
 
-void share_slices() {
+void share_slices(const bool whole, uint depth) {
   const uint id = gl_LocalInvocationIndex;
   [[unroll]] for (uint i = 0; i < A_LOADS; i++) {
     a_slice[a_row(i) * A_STRIDE + id % A_OCTETS] = a_next[i];

@@ -373,25 +373,29 @@ static Weights random_weights(Dtype dtype, uint32_t bits, LinearSize size, bool 
 // Runs the quantiser, checks it, and makes `x` what its levels and scales stand for.
 static void quantize(Tensor *x, spvgen_buffer **levels, spvgen_buffer **scales) {
     const uint32_t count = (uint32_t)x->count;
-    int8_t *bytes = test_calloc(count, 1);
-    float *factors = test_calloc(count / 32, sizeof *factors);
-    *levels = new_buffer(bytes, count);
-    *scales = new_buffer(factors, count / 32 * sizeof *factors);
+    const size_t blocks = (count + 31) / 32;
+    const size_t byte_count = (size_t)(count + 7) / 8 * 8;
+    // A spare element keeps each buffer from being empty.
+    int8_t *bytes = test_calloc(byte_count + 8, 1);
+    float *factors = test_calloc(blocks + 1, sizeof *factors);
+    *levels = new_buffer(bytes, byte_count + 8);
+    *scales = new_buffer(factors, (blocks + 1) * sizeof *factors);
     const spvgen_dispatch dispatch = {
         find_kernel("quantize", x->dtype, ""),
         SPVGEN_ARGUMENTS({.buffer = *levels}, {.buffer = *scales}, {.buffer = x->buffer}),
         SPVGEN_PUSH_CONSTANTS(count), .extent = {count}};
     OK(spvgen_run(device, &dispatch, &error));
-    OK(spvgen_buffer_read(*levels, 0, bytes, count, &error));
-    OK(spvgen_buffer_read(*scales, 0, factors, count / 32 * sizeof *factors, &error));
-    for (size_t block = 0; block < count / 32; block++) {
+    OK(spvgen_buffer_read(*levels, 0, bytes, byte_count, &error));
+    OK(spvgen_buffer_read(*scales, 0, factors, blocks * sizeof *factors, &error));
+    for (size_t block = 0; block < blocks; block++) {
+        const size_t length = block + 1 < blocks ? 32 : count - block * 32;
         double *values = &x->values[block * 32];
         double peak = 0;
-        for (size_t i = 0; i < 32; i++) {
+        for (size_t i = 0; i < length; i++) {
             peak = fmax(peak, fabs(values[i]));
         }
         assert_true(fabs(factors[block] * 127.0 - peak) <= 1e-6 * peak);
-        for (size_t i = 0; i < 32; i++) {
+        for (size_t i = 0; i < length; i++) {
             size_t place = block * 32 + i / 8 * 8 + i % 2 * 4 + i % 8 / 2;
             double rounded = bytes[place] * (double)factors[block];
             assert_true(fabs(rounded - values[i]) <= 0.501 * factors[block]);
@@ -440,9 +444,12 @@ static void check_linear(const spvgen_shader *shader, Dtype dtype, LinearSize si
     spvgen_buffer_destroy(x_scales);
 }
 
-static void check_linear_in_blocks(const spvgen_shader *shader, Dtype dtype) {
-    static const LinearSize sizes[] = {{1, 1, 32, 32},    {1, 31, 1024, 128}, {9, 22, 2208, 96},
-                                       {3, 5, 160, 2048}, {130, 72, 352, 64}, {40, 520, 8192, 128}};
+static void check_linear_at_each_size(const spvgen_shader *shader, Dtype dtype) {
+    static const LinearSize sizes[] = {{1, 1, 1, 8},        {2, 3, 0, 32},     {5, 9, 77, 32},
+                                       {2, 3, 1100, 2048},  {2, 7, 96, 24},    {1, 6, 48, 16},
+                                       {3, 5, 64, 7},       {1, 1, 32, 32},    {1, 31, 1024, 128},
+                                       {9, 22, 2208, 96},   {3, 5, 160, 2048}, {130, 72, 352, 64},
+                                       {40, 520, 8192, 128}};
     for (size_t i = 0; i < sizes_to_test(COUNT_OF(sizes)); i++) {
         check_linear(shader, dtype, sizes[i]);
     }
@@ -451,29 +458,23 @@ static void check_linear_in_blocks(const spvgen_shader *shader, Dtype dtype) {
 static void quantised_linear(void **state) {
     (void)state;
     static const char *const stems[] = {"linear_int8", "linear_int4", "linear_int4_rows"};
-    static const LinearSize odd_sizes[] = {{1, 1, 1, 8},       {2, 3, 0, 32},  {5, 9, 77, 32},
-                                           {2, 3, 1100, 2048}, {2, 7, 96, 24}, {1, 6, 48, 16}};
     for (Dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
         for (size_t stem = 0; stem < COUNT_OF(stems); stem++) {
-            const spvgen_shader *shader = find_kernel(stems[stem], dtype, "");
-            check_linear_in_blocks(shader, dtype);
-            for (size_t i = 0; i < COUNT_OF(odd_sizes); i++) {
-                check_linear(shader, dtype, odd_sizes[i]);
-            }
+            check_linear_at_each_size(find_kernel(stems[stem], dtype, ""), dtype);
         }
     }
 }
 
 static void linear_in_halves(void **state) {
     (void)state;
-    check_linear_in_blocks(find_kernel("linear_int4_fast", DTYPE_HALF, ""), DTYPE_HALF);
+    check_linear_at_each_size(find_kernel("linear_int4_fast", DTYPE_HALF, ""), DTYPE_HALF);
 }
 
 static void linear_with_8_bit_activations(void **state) {
     (void)state;
     for (Dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
-        check_linear_in_blocks(find_kernel("linear_int4_a8", dtype, ""), dtype);
-        check_linear_in_blocks(find_kernel("linear_int4_a8_rows", dtype, ""), dtype);
+        check_linear_at_each_size(find_kernel("linear_int4_a8", dtype, ""), dtype);
+        check_linear_at_each_size(find_kernel("linear_int4_a8_rows", dtype, ""), dtype);
     }
 }
 
@@ -493,16 +494,17 @@ static void linear_with_dot_products(void **state) {
     assert_ptr_equal(spvgen_select_operator(device, &kernels, "linear_int4_a8_half", &error),
                      shader);
     for (Dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
-        check_linear_in_blocks(find_kernel("linear_int4_a8_dot", dtype, ""), dtype);
-        check_linear_in_blocks(find_kernel("linear_int4_a8_rows_dot", dtype, ""), dtype);
+        check_linear_at_each_size(find_kernel("linear_int4_a8_dot", dtype, ""), dtype);
+        check_linear_at_each_size(find_kernel("linear_int4_a8_rows_dot", dtype, ""), dtype);
     }
 }
 
 static void cooperative_linear(void **state) {
     (void)state;
-    check_linear_in_blocks(find_optional_kernel("linear_int4_cooperative_half"), DTYPE_HALF);
-    check_linear_in_blocks(find_optional_kernel("linear_int4_cooperative_large_half"), DTYPE_HALF);
-    check_linear_in_blocks(find_optional_kernel("linear_int8_cooperative_half"), DTYPE_HALF);
+    check_linear_at_each_size(find_optional_kernel("linear_int4_cooperative_half"), DTYPE_HALF);
+    check_linear_at_each_size(find_optional_kernel("linear_int4_cooperative_large_half"),
+                              DTYPE_HALF);
+    check_linear_at_each_size(find_optional_kernel("linear_int8_cooperative_half"), DTYPE_HALF);
 }
 
 static void no_kernel_is_left_untested(void **state) {

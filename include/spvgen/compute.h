@@ -178,8 +178,8 @@ SPVGEN_API bool spvgen_buffer_write(spvgen_buffer *buffer, uint64_t offset, cons
 SPVGEN_API bool spvgen_buffer_read(spvgen_buffer *buffer, uint64_t offset, void *data, size_t size,
                                    spvgen_error *error);
 // A pointer to a range of the buffer; a `size` of 0 means the rest. Where the host cannot reach the
-// buffer it points to a copy: with SPVGEN_ACCESS_WRITE alone, write every byte of the range. Until
-// it is unmapped, a buffer cannot be mapped again, read, written or used by a submitted batch.
+// buffer it points to a copy of the range. Until it is unmapped, a buffer cannot be mapped again,
+// read, written or used by a submitted batch.
 SPVGEN_API void *spvgen_buffer_map(spvgen_buffer *buffer, uint64_t offset, size_t size,
                                    spvgen_access access, spvgen_error *error);
 SPVGEN_API bool spvgen_buffer_unmap(spvgen_buffer *buffer, spvgen_error *error);
@@ -333,7 +333,9 @@ SPVGEN_API bool spvgen_prepare_from_list(spvgen_device *device, const spvgen_reg
 // time. Batches that are already recorded stay valid, and its pipelines go when they do.
 SPVGEN_API void spvgen_forget(spvgen_device *device, const spvgen_shader *shader);
 // Forgets every shader of `old`, which may then be freed. A shader that is unchanged in
-// `replacement`, which may be NULL, takes over its pipelines.
+// `replacement`, which may be NULL, takes over its pipelines. One whose push constants, uniforms,
+// bindings or constant ids have moved is refused from then on, unless spvgen_forget is called on
+// it.
 SPVGEN_API void spvgen_replace_registry(spvgen_device *device, const spvgen_registry *old,
                                         const spvgen_registry *replacement);
 // Writes the file of spvgen_device_desc.pipeline_cache now, atomically.

@@ -289,6 +289,34 @@ static VKAPI_ATTR void VKAPI_CALL outer_barriers_only(
     }
 }
 
+static VKAPI_ATTR void VKAPI_CALL get_format(VkPhysicalDevice adapter, VkFormat format,
+                                             VkFormatProperties *properties) {
+    vkGetPhysicalDeviceFormatProperties(adapter, format, properties);
+    if (disguise.stores_only_r32ui_texels && format != VK_FORMAT_R32_UINT) {
+        properties->bufferFeatures &= ~(VkFlags)VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT;
+    }
+}
+
+static VkBuffer last_buffer;
+static VkBufferUsageFlags last_usage;
+
+static VKAPI_ATTR VkResult VKAPI_CALL create_buffer(VkDevice handle, const VkBufferCreateInfo *info,
+                                                    const VkAllocationCallbacks *allocator,
+                                                    VkBuffer *buffer) {
+    VkResult result = vkCreateBuffer(handle, info, allocator, buffer);
+    last_buffer = *buffer;
+    last_usage = info->usage;
+    return result;
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL create_view(VkDevice handle,
+                                                  const VkBufferViewCreateInfo *info,
+                                                  const VkAllocationCallbacks *allocator,
+                                                  VkBufferView *view) {
+    disguise.viewed_usage = info->buffer == last_buffer ? last_usage : 0;
+    return vkCreateBufferView(handle, info, allocator, view);
+}
+
 // clang-format off
 #define FALLIBLE_CALLS(X) \
     X(vkAllocateCommandBuffers, (VkDevice a, const VkCommandBufferAllocateInfo *b, VkCommandBuffer *c), (a, b, c)) \
@@ -334,6 +362,7 @@ static const struct {
     ROW("vkGetDeviceProcAddr", get_device_function)
     ROW("vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR", list_shapes)
     ROW("vkGetPhysicalDeviceFeatures2", get_features)
+    ROW("vkGetPhysicalDeviceFormatProperties", get_format)
     ROW("vkGetPhysicalDeviceMemoryProperties2", get_memory)
     ROW("vkGetPhysicalDeviceProperties", get_properties)
     ROW("vkGetPhysicalDeviceProperties2", get_properties2)
@@ -356,6 +385,12 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_function(VkDevice han
                                                                     const char *name) {
     if (disguise.drops_barriers && strcmp(name, "vkCmdPipelineBarrier") == 0) {
         return (PFN_vkVoidFunction)outer_barriers_only;
+    }
+    if (disguise.stores_only_r32ui_texels && strcmp(name, "vkCreateBuffer") == 0) {
+        return (PFN_vkVoidFunction)create_buffer;
+    }
+    if (disguise.stores_only_r32ui_texels && strcmp(name, "vkCreateBufferView") == 0) {
+        return (PFN_vkVoidFunction)create_view;
     }
     if (disguise.memory_types[0] != 0 && disguised_memory_function(name) != NULL) {
         return (PFN_vkVoidFunction)disguised_memory_function(name);

@@ -14,6 +14,7 @@ typedef struct Disguise {
     bool lacks_doubles;
     bool lacks_clustered_operations;
     bool lacks_timestamps;
+    bool stores_only_r32ui_texels;
     bool drops_barriers;       // between the commands of a batch
     bool has_memory_budget;    // of 1000 bytes in each heap, 100 of them in use
     bool varies_subgroup_size; // from 8 to 32, and can be told which
@@ -39,6 +40,7 @@ typedef struct Disguise {
     uint32_t memory_type; // of the last allocation
     uint64_t time_limit;  // of the last wait that had one
     int live_pipelines;
+    uint32_t viewed_usage; // of the buffer of the last view, if that was the last buffer made
 } Disguise;
 
 extern Disguise disguise;

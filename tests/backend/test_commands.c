@@ -110,9 +110,9 @@ static void check_mapping(spvgen_buffer *y) {
     REFUSED(spvgen_buffer_map(y, 0, 4, SPVGEN_ACCESS_READ, &error), INVALID, "is mapped");
     REFUSED(spvgen_buffer_write(y, 0, "four", 4, &error), INVALID, "is mapped");
     OK(spvgen_buffer_unmap(y, &error) && spvgen_batch_submit(batch, &error));
-    words = spvgen_buffer_map(y, 4, 4, SPVGEN_ACCESS_WRITE, &error);
+    words = spvgen_buffer_map(y, 0, 0, SPVGEN_ACCESS_WRITE, &error);
     OK(words);
-    *words = 8;
+    words[1] = 8; // what is not written keeps its value
     OK(spvgen_buffer_unmap(y, &error));
     EXPECT_WORDS(y, 33, 8);
     REFUSED(spvgen_buffer_unmap(y, &error), INVALID, "is not mapped");
@@ -189,6 +189,26 @@ static void callers_record_their_own_commands(void **state) {
     assert_true(needs.size >= (VkDeviceSize)64 * 64 * 4 && spvgen_image_get_view(image) != 0);
 }
 
+static void one_vulkan_buffer_under_two_names_keeps_its_order(void **state) {
+    (void)state;
+    spvgen_buffer *y = new_word(1);
+    spvgen_buffer *x = new_word(2);
+    spvgen_buffer *names[2];
+    for (size_t i = 0; i < 2; i++) {
+        names[i] = spvgen_buffer_adopt(device, spvgen_buffer_get_handle(y), 4,
+                                       VK_BUFFER_USAGE_STORAGE_BUFFER_BIT, &error);
+        OK(names[i]);
+    }
+    spvgen_batch *batch = new_batch();
+    const uint64_t barriers = spvgen_device_get_stats(device).barriers;
+    OK(accumulate(batch, names[0], 10, x, &error) && accumulate(batch, names[1], 10, x, &error));
+    OK(accumulate(batch, x, 1, y, &error));
+    assert_int_equal(spvgen_device_get_stats(device).barriers - barriers, 2);
+    spvgen_buffer_destroy(y); // the batch keeps it
+    OK(spvgen_batch_run(batch, &error));
+    EXPECT_WORDS(x, 124);
+}
+
 static void keep_text(void *context, const char *text) {
     char *all = context;
     (void)snprintf(all + strlen(all), 64 - strlen(all), "[%s]", text);
@@ -236,6 +256,7 @@ int main(void) {
         TEST(mapping_works_on_any_buffer),
         TEST(a_wait_may_run_out),
         TEST(callers_record_their_own_commands),
+        TEST(one_vulkan_buffer_under_two_names_keeps_its_order),
     };
     const struct CMUnitTest printing[] = {TEST(shaders_print)};
     return RUN_GROUP("commands", tests, open_mapping_device) ||

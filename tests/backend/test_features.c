@@ -107,6 +107,15 @@ static void addresses_keep_order_and_lifetimes(void **state) {
         OK(spvgen_buffer_address(later, &error));
         spvgen_buffer_destroy(later);
         assert_int_equal(spvgen_device_get_stats(device).memory_allocated, allocated);
+
+        // Once an address may be in a buffer, a replay may follow it.
+        later = new_buffer(NULL, 5 << 20);
+        const uint64_t address = spvgen_buffer_address(later, &error);
+        OK(spvgen_buffer_write(y, 0, &address, sizeof address, &error));
+        spvgen_buffer_destroy(later);
+        assert_int_equal(spvgen_device_get_stats(device).memory_allocated, allocated + (5 << 20));
+        OK(spvgen_buffer_map(y, 0, 0, SPVGEN_ACCESS_WRITE, &error));
+        REFUSED(spvgen_batch_submit(batch, &error), INVALID, "uses a buffer that is mapped");
         spvgen_batch_destroy(batch);
         assert_int_equal(spvgen_device_get_stats(device).memory_allocated, allocated - (5 << 20));
     }

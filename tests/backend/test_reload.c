@@ -86,6 +86,41 @@ static void swapping_keeps_the_pipelines_that_did_not_change(void **state) {
     spvgen_loaded_free(second);
 }
 
+static bool run_moved(const spvgen_registry *registry, spvgen_buffer *y) {
+    const uint32_t tens_and_ones[] = {4, 2};
+    const spvgen_dispatch dispatch = {spvgen_find(registry, "moved"),
+                                      SPVGEN_ARGUMENTS({.buffer = y}),
+                                      SPVGEN_PUSH_CONSTANTS(tens_and_ones), .groups = {1}};
+    return spvgen_run(device, &dispatch, &error);
+}
+
+static void members_that_moved_are_refused_until_they_move_back(void **state) {
+    (void)state;
+    reopen((Disguise){0}, NULL);
+    spvgen_buffer *y = new_word(0);
+    spvgen_loaded *files[] = {load(AFTER_FILE), load(AFTER_FILE), load(BEFORE_FILE)};
+    const spvgen_registry *edited = spvgen_loaded_registry(files[0]);
+    const spvgen_registry *edited_again = spvgen_loaded_registry(files[1]);
+    const spvgen_registry *undone = spvgen_loaded_registry(files[2]);
+    OK(spvgen_prepare(device, &(spvgen_dispatch){.shader = spvgen_find(edited, "moved")}, &error));
+    spvgen_replace_registry(device, &before, edited);
+    REFUSED(run_moved(edited, y), INVALID, "moved: since a reload, the push constant 'ones'");
+    spvgen_replace_registry(device, edited, edited_again);
+    REFUSED(run_moved(edited_again, y), INVALID, "the push constant 'ones'");
+    spvgen_replace_registry(device, edited_again, undone);
+    OK(run_moved(undone, y));
+    assert_int_equal(read_word(y, 0), 42);
+
+    spvgen_replace_registry(device, undone, edited);
+    spvgen_forget(device, spvgen_find(edited, "moved"));
+    OK(run_moved(edited, y));
+    assert_int_equal(read_word(y, 0), 24);
+    (void)close_device(NULL);
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        spvgen_loaded_free(files[i]);
+    }
+}
+
 static spvgen_load_result try_bytes(const void *bytes, size_t size) {
     spvgen_loaded *loaded = NULL;
     spvgen_load_result result = spvgen_load_memory(bytes, size, &loaded);
@@ -134,6 +169,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         OWN(a_file_holds_what_the_c_registry_does),
         OWN(swapping_keeps_the_pipelines_that_did_not_change),
+        OWN(members_that_moved_are_refused_until_they_move_back),
         OWN(any_damage_is_an_error),
         OWN(a_file_of_version_1_still_runs),
     };

@@ -309,6 +309,39 @@ static void freed_memory_is_used_again(void **state) {
     assert_int_equal(spvgen_device_get_stats(device).memory_allocated, 0);
 }
 
+static void constants_that_contradict_the_shader_are_refused(void **state) {
+    (void)state;
+    reopen((Disguise){0}, NULL);
+    spvgen_buffer *y = new_buffer(NULL, 64);
+    for (uint32_t bins = 3; bins <= 5; bins++) {
+        const spvgen_dispatch count = {PROBE(histogram), SPVGEN_ARGUMENTS({.buffer = y}),
+                                       SPVGEN_CONSTANTS({0, bins}), .groups = {1}};
+        if (bins <= 4) {
+            OK(spvgen_run(device, &count, &error));
+            assert_true(read_word(y, bins - 1) == 1 && read_word(y, 4) == 77);
+        } else {
+            REFUSED(spvgen_run(device, &count, &error), INVALID, "overlap what follows it");
+        }
+    }
+    spvgen_dispatch twice = {PROBE(constants), SPVGEN_CONSTANTS({0, 16}), .workgroup_size = {4}};
+    REFUSED(spvgen_prepare(device, &twice, &error), INVALID, "cannot be both 16 and 4");
+    twice.workgroup_size[0] = 16;
+    OK(spvgen_prepare(device, &twice, &error));
+}
+
+static void a_texel_view_has_only_the_usage_of_its_format(void **state) {
+    (void)state;
+    reopen((Disguise){.stores_only_r32ui_texels = true}, NULL);
+    spvgen_buffer *texels = new_word(0x01020304);
+    spvgen_buffer *sum = new_word(0);
+    OK(spvgen_buffer_set_texel_format(texels, SPVGEN_RGBA8UI, &error));
+    const spvgen_dispatch add = {
+        PROBE(read_texels), SPVGEN_ARGUMENTS({.buffer = sum}, {.buffer = texels}), .groups = {1}};
+    OK(spvgen_run(device, &add, &error));
+    assert_int_equal(read_word(sum, 0), 10);
+    assert_int_equal(disguise.viewed_usage, 0x4); // VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         OWN(a_cooperative_product_must_be_offered_whole),
@@ -325,6 +358,8 @@ int main(void) {
         OWN(a_separate_sampler_must_suit_its_image),
         OWN(a_forgotten_pipeline_goes_with_its_last_batch),
         OWN(freed_memory_is_used_again),
+        OWN(constants_that_contradict_the_shader_are_refused),
+        OWN(a_texel_view_has_only_the_usage_of_its_format),
     };
     // Keeps the driver loaded: NVIDIA's stops loading after some dozens of unloads.
     spvgen_device *anchor = spvgen_device_create(NULL, NULL);

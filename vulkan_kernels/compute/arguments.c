@@ -66,7 +66,8 @@ static bool bind_texels(Binder *binder, const spvgen_argument *argument) {
     VkFormatFeatureFlags needed = slot->declared.type == SPVGEN_BINDING_STORAGE_TEXEL_BUFFER
                                       ? VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT
                                       : VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT;
-    if ((spvk_format_properties(device, format).bufferFeatures & needed) == 0) {
+    const VkFormatFeatureFlags features = spvk_format_properties(device, format).bufferFeatures;
+    if ((features & needed) == 0) {
         return REFUSE(binder, UNSUPPORTED, "the device lacks a %s of %s",
                       spvgen_binding_type_name(slot->declared.type), format->name);
     }
@@ -83,7 +84,23 @@ static bool bind_texels(Binder *binder, const spvgen_argument *argument) {
     }
     slot->buffer.range = texels * format->texel_size;
     slot->texel_format = (VkFormat)format->vulkan;
-    return true;
+    // A view has every usage of its buffer, and its format must allow them all.
+    const VkBufferUsageFlags lacking = (features & VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT
+                                            ? 0
+                                            : VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT) |
+                                       (features & VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT
+                                            ? 0
+                                            : VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT);
+    if ((argument->buffer->usage & lacking) == 0) {
+        return true;
+    }
+    if (argument->buffer->adopted) {
+        return REFUSE(binder, UNSUPPORTED,
+                      "the adopted buffer has both texel usages, but the device's %s has only one",
+                      format->name);
+    }
+    slot->buffer.buffer = spvk_texel_alias(argument->buffer, slot->usage, binder->error);
+    return slot->buffer.buffer != VK_NULL_HANDLE;
 }
 
 static bool bind_buffer(Binder *binder, const spvgen_argument *argument) {

@@ -91,14 +91,17 @@ static bool names(const spvgen_batch *batch, const Resource *resource) {
 }
 
 static bool may_use(const spvgen_batch *batch, const Resource *resource) {
-    return batch->has_foreign_commands || (batch->address_span != 0 && resource->has_address) ||
-           names(batch, resource);
+    // An adopted buffer may have given out the address of one of ours.
+    return batch->has_foreign_commands || names(batch, resource) ||
+           (batch->address_span != 0 &&
+            (resource->has_address || batch->device->has_adopted_buffers));
 }
 
 static bool check_nothing_mapped(const spvgen_batch *batch, spvgen_error *error) {
     for (const spvgen_buffer *buffer = batch->device->mapped_buffers; buffer != NULL;
          buffer = buffer->mapping.next) {
-        if (names(batch, &buffer->resource)) {
+        if (names(batch, &buffer->resource) ||
+            (batch->address_span != 0 && buffer->resource.has_address)) {
             return FAIL(error, INVALID, "the batch uses a buffer that is mapped; unmap it first");
         }
     }
@@ -229,17 +232,22 @@ bool spvk_wait_for_users(const Resource *resource, spvgen_error *error) {
 
 void spvk_keep_for_address_users(spvgen_buffer *buffer) {
     Resource *resource = &buffer->resource;
-    for (spvgen_batch *batch = resource->device->batches; batch != NULL; batch = batch->next) {
+    const spvgen_device *device = resource->device;
+    // A replay follows whatever addresses its buffers hold by then, however late they were given.
+    bool reachable = buffer->address_number <= device->addresses_sent ||
+                     device->mapped_buffers != NULL || device->has_adopted_buffers;
+    for (const spvgen_batch *batch = device->batches; batch != NULL; batch = batch->next) {
+        reachable |= batch->state == BATCH_RECORDING;
+    }
+    for (spvgen_batch *batch = device->batches; reachable && batch != NULL; batch = batch->next) {
         if (batch->address_span == 0) {
             continue;
         }
-        // A batch that is replayed for ever must not collect the buffers that came after it.
-        bool knew_it =
-            batch->state == BATCH_RECORDING || buffer->address_number <= batch->addresses_known;
-        if (knew_it && spvk_reserve_uses(batch, 1, NULL)) {
+        if (spvk_reserve_uses(batch, 1, NULL)) {
             spvk_note_use(batch, resource, false);
         } else {
             (void)spvgen_batch_wait(batch, NULL);
+            batch->state = BATCH_BROKEN;
         }
     }
 }

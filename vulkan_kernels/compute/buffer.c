@@ -24,6 +24,9 @@ static void destroy_handles(Resource *resource) {
     spvgen_buffer *buffer = (spvgen_buffer *)resource;
     end_mapping(buffer);
     if (!buffer->adopted) {
+        for (size_t i = 0; i < COUNT_OF(buffer->texel_aliases); i++) {
+            device->vk.vkDestroyBuffer(device->handle, buffer->texel_aliases[i], NULL);
+        }
         device->vk.vkDestroyBuffer(device->handle, buffer->handle, NULL);
     }
 }
@@ -40,6 +43,7 @@ static bool create_handles(spvgen_buffer *buffer, MemoryUse use, spvgen_error *e
         return false;
     }
     buffer->handle = handle;
+    buffer->resource.identity = (uint64_t)handle;
     VkMemoryRequirements needs;
     device->vk.vkGetBufferMemoryRequirements(device->handle, handle, &needs);
     // A buffer_reference is aligned to 16 bytes unless the shader says otherwise.
@@ -118,6 +122,8 @@ spvgen_buffer *spvgen_buffer_adopt(spvgen_device *device, uint64_t handle, uint6
         buffer->size = size;
         buffer->usage = usage;
         buffer->adopted = true;
+        buffer->resource.identity = handle;
+        device->has_adopted_buffers = true;
     }
     return buffer;
 }
@@ -141,6 +147,32 @@ bool spvgen_buffer_set_texel_format(spvgen_buffer *buffer, spvgen_image_format f
         buffer->texel_format = known;
     }
     return known != NULL;
+}
+
+VkBuffer spvk_texel_alias(spvgen_buffer *buffer, VkBufferUsageFlags usage, spvgen_error *error) {
+    VkBuffer *alias = &buffer->texel_aliases[usage == VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT];
+    if (*alias != VK_NULL_HANDLE) {
+        return *alias;
+    }
+    const spvgen_device *device = buffer->resource.device;
+    const Allocation *allocation = &buffer->resource.allocation;
+    const VkBufferCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = buffer->size, .usage = usage};
+    VkBuffer handle = VK_NULL_HANDLE;
+    if (!spvk_check(device->vk.vkCreateBuffer(device->handle, &info, NULL, &handle),
+                    "create a buffer", error)) {
+        return VK_NULL_HANDLE;
+    }
+    // Fewer usages never need more of their memory, but validation layers want to see it asked.
+    VkMemoryRequirements needs;
+    device->vk.vkGetBufferMemoryRequirements(device->handle, handle, &needs);
+    if (!spvk_check(device->vk.vkBindBufferMemory(device->handle, handle, allocation->memory,
+                                                  allocation->offset),
+                    "bind a buffer's memory", error)) {
+        device->vk.vkDestroyBuffer(device->handle, handle, NULL);
+        return VK_NULL_HANDLE;
+    }
+    return *alias = handle;
 }
 
 uint64_t spvgen_buffer_get_handle(const spvgen_buffer *buffer) {
@@ -228,6 +260,9 @@ static bool stage_piece(spvgen_buffer *buffer, uint64_t offset, const unsigned c
 static bool transfer(spvgen_buffer *buffer, uint64_t offset, const unsigned char *source,
                      unsigned char *target, size_t size, spvgen_error *error) {
     const Resource *resource = &buffer->resource;
+    if (source != NULL) {
+        resource->device->addresses_sent = resource->device->addresses_given;
+    }
     if (resource->allocation.mapped != NULL) {
         return spvk_wait_for_users(resource, error) &&
                (source != NULL ? spvk_copy_to_memory(resource, offset, source, size, error)
@@ -245,9 +280,16 @@ static bool transfer(spvgen_buffer *buffer, uint64_t offset, const unsigned char
 
 static bool check_host_access(const spvgen_buffer *buffer, uint64_t offset, uint64_t size,
                               bool writes, spvgen_error *error) {
-    return spvk_check_transfer(buffer, offset, size, writes, error) &&
-           (buffer->mapping.access == SPVGEN_ACCESS_NONE ||
-            FAIL(error, INVALID, "the buffer is mapped; unmap it first"));
+    if (!spvk_check_transfer(buffer, offset, size, writes, error)) {
+        return false;
+    }
+    const spvgen_device *device = buffer->resource.device;
+    bool mapped = buffer->mapping.access != SPVGEN_ACCESS_NONE;
+    for (const spvgen_buffer *other = device->mapped_buffers;
+         device->has_adopted_buffers && other != NULL; other = other->mapping.next) {
+        mapped |= other->handle == buffer->handle;
+    }
+    return !mapped || FAIL(error, INVALID, "the buffer is mapped; unmap it first");
 }
 
 bool spvgen_buffer_write(spvgen_buffer *buffer, uint64_t offset, const void *data, size_t size,
@@ -276,9 +318,11 @@ static bool begin_mapping(spvgen_buffer *buffer, Mapping *mapping, spvgen_error 
     if (resource->allocation.mapped != NULL) {
         return spvk_show_to_host(resource, mapping->offset, mapping->size, error);
     }
+    // The whole copy is written back, so it must start as the buffer's content even for a writer.
     mapping->copy = spvk_calloc(mapping->size, 1, error);
     return mapping->copy != NULL &&
-           (!reads || transfer(buffer, mapping->offset, NULL, mapping->copy, mapping->size, error));
+           spvk_check_transfer(buffer, mapping->offset, mapping->size, false, error) &&
+           transfer(buffer, mapping->offset, NULL, mapping->copy, mapping->size, error);
 }
 
 void *spvgen_buffer_map(spvgen_buffer *buffer, uint64_t offset, size_t size, spvgen_access access,
@@ -314,8 +358,10 @@ bool spvgen_buffer_unmap(spvgen_buffer *buffer, spvgen_error *error) {
     if (mapping->access == SPVGEN_ACCESS_NONE) {
         return FAIL(error, INVALID, "the buffer is not mapped");
     }
+    spvgen_device *device = buffer->resource.device;
+    device->addresses_sent = device->addresses_given;
     bool stored =
-        spvk_check_not_lost(buffer->resource.device, error) &&
+        spvk_check_not_lost(device, error) &&
         (mapping->access == SPVGEN_ACCESS_READ ||
          (mapping->copy != NULL
               ? transfer(buffer, mapping->offset, mapping->copy, NULL, mapping->size, error)

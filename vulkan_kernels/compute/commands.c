@@ -98,7 +98,7 @@ bool spvk_batch_close(spvgen_batch *batch, spvgen_error *error) {
         return false;
     }
     start_span(batch, our_writes, all_accesses);
-    batch->addresses_known = batch->device->addresses_given;
+    batch->device->addresses_sent = batch->device->addresses_given;
     VkResult result = batch->device->vk.vkEndCommandBuffer(batch->commands);
     batch->state = result == VK_SUCCESS ? BATCH_RECORDED : BATCH_BROKEN;
     return spvk_check(result, "end a command buffer", error);

@@ -199,7 +199,8 @@ static bool needs_barrier(const spvgen_batch *batch, const Pipeline *pipeline) {
 // Whether the group counts may have been written since the last barrier that covered reading them.
 static bool counts_are_pending(const spvgen_batch *batch, const Resource *counts) {
     return spvk_find_use(batch, counts)->written_in >= batch->indirect_span ||
-           (counts->has_address && batch->address_span >= batch->indirect_span);
+           ((counts->has_address || batch->device->has_adopted_buffers) &&
+            batch->address_span >= batch->indirect_span);
 }
 
 // Records the barrier that the dispatch needs, if any, and keeps alive all that it will name.

@@ -110,7 +110,9 @@ typedef struct Resource {
     spvgen_device *device;
     struct Resource *previous, *next;
     size_t references; // its owner's, and one for each batch that uses it
-    bool has_address;  // a shader may reach it without being given it
+    // What a batch knows it by: a buffer's VkBuffer, which several may share, or else its address.
+    uint64_t identity;
+    bool has_address; // a shader may reach it without being given it
     void (*destroy_handles)(struct Resource *resource);
     Allocation allocation;
 } Resource;
@@ -147,6 +149,7 @@ struct spvgen_buffer {
     VkDeviceSize size;
     VkBufferUsageFlags usage;
     bool adopted;
+    VkBuffer texel_aliases[2];       // see spvk_texel_alias
     const ImageFormat *texel_format; // NULL for the default
     uint64_t address_number; // its place among the buffers whose address was asked for, from 1
     Mapping mapping;
@@ -172,6 +175,9 @@ struct spvgen_sampler {
 spvgen_buffer *spvk_staging_buffer(spvgen_device *device, VkDeviceSize size, spvgen_error *error);
 bool spvk_check_transfer(const spvgen_buffer *buffer, uint64_t offset, uint64_t size, bool writes,
                          spvgen_error *error);
+// The same memory with one texel usage alone, for a view whose format lacks the other. The buffer
+// must not be an adopted one.
+VkBuffer spvk_texel_alias(spvgen_buffer *buffer, VkBufferUsageFlags usage, spvgen_error *error);
 const ImageFormat *spvk_image_format(spvgen_image_format format, spvgen_error *error); // or NULL
 VkFormatProperties spvk_format_properties(const spvgen_device *device, const ImageFormat *format);
 void spvk_samplers_destroy(spvgen_device *device);
@@ -212,6 +218,9 @@ typedef struct PipelineIndex {
 typedef struct ShaderName {
     char *text;
     bool was_used; // it has had a pipeline
+    // After a reload: what the program was written for, and the shader that is now held to it.
+    struct Interface *expected;
+    const spvgen_shader *successor;
 } ShaderName;
 
 typedef struct ShaderNames {
@@ -255,7 +264,6 @@ struct spvgen_batch {
     bool span_has_command;
     uint64_t indirect_span;    // the last that began with a barrier for indirect group counts
     uint64_t address_span;     // the last with a shader that follows addresses, or 0
-    uint64_t addresses_known;  // the device's `addresses_given` when the recording ended
     bool has_foreign_commands; // from spvgen_batch_record, which may touch anything
     Use *uses;                 // an open-addressed set
     size_t use_count, use_capacity;
@@ -281,12 +289,17 @@ bool spvk_wait_for_users(const Resource *resource, spvgen_error *error);
 spvgen_batch *spvk_scratch_open(spvgen_device *device, spvgen_error *error);
 bool spvk_scratch_run(spvgen_device *device, spvgen_error *error);
 
+static inline bool spvk_same_resource(const Resource *left, const Resource *right) {
+    return left->identity == right->identity && left->destroy_handles == right->destroy_handles;
+}
+
 // Where a resource is in a batch's set, or would go.
 static inline Use *spvk_find_use(const spvgen_batch *batch, const Resource *resource) {
-    size_t at = (size_t)(spvk_mix(0, (uintptr_t)resource) >> 32);
+    size_t at = (size_t)(spvk_mix(0, resource->identity) >> 32);
     for (;; at++) {
         Use *use = &batch->uses[at & (batch->use_capacity - 1)];
-        if (use->resource == resource || use->resource == NULL) {
+        if (use->resource == resource || use->resource == NULL ||
+            spvk_same_resource(use->resource, resource)) {
             return use;
         }
     }
@@ -305,6 +318,11 @@ static inline void spvk_note_use(spvgen_batch *batch, Resource *resource, bool w
         use->resource = resource;
         resource->references++;
         batch->use_count++;
+    } else if (use->resource != resource && resource->allocation.segment != NULL) {
+        // Of two buffers with one VkBuffer, hold the one that owns it.
+        spvk_resource_release(use->resource);
+        use->resource = resource;
+        resource->references++;
     }
     *(writes ? &use->written_in : &use->read_in) = batch->span;
 }
@@ -331,6 +349,8 @@ struct spvgen_device {
     spvgen_buffer *staging;
     spvgen_buffer *mapped_buffers;
     uint64_t addresses_given;
+    uint64_t addresses_sent; // those given before the host last sent data, which may hold them
+    bool has_adopted_buffers;
     spvgen_sampler samplers[2][SPVGEN_MIRRORED_REPEAT + 1];
 
     ShaderNames shader_names;

@@ -29,13 +29,14 @@ ShaderName *spvk_shader_name(spvgen_device *device, const char *name, spvgen_err
         return NULL;
     }
     memmove(items + low + 1, items + low, (names->count++ - low) * sizeof *items);
-    items[low] = (ShaderName){text, false};
+    items[low] = (ShaderName){.text = text};
     return &items[low];
 }
 
 void spvk_shader_names_destroy(spvgen_device *device) {
     for (size_t i = 0; i < device->shader_names.count; i++) {
         free(device->shader_names.items[i].text);
+        free(device->shader_names.items[i].expected);
     }
     free(device->shader_names.items);
 }

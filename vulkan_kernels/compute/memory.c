@@ -291,6 +291,7 @@ void *spvk_resource_create(spvgen_device *device, size_t size,
     *resource = (Resource){.device = device,
                            .next = device->resources,
                            .references = 1,
+                           .identity = (uintptr_t)resource,
                            .destroy_handles = destroy_handles};
     if (resource->next != NULL) {
         resource->next->previous = resource;

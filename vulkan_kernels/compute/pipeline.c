@@ -41,15 +41,29 @@ static bool set_constant(Values *values, spvgen_constant_value given, spvgen_err
     return true;
 }
 
-static bool set_workgroup_size(Pipeline *pipeline, Values *values, const uint32_t wanted[3],
+static bool set_workgroup_size(Pipeline *pipeline, Values *values, const spvgen_dispatch *dispatch,
                                spvgen_error *error) {
+    const uint32_t *wanted = dispatch->workgroup_size;
     const spvgen_info info = spvgen_shader_info(values->shader);
     uint32_t positions[3];
     for (int axis = 0; axis < 3; axis++) {
         positions[axis] = position_of(values, info.workgroup_spec_ids[axis]);
-        if (positions[axis] < values->count && wanted[axis] != 0) {
-            values->bits[positions[axis]] = wanted[axis];
+        if (positions[axis] == values->count || wanted[axis] == 0) {
+            continue;
         }
+        const spvgen_spec_constant declared =
+            spvgen_shader_spec_constant(values->shader, positions[axis]);
+        for (size_t i = 0; i < dispatch->constant_count; i++) {
+            const spvgen_constant_value given = dispatch->constants[i];
+            if (given.id == declared.id && given.bits != wanted[axis]) {
+                return FAIL(
+                    error, INVALID,
+                    "%s: constant %u (%s) is the workgroup's %c, and cannot be both %" PRIu64
+                    " and %u",
+                    pipeline->name, given.id, declared.name, "xyz"[axis], given.bits, wanted[axis]);
+            }
+        }
+        values->bits[positions[axis]] = wanted[axis];
     }
     for (int axis = 0; axis < 3; axis++) {
         uint32_t size = positions[axis] < values->count ? (uint32_t)values->bits[positions[axis]]
@@ -118,7 +132,8 @@ Pipeline *spvk_pipeline_plan(spvgen_device *device, const spvgen_dispatch *dispa
     Values values;
     bool valid =
         read_values(&values, shader, dispatch->constants, dispatch->constant_count, error) &&
-        set_workgroup_size(pipeline, &values, dispatch->workgroup_size, error) &&
+        spvk_check_interface(name, shader, error) &&
+        set_workgroup_size(pipeline, &values, dispatch, error) &&
         spvk_check_workgroup(device, shader, pipeline->workgroup_size, error) &&
         keep_changed_values(pipeline, &values, error);
     free(values.bits);

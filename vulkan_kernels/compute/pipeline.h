@@ -102,6 +102,14 @@ void spvk_index_destroy(spvgen_device *device);
 
 bool spvk_same_shader(const spvgen_shader *left, const spvgen_shader *right);
 
+// interface.c
+
+// Holds each shader of `replacement` to what its namesake in `old` takes from the program. A NULL
+// `replacement` releases those of `old`.
+void spvk_hand_over_interfaces(spvgen_device *device, const spvgen_registry *old,
+                               const spvgen_registry *replacement);
+bool spvk_check_interface(const ShaderName *name, const spvgen_shader *shader, spvgen_error *error);
+
 // prepare.c
 
 static inline bool spvk_check_request(const spvgen_dispatch *dispatch, spvgen_error *error) {

@@ -166,6 +166,13 @@ static bool is_in_registry(const Request *request, const void *context) {
            registry->shader_count * sizeof *registry->shaders;
 }
 
+static bool has_moved(const Request *request, const void *context) {
+    (void)context;
+    const Pipeline *pipeline = request->pipeline;
+    return !spvk_check_interface(spvk_shader_name(pipeline->resource.device, pipeline->name, NULL),
+                                 request->shader, NULL);
+}
+
 void spvk_index_remove_unbuilt(spvgen_device *device) {
     free_requests(take_requests(&device->pipeline_index, is_unbuilt, NULL));
 }
@@ -197,4 +204,8 @@ void spvgen_replace_registry(spvgen_device *device, const spvgen_registry *old,
         }
     }
     free_requests(taken);
+    spvk_hand_over_interfaces(device, old, replacement);
+    if (replacement != NULL) {
+        free_requests(take_requests(&device->pipeline_index, has_moved, NULL));
+    }
 }

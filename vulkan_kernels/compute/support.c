@@ -170,6 +170,24 @@ bool spvk_check_shader(const spvgen_device *device, const spvgen_shader *shader,
            check_subgroups(device, shader, &info, error);
 }
 
+// Offsets and strides are fixed when a shader is compiled, so a longer array can run into what
+// follows.
+static bool overlaps_itself(const SpirvType *type) {
+    if (type->stride != 0) {
+        return spvk_field_size(&(SpirvField){.type = type->element}) > type->stride;
+    }
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const SpirvField *field = &type->fields[i];
+        for (uint32_t j = 0; field->type->size_specialisable && j < type->field_count; j++) {
+            if (type->fields[j].offset > field->offset &&
+                type->fields[j].offset - field->offset < spvk_field_size(field)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static bool check_array_lengths(const spvgen_shader *shader, const SpirvModule *module,
                                 spvgen_error *error) {
     for (uint32_t id = 0; id < module->bound; id++) {
@@ -180,6 +198,19 @@ static bool check_array_lengths(const spvgen_shader *shader, const SpirvModule *
             return FAIL(error, INVALID,
                         "%s: its specialisation constants give an array the length %" PRId32,
                         shader->name, (int32_t)length.bits);
+        }
+        const SpirvType *declared = module_type(module, id);
+        bool outgrows_push_constants = type.opcode == SpvOpVariable &&
+                                       operand(type, 3) == SpvStorageClassPushConstant &&
+                                       module_variable_type(module, type)->size_specialisable &&
+                                       module_variable_type(module, type)->block_size >
+                                           spvgen_shader_info(shader).push_constant_size;
+        if (outgrows_push_constants ||
+            (declared->size_specialisable && overlaps_itself(declared))) {
+            return FAIL(error, INVALID,
+                        "%s: its specialisation constants make an array in a block overlap what "
+                        "follows it; give the constant its largest value as the default",
+                        shader->name);
         }
     }
     return true;

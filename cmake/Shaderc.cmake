@@ -1,7 +1,9 @@
 # spvgen_dep::shaderc: shaderc, and SPIRV-Tools with its optimiser, all from the installation that
 # holds the first shaderc.h in CMAKE_PREFIX_PATH, VULKAN_SDK and the system's directories.
-# Sets SPVGEN_SHADERC_PREFIX. The target defines SPVGEN_HAVE_GLSLANG_BUILD_INFO and
-# SPVGEN_VALIDATOR_KNOWS_MAINTENANCE_8 as numbers, and SPVGEN_SHADERC_VERSION as a string.
+# Sets SPVGEN_SHADERC_PREFIX, and SPVGEN_HAVE_GLSLANG if glslang's own interface is there too. The
+# target defines SPVGEN_HAVE_GLSLANG_BUILD_INFO and
+# SPVGEN_VALIDATOR_KNOWS_MAINTENANCE_8 as numbers, and SPVGEN_SHADERC_VERSION as a string,
+# and SPVGEN_HAS_<name> for each of the names that only newer headers have.
 #
 # No packaging has a CMake package for shaderc, and Debian's pkg-config files do not link.
 
@@ -46,9 +48,16 @@ function(spvgen_list_shaderc_libraries result)
     endforeach()
   else()
     spvgen_append_shaderc_library(libraries shaderc_shared shaderc)
+    if(libraries AND SPVGEN_HAVE_GLSLANG)
+      spvgen_append_shaderc_library(libraries SPIRV)
+      spvgen_append_shaderc_library(libraries glslang)
+    endif()
   endif()
   if(NOT libraries)
     spvgen_shaderc_error("${SPVGEN_SHADERC_PREFIX} has shaderc's headers but not its library.")
+  endif()
+  if(SPVGEN_HAVE_GLSLANG)
+    spvgen_append_shaderc_library(libraries glslang-default-resource-limits)
   endif()
   spvgen_append_shaderc_library(libraries SPIRV-Tools-opt)
   spvgen_append_shaderc_library(libraries SPIRV-Tools)
@@ -78,6 +87,24 @@ function(spvgen_read_shaderc_version result)
   set(${result} "${version}" PARENT_SCOPE)
 endfunction()
 
+function(spvgen_list_newer_names result)
+  set(text "")
+  foreach(header IN ITEMS shaderc/shaderc.h glslang/Public/ShaderLang.h
+      glslang/SPIRV/GlslangToSpv.h)
+    if(EXISTS "${SPVGEN_shaderc_INCLUDE_DIR}/${header}")
+      file(READ "${SPVGEN_shaderc_INCLUDE_DIR}/${header}" part)
+      string(APPEND text "${part}")
+    endif()
+  endforeach()
+  foreach(name IN ITEMS shaderc_limit_max_mesh_view_count_ext optimizePerformance
+      commandLineArguments setDiscardIsTerminate setBindingsPerResourceType EResCombinedSampler
+      EShMsgDisplayErrorColumn EShMsgRelaxSetBindingLimits)
+    string(FIND "${text}" ${name} at)
+    list(APPEND ${result} "SPVGEN_HAS_${name}=$<NOT:$<EQUAL:${at},-1>>")
+  endforeach()
+  set(${result} "${${result}}" PARENT_SCOPE)
+endfunction()
+
 function(spvgen_add_shaderc_target)
   set(include_dir "${SPVGEN_shaderc_INCLUDE_DIR}")
   if(NOT EXISTS "${include_dir}/spirv-tools/optimizer.hpp")
@@ -91,12 +118,13 @@ function(spvgen_add_shaderc_target)
   list(LENGTH newer_option has_newer_option)
   spvgen_list_shaderc_libraries(libraries)
   spvgen_read_shaderc_version(version)
+  spvgen_list_newer_names(newer_names)
 
   add_library(spvgen_dep::shaderc INTERFACE IMPORTED)
   target_include_directories(spvgen_dep::shaderc INTERFACE "${include_dir}")
   target_compile_definitions(spvgen_dep::shaderc INTERFACE
     SPVGEN_HAVE_GLSLANG_BUILD_INFO=${have_build_info} SPVGEN_SHADERC_VERSION="${version}"
-    SPVGEN_VALIDATOR_KNOWS_MAINTENANCE_8=${has_newer_option})
+    SPVGEN_VALIDATOR_KNOWS_MAINTENANCE_8=${has_newer_option} ${newer_names})
   target_link_libraries(spvgen_dep::shaderc INTERFACE ${libraries} Threads::Threads)
   list(GET libraries 0 first)
   message(STATUS "spvgen: using ${first}")
@@ -108,6 +136,14 @@ if(NOT SPVGEN_shaderc_INCLUDE_DIR)
   spvgen_shaderc_error("shaderc was not found.")
 endif()
 cmake_path(GET SPVGEN_shaderc_INCLUDE_DIR PARENT_PATH SPVGEN_SHADERC_PREFIX)
+set(glslang_limits "")
+spvgen_append_shaderc_library(glslang_limits glslang-default-resource-limits)
+set(SPVGEN_HAVE_GLSLANG OFF)
+if(glslang_limits AND EXISTS "${SPVGEN_shaderc_INCLUDE_DIR}/glslang/SPIRV/disassemble.h")
+  set(SPVGEN_HAVE_GLSLANG ON)
+else()
+  message(STATUS "spvgen: no headers of glslang beside shaderc's, so no -gV or 'spvgen glslang'")
+endif()
 spvgen_add_shaderc_target()
 
 # An installed spvgen goes on finding shared libraries that lie outside the system's directories.

@@ -300,6 +300,32 @@ static void parse_response_file(Invocation *invocation, const char *path) {
     }
 }
 
+// Gives the place of its last word. A file that it names is an input like a response file.
+static size_t read_compiler_option(Invocation *invocation, const char *const *words, size_t count,
+                                   size_t at) {
+    SourceStore store;
+    source_store_open(&store);
+    Arena *arena = &invocation->arena;
+    OptionReader reader = {.arena = arena,
+                           .words = words,
+                           .count = count,
+                           .store = &store,
+                           .at = at,
+                           .options = invocation->compiler_options};
+    if (!compiler_option_read(&reader)) {
+        report_unknown_flag(invocation, words[at]);
+    } else if (reader.fault) {
+        usage_error(invocation, "%s", reader.fault);
+    }
+    invocation->compiler_options = reader.options;
+    if (store.files.count > 0) {
+        VEC_PUSH(arena, &invocation->response_files,
+                 str_copy(arena, str_from(store.files.items[0]->path)));
+    }
+    source_store_close(&store);
+    return reader.at;
+}
+
 // Goes on after an error, so that a later --diagnostics or --color still shapes its report.
 static void parse_words(Invocation *invocation, const char *const *words, size_t count) {
     bool flags_ended = false;
@@ -322,6 +348,10 @@ static void parse_words(Invocation *invocation, const char *const *words, size_t
         const Flag *flag = flag_match(groups, word, &value);
         if (!flag) {
             report_unknown_flag(invocation, word);
+            continue;
+        }
+        if (flag->option.type == OPTION_COMPILER) {
+            i = read_compiler_option(invocation, words, count, i);
             continue;
         }
         // In "-o --compress" the value was forgotten; "-o=--compress" says otherwise.

@@ -102,8 +102,8 @@ const Command check_command = {
                    "shared memory past what Vulkan guarantees, and spv.cpp feature flags that miss "
                    "what the SPIR-V needs. 'spvgen help warnings' has their names.",
     .operand_kind = ARGUMENT_DIRECTORY,
-    .groups =
-        GROUPS(&check_flags, &source_flags, &selection_flags, &compiler_flags, &diagnostic_flags),
+    .groups = GROUPS(&check_flags, &source_flags, &selection_flags, &compiler_option_flags,
+                     &compiler_flags, &diagnostic_flags),
     .examples = EXAMPLES({"check shaders", "before a commit"},
                          {"check shaders -Werror -Wno-executorch-flags",
                           "in CI, for a project that has no spv.cpp"}),

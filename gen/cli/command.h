@@ -4,6 +4,7 @@
 #define SPVGEN_CLI_COMMAND_H
 
 #include "check/warnings.h"
+#include "variants/compiler_options.h"
 
 typedef enum ExitStatus {
     EXIT_STATUS_OK,
@@ -35,6 +36,7 @@ typedef enum OptionType {
     OPTION_DEFINES,
     OPTION_UNSIGNED, // or an enum
     OPTION_UINT64,
+    OPTION_COMPILER, // a row of variants/compiler_options.h, which reads it
 } OptionType;
 
 // The field of Options that a flag fills. See OPTION() in flags.h.
@@ -101,7 +103,8 @@ struct Invocation {
     StringList operands;
     StringList response_files;
     VEC(Argument) arguments; // in the order given
-    WarningPolicy warnings;  // from the -W flags among them
+    CompilerOptions compiler_options;
+    WarningPolicy warnings; // from the -W flags among them
     Arena arena;
     Diags diags; // printed when the command returns
 };

@@ -217,7 +217,7 @@ const Command diff_command = {
                    "diff of two variants, or of one variant and its headers in two trees.",
     .operand_kind = ARGUMENT_FILE,
     .groups = GROUPS(&diff_flags, &source_flags, &selection_flags, &optimization_flags,
-                     &compiler_flags, &diagnostic_flags),
+                     &compiler_option_flags, &compiler_flags, &diagnostic_flags),
     .examples = EXAMPLES({"diff shaders --git main... --markdown",
                           "what this branch does to the shaders, for its pull request"},
                          {"diff out/shaders.json shaders --exit-code",

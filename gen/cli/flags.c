@@ -123,6 +123,22 @@ static const Flag flag_debug_info = {
     .help = "keep names and source in the SPIR-V",
     .option = OPTION(compile.debug_info),
 };
+
+// How --help shows each kind of value.
+#define SHOWN_NONE .kind = ARGUMENT_NONE
+#define SHOWN_VERSION .kind = ARGUMENT_TEXT, .value_name = "VERSION"
+#define SHOWN_PROFILE SHOWN_VERSION
+#define SHOWN_BASE .kind = ARGUMENT_TEXT, .value_name = "[STAGE] N"
+#define SHOWN_LIMITS .kind = ARGUMENT_TEXT, .value_name = "LIMITS"
+#define SHOWN_FILE .kind = ARGUMENT_FILE, .value_name = "FILE"
+#define SHOWN_NUMBER .kind = ARGUMENT_TEXT, .value_name = "N"
+#define SHOWN_FLAG .kind = ARGUMENT_TEXT, .value_name = "FLAG"
+#define AS_FLAG(id, value, spelling, is_in_glslc, glslang_names, meaning) \
+    &(const Flag){                                                        \
+        .name = (spelling), SHOWN_##value, .help = (meaning), .option.type = OPTION_COMPILER},
+const FlagGroup compiler_option_flags = {"Compiler options, which a rule's 'options' takes too",
+                                         (const Flag *const[]){COMPILER_FLAGS(AS_FLAG) NULL}};
+
 const FlagGroup optimization_flags = {
     "Optimisation",
     FLAGS(&flag_optimize_none, &flag_optimize_speed, &flag_optimize_size, &flag_debug_info)};

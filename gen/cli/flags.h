@@ -21,22 +21,23 @@
 // clang-format on
 // NOLINTEND(bugprone-macro-parentheses)
 
-extern const FlagGroup source_flags;       // -D, --replace-u16vecn, --auto-use-mediump
-extern const FlagGroup selection_flags;    // --only, --keep, --optional
-extern const FlagGroup optimization_flags; // -O0, -O, -Os, -g
-extern const FlagGroup compiler_flags;     // -I, -j, glslc and the cache
-extern const FlagGroup worker_flags;       // those of them that say only how the work is done
-extern const FlagGroup registry_flags;     // -o and the shape of what is written there
-extern const FlagGroup build_system_flags; // --depfile, --stamp, --force, --trace
-extern const FlagGroup report_flags;       // --explain, --stats, --quiet
-extern const FlagGroup diagnostic_flags;   // every command that reads shaders has these
-extern const FlagGroup help_flags;         // for the commands that do not
-extern const FlagGroup python_extra_flags; // ours, beside the Python generator's
+extern const FlagGroup source_flags;          // -D, --replace-u16vecn, --auto-use-mediump
+extern const FlagGroup selection_flags;       // --only, --keep, --optional
+extern const FlagGroup optimization_flags;    // -O0, -O, -Os, -g
+extern const FlagGroup compiler_option_flags; // --target-spv, -std, -f...
+extern const FlagGroup compiler_flags;        // -I, -j, glslc and the cache
+extern const FlagGroup worker_flags;          // those of them that say only how the work is done
+extern const FlagGroup registry_flags;        // -o and the shape of what is written there
+extern const FlagGroup build_system_flags;    // --depfile, --stamp, --force, --trace
+extern const FlagGroup report_flags;          // --explain, --stats, --quiet
+extern const FlagGroup diagnostic_flags;      // every command that reads shaders has these
+extern const FlagGroup help_flags;            // for the commands that do not
+extern const FlagGroup python_extra_flags;    // ours, beside the Python generator's
 
 // All that `build` takes.
-#define BUILD_GROUPS                                                                        \
-    &registry_flags, &source_flags, &selection_flags, &optimization_flags, &compiler_flags, \
-        &build_system_flags, &report_flags, &diagnostic_flags
+#define BUILD_GROUPS                                                                               \
+    &registry_flags, &source_flags, &selection_flags, &optimization_flags, &compiler_option_flags, \
+        &compiler_flags, &build_system_flags, &report_flags, &diagnostic_flags
 
 extern const Flag flag_cache;
 extern const Flag flag_color;

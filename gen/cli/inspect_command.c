@@ -392,8 +392,8 @@ const Command inspect_command = {
     .description = "Compiles one variant and shows its parameters with where each was set, its "
                    "bindings and constants, what it needs from a device, and its size.",
     .operand_kind = ARGUMENT_DIRECTORY,
-    .groups = GROUPS(&inspect_flags, &source_flags, &optimization_flags, &compiler_flags,
-                     &diagnostic_flags),
+    .groups = GROUPS(&inspect_flags, &source_flags, &optimization_flags, &compiler_option_flags,
+                     &compiler_flags, &diagnostic_flags),
     .examples = EXAMPLES(
         {"inspect shaders --variant add_float", "what to bind, and what it needs"},
         {"inspect shaders --variant add_float --spirv -O0", "its disassembly, with names"}),

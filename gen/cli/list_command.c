@@ -238,7 +238,7 @@ const Command list_command = {
                    "Nothing is compiled without --sizes.",
     .operand_kind = ARGUMENT_DIRECTORY,
     .groups = GROUPS(&list_flags, &source_flags, &selection_flags, &optimization_flags,
-                     &compiler_flags, &diagnostic_flags),
+                     &compiler_option_flags, &compiler_flags, &diagnostic_flags),
     .examples = EXAMPLES({"list shaders --only float", "the shaders with 'float' in their names"},
                          {"list shaders --sizes --cache out/.cache",
                           "the largest templates first, reusing a build's work"}),

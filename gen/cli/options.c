@@ -52,6 +52,7 @@ static void fill_option(Arena *arena, Options *options, const Argument *argument
     unsigned number = flag->stands_for + (unsigned)argument->number;
     switch (flag->option.type) {
     case OPTION_NONE:
+    case OPTION_COMPILER:
         break;
     case OPTION_SWITCH:
         *(bool *)field = true;
@@ -74,6 +75,29 @@ static void fill_option(Arena *arena, Options *options, const Argument *argument
     }
 }
 
+// With its last /: --base, or the directory that holds all the absolute operands, or this one.
+static const char *debug_root(Arena *arena, const SourceOptions *source) {
+    char *root = NULL;
+    for (size_t i = 0; !source->base && i < source->directories.count; i++) {
+        const char *operand = source->directories.items[i];
+        if (!path_is_absolute(operand)) {
+            continue;
+        }
+        OsFileInfo info;
+        bool is_directory = os_file_info(operand, &info) && info.kind == OS_DIRECTORY;
+        char *directory = path_join(
+            arena, path_tidy(arena, is_directory ? operand : path_directory(arena, operand)), "");
+        root = root ? root : directory;
+        size_t shared = 0;
+        for (size_t at = 0; root[at] && root[at] == directory[at]; at++) {
+            shared = root[at] == '/' ? at + 1 : shared;
+        }
+        root[shared] = '\0';
+    }
+    const char *whole = root ? NULL : os_absolute_path(arena, source->base ? source->base : ".");
+    return whole ? path_join(arena, path_tidy(arena, whole), "") : root;
+}
+
 Options options_from_arguments(Invocation *invocation) {
     Options options = {.source.directories = invocation->operands,
                        .source.response_files = invocation->response_files,
@@ -81,6 +105,9 @@ Options options_from_arguments(Invocation *invocation) {
     for (size_t i = 0; i < invocation->arguments.count; i++) {
         fill_option(&invocation->arena, &options, &invocation->arguments.items[i]);
     }
+    options.compile.flags = invocation->compiler_options;
+    options.variants.has_standard = compiler_option_last(options.compile.flags, CO_STANDARD);
+    options.compile.debug_root = debug_root(&invocation->arena, &options.source);
     if (options.emit.outputs == 0) {
         options.emit.outputs = OUTPUT_C;
     }

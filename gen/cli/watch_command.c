@@ -192,7 +192,7 @@ const Command watch_command = {
                    "and the last good output stays. Ctrl-C stops it.",
     .operand_kind = ARGUMENT_DIRECTORY,
     .groups = GROUPS(&registry_flags, &source_flags, &selection_flags, &optimization_flags,
-                     &compiler_flags, &report_flags, &diagnostic_flags),
+                     &compiler_option_flags, &compiler_flags, &report_flags, &diagnostic_flags),
     .examples = EXAMPLES({"watch shaders -o out", "keep the registry current while you edit"},
                          {"watch shaders -o out --only '^add_' --explain",
                           "just the shaders at hand, and why each is rebuilt"}),

@@ -1,10 +1,15 @@
-spvgen_add_folder(spvgen_gen . EXCEPT compiler_absent.c compiler_shaderc.c)
+spvgen_add_folder(spvgen_gen . EXCEPT compiler_absent.c compiler_shaderc.c glslang_absent.c)
 
 if(SPVGEN_WITH_SHADERC)
   target_sources(spvgen_gen PRIVATE compiler_shaderc.c optimiser.cpp)
   target_link_libraries(spvgen_gen PRIVATE spvgen_dep::shaderc)
 else()
   target_sources(spvgen_gen PRIVATE compiler_absent.c)
+endif()
+if(SPVGEN_WITH_SHADERC AND SPVGEN_HAVE_GLSLANG)
+  target_sources(spvgen_gen PRIVATE glslang.cpp)
+else()
+  target_sources(spvgen_gen PRIVATE glslang_absent.c)
 endif()
 
 # Memory from a region must never reach a `delete` that is not ours. That holds on Linux, where ours

@@ -12,13 +12,13 @@
 static void start_log(const Toolchain *toolchain, CompileJob *job, CompileWorker worker) {
     const char *directory =
         job->settings.debug_info && toolchain->debug_directory ? toolchain->debug_directory : "";
-    const char *name = job->file->generated_name
-                           ? path_join(worker.lasting, directory, job->file->generated_name)
-                           : path_file_name(job->file->path);
+    const char *root = job->settings.debug_root ? job->settings.debug_root : "";
     job->includes = (IncludeLog){.search = toolchain->includes,
                                  .arena = worker.lasting,
                                  .scratch = worker.scratch,
-                                 .generated_prefix = directory};
+                                 .generated_prefix = directory,
+                                 .path_root = job->settings.debug_info ? root : NULL};
+    const char *name = include_log_name(&job->includes, job->file, "");
     include_log_start(&job->includes, job->file, job->settings.debug_info ? name : "spvgen-shader");
 }
 
@@ -137,6 +137,12 @@ CompileState compile_finish(Toolchain *toolchain, CompileJob *job, const StepRes
     Str refusal = second_step->optimiser_refusal;
     Str reason;
     if (str_next_line(&refusal, &reason)) {
+        if (settings_have(&job->settings, CO_PASS)) { // which may be meant to change the result
+            diag_error(job->diags, FILE_LOC(job->file->path),
+                       "the optimiser refused this shader, so --pass cannot be done: %.*s",
+                       STR_ARG(reason));
+            return COMPILE_FAILED;
+        }
         diag_warning(job->diags, "unoptimised", FILE_LOC(job->file->path),
                      "the optimiser refused this shader, so it ships unoptimised: %.*s",
                      STR_ARG(reason));
@@ -239,7 +245,9 @@ static bool load_second_step(Step step, CompileJob *job, StepResult *second_step
 
 static CompileState await_optimiser(CompileJob *job, CompileWorker worker) {
     Spirv numbered = image_formats_numbered(worker.scratch, job->result.unoptimised);
-    job->family_key = entry_optimiser_input(&job->settings, numbered, worker.scratch);
+    job->family_key = settings_have(&job->settings, CO_PASS) // any pass may read the formats
+                          ? job->optimiser_key
+                          : entry_optimiser_input(&job->settings, numbered, worker.scratch);
     // They may be shared with the optimiser's result, long after `scratch` is reset.
     job->result.messages.ptr = str_copy(worker.lasting, job->result.messages);
     return COMPILE_NEEDS_OPTIMISER;

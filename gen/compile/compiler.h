@@ -15,6 +15,10 @@ typedef struct CompileSettings {
     bool debug_info;
     bool warnings_as_errors;
     Defines macros;
+    Dialect dialect;
+    CompilerOptions options; // those that have no field here
+    // Debug information names a file that has an absolute path by its path from here, if it is set.
+    const char *debug_root;
 } CompileSettings;
 
 // The outcome of a step. The front end fills `unoptimised`, the optimiser `shipped`, and an
@@ -32,6 +36,8 @@ bool compiler_is_built_in(void);
 void compiler_describe(Buf *out); // a line for each part, for --version
 void compiler_start(void);        // call it before any thread compiles
 bool compiler_knows_target(unsigned vulkan_minor);
+// Why the built-in compiler cannot take the option, or NULL.
+const char *compiler_refuse_option(Arena *arena, const CompilerOption *option, Dialect dialect);
 
 // shaderc's releases, as numbers that rise: 202603 is 2026.3, and 0 is unknown.
 unsigned compiler_release(void);
@@ -41,7 +47,7 @@ const char *compiler_release_text(Arena *arena, unsigned release);
 // Compiles the first file of `includes`, without optimising, and logs what it includes.
 bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
                         Spirv *module, Buf *messages);
-// As `glslc -E`, which takes every shader for a vertex shader.
+// As -E of the dialect's tool. glslc takes every shader for a vertex shader.
 bool compiler_preprocess(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
                          Str *text, Buf *messages);
 // The two steps together give the bytes of `glslc -O` or `-Os`.

@@ -26,6 +26,11 @@ bool compiler_knows_target(unsigned vulkan_minor) {
     return false;
 }
 
+const char *compiler_refuse_option(Arena *arena, const CompilerOption *option, Dialect dialect) {
+    (void)arena, (void)option, (void)dialect;
+    return NULL; // glslc will say
+}
+
 bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
                         Spirv *module, Buf *messages) {
     (void)settings, (void)includes, (void)arena, (void)module;

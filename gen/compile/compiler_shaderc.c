@@ -1,8 +1,10 @@
 // compiler.h over shaderc and SPIRV-Tools.
 #include "compile/compiler.h"
 
+#include "compile/glslang.h"
 #include "compile/optimiser.h"
 #include "compile/settings.h"
+#include "source/source.h"
 
 #include <shaderc/shaderc.h>
 #include <stdio.h>
@@ -29,15 +31,36 @@ unsigned compiler_release(void) {
     return compiler_release_in(STR(SPVGEN_SHADERC_VERSION));
 }
 
-static bool find_target(unsigned vulkan_minor, spv_target_env *target) {
-    char name[24];
-    (void)snprintf(name, sizeof name, "vulkan1.%u", vulkan_minor);
-    return spvParseTargetEnv(name, target);
+static bool find_target(const CompileSettings *settings, spv_target_env *target) {
+    return spvParseTargetEnv(settings_environment(settings), target);
 }
 
 bool compiler_knows_target(unsigned vulkan_minor) {
     spv_target_env target;
-    return find_target(vulkan_minor, &target);
+    return find_target(&(CompileSettings){.vulkan_minor = vulkan_minor}, &target);
+}
+
+const char *compiler_refuse_option(Arena *arena, const CompilerOption *option, Dialect dialect) {
+    enum { NEWEST_OLD_LIMIT = shaderc_limit_max_samples };
+    const char *name = compiler_option_name(arena, option->id, dialect);
+    bool needs_glslang = dialect == DIALECT_GLSLANG || option->id == CO_DEBUG_VARIABLES ||
+                         option->id == CO_DEBUG_SOURCE;
+    if (option->id == CO_PASS && !optimiser_has_pass(option->text)) {
+        return str_format(arena, "--pass: the built-in optimiser has no pass '%s'; it is %s",
+                          option->text, spvSoftwareVersionDetailsString());
+    }
+    if (option->id == CO_LIMIT && option->set > NEWEST_OLD_LIMIT &&
+        !SPVGEN_HAS_shaderc_limit_max_mesh_view_count_ext) {
+        name = str_format(arena, "the limit %s", option->text);
+    } else if (!needs_glslang || glslang_supports(option->id)) {
+        return NULL;
+    } else if (glslang_version() == 0) {
+        return str_format(arena, "%s needs a spvgen that was built with glslang's headers", name);
+    }
+    return str_format(arena,
+                      "the built-in compiler is too old for %s; build spvgen against the Vulkan "
+                      "SDK's or conda-forge's shaderc",
+                      name);
 }
 
 static shaderc_compiler_t shared_compiler;
@@ -68,25 +91,6 @@ static void leave_to_the_arena(void *context, shaderc_include_result *result) {
     (void)context, (void)result;
 }
 
-static shaderc_compile_options_t make_options(const CompileSettings *settings, IncludeLog *log) {
-    shaderc_compile_options_t options = shaderc_compile_options_initialize();
-    shaderc_compile_options_set_target_env(options, shaderc_target_env_vulkan,
-                                           1U << 22 | settings->vulkan_minor << 12);
-    shaderc_compile_options_set_include_callbacks(options, serve_include, leave_to_the_arena, log);
-    if (settings->warnings_as_errors) {
-        shaderc_compile_options_set_warnings_as_errors(options);
-    }
-    if (settings->debug_info) {
-        shaderc_compile_options_set_generate_debug_info(options);
-    }
-    for (size_t i = 0; i < settings->macros.count; i++) {
-        const Define *macro = &settings->macros.items[i];
-        shaderc_compile_options_add_macro_definition(options, macro->name.ptr, macro->name.len,
-                                                     macro->value.ptr, macro->value.len);
-    }
-    return options;
-}
-
 static shaderc_shader_kind kind_of(spvgen_stage stage, bool obeys_pragma) {
 #define KINDS(name) \
     { shaderc_glsl_##name##_shader, shaderc_glsl_default_##name##_shader }
@@ -111,21 +115,93 @@ static shaderc_shader_kind kind_of(spvgen_stage stage, bool obeys_pragma) {
     return kinds[stage][obeys_pragma];
 }
 
+static void set_base(shaderc_compile_options_t options, const CompilerOption *option) {
+    static const shaderc_uniform_kind kinds[] = {
+        [CO_SAMPLER_BASE] = shaderc_uniform_kind_sampler,
+        [CO_TEXTURE_BASE] = shaderc_uniform_kind_texture,
+        [CO_IMAGE_BASE] = shaderc_uniform_kind_image,
+        [CO_UBO_BASE] = shaderc_uniform_kind_buffer,
+        [CO_CBUFFER_BASE] = shaderc_uniform_kind_buffer,
+        [CO_SSBO_BASE] = shaderc_uniform_kind_storage_buffer,
+        [CO_UAV_BASE] = shaderc_uniform_kind_unordered_access_view,
+    };
+    if (option->stage == SPVGEN_STAGE_COUNT) {
+        shaderc_compile_options_set_binding_base(options, kinds[option->id],
+                                                 (uint32_t)option->number);
+    } else {
+        shaderc_compile_options_set_binding_base_for_stage(
+            options, kind_of(option->stage, false), kinds[option->id], (uint32_t)option->number);
+    }
+}
+
+static void set_option(shaderc_compile_options_t options, const CompilerOption *option) {
+    static void (*const switches[CO_COUNT])(shaderc_compile_options_t, bool) = {
+        [CO_AUTO_BINDINGS] = shaderc_compile_options_set_auto_bind_uniforms,
+        [CO_AUTO_LOCATIONS] = shaderc_compile_options_set_auto_map_locations,
+        [CO_AUTO_SAMPLERS] = shaderc_compile_options_set_auto_combined_image_sampler,
+        [CO_INVERT_Y] = shaderc_compile_options_set_invert_y,
+        [CO_NAN_CLAMP] = shaderc_compile_options_set_nan_clamp,
+        [CO_HLSL_OFFSETS] = shaderc_compile_options_set_hlsl_offsets,
+    };
+    int version;
+    shaderc_profile profile;
+    char standard[32];
+    if (switches[option->id]) {
+        switches[option->id](options, true);
+    } else if (option->id >= CO_SAMPLER_BASE && option->id <= CO_UAV_BASE) {
+        set_base(options, option);
+    } else if (option->id == CO_TARGET_SPIRV) {
+        shaderc_compile_options_set_target_spirv(
+            options, (shaderc_spirv_version)(shaderc_spirv_version_1_0 | option->number << 8));
+    } else if (option->id == CO_LIMIT) {
+        shaderc_compile_options_set_limit(options, (shaderc_limit)option->set, (int)option->number);
+    } else if (option->id == CO_NO_WARNINGS) {
+        shaderc_compile_options_set_suppress_warnings(options);
+    } else if (option->id == CO_STANDARD &&
+               snprintf(standard, sizeof standard, "%d%s", (int)option->number, option->text) > 0 &&
+               shaderc_parse_version_profile(standard, &version, &profile)) {
+        shaderc_compile_options_set_forced_version_profile(options, version, profile);
+    }
+}
+
+static shaderc_compile_options_t make_options(const CompileSettings *settings, IncludeLog *log) {
+    shaderc_compile_options_t options = shaderc_compile_options_initialize();
+    shaderc_compile_options_set_target_env(options, shaderc_target_env_vulkan,
+                                           1U << 22 | settings->vulkan_minor << 12);
+    shaderc_compile_options_set_include_callbacks(options, serve_include, leave_to_the_arena, log);
+    if (settings->warnings_as_errors) {
+        shaderc_compile_options_set_warnings_as_errors(options);
+    }
+    if (settings->debug_info) {
+        shaderc_compile_options_set_generate_debug_info(options);
+    }
+    for (size_t i = 0; i < settings->macros.count; i++) {
+        const Define *macro = &settings->macros.items[i];
+        shaderc_compile_options_add_macro_definition(options, macro->name.ptr, macro->name.len,
+                                                     macro->value.ptr, macro->value.len);
+    }
+    for (size_t i = 0; i < settings->options.count; i++) {
+        set_option(options, &settings->options.items[i]);
+    }
+    return options;
+}
+
 static shaderc_compilation_result_t compile(const CompileSettings *settings, IncludeLog *includes,
                                             bool obeys_pragma) {
     const Inclusion shader = includes->list.items[0];
     shaderc_compile_options_t options = make_options(settings, includes);
+    const CompilerOption *entry = compiler_option_last(settings->options, CO_ENTRY_POINT);
     includes->requests = 0;
     shaderc_compilation_result_t result = shaderc_compile_into_spv(
         shared_compiler, shader.file->text.ptr, shader.file->text.len,
-        kind_of(settings->stage, obeys_pragma), shader.name, "main", options);
+        kind_of(settings->stage, obeys_pragma), shader.name, entry ? entry->text : "main", options);
     shaderc_compile_options_release(options);
     return result;
 }
 
 // To look for #pragma shader_stage, shaderc preprocesses the shader an extra time, so it is asked
 // to only where the words occur. In a header, they are seen only after a first try.
-bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
+static bool run_shaderc(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
                         Spirv *module, Buf *messages) {
     bool obeys_pragma = !settings->stage_is_forced && settings_may_have_stage_pragma(includes);
     shaderc_compilation_result_t result = compile(settings, includes, obeys_pragma);
@@ -153,8 +229,101 @@ bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, A
     return compiled;
 }
 
+typedef struct GlslangCall {
+    IncludeLog *log;
+    size_t open_files[INCLUDE_DEPTH_LIMIT + 2]; // by depth, as indexes in the log
+    Arena *arena;
+    Str *result;
+    Buf *messages;
+} GlslangCall;
+
+static GlslangText serve_glslang(void *context, const char *requested, bool quoted, size_t depth) {
+    GlslangCall *call = context;
+    IncludeLog *log = call->log;
+    size_t index = include_log_resolve(log, call->open_files[depth - 1], requested, quoted);
+    const char *refusal = include_log_admit(log, index, depth);
+    const Inclusion *inclusion = &log->list.items[index];
+    if (refusal) {
+        return (GlslangText){inclusion->file ? "" : NULL, refusal, strlen(refusal)};
+    }
+    call->open_files[depth] = include_log_find(log, str_from(inclusion->name));
+    return (GlslangText){include_log_name(log, inclusion->file, inclusion->name),
+                         inclusion->file->text.ptr, inclusion->file->text.len};
+}
+
+static void receive_log(void *context, const char *bytes, size_t size) {
+    buf_add_bytes(((GlslangCall *)context)->messages, bytes, size);
+}
+
+static void receive_result(void *context, const char *bytes, size_t size) {
+    const GlslangCall *call = context;
+    *call->result = (Str){memcpy(arena_alloc(call->arena, size + 1), bytes, size), size};
+}
+
+static bool run_glslang(const CompileSettings *settings, bool only_preprocess, GlslangCall call) {
+    const Inclusion shader = call.log->list.items[0];
+    bool as_glslc = settings->dialect != DIALECT_GLSLANG;
+    Buf preamble = {0};
+    for (size_t i = 0; i < settings->macros.count; i++) {
+        const Define *macro = &settings->macros.items[i];
+        buf_printf(&preamble, "#define %.*s %.*s\n", STR_ARG(macro->name), STR_ARG(macro->value));
+    }
+    buf_add_text(&preamble, as_glslc ? "#extension GL_GOOGLE_include_directive : enable\n" : "");
+    call.log->requests = 0;
+    return glslang_run(
+        &(GlslangRun){.source = {shader.name, shader.file->text.ptr, shader.file->text.len},
+                      .stage = settings->stage,
+                      .vulkan_minor = settings->vulkan_minor,
+                      .options = settings->options,
+                      .preamble = buf_finish(&preamble, call.arena).ptr,
+                      .as_glslc = as_glslc,
+                      .only_preprocess = only_preprocess,
+                      .include = serve_glslang,
+                      .on_log = receive_log,
+                      .on_result = receive_result,
+                      .context = &call});
+}
+
+// shaderc has no call for -gV. It still goes first, so that the stage, the messages and what is
+// refused do not depend on that option.
+bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
+                        Spirv *module, Buf *messages) {
+    CompileSettings own = *settings;
+    Buf repeated = {0};
+    Str bytes = {0};
+    if (settings->dialect != DIALECT_GLSLANG) {
+        bool compiled = run_shaderc(settings, includes, arena, module, messages);
+        if (!compiled || !(settings_have(settings, CO_DEBUG_VARIABLES) ||
+                           settings_have(settings, CO_DEBUG_SOURCE))) {
+            return compiled;
+        }
+        Str text;
+        if (!settings->stage_is_forced && settings_may_have_stage_pragma(includes) &&
+            compiler_preprocess(settings, includes, arena, &text, &repeated) &&
+            source_pragma_stage(text) < SPVGEN_STAGE_COUNT) {
+            own.stage = source_pragma_stage(text);
+        }
+    }
+    bool compiled =
+        own.stage < SPVGEN_STAGE_COUNT &&
+        run_glslang(&own, false,
+                    (GlslangCall){
+                        .log = includes, .arena = arena, .result = &bytes, .messages = &repeated});
+    if (!compiled || settings->dialect == DIALECT_GLSLANG) {
+        buf_add(messages, buf_str(&repeated));
+    }
+    buf_free(&repeated);
+    *module = (Spirv){(const uint32_t *)(const void *)bytes.ptr, bytes.len / 4};
+    return compiled;
+}
+
 bool compiler_preprocess(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
                          Str *text, Buf *messages) {
+    if (settings->dialect == DIALECT_GLSLANG) {
+        return run_glslang(
+            settings, true,
+            (GlslangCall){.log = includes, .arena = arena, .result = text, .messages = messages});
+    }
     const Inclusion shader = includes->list.items[0];
     shaderc_compile_options_t options = make_options(settings, includes);
     includes->requests = 0;
@@ -189,20 +358,37 @@ static void receive_module(void *context, const uint32_t *words, size_t count) {
 
 bool compiler_optimise(const CompileSettings *settings, Spirv input, Arena *arena, Spirv *output,
                        Buf *messages) {
-    OptimiserRun run = {.for_size = settings->optimization == OPTIMIZE_SIZE,
-                        .keep_debug_info = settings->debug_info,
+    StringList passes = {0};
+    for (size_t i = 0; i < settings->options.count; i++) {
+        if (settings->options.items[i].id == CO_PASS) {
+            VEC_PUSH(arena, &passes, settings->options.items[i].text);
+        }
+    }
+    const CompilerOption *bound = compiler_option_last(settings->options, CO_MAX_ID_BOUND);
+    // Given both levels, glslangValidator runs both.
+    bool has_level = settings->optimization != OPTIMIZE_PASSES;
+    OptimiserRun run = {.strips_debug_info = settings_strip_names(settings),
+                        .for_speed = settings->optimization == OPTIMIZE_SPEED ||
+                                     (has_level && settings_have(settings, CO_FOR_SPEED)),
+                        .for_size = settings->optimization == OPTIMIZE_SIZE ||
+                                    (has_level && settings_have(settings, CO_FOR_SIZE)),
+                        .as_old_glslang =
+                            settings->dialect == DIALECT_GLSLANG && !glslang_supports(CO_FOR_SPEED),
+                        .passes = passes.items,
+                        .pass_count = passes.count,
+                        .preserves_bindings = settings_have(settings, CO_PRESERVE_BINDINGS),
+                        .max_id_bound = bound ? (uint32_t)bound->number : 0,
                         .words = input.words,
                         .word_count = input.count,
                         .on_message = receive_message,
                         .on_result = receive_module,
                         .context = &(Receiver){arena, output, messages}};
-    return find_target(settings->vulkan_minor, &run.target) && optimiser_run(&run);
+    return find_target(settings, &run.target) && optimiser_run(&run);
 }
 
 bool compiler_optimiser_accepts(const CompileSettings *settings, Spirv input) {
     spv_target_env target;
-    return find_target(settings->vulkan_minor, &target) &&
-           optimiser_accepts(target, input.words, input.count);
+    return find_target(settings, &target) && optimiser_accepts(target, input.words, input.count);
 }
 
 static bool finish(spv_context context, spv_result_t result, spv_diagnostic diagnostic,
@@ -239,7 +425,7 @@ static bool validate(spv_target_env target, Spirv module, Buf *messages) {
 // Collecting the names that a message uses is a good part of the work, so it waits for a failure.
 bool compiler_validate(const CompileSettings *settings, Spirv module, Buf *messages) {
     spv_target_env target;
-    if (!find_target(settings->vulkan_minor, &target)) {
+    if (!find_target(settings, &target)) {
         buf_printf(messages, "the built-in validator does not know Vulkan 1.%u",
                    settings->vulkan_minor);
         return false;

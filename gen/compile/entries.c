@@ -1,5 +1,6 @@
 #include "compile/entries.h"
 
+#include "compile/settings.h"
 #include "spirv/instruction.h"
 
 #include <string.h>
@@ -125,10 +126,12 @@ Hash entry_optimiser_input(const CompileSettings *settings, Spirv module, Arena 
     hash_add_int(&hash, settings->vulkan_minor);
     hash_add_int(&hash, settings->optimization);
     hash_add_int(&hash, settings->debug_info);
+    hash_add_int(&hash, settings->dialect == DIALECT_GLSLANG);
+    hash_add_compiler_options(&hash, settings->options);
     uint32_t *kept = arena_alloc_uninitialised(scratch, module.count * sizeof *kept);
     size_t kept_count = 0;
     size_t at = 0;
-    if (!settings->debug_info && module.count >= SPIRV_HEADER_WORDS) {
+    if (settings_strip_names(settings) && module.count >= SPIRV_HEADER_WORDS) {
         kept_count = at = SPIRV_HEADER_WORDS;
         memcpy(kept, module.words, kept_count * sizeof *kept);
         Instruction next;

@@ -226,8 +226,37 @@ static StringList make_arguments(const Invocation *call, Optimization optimizati
             call->arena, &arguments,
             str_format(call->arena, "-D%.*s=%.*s", STR_ARG(macro->name), STR_ARG(macro->value)));
     }
+    for (size_t i = 0; i < settings->options.count; i++) {
+        (void)compiler_option_spell(call->arena, &settings->options.items[i], &arguments);
+    }
     VEC_PUSH(call->arena, &arguments, NULL);
     return arguments;
+}
+
+// Gives the files their names back in debug information too.
+static Spirv restore_debug_names(Arena *arena, const IncludeLog *log, Spirv module) {
+    Buf words = {0};
+    buf_add_bytes(&words, module.words, SPIRV_HEADER_WORDS * sizeof *module.words);
+    size_t at = SPIRV_HEADER_WORDS;
+    for (Instruction next; instruction_next(module, &at, &next);) {
+        const char *text = next.opcode == SpvOpString ? string_operand(next, 2) : "";
+        text += str_starts_with(str_from(text), "./") ? 2 : 0;
+        size_t index = str_starts_with(str_from(text), copy_prefix)
+                           ? strtoul(text + strlen(copy_prefix), NULL, 10)
+                           : SIZE_MAX;
+        if (index < log->list.count && log->list.items[index].file) {
+            Str name = str_from(log->list.items[index].name);
+            uint32_t head[] = {(uint32_t)(name.len / 4 + 3) << 16 | SpvOpString, operand(next, 1)};
+            buf_add_bytes(&words, head, sizeof head);
+            buf_add(&words, name);
+            buf_add_bytes(&words, "\0\0\0", 4 - name.len % 4);
+        } else {
+            buf_add_bytes(&words, next.words, next.count * sizeof *next.words);
+        }
+    }
+    Spirv renamed = {arena_copy(arena, words.data, words.len), words.len / 4};
+    buf_free(&words);
+    return at == module.count ? renamed : module;
 }
 
 static Str system_failure(Arena *arena, const char *what) {
@@ -270,6 +299,9 @@ static bool invoke(const Invocation *call, Optimization optimization, Spirv *mod
     }
     *module =
         compiled ? (Spirv){(const uint32_t *)(const void *)bytes.ptr, bytes.len / 4} : (Spirv){0};
+    if (compiled && call->settings->debug_info) {
+        *module = restore_debug_names(arena, call->log, *module);
+    }
     *messages = restore_names(arena, call->log, buf_str(&output));
     buf_free(&output);
     return compiled;
@@ -310,6 +342,15 @@ static void end_invocation(const Invocation *invocation) {
 bool glslc_compile(const GlslcCall *call, bool want_unoptimised, IncludeLog *includes,
                    StepResult *result) {
     *result = (StepResult){0};
+    for (size_t i = 0; i < call->settings.options.count; i++) {
+        StringList words = {0};
+        if (!compiler_option_spell(call->arena, &call->settings.options.items[i], &words)) {
+            result->messages = str_from(
+                str_format(call->arena, "glslc has no %s; only the built-in compiler takes it",
+                           words.items[0]));
+            return false;
+        }
+    }
     Invocation invocation = begin_invocation(call, includes);
     bool compiled = invocation.directory && write_copies(&invocation, includes);
     if (compiled) {
@@ -345,7 +386,7 @@ Str glslc_validate(const GlslcCall *call, Spirv module) {
     Invocation invocation = begin_invocation(call, NULL);
     const char *const arguments[] = {call->glslc->validator,
                                      "--target-env",
-                                     str_format(arena, "vulkan1.%u", call->settings.vulkan_minor),
+                                     settings_environment(&call->settings),
                                      "--scalar-block-layout",
                                      "--workgroup-scalar-block-layout",
                                      "--allow-localsizeid",

@@ -139,11 +139,81 @@ void include_search_seal(IncludeSearch *search, const GlslFile *shader, const Gl
     map_put(&search->arena, &search->sealed_answers, hash_as_key(question), answer);
 }
 
+static const GlslFile *find_as_glslc(const IncludeLog *log, const GlslFile *includer,
+                                     const char *name, bool quoted) {
+    Str beside = {includer->path, (size_t)(path_file_name(includer->path) - includer->path)};
+    const GlslFile *file =
+        quoted ? file_on_disk(log->search,
+                              path_join(log->scratch, str_copy(log->scratch, beside), name))
+               : NULL;
+    for (size_t i = 0; !file && i < log->search->directories.count; i++) {
+        file = file_on_disk(log->search,
+                            path_join(log->scratch, log->search->directories.items[i], name));
+    }
+    return file;
+}
+
+// A header's own #includes depend on the directories of the files that led to it, so it counts as
+// another file for each list of those.
+static const GlslFile *reached_through(IncludeSearch *search, const GlslFile *file,
+                                       StringList directories) {
+    Hash way = hash_str(str_from(file->path));
+    hash_add_list(&way, directories);
+    os_mutex_lock(search->mutex);
+    Arena *arena = &search->arena;
+    GlslFile *copy = map_get(&search->on_disk, hash_as_key(&way));
+    if (!copy) {
+        copy = arena_copy(arena, file, sizeof *file);
+        for (size_t i = 0; i < directories.count; i++) {
+            VEC_PUSH(arena, &copy->outer_directories,
+                     str_copy(arena, str_from(directories.items[i])));
+        }
+        map_put(arena, &search->on_disk, hash_as_key(arena_copy(arena, &way, sizeof way)), copy);
+    }
+    os_mutex_unlock(search->mutex);
+    return copy;
+}
+
+// Quotes look beside each file that is being included, from the inside out, and then in -I.
+static const GlslFile *find_as_glslang(const IncludeLog *log, const GlslFile *includer,
+                                       const char *name, bool quoted) {
+    Arena *scratch = log->scratch;
+    size_t length = (size_t)(path_file_name(includer->path) - includer->path);
+    StringList places = {0};
+    VEC_PUSH(scratch, &places, length ? str_copy(scratch, (Str){includer->path, length - 1}) : ".");
+    for (size_t i = 0; i < includer->outer_directories.count; i++) {
+        if (strcmp(includer->outer_directories.items[i], places.items[0]) != 0) {
+            VEC_PUSH(scratch, &places, includer->outer_directories.items[i]);
+        }
+    }
+    size_t local_count = places.count;
+    for (size_t i = 0; i < log->search->directories.count; i++) {
+        VEC_PUSH(scratch, &places, log->search->directories.items[i]);
+    }
+    for (size_t i = quoted ? 0 : local_count; i < places.count; i++) {
+        char *path = path_is_absolute(name) ? str_format(scratch, "%s", name)
+                                            : str_format(scratch, "%s/%s", places.items[i], name);
+        for (char *slash = path; (slash = strchr(slash, '\\')) != NULL;) {
+            *slash = '/';
+        }
+        const GlslFile *file = file_on_disk(log->search, path);
+        if (file) {
+            places.count = local_count;
+            return reached_through(log->search, file, places);
+        }
+    }
+    return NULL;
+}
+
 static const GlslFile *find_file(const IncludeLog *log, const GlslFile *includer, const char *name,
                                  bool quoted) {
     if (log->search->is_sealed) {
         Hash question = sealed_question(log->list.items[0].file, includer, name, quoted);
         return map_get(&log->search->sealed_answers, hash_as_key(&question));
+    }
+    if (log->search->dialect != DIALECT_SPVGEN) {
+        return (log->search->dialect == DIALECT_GLSLC ? find_as_glslc : find_as_glslang)(
+            log, includer, name, quoted);
     }
     if (path_is_absolute(name)) {
         return look_in(log, "", name);
@@ -174,6 +244,36 @@ bool include_log_is_first_use(const IncludeLog *log, size_t index) {
     return log->list.items[index].is_first_use;
 }
 
+// An absolute path says where the checkout lies, so only its part below the root is kept. One that
+// shares no directory with the root is the system's.
+static const char *path_from_root(Arena *arena, const char *root, const char *path) {
+    size_t shared = 0;
+    size_t directories = 0;
+    for (size_t i = 0; root[i] && root[i] == path[i]; i++) {
+        shared = root[i] == '/' ? i + 1 : shared;
+        directories += root[i] == '/';
+    }
+    if (directories < 2 && (!root[0] || root[shared])) {
+        return path;
+    }
+    Buf relative = {0};
+    for (const char *rest = root + shared; *rest; rest++) {
+        buf_add_text(&relative, *rest == '/' ? "../" : "");
+    }
+    buf_add_text(&relative, path + shared);
+    return buf_finish(&relative, arena).ptr;
+}
+
+const char *include_log_name(const IncludeLog *log, const GlslFile *file, const char *requested) {
+    if (file->generated_name) {
+        return path_join(log->arena, log->generated_prefix, file->generated_name);
+    }
+    return !log->path_root ? requested
+           : log->path_root[0]
+               ? path_from_root(log->arena, log->path_root, path_tidy(log->arena, file->path))
+               : file->path;
+}
+
 // The compiler tells us who is including only by this name, so each file needs its own.
 static void choose_name(const IncludeLog *log, Inclusion *inclusion, const char *requested) {
     const GlslFile *file = inclusion->file;
@@ -182,9 +282,7 @@ static void choose_name(const IncludeLog *log, Inclusion *inclusion, const char 
         inclusion->name = log->list.items[*earlier].name;
         return;
     }
-    const char *name = file->generated_name
-                           ? path_join(log->arena, log->generated_prefix, file->generated_name)
-                           : requested;
+    const char *name = include_log_name(log, file, requested);
     while (map_get(&log->by_name, str_from(name))) {
         name = str_format(log->arena, "%s~%zu", name, log->list.count);
     }
@@ -209,6 +307,7 @@ void include_log_start(IncludeLog *log, const GlslFile *shader, const char *name
                         .arena = log->arena,
                         .scratch = log->scratch ? log->scratch : log->arena,
                         .generated_prefix = log->generated_prefix,
+                        .path_root = log->path_root,
                         .list = {log->list.items, 0, log->list.capacity}};
     add_item(log, (Inclusion){.requested = "", .file = shader, .name = name, .is_first_use = true});
 }
@@ -220,7 +319,9 @@ size_t include_log_resolve(IncludeLog *log, size_t includer, const char *request
     if (earlier > 0) {
         return earlier;
     }
-    const char *tidy = path_tidy(log->arena, requested);
+    const char *tidy = log->search->dialect == DIALECT_SPVGEN
+                           ? path_tidy(log->arena, requested)
+                           : str_copy(log->arena, str_from(requested));
     Inclusion inclusion = {.includer = includer,
                            .requested = str_copy(log->arena, str_from(requested)),
                            .quoted = quoted,

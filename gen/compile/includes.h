@@ -4,6 +4,7 @@
 
 #include "source/store.h"
 #include "template/preamble.h"
+#include "variants/compiler_options.h"
 
 enum {
     INCLUDE_DEPTH_LIMIT = 64,
@@ -21,7 +22,8 @@ typedef struct GlslFile {
     Hash place;        // on disk, however the path is spelt; zero for a generated file
     bool stands_alone; // as in SourceFile
     PreambleLines preamble;
-    const Diags *unusable; // why it could not be read or expanded, or NULL
+    StringList outer_directories; // under DIALECT_GLSLANG: its includers', from the inside out
+    const Diags *unusable;        // why it could not be read or expanded, or NULL
 } GlslFile;
 
 GlslFile glsl_file_make(const char *path, Str authored, const Expansion *expansion);
@@ -30,6 +32,7 @@ GlslFile glsl_file_make(const char *path, Str authored, const Expansion *expansi
 typedef struct IncludeSearch {
     SourceStore *store;
     StringList directories; // -I
+    Dialect dialect;        // the tools look only on disk, and keep each spelling of a path
     Map flat;               // the files of the search directories, by <name>.<extension>
     Map shared_names;       // the flat names that several files would have
     Map templated;          // by their place: headers that use the template language
@@ -65,6 +68,7 @@ typedef struct IncludeLog {
     Arena *arena;                 // for the list
     Arena *scratch;               // for the maps; once it is reset, only the list may be read
     const char *generated_prefix; // put before the names of generated files
+    const char *path_root;        // if set, other files are named by their paths, from here
     VEC(Inclusion) list;
     // Each gives an index in the list.
     Map by_question; // includer, quotes and requested name
@@ -76,6 +80,8 @@ typedef struct IncludeLog {
 } IncludeLog;
 
 void include_log_start(IncludeLog *log, const GlslFile *shader, const char *name);
+// What the compiler calls the file, unless another has that name.
+const char *include_log_name(const IncludeLog *log, const GlslFile *file, const char *requested);
 // Returns the index of the answer.
 size_t include_log_resolve(IncludeLog *log, size_t includer, const char *requested, bool quoted);
 // The first item with that name, or 0.

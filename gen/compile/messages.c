@@ -204,6 +204,13 @@ static void report_one(const Message *message, Str text, const IncludeLog *log, 
                   "float16_t(3.0) for float16_t(3), and uint16_t(7) for uint16_t(7.0); or enable "
                   "GL_EXT_shader_explicit_arithmetic_types");
     }
+    if (message->is_error && (str_contains(text, "targeted SPIR-V version") ||
+                              str_contains(text, "requires SPIR-V 1."))) {
+        diag_note(diags, diag, NO_LOC,
+                  "name a later Vulkan version with --target-env or a rule's 'vulkan', or only a "
+                  "later SPIR-V with --target-spv; ray tracing and mesh shaders need vulkan1.2 or "
+                  "spv1.4");
+    }
     if (message->is_error && str_contains(text, unsupported)) {
         diag_note(diags, diag, NO_LOC,
                   "a newer compiler may have it: build spvgen against the Vulkan SDK's or "

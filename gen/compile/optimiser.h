@@ -11,8 +11,14 @@ extern "C" {
 
 typedef struct OptimiserRun {
     spv_target_env target;
+    bool strips_debug_info;
+    bool for_speed;
     bool for_size;
-    bool keep_debug_info;
+    bool as_old_glslang;       // for size, with the passes that glslangValidator had before 16.5
+    const char *const *passes; // spirv-opt's flags, which come last
+    size_t pass_count;
+    bool preserves_bindings;
+    uint32_t max_id_bound; // or 0
     const uint32_t *words;
     size_t word_count;
     void (*on_message)(void *context, const char *message);
@@ -21,6 +27,7 @@ typedef struct OptimiserRun {
 } OptimiserRun;
 
 bool optimiser_run(const OptimiserRun *run);
+bool optimiser_has_pass(const char *flag);
 // The validation with which a run starts, alone.
 bool optimiser_accepts(spv_target_env target, const uint32_t *words, size_t word_count);
 

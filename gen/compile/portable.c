@@ -8,7 +8,8 @@ static IncludeLog fresh_log(const CompileJob *job, Arena *arena, Arena *scratch)
     IncludeLog log = {.search = job->includes.search,
                       .arena = arena,
                       .scratch = scratch,
-                      .generated_prefix = job->includes.generated_prefix};
+                      .generated_prefix = job->includes.generated_prefix,
+                      .path_root = job->includes.path_root};
     include_log_start(&log, job->file, job->includes.list.items[0].name);
     return log;
 }

@@ -41,6 +41,7 @@ bool job_sealer_add(JobSealer *sealer, Toolchain *toolchain, const Variant *vari
         record_add_str(record, str_from(variant->name));
         record_add_int(record, file_number(sealer, file));
         record_add_int(record, settings.optimization);
+        record_add_text(record, settings.debug_info ? settings.debug_root : NULL);
         settings_write_for_front_end(record, &settings);
         record_add_int(record, log.list.count - 1);
         for (size_t i = 1; i < log.list.count; i++) {
@@ -103,9 +104,10 @@ CompileJob *sealed_jobs_read(Arena *arena, RecordReader *reader, IncludeSearch *
         job->variant = arena_copy(arena, &variant, sizeof variant);
         job->file = read_file_number(reader, files);
         job->settings.optimization = (Optimization)record_read_int(reader);
+        job->settings.debug_root = record_read_text(reader);
         settings_read_for_front_end(arena, reader, &job->settings);
         job->has_settings = true;
-        reader->damaged |= !job->file || job->settings.optimization > OPTIMIZE_SIZE;
+        reader->damaged |= !job->file || job->settings.optimization > OPTIMIZE_PASSES;
         for (size_t left = record_read_count(reader); left > 0; left--) {
             const GlslFile *includer = read_file_number(reader, files);
             const GlslFile *answer = read_file_number(reader, files);

@@ -61,11 +61,21 @@ static bool add_macros(CompileSettings *settings, const Variant *variant, Arena 
 
 // Given a version that lacks the stage, glslang prints 260 KB of its built-in functions to standard
 // output before it fails.
-static bool check_version(const GlslFile *file, spvgen_stage stage, Diags *diags) {
+static bool check_version(const GlslFile *file, const Variant *variant, Diags *diags) {
+    spvgen_stage stage = variant->stage;
+    if (source_looks_like_hlsl(file->text)) {
+        diag_error(diags, FILE_LOC(file->path), "this is no GLSL shader: " SOURCE_HLSL_ADVICE);
+        return false;
+    }
     if (!source_has_version(file->text)) {
-        diag_error(diags, (Loc){file->path, 1, 0},
-                   "the shader has no #version; start it with '#version 450', or give it that line "
-                   "with 'preamble' in a project file");
+        Diag *diag = diag_error(diags, (Loc){file->path, 1, 0},
+                                "the shader has no #version; start it with '#version 450', or give "
+                                "it that line with 'preamble' in a project file, or with -std");
+        if (stage == SPVGEN_STAGE_COUNT) {
+            diag_note(diags, diag, NO_LOC,
+                      "if it is a header, name the shaders' directory and add '--source %s'",
+                      file->path);
+        }
         return false;
     }
     size_t at = str_find(file->text, STR("#version "));
@@ -90,29 +100,158 @@ static bool check_version(const GlslFile *file, spvgen_stage stage, Diags *diags
     return false;
 }
 
+// A later macro replaces one of the same name.
+static void define(CompileSettings *settings, const char *text, Arena *arena) {
+    size_t equals = strcspn(text, "=");
+    Define macro = {{text, equals}, str_from(text + equals + (text[equals] != '\0')), false};
+    size_t kept = 0;
+    for (size_t i = 0; i < settings->macros.count; i++) {
+        if (!str_equal(settings->macros.items[i].name, macro.name)) {
+            settings->macros.items[kept++] = settings->macros.items[i];
+        }
+    }
+    settings->macros.count = kept;
+    VEC_PUSH(arena, &settings->macros, macro);
+}
+
+void settings_add_option(CompileSettings *settings, const CompilerOption *option, Arena *arena) {
+    // glslangValidator's options add up in ways of their own, so they all stay in the list.
+    bool is_listed = settings->dialect == DIALECT_GLSLANG;
+    switch (option->id) {
+    case CO_NO_OPTIMIZATION:
+        settings->optimization = OPTIMIZE_NONE;
+        break;
+    case CO_FOR_SPEED:
+        settings->optimization = OPTIMIZE_SPEED;
+        break;
+    case CO_FOR_SIZE:
+        settings->optimization = OPTIMIZE_SIZE;
+        break;
+    case CO_TARGET_VULKAN:
+        settings->vulkan_minor = (unsigned)option->number;
+        break;
+    case CO_WARNINGS_ARE_ERRORS:
+        settings->warnings_as_errors = true;
+        break;
+    case CO_DEFINE:
+        if (!is_listed) {
+            define(settings, option->text, arena);
+        }
+        break;
+    case CO_STRIP:
+    case CO_DEBUG:
+    case CO_DEBUG_VARIABLES:
+    case CO_DEBUG_SOURCE:
+        settings->debug_info = option->id != CO_STRIP;
+        is_listed |= option->id != CO_DEBUG;
+        break;
+    default:
+        is_listed = true;
+    }
+    if (is_listed) {
+        VEC_PUSH(arena, &settings->options, *option);
+    }
+}
+
+bool settings_have(const CompileSettings *settings, CompilerOptionId id) {
+    return compiler_option_last(settings->options, id) != NULL;
+}
+
+bool settings_strip_names(const CompileSettings *settings) {
+    return !settings->debug_info &&
+           (settings->dialect == DIALECT_GLSLANG ? settings_have(settings, CO_STRIP)
+                                                 : settings->optimization != OPTIMIZE_PASSES);
+}
+
+void settings_finish(CompileSettings *settings) {
+    if (settings_have(settings, CO_NO_OPTIMIZATION)) {
+        settings->optimization = OPTIMIZE_NONE;
+    }
+    if (settings->optimization == OPTIMIZE_NONE &&
+        (settings_have(settings, CO_PASS) ||
+         (settings_have(settings, CO_STRIP) && !settings->debug_info))) {
+        settings->optimization = OPTIMIZE_PASSES;
+    }
+}
+
+CompileSettings settings_without_macros(const CompileSettings *settings, Arena *arena) {
+    CompileSettings bare = *settings;
+    bare.macros = (Defines){0};
+    bare.options = (CompilerOptions){0};
+    for (size_t i = 0; i < settings->options.count; i++) {
+        CompilerOption option = settings->options.items[i];
+        if (option.id != CO_DEFINE && option.id != CO_UNDEFINE && option.id != CO_PREAMBLE) {
+            VEC_PUSH(arena, &bare.options, option);
+        }
+    }
+    return bare;
+}
+
+static unsigned first_vulkan_with(uint32_t spirv_minor) {
+    return spirv_minor == 0 ? 0 : spirv_minor <= 3 ? 1 : spirv_minor <= 5 ? 2 : 3;
+}
+
+const char *settings_environment(const CompileSettings *settings) {
+    static const char *const names[] = {"vulkan1.0", "vulkan1.1", "vulkan1.2", "vulkan1.3",
+                                        "vulkan1.4"};
+    const CompilerOption *spirv = compiler_option_last(settings->options, CO_TARGET_SPIRV);
+    unsigned needed = spirv ? first_vulkan_with((uint32_t)spirv->number) : 0;
+    return spirv && spirv->number == 4 && settings->vulkan_minor < needed
+               ? "vulkan1.1spv1.4"
+               : names[needed > settings->vulkan_minor ? needed : settings->vulkan_minor];
+}
+
+// glslc has its own word on the options that it is given.
+static bool add_options(CompileSettings *settings, const CompileOptions *run,
+                        CompilerOptions options, Loc origin, Arena *arena, Diags *diags) {
+    for (const CompilerOption *option = options.items;
+         option && option < options.items + options.count; option++) {
+        const char *fault =
+            run->prefer_glslc ? NULL : compiler_refuse_option(arena, option, DIALECT_SPVGEN);
+        settings_add_option(settings, option, arena);
+        if (option->id == CO_DEFINE) {
+            Define macro = settings->macros.items[--settings->macros.count];
+            if (!add_macro(settings, macro, origin, arena, diags)) {
+                return false;
+            }
+        }
+        if (fault) {
+            diag_error(diags, origin, "%s", fault);
+            return false;
+        }
+    }
+    return true;
+}
+
 bool settings_choose(CompileSettings *settings, const CompileOptions *options,
                      const Variant *variant, const GlslFile *file, Arena *arena, Diags *diags) {
     *settings = (CompileSettings){.optimization = OPTIMIZE_NONE};
     if (variant->source->is_spirv) {
         return read_target(settings, variant, diags);
     }
-    if (!options->check_only) {
-        settings->optimization = variant->optimization != OPTIMIZE_INHERIT   ? variant->optimization
-                                 : options->optimization != OPTIMIZE_INHERIT ? options->optimization
-                                                                             : OPTIMIZE_SPEED;
-    }
+    settings->optimization = variant->optimization != OPTIMIZE_INHERIT   ? variant->optimization
+                             : options->optimization != OPTIMIZE_INHERIT ? options->optimization
+                                                                         : OPTIMIZE_SPEED;
     settings->stage = variant->stage;
     settings->stage_is_forced = variant->stage_is_forced;
     settings->debug_info = options->debug_info;
     // The template format says -Werror. Plain GLSL gets what plain glslc does.
     settings->warnings_as_errors = !variant->source->is_plain;
-    return check_version(file, variant->stage, diags) && read_target(settings, variant, diags) &&
-           add_macros(settings, variant, arena, diags);
+    settings->debug_root = options->debug_root;
+    if (!read_target(settings, variant, diags) || !add_macros(settings, variant, arena, diags) ||
+        !add_options(settings, options, options->flags, NO_LOC, arena, diags) ||
+        !add_options(settings, options, variant->options, variant->origin, arena, diags)) {
+        return false;
+    }
+    settings_finish(settings);
+    if (options->check_only) {
+        settings->optimization = OPTIMIZE_NONE;
+    }
+    return settings_have(settings, CO_STANDARD) || check_version(file, variant, diags);
 }
 
 void settings_fit_module(CompileSettings *settings, Spirv module) {
-    uint32_t minor = module.words[SPIRV_VERSION_WORD] >> 8 & 0xFF;
-    unsigned needed = minor == 0 ? 0 : minor <= 3 ? 1 : minor <= 5 ? 2 : 3;
+    unsigned needed = first_vulkan_with(module.words[SPIRV_VERSION_WORD] >> 8 & 0xFF);
     settings->vulkan_minor = needed > settings->vulkan_minor ? needed : settings->vulkan_minor;
 }
 
@@ -127,12 +266,47 @@ bool settings_may_have_stage_pragma(const IncludeLog *includes) {
     return false;
 }
 
+static void write_options(Buf *record, CompilerOptions options) {
+    record_add_int(record, options.count);
+    for (size_t i = 0; i < options.count; i++) {
+        const CompilerOption *option = &options.items[i];
+        record_add_int(record, option->id);
+        record_add_int(record, option->stage);
+        record_add_int(record, (uint64_t)option->number);
+        record_add_int(record, (uint64_t)option->set);
+        record_add_str(record, str_from(option->text));
+    }
+}
+
+// Only those of `build` are ever read back.
+static void read_options(Arena *arena, RecordReader *reader, CompilerOptions *options) {
+    for (size_t left = record_read_count(reader); left > 0; left--) {
+        uint64_t id = record_read_int(reader);
+        uint64_t stage = record_read_int(reader);
+        CompilerOption option = {(CompilerOptionId)id, (spvgen_stage)stage, 0, 0, ""};
+        option.number = (int64_t)record_read_int(reader);
+        option.set = (int64_t)record_read_int(reader);
+        option.text = record_read_str(reader).ptr;
+        reader->damaged |= id > CO_PASS || stage > SPVGEN_STAGE_COUNT;
+        VEC_PUSH(arena, options, option);
+    }
+}
+
+void hash_add_compiler_options(Hash *key, CompilerOptions options) {
+    Buf record = {0};
+    write_options(&record, options);
+    hash_add_str(key, buf_str(&record));
+    buf_free(&record);
+}
+
 void settings_write_for_front_end(Buf *record, const CompileSettings *settings) {
     record_add_int(record, settings->vulkan_minor);
     record_add_int(record, settings->stage);
     record_add_int(record, settings->stage_is_forced);
     record_add_int(record, settings->debug_info);
     record_add_int(record, settings->warnings_as_errors);
+    record_add_int(record, settings->dialect);
+    write_options(record, settings->options);
     record_add_int(record, settings->macros.count);
     for (size_t i = 0; i < settings->macros.count; i++) {
         record_add_str(record, settings->macros.items[i].name);
@@ -149,6 +323,8 @@ void settings_read_for_front_end(Arena *arena, RecordReader *reader, CompileSett
     settings->stage_is_forced = record_read_int(reader) != 0;
     settings->debug_info = record_read_int(reader) != 0;
     settings->warnings_as_errors = record_read_int(reader) != 0;
+    reader->damaged |= record_read_int(reader) != DIALECT_SPVGEN;
+    read_options(arena, reader, &settings->options);
     for (size_t left = record_read_count(reader); left > 0; left--) {
         Define macro = {.name = record_read_str(reader)};
         macro.value = record_read_str(reader);

@@ -16,12 +16,21 @@ static Str describe_settings(Arena *arena, const Variant *variant,
     static const char *const levels[] = {[OPTIMIZE_INHERIT] = "speed",
                                          [OPTIMIZE_NONE] = "none",
                                          [OPTIMIZE_SPEED] = "speed",
-                                         [OPTIMIZE_SIZE] = "size"};
+                                         [OPTIMIZE_SIZE] = "size",
+                                         [OPTIMIZE_PASSES] = "none"};
     Buf text = {0};
-    buf_printf(&text, "// Vulkan %s\n// optimization: %s\n", variant->vulkan_version,
+    buf_printf(&text, "// Vulkan 1.%u\n// optimization: %s\n", settings->vulkan_minor,
                levels[settings->optimization]);
     if (variant->stage != SPVGEN_STAGE_COUNT) {
         buf_printf(&text, "// stage: %s\n", spvgen_stage_name(variant->stage));
+    }
+    StringList words = {0};
+    for (size_t i = 0; i < settings->options.count; i++) {
+        (void)compiler_option_spell(arena, &settings->options.items[i], &words);
+    }
+    for (size_t i = 0; i < words.count; i++) {
+        buf_printf(&text, "%s %s%s", i == 0 ? "// options:" : "", words.items[i],
+                   i + 1 == words.count ? "\n" : "");
     }
     for (size_t i = 0; i < settings->macros.count; i++) {
         const Define *macro = &settings->macros.items[i];

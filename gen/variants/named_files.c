@@ -36,10 +36,6 @@ const SourceFile *named_file_read(Arena *arena, SourceStore *store, const char *
         diags_append(diags, stored->fault);
         return NULL;
     }
-    if (source_is_hlsl_or_slang(path) || (!is_spirv && source_looks_like_hlsl(stored->text))) {
-        diag_error(diags, FILE_LOC(path), "this is no GLSL shader: " SOURCE_HLSL_ADVICE);
-        return NULL;
-    }
     const char *name = path_file_name(stored->path);
     const char *dot = strrchr(name, '.');
     SourceFile *file = ARENA_NEW(arena, SourceFile);
@@ -72,6 +68,17 @@ Variant named_file_variant(const SourceFile *source, const VariantList *list, Lo
         variant.macros = source->is_plain ? list->command_line_macros : (Defines){0};
     }
     return variant;
+}
+
+bool named_file_check_language(const Variant *variant, const VariantList *list) {
+    const SourceFile *source = variant->source;
+    if (source->is_spirv || variant->stage_is_forced || variant->preamble.len > 0 ||
+        list->options->has_standard || compiler_option_last(variant->options, CO_STANDARD) ||
+        !(source_is_hlsl_or_slang(source->path) || source_looks_like_hlsl(source->text))) {
+        return true;
+    }
+    diag_error(list->diags, FILE_LOC(source->path), "this is no GLSL shader: " SOURCE_HLSL_ADVICE);
+    return false;
 }
 
 // Files on the command line
@@ -132,8 +139,10 @@ void variant_list_add_files(VariantList *list, SourceStore *store, StringList pa
             continue;
         }
         const SourceFile *source = named_file_read(arena, store, path, false, NO_LOC, list->diags);
-        if (source && variant_list_reserve(list, FILE_LOC(path), 1, (Cost){0})) {
-            variant_list_add(list, named_file_variant(source, list, FILE_LOC(path)),
+        Variant variant = source ? named_file_variant(source, list, FILE_LOC(path)) : (Variant){0};
+        if (source && named_file_check_language(&variant, list) &&
+            variant_list_reserve(list, FILE_LOC(path), 1, (Cost){0})) {
+            variant_list_add(list, variant,
                              str_from(source_name_from_path(arena, whole[i] + prefix_length)));
         }
     }

@@ -10,5 +10,7 @@ const SourceFile *named_file_read(Arena *arena, SourceStore *store, const char *
                                   bool is_template, Loc named_at, Diags *diags);
 // A shader of the file, with what the command line says of every shader. It has no name yet.
 Variant named_file_variant(const SourceFile *source, const VariantList *list, Loc origin);
+// Refuses HLSL and Slang, unless the user has said something that only suits GLSL.
+bool named_file_check_language(const Variant *variant, const VariantList *list);
 
 #endif

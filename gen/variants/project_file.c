@@ -10,7 +10,8 @@ const char *const rule_key_names[RULE_KEY_COUNT + 1] = {
     [RULE_DEFINE] = "define",     [RULE_TEMPLATE] = "template",
     [RULE_PREAMBLE] = "preamble", [RULE_STAGE] = "stage",
     [RULE_VULKAN] = "vulkan",     [RULE_OPTIMIZATION] = "optimization",
-    [RULE_OPTIONAL] = "optional", [RULE_TREE] = "tree",
+    [RULE_OPTIONAL] = "optional", [RULE_OPTIONS] = "options",
+    [RULE_TREE] = "tree",
 };
 
 enum {

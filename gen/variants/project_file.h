@@ -27,6 +27,7 @@ typedef enum RuleKey {
     RULE_VULKAN,
     RULE_OPTIMIZATION,
     RULE_OPTIONAL,
+    RULE_OPTIONS,
     RULE_TREE,
     RULE_KEY_COUNT,
 } RuleKey;

@@ -1,4 +1,5 @@
 // One variant, from a rule and the present values of its loops.
+#include "base/path.h"
 #include "base/suggest.h"
 #include "variants/named_files.h"
 #include "variants/rules.h"
@@ -119,6 +120,46 @@ static bool evaluate_settings(RuleRunner *runner, Variant *variant) {
            evaluate_switch(runner, RULE_OPTIONAL, &variant->optional);
 }
 
+static bool evaluate_options(RuleRunner *runner, Variant *variant) {
+    Datum value;
+    if (!rule_evaluate(runner, RULE_OPTIONS, &value)) {
+        return false;
+    }
+    if (value.kind != DATUM_LIST && value.kind != DATUM_TUPLE) {
+        return value.kind == DATUM_NULL ||
+               rule_refuse(runner, RULE_OPTIONS, "a list such as [-gVS, -std=460]", &value);
+    }
+    Arena *arena = runner->list->arena;
+    StringList words = {0};
+    for (size_t i = 0; i < value.list.count; i++) {
+        const Datum *item = &value.list.items[i];
+        if (item->kind == DATUM_STRING || item->kind == DATUM_INT) {
+            VEC_PUSH(runner->scratch, &words, datum_text(arena, item).ptr);
+        } else if (item->kind != DATUM_NULL) {
+            return rule_refuse(runner, RULE_OPTIONS, "a list of compiler options", item);
+        }
+    }
+    OptionReader reader = {.arena = arena,
+                           .words = words.items,
+                           .count = words.count,
+                           .store = runner->inputs->walker.store,
+                           .directory = path_directory(runner->scratch, runner->rule->loc.path)};
+    for (; reader.at < reader.count && !reader.fault; reader.at++) {
+        if (words.items[reader.at][0] && !compiler_option_read(&reader)) {
+            reader.fault = str_format(arena,
+                                      "'%.60s' is no compiler option; 'spvgen build --help' lists "
+                                      "them, and each word is an item of its own",
+                                      words.items[reader.at]);
+        }
+    }
+    if (reader.fault) {
+        diag_error(runner->list->diags, runner->rule->formulas[RULE_OPTIONS]->loc, "%s",
+                   reader.fault);
+    }
+    variant->options = reader.options;
+    return !reader.fault;
+}
+
 static bool evaluate_preamble(RuleRunner *runner, Variant *variant) {
     Datum value;
     if (!rule_evaluate(runner, RULE_PREAMBLE, &value)) {
@@ -221,7 +262,7 @@ static const SourceFile *read_source(RuleRunner *runner, const RuleSource *sourc
 }
 
 static Cost cost_of(const Variant *variant, bool shares_preamble) {
-    Cost cost = {variant->parameter_count + variant->macros.count,
+    Cost cost = {variant->parameter_count + variant->macros.count + variant->options.count,
                  shares_preamble ? 0 : variant->preamble.len};
     for (size_t i = 0; i < variant->parameter_count; i++) {
         const Parameter *parameter = &variant->parameters[i];
@@ -230,6 +271,9 @@ static Cost cost_of(const Variant *variant, bool shares_preamble) {
     }
     for (size_t i = 0; i < variant->macros.count; i++) {
         cost.bytes += variant->macros.items[i].name.len + variant->macros.items[i].value.len;
+    }
+    for (size_t i = 0; i < variant->options.count; i++) {
+        cost.bytes += strlen(variant->options.items[i].text);
     }
     return cost;
 }
@@ -255,7 +299,8 @@ bool rule_add_variant(RuleRunner *runner, const RuleSource *source) {
     // Ready SPIR-V is taken as it is, whatever the defaults say.
     if (!file->is_spirv &&
         !(evaluate_settings(runner, &variant) && evaluate_macros(runner, &variant) &&
-          evaluate_preamble(runner, &variant))) {
+          evaluate_options(runner, &variant) && evaluate_preamble(runner, &variant) &&
+          named_file_check_language(&variant, list))) {
         return false;
     }
     const Formula *preamble = rule->formulas[RULE_PREAMBLE];

@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "language/language.h"
 #include "source/tree.h"
+#include "variants/compiler_options.h"
 
 #include <spvgen/registry.h>
 
@@ -13,6 +14,7 @@ typedef enum Optimization {
     OPTIMIZE_NONE,
     OPTIMIZE_SPEED,
     OPTIMIZE_SIZE,
+    OPTIMIZE_PASSES, // no level, but the optimiser runs for the sake of other options
 } Optimization;
 
 typedef enum ParameterSource {
@@ -58,6 +60,7 @@ typedef struct Variant {
     bool stage_is_forced;       // as by glslc's -fshader-stage; otherwise the pragma wins
     Str preamble;               // GLSL that goes after #version, or first if there is none
     Loc preamble_origin;        // with column 0 unless the file has it line for line
+    CompilerOptions options;    // a rule's; they overrule the fields above and the command line
     uint32_t subgroup_size;     // SUBGROUP_SIZE, or 0
 } Variant;
 typedef VEC(Variant) Variants;
@@ -83,6 +86,7 @@ static inline void hash_add_named_values(Hash *key, const NamedValue *values) {
 #define VARIANT_OPTIONS(FIELD)                                                         \
     FIELD(Defines, defines, hash_add_defines) /* -D and --env; a later one wins */     \
     FIELD(const NamedValue *, prelude_defaults, hash_add_named_values)                 \
+    FIELD(bool, has_standard, hash_add_int) /* -std */                                 \
     FIELD(bool, auto_mediump, hash_add_int)                                            \
     /* -fshader-stage: 1 + the stage of named files and rules that name none, or 0. */ \
     FIELD(unsigned, forced_stage, hash_add_int)                                        \

@@ -37,6 +37,16 @@ static const char *const *sample_values(const Flag *flag) {
     static const char *const numbers[] = {"2", "3", NULL};
     static const char *const assignments[] = {"A=1", "A=2", "B=1", NULL};
     static const char *const warnings[] = {"cache", NULL};
+    static const char *const own[][4] = {
+        {"--target-spv", "spv1.3", "spv1.4", NULL},
+        {"-std", "450", "460", NULL},
+        {"-flimit", "MaxLights 2", "MaxLights 3", NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(own); i++) {
+        if (strcmp(flag->name, own[i][0]) == 0) {
+            return own[i] + 1;
+        }
+    }
     if (flag->choices) {
         return flag->choices;
     }
@@ -95,6 +105,9 @@ static size_t check_command_flags(const Command *command) {
     size_t hashed = 0;
     for (const FlagGroup *const *group = command->groups; *group; group++) {
         for (const Flag *const *flag = (*group)->flags; *flag; flag++) {
+            if (strcmp((*flag)->name, "-flimit-file") == 0) {
+                continue; // it becomes -flimit; tests/compile/test_options.py edits such a file
+            }
             bool changes = changes_key(command, *flag);
             if (changes == has_no_effect(*flag)) {
                 fail_msg("%s %s", (*flag)->name,

@@ -1,6 +1,7 @@
 spvgen_add_script_test(validation LABELS configuration)
 spvgen_add_script_test(unstable_output)
 spvgen_add_script_test(identity)
+spvgen_add_script_test(options)
 spvgen_add_script_test(runaways LABELS threads slow)
 spvgen_add_script_test(stages LABELS slow)
 

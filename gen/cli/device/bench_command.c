@@ -632,9 +632,10 @@ const Command bench_command = {
         "the first entry's, is flagged, cannot win, and makes the status 1. With --against or "
         "--git, each variant is instead checked and timed against its older self.",
     .operand_kind = ARGUMENT_DIRECTORY,
-    .groups = GROUPS(&entry_flags, &tree_flags, &selection_flags, &problem_flags, &timing_flags,
-                     &result_flags, &checking_flags, &device_flags, &source_flags,
-                     &optimization_flags, &compiler_flags, &diagnostic_flags),
+    .groups =
+        GROUPS(&entry_flags, &tree_flags, &selection_flags, &problem_flags, &timing_flags,
+               &result_flags, &checking_flags, &device_flags, &source_flags, &optimization_flags,
+               &compiler_option_flags, &compiler_flags, &diagnostic_flags),
     .examples = EXAMPLES({"bench shaders --only matmul m=512 n=512 k=512 a=random:m,k "
                           "b=random:k,n y=zeros:m,n --size n,m --winners fast.txt",
                           "rank the variants, and keep the fastest of each type"},

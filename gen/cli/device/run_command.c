@@ -182,7 +182,8 @@ const Command run_command = {
         "another NAME, a parameter of the variant, or a product or quotient of these.",
     .operand_kind = ARGUMENT_DIRECTORY,
     .groups = GROUPS(&variant_flags, &problem_flags, &result_flags, &checking_flags, &device_flags,
-                     &source_flags, &optimization_flags, &compiler_flags, &diagnostic_flags),
+                     &source_flags, &optimization_flags, &compiler_option_flags, &compiler_flags,
+                     &diagnostic_flags),
     .examples = EXAMPLES(
         {"run shaders --variant add_float a=1,2,3 b=ones:3 y=zeros:3 count=3 --size count",
          "print the sums"},

@@ -335,8 +335,9 @@ const Command test_command = {
         "skipped. The status is 1 if a case failed, and 77 if there is no device or all were "
         "skipped.",
     .operand_kind = ARGUMENT_DIRECTORY,
-    .groups = GROUPS(&case_flags, &selection_flags, &device_flags, &source_flags,
-                     &optimization_flags, &compiler_flags, &diagnostic_flags),
+    .groups =
+        GROUPS(&case_flags, &selection_flags, &device_flags, &source_flags, &optimization_flags,
+               &compiler_option_flags, &compiler_flags, &diagnostic_flags),
     .examples = EXAMPLES({"test shaders", "run every case"},
                          {"test shaders --case matmul/odd_sizes --only half",
                           "run one case on the half-precision variants"}),

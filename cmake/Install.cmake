@@ -68,7 +68,7 @@ write_basic_package_version_file("${staging}/spvgenConfigVersion.cmake"
   COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES "${staging}/spvgenConfig.cmake" "${staging}/spvgenConfigVersion.cmake"
   cmake/spvgenAddRegistry.cmake cmake/spvgenNoteByproducts.cmake cmake/spvgenHostTool.cmake
-  cmake/spvgenShaderInputs.cmake
+  cmake/spvgenExpressions.cmake cmake/spvgenShaderInputs.cmake
   DESTINATION "${package_dir}")
 
 # pkg-config

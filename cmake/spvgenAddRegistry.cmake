@@ -5,41 +5,43 @@
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.21...3.25)
 
+include("${CMAKE_CURRENT_LIST_DIR}/spvgenExpressions.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/spvgenHostTool.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/spvgenNoteByproducts.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/spvgenShaderInputs.cmake")
-
-# Appends `flag value` to `flags` for each value.
-macro(_spvgen_append_each flag values)
-  foreach(value IN LISTS ${values})
-    list(APPEND flags ${flag} "${value}")
-  endforeach()
-endmacro()
 
 # Sets `flags` to the options of `spvgen build` for the keywords in the caller's arg_* variables,
 # and `inputs` to the first of them, which say what shaders there are.
 function(_spvgen_registry_flags name)
   set(flags "")
+  if(NOT DEFINED arg_CACHE AND SPVGEN_CACHE_DIR)
+    set(arg_CACHE "${SPVGEN_CACHE_DIR}")
+  endif()
   foreach(keyword IN ITEMS BASE CACHE DIRECTORIES INCLUDE_DIRECTORIES KEEP PRELUDE PROJECT RENDER)
-    set(paths "")
-    foreach(path IN LISTS arg_${keyword})
-      cmake_path(ABSOLUTE_PATH path NORMALIZE)
-      list(APPEND paths "${path}")
-    endforeach()
-    set(arg_${keyword} "${paths}")
+    _spvgen_absolute_paths(arg_${keyword})
   endforeach()
   list(APPEND flags ${arg_PROJECT} ${arg_DIRECTORIES} ${source_arguments})
   _spvgen_append_each(--base arg_BASE)
   _spvgen_append_each(-D arg_DEFINITIONS)
   _spvgen_append_each(--prelude arg_PRELUDE)
-  set(inputs "${flags}" PARENT_SCOPE)
+  set(inputs "${flags}")
+  list(FILTER inputs EXCLUDE REGEX "\\$<")
+  set(inputs "${inputs}" PARENT_SCOPE)
 
-  if(arg_OPTIMIZE STREQUAL "NONE")
-    list(APPEND flags -O0)
-  elseif(arg_OPTIMIZE STREQUAL "SIZE")
-    list(APPEND flags -Os)
-  elseif(arg_OPTIMIZE STREQUAL "PERFORMANCE")
-    list(APPEND flags -O)
-  elseif(DEFINED arg_OPTIMIZE)
+  set(levels NONE SIZE PERFORMANCE)
+  set(level_flags -O0 -Os -O)
+  foreach(level flag IN ZIP_LISTS levels level_flags)
+    if(arg_OPTIMIZE MATCHES "\\$<")
+      list(APPEND flags "$<$<STREQUAL:${arg_OPTIMIZE},${level}>:${flag}>")
+    elseif(arg_OPTIMIZE STREQUAL level)
+      list(APPEND flags ${flag})
+    endif()
+  endforeach()
+  if(arg_OPTIMIZE MATCHES "\\$<") # for spvgen to refuse any other value
+    _spvgen_prefix_expression(unknown "--OPTIMIZE-"
+      "$<FILTER:${arg_OPTIMIZE},EXCLUDE,^(NONE|SIZE|PERFORMANCE)$>")
+    list(APPEND flags "${unknown}")
+  elseif(DEFINED arg_OPTIMIZE AND NOT arg_OPTIMIZE IN_LIST levels)
     message(FATAL_ERROR "spvgen_add_registry(${name}): OPTIMIZE must be NONE, PERFORMANCE or "
       "SIZE, not '${arg_OPTIMIZE}'")
   endif()
@@ -79,13 +81,14 @@ function(_spvgen_check_registry_arguments name)
   # With DEPENDS, another rule may be about to make the directories.
   foreach(directory IN LISTS arg_DIRECTORIES)
     cmake_path(ABSOLUTE_PATH directory)
-    if(NOT IS_DIRECTORY "${directory}" AND NOT arg_DEPENDS)
+    if(NOT IS_DIRECTORY "${directory}" AND NOT arg_DEPENDS AND NOT directory MATCHES "\\$<")
       message(FATAL_ERROR "spvgen_add_registry(${name}): ${directory} is not a directory")
     endif()
   endforeach()
   # An empty list is no mistake for these, but an empty filter would select every shader.
   list(REMOVE_ITEM arg_KEYWORDS_MISSING_VALUES
     DEFINITIONS DEPENDS EMIT INCLUDE_DIRECTORIES OPTIONAL OPTIONS PRELUDE RENDER SOURCES)
+  string(REPLACE "$<CONFIG>" "" directory "${arg_OUTPUT_DIRECTORY}")
 
   if(NOT name MATCHES "^[A-Za-z_][A-Za-z0-9_]*$")
     set(problem "the name becomes a C variable, so it must be an identifier")
@@ -95,6 +98,10 @@ function(_spvgen_check_registry_arguments name)
     set(problem "${arg_KEYWORDS_MISSING_VALUES} needs a value")
   elseif(NOT arg_DIRECTORIES AND NOT arg_SOURCES AND NOT arg_PROJECT)
     set(problem "DIRECTORIES, SOURCES or PROJECT must name the shaders")
+  elseif("${arg_EMBED};${arg_EMIT};${arg_PARTS};${arg_PROJECT};${arg_RENDER};${directory}"
+         MATCHES "\\$<")
+    string(CONCAT problem "EMBED, EMIT, PARTS, PROJECT and RENDER decide what files there are, so "
+      "they take no generator expression, and OUTPUT_DIRECTORY takes only $<CONFIG>")
   elseif(DEFINED arg_PARTS AND NOT arg_PARTS MATCHES "^[1-9][0-9]*$")
     set(problem "PARTS must be a positive number, not '${arg_PARTS}'")
   elseif(DEFINED arg_EMBED AND NOT arg_EMBED MATCHES "^(FAST|WORDS)$")
@@ -109,29 +116,27 @@ function(_spvgen_check_registry_arguments name)
   message(FATAL_ERROR "spvgen_add_registry(${name}): ${problem}")
 endfunction()
 
-# Ninja builds the users of a generated file one build late unless the file is a byproduct. Those
-# that are named after variants are not fixed, so this appends those known so far to `byproducts`,
-# and sets `note_more` to a command that has CMake run again once there are others.
-function(_spvgen_add_variant_byproducts name tool out)
+# Ninja builds the users of a generated file one build late unless the file is a byproduct. The
+# keywords do not name them all, so this appends those known so far to `byproducts`, and sets
+# `note_more` to a command that has CMake run again once there are others.
+function(_spvgen_add_other_byproducts name tool out)
   set(list "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}.byproducts")
-  set(files "")
-  if(EXISTS "${list}")
-    file(STRINGS "${list}" files ENCODING UTF-8 REGEX "\\.")
-  endif()
+  _spvgen_read_names(files "${list}")
   if(TARGET ${tool})
     get_target_property(imported ${tool} IMPORTED)
     if(imported)
       get_target_property(tool ${tool} LOCATION)
     endif()
   endif()
-  # This fails if the program or the shaders are yet to be built. The first build then tells.
-  execute_process(COMMAND "${tool}" list ${inputs} OUTPUT_VARIABLE names ERROR_QUIET)
-  string(REGEX MATCHALL "[^\n]+" names "${names}")
-  foreach(kind IN ITEMS spv glsl)
-    if(kind IN_LIST emit)
-      list(TRANSFORM names APPEND .${kind} OUTPUT_VARIABLE more)
-      list(APPEND files ${more})
-    endif()
+  list(FILTER emit INCLUDE REGEX "^(spv|glsl)$")
+  if(emit)
+    # This fails if the program or the shaders are yet to be built. The first build then tells.
+    execute_process(COMMAND "${tool}" list --no-cache ${inputs} OUTPUT_VARIABLE text ERROR_QUIET)
+    _spvgen_parse_names(names "${text}")
+  endif()
+  foreach(kind IN LISTS emit)
+    list(TRANSFORM names APPEND .${kind} OUTPUT_VARIABLE more)
+    list(APPEND files ${more})
   endforeach()
   list(APPEND files ${byproducts})
   list(REMOVE_DUPLICATES files)
@@ -139,27 +144,10 @@ function(_spvgen_add_variant_byproducts name tool out)
   file(WRITE "${list}" "${text}\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${list}")
 
-  # CMake refuses these characters in a byproduct's name, and Ninja has no escape for the last.
-  list(FILTER files EXCLUDE REGEX "[#<>|]")
   set(byproducts "${files}" PARENT_SCOPE)
   set(note_more COMMAND "${CMAKE_COMMAND}" "-DOUTPUTS=${out}/.${name}.outputs"
     "-DBYPRODUCTS=${list}" -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/spvgenNoteByproducts.cmake"
     PARENT_SCOPE)
-endfunction()
-
-# Whether spvgen may write files whose names the keywords do not give: those named after variants,
-# and those that a project file or OPTIONS has it render.
-function(_spvgen_may_write_other_files emit result)
-  set(${result} FALSE PARENT_SCOPE)
-  foreach(input IN LISTS arg_DIRECTORIES arg_SOURCES)
-    cmake_path(ABSOLUTE_PATH input)
-    if(input MATCHES "\\.ya?ml$" OR EXISTS "${input}/spvgen.yaml")
-      set(${result} TRUE PARENT_SCOPE)
-    endif()
-  endforeach()
-  if(emit MATCHES "spv|glsl" OR arg_OPTIONS MATCHES "--render")
-    set(${result} TRUE PARENT_SCOPE)
-  endif()
 endfunction()
 
 # Sets `sources`, `rendered_sources` and `byproducts` to the files whose names are known before
@@ -204,6 +192,21 @@ function(_spvgen_list_fixed_outputs name parts emit)
   set(byproducts ${sources} ${others} PARENT_SCOPE)
 endfunction()
 
+# Sets `out`, from the caller's `flags` and OUTPUT_DIRECTORY.
+function(_spvgen_output_directory name)
+  set(out "${name}.spvgen")
+  if(DEFINED arg_OUTPUT_DIRECTORY)
+    set(out "${arg_OUTPUT_DIRECTORY}")
+  endif()
+  # Configurations that have other shaders must not take turns in one directory.
+  get_property(is_multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  if(is_multi_config AND flags MATCHES "\\$<" AND NOT out MATCHES "\\$<")
+    string(APPEND out "/$<CONFIG>")
+  endif()
+  cmake_path(ABSOLUTE_PATH out BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" NORMALIZE)
+  set(out "${out}" PARENT_SCOPE)
+endfunction()
+
 function(spvgen_add_registry name)
   set(list_keywords DEFINITIONS DEPENDS DIRECTORIES EMIT INCLUDE_DIRECTORIES KEEP ONLY
     OPTIONAL OPTIONS PRELUDE RENDER SOURCES)
@@ -211,6 +214,9 @@ function(spvgen_add_registry name)
     "AUTO_USE_MEDIUMP;COMPRESS;DEBUG_INFO;NO_REGISTRY;QUIET;REPLACE_U16VECN;USE_GLSLC"
     "BASE;CACHE;CACHE_SIZE;EMBED;GLSLC;JOBS;OPTIMIZE;OUTPUT_DIRECTORY;PARTS;PROJECT;TARGET_ENV"
     "${list_keywords}")
+  foreach(keyword IN LISTS list_keywords)
+    _spvgen_join_expressions(arg_${keyword})
+  endforeach()
   get_property(spvgen_can_unpack GLOBAL PROPERTY SPVGEN_WITH_ZSTD)
   _spvgen_check_registry_arguments("${name}")
   _spvgen_source_arguments(${name})
@@ -239,11 +245,7 @@ function(spvgen_add_registry name)
   else()
     set(parts 16)
   endif()
-  set(out "${name}.spvgen")
-  if(DEFINED arg_OUTPUT_DIRECTORY)
-    set(out "${arg_OUTPUT_DIRECTORY}")
-  endif()
-  cmake_path(ABSOLUTE_PATH out BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" NORMALIZE)
+  _spvgen_output_directory(${name})
   string(TOLOWER "${arg_EMIT}" emit)
   string(REPLACE "," ";" emit "${emit}")
   _spvgen_list_fixed_outputs(${name} ${parts} "${emit}")
@@ -252,9 +254,8 @@ function(spvgen_add_registry name)
       "EMIT symbols or a RENDER template of a C or C++ file")
   endif()
   set(note_more "")
-  _spvgen_may_write_other_files("${emit}" writes_other_files)
-  if(CMAKE_GENERATOR MATCHES "Ninja" AND writes_other_files)
-    _spvgen_add_variant_byproducts(${name} "${tool}" "${out}")
+  if(CMAKE_GENERATOR MATCHES "Ninja")
+    _spvgen_add_other_byproducts(${name} "${tool}" "${out}")
   endif()
   list(TRANSFORM sources PREPEND "${out}/")
   list(TRANSFORM rendered_sources PREPEND "${out}/")
@@ -273,11 +274,14 @@ function(spvgen_add_registry name)
     BYPRODUCTS ${byproducts}
     DEPENDS ${tool_dependencies} ${source_files} ${arg_DEPENDS}
     COMMENT "Updating shader registry ${name}"
-    VERBATIM)
+    VERBATIM COMMAND_EXPAND_LISTS)
 
   add_library(${name} STATIC ${sources} ${rendered_sources})
   add_dependencies(${name} ${name}_generate)
-  set_source_files_properties(${sources} PROPERTIES LANGUAGE ${language})
+  foreach(configuration IN LISTS CMAKE_CONFIGURATION_TYPES ITEMS "${CMAKE_BUILD_TYPE}")
+    string(REPLACE "$<CONFIG>" "${configuration}" files "${sources}")
+    set_source_files_properties(${files} PROPERTIES LANGUAGE ${language})
+  endforeach()
   target_include_directories(${name} PUBLIC "$<BUILD_INTERFACE:${out}>")
   # A unity build would undo the parts, and their file-local names may repeat.
   set_target_properties(${name} PROPERTIES

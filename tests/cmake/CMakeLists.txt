@@ -9,6 +9,7 @@ if(TARGET spvgen_compute AND SPVGEN_WITH_ZSTD)
 endif()
 
 spvgen_add_script_test(configuration LABELS configuration)
+spvgen_add_script_test(expressions LABELS slow)
 spvgen_add_script_test(glue LABELS slow)
 spvgen_add_script_test(sources LABELS slow)
 spvgen_add_script_test(package LABELS slow package)

@@ -1,8 +1,8 @@
-// Parameters that nothing reads.
+// Parameters and macros that nothing reads.
 #include "check/check.h"
 
 #include "base/map.h"
-#include "reflect/search.h"
+#include "source/glsl.h"
 #include "source/source.h"
 
 // One parameter of one template, over all its variants.
@@ -24,15 +24,15 @@ static bool generator_reads(const Options *options, Str name) {
            (options->variants.auto_mediump && str_ends_with(name, "DTYPE"));
 }
 
-// Plain GLSL gets its parameters as macros, which its headers see too.
-static bool plain_shader_mentions(Checker *checker, const Unit *unit, Str name) {
+// For a macro, which the shader's headers see too. Plain GLSL gets its parameters as macros.
+static bool shader_mentions(Checker *checker, const Unit *unit, Str name) {
     if (!unit->shader.reflection) {
         return true; // it did not compile, so its headers are unknown
     }
-    bool found = find_word(unit->variant->source->text, name) != STR_NOT_FOUND;
+    bool found = glsl_find_word(unit->expansion.text, name) != STR_NOT_FOUND;
     for (size_t i = 0; !found && i < unit->includes.count; i++) {
         Str header = source_store_read(&checker->project->sources, unit->includes.items[i])->text;
-        found = find_word(header, name) != STR_NOT_FOUND;
+        found = glsl_find_word(header, name) != STR_NOT_FOUND;
     }
     return found;
 }
@@ -56,7 +56,7 @@ static void note_usage(Checker *checker, const Unit *unit, size_t index) {
     if (!usage->is_read) {
         // macro_define() and locals() read a variable without naming it as one.
         usage->is_read = unit->parsed ? unit->expansion.parameters_read[index]
-                                      : plain_shader_mentions(checker, unit, parameter->name);
+                                      : shader_mentions(checker, unit, parameter->name);
     }
 }
 
@@ -66,10 +66,51 @@ static void warn_unused(Diags *diags, const Usage *usage) {
     Diag *diag =
         diag_warning(diags, "unused-parameter", usage->parameter->origin,
                      "nothing in %s reads the parameter '%.*s'", source->path, STR_ARG(name));
-    if (!source->is_plain && find_word(source->text, name) != STR_NOT_FOUND) {
+    if (!source->is_plain && glsl_find_word(source->text, name) != STR_NOT_FOUND) {
         diag_note(diags, diag,
-                  source_locate(source->path, source->text, find_word(source->text, name)),
+                  source_locate(source->path, source->text, glsl_find_word(source->text, name)),
                   "this is plain text; ${%.*s} would give the parameter's value", STR_ARG(name));
+    }
+}
+
+static bool is_in_a_macro(Defines macros, Str name) {
+    for (size_t i = 0; i < macros.count; i++) {
+        if (glsl_find_word(macros.items[i].value, name) != STR_NOT_FOUND) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A default or a glob gives a macro to shaders that have no use for it, so any one use is enough.
+static void check_rule_macros(Checker *checker) {
+    Project *project = checker->project;
+    Map used = {0};
+    Defines given = project->options->variants.defines; // -D is for any project, so it is exempt
+    for (size_t i = 0; i < given.count; i++) {
+        map_put(&checker->arena, &used, macro_name(given.items[i].name), checker);
+    }
+    for (size_t i = 0; i < project->variants.count; i++) {
+        const Unit *unit = &project->units[i];
+        Defines macros = unit->variant->macros;
+        for (size_t k = 0; k < macros.count; k++) {
+            Str name = macro_name(macros.items[k].name);
+            if (!map_get(&used, name) &&
+                (shader_mentions(checker, unit, name) || is_in_a_macro(macros, name))) {
+                map_put(&checker->arena, &used, name, checker);
+            }
+        }
+    }
+    for (size_t i = 0; i < project->variants.count; i++) {
+        const Variant *variant = &project->variants.items[i];
+        for (size_t k = 0; k < variant->macros.count; k++) {
+            Str name = macro_name(variant->macros.items[k].name);
+            if (!map_get(&used, name)) {
+                map_put(&checker->arena, &used, name, checker);
+                diag_warning(&project->diags, "unused-parameter", variant->origin,
+                             "no shader that is given the macro '%.*s' mentions it", STR_ARG(name));
+            }
+        }
     }
 }
 
@@ -88,6 +129,12 @@ void check_parameters(Project *project) {
         if (!checker.usages.items[i]->is_read) {
             warn_unused(&project->diags, checker.usages.items[i]);
         }
+    }
+    const Selection *chosen = &project->options->selection; // which may leave out a macro's users
+    if (chosen->only.count + chosen->keep.count + chosen->names.count + chosen->sources.count +
+            project->inputs.selected_files.count ==
+        0) {
+        check_rule_macros(&checker);
     }
     arena_free(&checker.arena);
 }

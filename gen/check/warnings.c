@@ -5,7 +5,7 @@
 #include <string.h>
 
 const Warning all_warnings[] = {
-    {"unused-parameter", "a variant file sets a parameter that its template never reads"},
+    {"unused-parameter", "no shader reads a parameter of a variant file, or a macro of a rule"},
     {"binding-clash", "two resources of a shader have the same set and binding"},
     {"spec-id-clash", "two specialisation constants have one id and different defaults"},
     {"entry-points", "a .spv file has several entry points, and only the first is described"},
@@ -14,7 +14,7 @@ const Warning all_warnings[] = {
     {"executorch-flags", "spv.cpp would not flag a feature that the SPIR-V needs"},
     {"unread-tile-size", "a TILE_SIZE comment is not spelt in the one way that is read"},
     {"ignored-file", "a file that looks like a source is not used, such as a .yml or .GLSL"},
-    {"other-stages", "a search directory passes over shaders of stages other than compute"},
+    {"other-stages", "never given, since a search directory builds every stage"},
     {"backslash-space", "whitespace follows a backslash that would continue the line"},
     {"no-break-space", "a variant file has a U+00A0 outside quotes, where it looks like a space"},
     {"empty-range", "a RANGE ends before it starts, beside other choices"},

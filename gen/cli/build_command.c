@@ -14,7 +14,7 @@ const Command build_command = {
     .summary = "compile shaders into a registry that a C program links",
     .usages = WORDS("DIR... -o OUT [FLAGS]", "FILE... -o OUT [FLAGS]"),
     .description =
-        "Compiles shaders and writes the result to OUT. A directory gives its compute shaders, "
+        "Compiles shaders and writes the result to OUT. A directory gives its shaders, "
         "with each template expanded for each of its variants, or else what the rules of its "
         "spvgen.yaml say. A file is a shader as glslc takes it, ready SPIR-V or a project file, "
         "and @FILE is a list of arguments. Every command takes all these. Only what changed is "

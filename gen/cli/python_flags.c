@@ -328,6 +328,11 @@ bool python_flags_options(Invocation *invocation, Options *options) {
     }
     *options = options_from_arguments(invocation);
     options->python_flags = true;
+    options->source.discovery = (DiscoveryOptions){.only_directories = true,
+                                                   .glsl_is_compute = true,
+                                                   .every_yaml_is_variants = true,
+                                                   .unique_stems = true};
+    options->variants.defines_are_text = true;
     options->output_rule = OUTPUT_REPLACES_ANY;
     if (options->source.directories.count == 0) {
         VEC_PUSH(&invocation->arena, &options->source.directories, ".");

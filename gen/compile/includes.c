@@ -18,8 +18,10 @@ GlslFile glsl_file_make(const char *path, Str authored, const Expansion *expansi
 }
 
 void include_search_init(IncludeSearch *search, SourceStore *store, StringList directories) {
-    *search =
-        (IncludeSearch){.store = store, .directories = directories, .mutex = os_mutex_create()};
+    *search = (IncludeSearch){.store = store,
+                              .directories = directories,
+                              .mutex = os_mutex_create(),
+                              .lines.mutex = os_mutex_create()};
 }
 
 void include_search_add(IncludeSearch *search, const Variant *variant, const GlslFile *file,
@@ -64,6 +66,8 @@ static const GlslFile *file_on_disk(IncludeSearch *search, const char *path) {
 void include_search_free(IncludeSearch *search) {
     os_mutex_destroy(search->mutex);
     arena_free(&search->arena);
+    os_mutex_destroy(search->lines.mutex);
+    arena_free(&search->lines.arena);
 }
 
 // The maps of a log. Index 0, the shader, also stands for "not there".
@@ -333,6 +337,32 @@ size_t include_log_resolve(IncludeLog *log, size_t includer, const char *request
     add_item(log, inclusion);
     index_last_item(log, &log->by_question, hash_as_key(&question));
     return log->list.count - 1;
+}
+
+static bool find_for_walk(void *context, size_t includer, const char *name, bool quoted,
+                          IncludingFile *found) {
+    IncludeLog *log = context;
+    size_t index = log->list.count;
+    if (index > INCLUDE_COUNT_LIMIT || include_log_resolve(log, includer, name, quoted) != index ||
+        !include_log_is_first_use(log, index)) {
+        return false;
+    }
+    const GlslFile *file = log->list.items[index].file;
+    *found = (IncludingFile){file->text, file->hash, index};
+    return true;
+}
+
+bool include_log_walk(IncludeLog *log) {
+    const GlslFile *shader = log->list.items[0].file;
+    include_walk(&log->search->lines, (IncludingFile){shader->text, shader->hash, 0}, find_for_walk,
+                 log);
+    return log->list.count <= INCLUDE_COUNT_LIMIT;
+}
+
+bool include_search_sees(IncludeSearch *search, const GlslFile *includer, const char *requested,
+                         bool quoted) {
+    return include_lines_have(&search->lines, (IncludingFile){includer->text, includer->hash, 0},
+                              requested, quoted);
 }
 
 const char *include_log_admit(IncludeLog *log, size_t index, size_t depth) {

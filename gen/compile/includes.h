@@ -2,7 +2,7 @@
 #ifndef SPVGEN_COMPILE_INCLUDES_H
 #define SPVGEN_COMPILE_INCLUDES_H
 
-#include "source/store.h"
+#include "source/glsl.h"
 #include "template/preamble.h"
 #include "variants/compiler_options.h"
 
@@ -41,6 +41,7 @@ typedef struct IncludeSearch {
     Map on_disk;    // by path
     bool is_sealed; // it has no sources, only the answers that it was given
     Map sealed_answers;
+    IncludeLines lines;
 } IncludeSearch;
 
 void include_search_init(IncludeSearch *search, SourceStore *store, StringList directories);
@@ -84,6 +85,12 @@ void include_log_start(IncludeLog *log, const GlslFile *shader, const char *name
 const char *include_log_name(const IncludeLog *log, const GlslFile *file, const char *requested);
 // Returns the index of the answer.
 size_t include_log_resolve(IncludeLog *log, size_t includer, const char *requested, bool quoted);
+// Adds all that the shader may include to a log that has just been started: every #include line
+// that can be reached, whether or not an #if skips it. False if they pass INCLUDE_COUNT_LIMIT.
+bool include_log_walk(IncludeLog *log);
+// Whether that walk sees this line of a file.
+bool include_search_sees(IncludeSearch *search, const GlslFile *includer, const char *requested,
+                         bool quoted);
 // The first item with that name, or 0.
 size_t include_log_find(const IncludeLog *log, Str name);
 bool include_log_is_first_use(const IncludeLog *log, size_t index);

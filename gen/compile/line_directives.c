@@ -2,7 +2,7 @@
 // numbering that may be in force is followed, and an answer is given only if one line fits best.
 #include "compile/line_directives.h"
 
-#include "source/source.h"
+#include "source/glsl.h"
 
 enum { MAX_NUMBERINGS = 64 }; // in doubt at once; past it the oldest is forgotten
 
@@ -22,58 +22,29 @@ typedef struct Search {
     bool saw_directive;
 } Search;
 
-// What follows the name of the directive, if the line is that one.
-static bool is_directive(Str line, const char *name, Str *rest) {
-    line = str_trim(line);
-    Str words = str_trim(str_skip(line, line.len > 0));
-    bool found = str_starts_with(line, "#") && str_starts_with(words, name);
-    *rest = found ? str_trim(str_skip(words, str_from(name).len)) : STR("");
-    return found;
-}
-
-static bool take_number(Str *text, int64_t *number) {
-    size_t length = 0;
-    for (*number = 0;
-         length < text->len && length < 10 && text->ptr[length] >= '0' && text->ptr[length] <= '9';
-         length++) {
-        *number = *number * 10 + (text->ptr[length] - '0');
-    }
-    *text = str_trim(str_skip(*text, length));
-    return length > 0;
-}
-
-static bool ends_in_comment(Str line, bool in_comment) {
-    for (size_t i = 0; i + 1 < line.len; i++) {
-        Str pair = str_slice(line, i, i + 2);
-        if (!in_comment && str_is(pair, "//")) {
-            break;
-        }
-        if (str_is(pair, in_comment ? "*/" : "/*")) {
-            in_comment = !in_comment;
-            i++;
-        }
-    }
-    return in_comment;
-}
-
-// `rest` is a number, and then perhaps a file's name in quotes or its number.
-static Numbering read_numbering(const Search *search, Str rest, uint32_t place, bool had_name) {
-    int64_t number = 0;
-    if (!take_number(&rest, &number)) {
+// The arguments are a number, and then perhaps a file's name in quotes or its number.
+static Numbering read_numbering(const Search *search, GlslLexer *arguments, uint32_t place,
+                                bool had_name) {
+    uint32_t number = 0;
+    if (!glsl_accept_number(arguments, &number)) {
         return (Numbering){.has_name = true, .is_unknown = true};
     }
     Numbering numbering = {number + search->extra_line - (place + 1), had_name, false};
-    Str source = rest;
-    if (str_starts_with(rest, "\"")) {
-        source = str_skip(rest, 1);
-        size_t end = str_find(source, STR("\""));
-        numbering.has_name =
-            end != STR_NOT_FOUND && str_equal(str_slice(source, 0, end), search->name);
-    } else if (take_number(&rest, &number)) {
-        numbering.has_name = str_equal(
-            str_trim(str_slice(source, 0, (size_t)(rest.ptr - source.ptr))), search->name);
+    GlslToken source;
+    if (!glsl_next_code(arguments, &source) || str_is_identifier(source.text)) {
+        return numbering;
     }
+    bool is_quoted = source.kind == GLSL_STRING && source.text.len > 1;
+    numbering.has_name = str_equal(
+        is_quoted ? str_slice(source.text, 1, source.text.len - 1) : source.text, search->name);
     return numbering;
+}
+
+// The line on which the next directive ends, or 0 if there is none.
+static uint32_t next_directive(GlslLexer *lexer, GlslDirective *directive) {
+    return glsl_next_directive(lexer, directive)
+               ? glsl_line(lexer, str_skip(directive->whole, directive->whole.len))
+               : 0;
 }
 
 static void consider(Search *search, WrittenLine place, Str line) {
@@ -93,8 +64,10 @@ static void search_file(Search *search, const Inclusion *inclusion, size_t index
     Numbering numberings[MAX_NUMBERINGS] = {{.has_name = str_is(search->name, inclusion->name)}};
     size_t count = 1;
     size_t conditions = 0;
-    bool in_comment = false;
     Str text = inclusion->file->text;
+    GlslLexer lexer = {.text = text};
+    GlslDirective directive = {0};
+    uint32_t directive_place = next_directive(&lexer, &directive);
     Str line;
     for (uint32_t place = 1; str_next_line(&text, &line); place++) {
         bool has_name = false;
@@ -108,29 +81,29 @@ static void search_file(Search *search, const Inclusion *inclusion, size_t index
             bool is_moved = place != search->number || !str_is(search->name, inclusion->name);
             consider(search, (WrittenLine){index, place, is_moved}, line);
         }
-        Str rest;
-        Str code = in_comment ? STR("") : line;
-        if (is_directive(code, "line", &rest)) {
+        if (place != directive_place) {
+            continue;
+        }
+        if (str_is(directive.name, "line")) {
             search->saw_directive = true;
             count = conditions > 0 ? count : 0;
-            numberings[count++ % MAX_NUMBERINGS] = read_numbering(search, rest, place, has_name);
+            numberings[count++ % MAX_NUMBERINGS] =
+                read_numbering(search, &directive.arguments, place, has_name);
         }
-        conditions += is_directive(code, "if", &rest);
-        conditions -= conditions > 0 && is_directive(code, "endif", &rest);
-        in_comment = ends_in_comment(line, in_comment);
+        conditions += str_starts_with(directive.name, "if");
+        conditions -= conditions > 0 && str_is(directive.name, "endif");
+        directive_place = next_directive(&lexer, &directive);
     }
 }
 
 WrittenLine find_written_line(const IncludeLog *log, Str name, uint32_t number, Str token) {
     WrittenLine as_reported = {include_log_find(log, name), number, false};
     Search search = {.name = name, .number = number, .token = token};
-    Str shader = log->list.items[0].file->text;
-    size_t version_at = source_find_version(shader);
-    Str rest;
-    int64_t version = 0;
-    if (version_at != STR_NOT_FOUND &&
-        is_directive(str_skip(shader, version_at), "version", &rest) &&
-        take_number(&rest, &version)) {
+    GlslLexer shader = {.text = log->list.items[0].file->text};
+    GlslDirective directive;
+    uint32_t version = 0;
+    if (glsl_find_directive(&shader, "version", &directive) &&
+        glsl_accept_number(&directive.arguments, &version)) {
         search.extra_line = version < 300;
     }
     bool named_file_has_directive = false;

@@ -100,14 +100,10 @@ static uint32_t find_column(Str text, Str line) {
 }
 
 static uint32_t line_of_include(const GlslFile *includer, const Inclusion *inclusion) {
-    Str rest = includer->text;
-    Str line;
-    Str requested;
-    bool quoted;
-    for (uint32_t number = 1; str_next_line(&rest, &line); number++) {
-        if (source_parse_include(line, &requested, &quoted) &&
-            str_is(requested, inclusion->requested)) {
-            return number;
+    GlslLexer lexer = {.text = includer->text};
+    for (GlslInclude include; glsl_next_include(&lexer, &include);) {
+        if (str_is(include.name, inclusion->requested)) {
+            return glsl_line(&lexer, include.name);
         }
     }
     return 0;

@@ -1,5 +1,6 @@
 #include "compile/settings.h"
 
+#include "source/glsl.h"
 #include "source/source.h"
 
 #include <stdlib.h>
@@ -67,7 +68,9 @@ static bool check_version(const GlslFile *file, const Variant *variant, Diags *d
         diag_error(diags, FILE_LOC(file->path), "this is no GLSL shader: " SOURCE_HLSL_ADVICE);
         return false;
     }
-    if (!source_has_version(file->text)) {
+    GlslLexer lexer = {.text = file->text};
+    GlslDirective directive;
+    if (!glsl_find_directive(&lexer, "version", &directive)) {
         Diag *diag = diag_error(diags, (Loc){file->path, 1, 0},
                                 "the shader has no #version; start it with '#version 450', or give "
                                 "it that line with 'preamble' in a project file, or with -std");
@@ -78,23 +81,19 @@ static bool check_version(const GlslFile *file, const Variant *variant, Diags *d
         }
         return false;
     }
-    size_t at = str_find(file->text, STR("#version "));
-    if (at == STR_NOT_FOUND ||
-        !source_has_version(str_slice(file->text, 0, at + strlen("#version")))) {
-        return true; // spelt otherwise, or in a comment
-    }
-    unsigned long version = strtoul(file->text.ptr + at + strlen("#version"), NULL, 10);
+    uint32_t version = 0;
+    glsl_accept_number(&directive.arguments, &version);
     bool may_be_140 = stage == SPVGEN_STAGE_VERTEX || stage == SPVGEN_STAGE_FRAGMENT ||
                       str_contains(file->text, "shader_stage");
     if (version < 110 || version > 140 || (version == 140 && may_be_140)) {
         return true;
     }
-    uint32_t line = source_locate(file->path, file->text, at).line;
+    uint32_t line = glsl_line(&lexer, directive.whole);
     if (file->expansion && line <= file->expansion->line_count) {
         line = file->expansion->source_lines[line - 1];
     }
     diag_error(diags, (Loc){file->path, line, 0},
-               "#version %lu has no %s%sshaders for Vulkan; use '#version 450'", version,
+               "#version %u has no %s%sshaders for Vulkan; use '#version 450'", (unsigned)version,
                stage < SPVGEN_STAGE_COUNT ? spvgen_stage_name(stage) : "",
                stage < SPVGEN_STAGE_COUNT ? " " : "");
     return false;

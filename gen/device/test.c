@@ -67,21 +67,19 @@ static void load_file(CaseSearch *search, const char *path) {
 }
 
 // A project inside this one has cases of its own, for other shaders.
-static bool wants_directory(void *context, const char *relative) {
+static bool wants_directory(void *context, const char *relative, WalkInterest *interest) {
+    (void)interest;
     CaseSearch *search = context;
     Arena *arena = &search->project->arena;
     OsFileInfo info;
-    return !os_file_info(
-        path_join(arena, path_join(arena, search->root, relative), PROJECT_FILE_NAME), &info);
+    return !relative[0] || !os_file_info(path_join(arena, path_join(arena, search->root, relative),
+                                                   PROJECT_FILE_NAME),
+                                         &info);
 }
 
-static bool wants_file(void *context, const WalkedFile *file) {
+static bool wants_file(void *context, const char *path) {
     (void)context;
-    return is_file_of_cases(file->path);
-}
-
-static void take_file(void *context, const WalkedFile *file) {
-    load_file(context, file->path);
+    return is_file_of_cases(path);
 }
 
 bool cases_load(Project *project, StringList named_files, Cases *cases) {
@@ -114,8 +112,11 @@ bool cases_load(Project *project, StringList named_files, Cases *cases) {
     }
     if (project->inputs.project) {
         search.root = project->inputs.project->directory;
-        walk_files(&project->inputs.walker, search.root,
-                   &(WalkVisitor){&search, wants_directory, wants_file, take_file});
+        WalkedFiles found = walk_files(&project->inputs.walker, arena, search.root,
+                                       &(WalkVisitor){&search, wants_directory, wants_file});
+        for (size_t i = 0; i < found.count; i++) {
+            load_file(&search, found.items[i].path);
+        }
     }
     for (size_t i = 0; i < named_files.count; i++) {
         load_file(&search, named_files.items[i]);

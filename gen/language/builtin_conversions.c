@@ -21,7 +21,7 @@ static Str number_text(Machine *m, Str text) {
 static Value parse_int(Machine *m, const Call *call) {
     int64_t base = argument_integer_or(m, call, 1, 10);
     if (base < 0 || base == 1 || base > 36) {
-        argument_fail(m, call, 1, "0, or from 2 to 36");
+        argument_fail_value(m, call, 1, "0, or from 2 to 36");
     }
     Str text = number_text(m, argument_string(m, call, 0));
     int64_t result = 0;
@@ -41,7 +41,7 @@ static Value run_int(Machine *m, const Call *call) {
     bool has_base = call->values[1].kind != VALUE_UNSET;
     if (value.kind == VALUE_UNSET) {
         if (has_base) {
-            machine_fail(m, "int() is missing the string to read");
+            machine_raise(m, TYPE_ERROR, "int() is missing the string to read");
         }
         return value_int(0);
     }
@@ -101,14 +101,16 @@ static Value run_bin(Machine *m, const Call *call) {
 }
 
 static Value run_chr(Machine *m, const Call *call) {
-    return format_character(m, argument_integer(m, call, 0));
+    int64_t code_point = argument_integer(m, call, 0);
+    return format_character(m, code_point,
+                            code_point == (int32_t)code_point ? VALUE_ERROR : OVERFLOW_ERROR);
 }
 
 static Value run_ord(Machine *m, const Call *call) {
     Str text = argument_string(m, call, 0);
     uint32_t code_point = 0;
     if (text.len == 0 || utf8_decode(text, &code_point) != text.len) {
-        argument_fail(m, call, 0, "one character");
+        argument_fail_type(m, call, 0, "one character");
     }
     return value_int(code_point);
 }
@@ -164,7 +166,7 @@ static Value run_range(Machine *m, const Call *call) {
     int64_t stop = argument_integer(m, call, 1);
     int64_t step = argument_integer_or(m, call, 2, 1);
     if (step == 0) {
-        argument_fail(m, call, 2, "a non-zero step");
+        argument_fail_value(m, call, 2, "a non-zero step");
     }
     return range_new(m, first, stop, step);
 }
@@ -210,6 +212,9 @@ static void add_joined(Machine *m, const Call *call, Str separator) {
 }
 
 static Value run_print(Machine *m, const Call *call) {
+    if (value_is_given(call->values[3])) {
+        machine_fail(m, "print() to a file is not supported");
+    }
     size_t start = m->text.len;
     add_joined(m, call, value_is_given(call->values[0]) ? argument_string(m, call, 0) : STR(" "));
     text_add(m, value_is_given(call->values[1]) ? argument_string(m, call, 1) : STR("\n"));
@@ -241,6 +246,6 @@ const Builtin builtin_conversions[] = {
     {"len", run_len, BY_POSITION, 1, {""}},
     {"globals", run_globals, BY_POSITION, 0, {NULL}},
     {"locals", run_locals, BY_POSITION, 0, {NULL}},
-    {"print", run_print, THEN_REST, 0, {"sep", "end", "flush"}},
+    {"print", run_print, THEN_REST, 0, {"sep", "end", "flush", "file"}},
     {0},
 };

@@ -47,7 +47,7 @@ static Value run_all(Machine *m, const Call *call) {
 static Value run_sum(Machine *m, const Call *call) {
     Value total = call->values[1].kind != VALUE_UNSET ? call->values[1] : value_int(0);
     if (total.kind == VALUE_STRING) {
-        machine_fail(m, "sum() cannot add strings; use \"\".join()");
+        machine_raise(m, TYPE_ERROR, "sum() cannot add strings; use \"\".join()");
     }
     Iterator *iterator = value_iterate(m, call->values[0]);
     for (Value item; iterator_next(m, iterator, &item);) {
@@ -60,8 +60,8 @@ static Value extreme(Machine *m, const Call *call, Operator beats) {
     Value key = call->values[0];
     Value fallback = call->values[1];
     if (call->rest_count == 0 || (call->rest_count > 1 && fallback.kind != VALUE_UNSET)) {
-        machine_fail(m, "%s() takes one iterable, or several values and no default",
-                     call->builtin->name);
+        machine_raise(m, TYPE_ERROR, "%s() takes one iterable, or several values and no default",
+                      call->builtin->name);
     }
     Value source = call->rest_count == 1 ? call->rest[0].value : arguments_as_tuple(m, call);
     Iterator *iterator = value_iterate(m, allow_set_if_order_is_moot(m, source, key));
@@ -159,7 +159,8 @@ Value list_sorted(Machine *m, Value iterable, Value key, bool reverse) {
 
 static Value run_sorted(Machine *m, const Call *call) {
     if (call->rest_count > 0) {
-        machine_fail(m, "sorted() takes 'key' and 'reverse' only as keyword arguments");
+        machine_raise(m, TYPE_ERROR,
+                      "sorted() takes 'key' and 'reverse' only as keyword arguments");
     }
     return list_sorted(m, call->values[0], call->values[1],
                        argument_integer_or(m, call, 2, 0) != 0);
@@ -167,8 +168,23 @@ static Value run_sorted(Machine *m, const Call *call) {
 
 // Iterators
 
+// `source` holds the function, and the value that ends it.
+static bool next_called(Machine *m, Iterator *self, Value *item) {
+    *item = value_call(m, self->source.list->items[0], NULL, 0);
+    self->is_done = value_same_item(m, *item, self->source.list->items[1]);
+    return !self->is_done;
+}
+
 static Value run_iter(Machine *m, const Call *call) {
-    return iterator_value(value_iterate(m, call->values[0]));
+    if (call->values[1].kind == VALUE_UNSET) {
+        return iterator_value(value_iterate(m, call->values[0]));
+    }
+    if (!value_is_callable(call->values[0])) {
+        argument_fail_type(m, call, 0, "a function");
+    }
+    Iterator *iterator = iterator_new(m, next_called);
+    iterator->source = pair_new(m, call->values[0], call->values[1]);
+    return iterator_value(iterator);
 }
 
 static Value run_next(Machine *m, const Call *call) {
@@ -207,7 +223,7 @@ static Value run_reversed(Machine *m, const Call *call) {
         return iterator_value(entries);
     }
     if (!value_is_sequence(source)) {
-        argument_fail(m, call, 0, "a list, tuple, string, range or dict");
+        argument_fail_type(m, call, 0, "a list, tuple, string, range or dict");
     }
     Iterator *iterator = iterator_new(m, next_reversed);
     iterator->source = source;
@@ -240,10 +256,26 @@ static Value run_enumerate(Machine *m, const Call *call) {
     return iterator_value(iterator);
 }
 
+// The iterator `ended` has no more items, and those before it had one.
+static void check_equal_lengths(Machine *m, const Iterator *zipped, size_t ended) {
+    bool are_equal = ended == 0;
+    for (size_t i = 1; are_equal && i < zipped->count; i++) {
+        Value item;
+        are_equal = !iterator_next(m, zipped->inner[i], &item);
+    }
+    if (!are_equal) {
+        machine_raise(m, VALUE_ERROR, "the arguments of a strict zip() differ in length");
+    }
+}
+
+// `source` says whether it is strict.
 static bool next_zipped(Machine *m, Iterator *self, Value *item) {
     Value tuple = list_new(m, VALUE_TUPLE, self->count);
     for (size_t i = 0; i < self->count; i++) {
         if (!iterator_next(m, self->inner[i], item)) {
+            if (self->source.integer != 0) {
+                check_equal_lengths(m, self, i);
+            }
             return false;
         }
         list_push(m, tuple.list, *item);
@@ -254,7 +286,9 @@ static bool next_zipped(Machine *m, Iterator *self, Value *item) {
 
 static Value run_zip(Machine *m, const Call *call) {
     const List *iterables = arguments_as_tuple(m, call).list;
-    return iterator_value(iterate_each(m, next_zipped, iterables->items, iterables->count));
+    Iterator *iterator = iterate_each(m, next_zipped, iterables->items, iterables->count);
+    iterator->source = value_bool(value_is_true(m, call->values[0]));
+    return iterator_value(iterator);
 }
 
 static bool next_mapped(Machine *m, Iterator *self, Value *item) {
@@ -272,7 +306,7 @@ static bool next_mapped(Machine *m, Iterator *self, Value *item) {
 
 static Value run_map(Machine *m, const Call *call) {
     if (call->rest_count == 0) {
-        machine_fail(m, "map() takes a function and at least one iterable");
+        machine_raise(m, TYPE_ERROR, "map() takes a function and at least one iterable");
     }
     const List *iterables = arguments_as_tuple(m, call).list;
     Iterator *iterator = iterate_each(m, next_mapped, iterables->items, iterables->count);
@@ -318,7 +352,7 @@ static Value run_product(Machine *m, const Call *call) {
     }
     int64_t repeat = argument_integer_or(m, call, 0, 1);
     if (repeat < 0) {
-        argument_fail(m, call, 0, "0 or more");
+        argument_fail_value(m, call, 0, "0 or more");
     }
     Iterator *iterator = iterator_new(m, next_combination);
     iterator->source = value_binary(m, OP_MULTIPLY, lists, value_int(repeat));
@@ -363,9 +397,9 @@ const Builtin builtin_iteration[] = {
     {"sorted", run_sorted, THEN_REST, 1, {"", "key", "reverse"}},
     {"reversed", run_reversed, BY_POSITION, 1, {""}},
     {"enumerate", run_enumerate, BY_NAME_TOO, 1, {"iterable", "start"}},
-    {"zip", run_zip, THEN_REST, 0, {NULL}},
+    {"zip", run_zip, THEN_REST, 0, {"strict"}},
     {"filter", run_filter, BY_POSITION, 2, {"", ""}},
-    {"iter", run_iter, BY_POSITION, 1, {""}},
+    {"iter", run_iter, BY_POSITION, 1, {"", ""}},
     {"next", run_next, BY_POSITION, 1, {"", ""}},
     {"map", run_map, THEN_REST, 1, {""}},
     {0},

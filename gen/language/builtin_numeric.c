@@ -36,7 +36,8 @@ static Value run_pow(Machine *m, const Call *call) {
     int64_t exponent = argument_integer(m, call, 1);
     int64_t modulus = argument_integer(m, call, 2);
     if (exponent < 0 || modulus <= 0) {
-        machine_fail(m, "pow() with a modulus supports only exponents from 0 and moduli from 1");
+        machine_raise(m, modulus == 0 ? VALUE_ERROR : NOT_SUPPORTED,
+                      "pow() with a modulus supports only exponents from 0 and moduli from 1");
     }
     int64_t reduced = integer_binary(m, OP_MODULO, argument_integer(m, call, 0), modulus).integer;
     uint64_t base = (uint64_t)reduced;
@@ -135,7 +136,7 @@ static Value run_floor(Machine *m, const Call *call) {
 static Value run_sqrt(Machine *m, const Call *call) {
     double real = argument_float(m, call, 0);
     if (real < 0) {
-        argument_fail(m, call, 0, "zero or more");
+        argument_fail_value(m, call, 0, "zero or more");
     }
     return value_float(sqrt(real));
 }
@@ -143,14 +144,20 @@ static Value run_sqrt(Machine *m, const Call *call) {
 static Value run_log2(Machine *m, const Call *call) {
     double real = argument_float(m, call, 0);
     if (real <= 0) {
-        argument_fail(m, call, 0, "above zero");
+        argument_fail_value(m, call, 0, "above zero");
     }
     return value_float(log2(real));
 }
 
 static Value run_float_pow(Machine *m, const Call *call) {
     double base = argument_float(m, call, 0);
-    return float_binary(m, OP_POWER, base, argument_float(m, call, 1));
+    double exponent = argument_float(m, call, 1);
+    // Unlike **, this never gives a complex number or divides by zero.
+    if (isfinite(base) && isfinite(exponent) &&
+        (base == 0 ? exponent < 0 : base < 0 && exponent != floor(exponent))) {
+        argument_fail_value(m, call, 0, "above zero for this exponent");
+    }
+    return float_binary(m, OP_POWER, base, exponent);
 }
 
 static Value run_gcd(Machine *m, const Call *call) {

@@ -58,13 +58,14 @@ static inline Value builtin_value(const Builtin *builtin) {
 const Builtin *builtin_named(Str name); // NULL if there is none
 const Builtin *builtin_find(const Builtin *table, Str name);
 void builtin_offer(const Builtin *table, Suggestion *similar);
-bool builtin_is_left_out(Str name); // Python has it, and this language does not
+bool is_word_of(const char *words, Str name); // each word ends in a space
+bool builtin_is_left_out(Str name);           // Python has it, and this language does not
 void builtin_offer_names(Suggestion *similar);
 Value value_attribute(Machine *m, Value object, Str name);
 
 // modules.c
 Value module_import(Machine *m, Str name);
-Value module_member(Machine *m, Value module, Str name);
+Value module_member(Machine *m, Value module, Str name, ExceptionType if_absent);
 
 // builtin_conversions.c. Adds the arguments of dict() or update(), and returns `dict`.
 Value dict_run_update(Machine *m, Value dict, const Call *call);
@@ -81,6 +82,8 @@ bool exception_is_instance(Machine *m, const Exception *exception, Value excepti
 
 // call.c. Each checks an argument's type, and points an error at it.
 _Noreturn void argument_fail(Machine *m, const Call *call, size_t index, const char *expected);
+_Noreturn void argument_fail_value(Machine *m, const Call *call, size_t index,
+                                   const char *expected);
 _Noreturn void argument_fail_type(Machine *m, const Call *call, size_t index, const char *expected);
 Str argument_string(Machine *m, const Call *call, size_t index);
 int64_t argument_integer(Machine *m, const Call *call, size_t index);

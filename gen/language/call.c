@@ -138,8 +138,12 @@ void argument_fail(Machine *m, const Call *call, size_t index, const char *expec
     raise_at_argument(m, UNSPECIFIED_ERROR, call, index, expected);
 }
 
+void argument_fail_value(Machine *m, const Call *call, size_t index, const char *expected) {
+    raise_at_argument(m, VALUE_ERROR, call, index, expected);
+}
+
 void argument_fail_type(Machine *m, const Call *call, size_t index, const char *expected) {
-    raise_at_argument(m, TYPE_ERROR, call, index, expected);
+    raise_at_argument(m, type_error_unless_variables(call->values[index]), call, index, expected);
 }
 
 Value arguments_as_tuple(Machine *m, const Call *call) {
@@ -314,7 +318,8 @@ static void gather_argument(Machine *m, Arguments *arguments, const Node *node) 
             add_keyword(m, arguments, dict->keys.items[i], dict->values.items[i], node->at);
         }
     } else {
-        machine_fail(m, "'**' can spread only a dict, not %s", value_describe(m, value));
+        machine_raise(m, type_error_unless_variables(value), "'**' can spread only a dict, not %s",
+                      value_describe(m, value));
     }
 }
 

@@ -17,7 +17,7 @@ bool value_is_true(Machine *m, Value value) {
     case VALUE_FLOAT:
         return value.real != 0;
     case VALUE_STRING:
-        return value.string.len > 0;
+        return datum_is_true(&(Datum){DATUM_STRING, value.is_macro_text, .string = value.string});
     case VALUE_VARIABLES:
         return value.variables.locals == NULL || value.variables.locals->keys.count > 0;
     case VALUE_ITERATOR:
@@ -156,7 +156,8 @@ static Order order_values(Machine *m, Operator operation, Value a, Value b) {
         return order_integers(str_compare(a.string, b.string), 0);
     }
     if (a.kind != b.kind || !value_has_list(a)) {
-        if (is_mapping_or_set(a) && is_mapping_or_set(b)) {
+        if (is_mapping_or_set(a) && is_mapping_or_set(b) && a.kind != VALUE_DICT &&
+            b.kind != VALUE_DICT) {
             machine_fail(m, "'%s' cannot order %s and %s", operator_symbol(operation),
                          value_describe(m, a), value_describe(m, b));
         }
@@ -207,6 +208,9 @@ static bool contains(Machine *m, Value container, Value item) {
                           value_describe(m, item));
         }
         return string_find(m, container.string, item.string, 0) != STR_NOT_FOUND;
+    }
+    if (container.kind == VALUE_SET && item.kind == VALUE_SET) {
+        return false; // Python looks for a frozenset, and there are none
     }
     if (container.kind == VALUE_DICT || container.kind == VALUE_SET ||
         container.kind == VALUE_KEYS) {

@@ -3,7 +3,7 @@
 
 static bool passes_conditions(Machine *m, const Node *clause) {
     for (size_t i = 2; i < clause->children.count; i++) {
-        if (!value_is_true(m, machine_evaluate(m, child(clause, i)))) {
+        if (!machine_test(m, child(clause, i))) {
             return false;
         }
     }

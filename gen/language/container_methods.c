@@ -38,7 +38,7 @@ static Value run_remove(Machine *m, const Call *call) {
 
 static Value run_sort(Machine *m, const Call *call) {
     if (call->rest_count > 0) {
-        machine_fail(m, "sort() takes 'key' and 'reverse' only as keyword arguments");
+        machine_raise(m, TYPE_ERROR, "sort() takes 'key' and 'reverse' only as keyword arguments");
     }
     bool reverse = argument_integer_or(m, call, 1, 0) != 0;
     *call->self.list = *list_sorted(m, call->self, call->values[0], reverse).list;
@@ -165,7 +165,9 @@ static Value run_add(Machine *m, const Call *call) {
 }
 
 static Value run_discard(Machine *m, const Call *call) {
-    dict_remove(m, call->self.dict, call->values[0]);
+    if (call->values[0].kind != VALUE_SET) { // as for `in`
+        dict_remove(m, call->self.dict, call->values[0]);
+    }
     return value_none();
 }
 

@@ -96,7 +96,7 @@ static uint64_t hash_key(Machine *m, Value key) {
                    : is_whole            ? (uint64_t)(int64_t)real
                                          : bits);
     }
-    if (key.kind == VALUE_LIST || key.kind == VALUE_DICT) {
+    if (key.kind == VALUE_LIST || key.kind == VALUE_DICT || key.kind == VALUE_SET) {
         machine_raise(m, TYPE_ERROR, "%s cannot be a dict key or set member",
                       value_describe(m, key));
     }

@@ -1,6 +1,7 @@
 #include "language/datum.h"
 
 #include "base/json.h"
+#include "language/characters.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -295,6 +296,25 @@ void datum_print_json(Buf *out, const Datum *datum) {
     }
 }
 
+// As GLSL writes zero and false, and as build systems write a switch that is off.
+static bool spells_off(Str text) {
+    if (chars_equal_folded(text, "false") || chars_equal_folded(text, "off") ||
+        chars_equal_folded(text, "no")) {
+        return true;
+    }
+    text = str_skip(text, char_is_one_of(char_at(text, 0), "+-"));
+    bool is_hex = char_at(text, 0) == '0' && char_lower(char_at(text, 1)) == 'x';
+    size_t at = is_hex ? 2 : 0;
+    bool has_zero = false;
+    for (; char_is_one_of(char_at(text, at), "0."); at++) {
+        has_zero |= text.ptr[at] == '0';
+    }
+    while (char_is_one_of(char_lower(char_at(text, at)), is_hex ? "usl" : "uslhf")) {
+        at++;
+    }
+    return has_zero && at == text.len;
+}
+
 bool datum_is_true(const Datum *datum) {
     switch (datum->kind) {
     case DATUM_NULL:
@@ -306,7 +326,7 @@ bool datum_is_true(const Datum *datum) {
     case DATUM_FLOAT:
         return datum->real != 0;
     case DATUM_STRING:
-        return datum->string.len > 0;
+        return datum->string.len > 0 && !(datum->is_macro_text && spells_off(datum->string));
     default:
         return datum->list.count > 0;
     }

@@ -18,6 +18,7 @@ typedef enum DatumKind {
 // Immutable, and free of cycles.
 typedef struct Datum {
     DatumKind kind;
+    bool is_macro_text; // a string from -D, which is false if it spells 0, false, off or no
     union {
         bool boolean;
         int64_t integer;
@@ -33,7 +34,7 @@ typedef struct Datum {
 enum { DATUM_BRIEF_BYTES = 256 };
 
 size_t datum_size(const Datum *datum);  // roughly, in bytes when printed
-bool datum_is_true(const Datum *datum); // as Python's bool()
+bool datum_is_true(const Datum *datum); // as Python's bool(), but for macro text
 bool datum_is_string(const Datum *datum, const char *text);
 
 void datum_print(Buf *out, const Datum *datum);   // as Python's str()

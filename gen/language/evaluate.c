@@ -55,7 +55,8 @@ static Value evaluate_dict(Machine *m, const Node *node) {
             list_push(m, entries, first);
             list_push(m, entries, machine_evaluate(m, child(entry, 1)));
         } else if (first.kind != VALUE_DICT) {
-            machine_fail(m, "'**' can spread only a dict, not %s", value_describe(m, first));
+            machine_raise(m, type_error_unless_variables(first),
+                          "'**' can spread only a dict, not %s", value_describe(m, first));
         } else {
             for (size_t k = 0; k < first.dict->keys.count; k++) {
                 list_push(m, entries, first.dict->keys.items[k]);
@@ -125,23 +126,48 @@ static Value evaluate_comparison(Machine *m, const Node *node) {
     return value_bool(true);
 }
 
+bool machine_test(Machine *m, const Node *node) {
+    if (node->kind != NODE_AND && node->kind != NODE_OR) {
+        return value_is_true(m, machine_evaluate(m, node));
+    }
+    machine_enter(m);
+    bool truth = node->kind == NODE_AND;
+    for (size_t i = 0; i < node->children.count && truth == (node->kind == NODE_AND); i++) {
+        truth = machine_test(m, child(node, i));
+    }
+    machine_leave(m);
+    return truth;
+}
+
 static Value evaluate_not(Machine *m, const Node *node) {
-    return value_bool(!value_is_true(m, machine_evaluate(m, child(node, 0))));
+    return value_bool(!machine_test(m, child(node, 0)));
 }
 
 static Value evaluate_and_or(Machine *m, const Node *node) {
-    for (size_t i = 0; i + 1 < node->children.count; i++) {
-        Value value = machine_evaluate(m, child(node, i));
-        if (value_is_true(m, value) == (node->kind == NODE_OR)) {
-            return value;
+    Value value = {0};
+    Value passed_macro = {0};
+    for (size_t i = 0; i < node->children.count; i++) {
+        value = machine_evaluate(m, child(node, i));
+        if (i + 1 == node->children.count || value_is_true(m, value) == (node->kind == NODE_OR)) {
+            break;
         }
+        passed_macro = node->kind == NODE_OR && value.is_macro_text && value.string.len > 0
+                           ? value
+                           : passed_macro;
     }
-    return machine_evaluate(m, last_child(node));
+    // As a default, `OFFSET or 16` gives "0" in Python, and here it would give 16.
+    if (passed_macro.is_macro_text && !value.is_macro_text && value.kind != VALUE_BOOL) {
+        m->at = node->at;
+        machine_fail(m,
+                     "%s from -D is false, so 'or' would replace it; say what is meant with int(X) "
+                     "or X != \"\"",
+                     value_describe(m, passed_macro));
+    }
+    return value;
 }
 
 static Value evaluate_conditional(Machine *m, const Node *node) {
-    bool truth = value_is_true(m, machine_evaluate(m, child(node, 0)));
-    return machine_evaluate(m, child(node, truth ? 1 : 2));
+    return machine_evaluate(m, child(node, machine_test(m, child(node, 0)) ? 1 : 2));
 }
 
 static Value evaluate_subscript(Machine *m, const Node *node) {
@@ -157,7 +183,9 @@ static Value evaluate_subscript(Machine *m, const Node *node) {
 static Value evaluate_attribute(Machine *m, const Node *node) {
     Value object = machine_evaluate(m, child(node, 0));
     m->at = node->at;
-    return value_attribute(m, object, node->name);
+    return child(node, 0)->kind == NODE_MODULE // as in `from module import name`
+               ? module_member(m, object, node->name, IMPORT_ERROR)
+               : value_attribute(m, object, node->name);
 }
 
 static Value evaluate_function(Machine *m, const Node *node) {

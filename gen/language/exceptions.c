@@ -2,6 +2,9 @@
 #include "language/builtins.h"
 
 static Value run_exception(Machine *m, const Call *call) {
+    if (call->keyword_count > 0) {
+        machine_fail(m, "keyword arguments of an exception are not supported");
+    }
     Exception *exception = machine_alloc(m, 1, sizeof *exception);
     exception->type = (ExceptionType)(call->builtin - builtin_exceptions);
     exception->text = STR("");
@@ -13,11 +16,11 @@ static Value run_exception(Machine *m, const Call *call) {
     return (Value){.kind = VALUE_EXCEPTION, .exception = exception};
 }
 
-#define EXCEPTION_TYPE(name)                 \
-    {                                        \
-        name, run_exception, THEN_REST, 0, { \
-            NULL                             \
-        }                                    \
+#define EXCEPTION_TYPE(name)                     \
+    {                                            \
+        name, run_exception, ANY_ARGUMENTS, 0, { \
+            NULL                                 \
+        }                                        \
     }
 
 const Builtin builtin_exceptions[] = {
@@ -114,7 +117,7 @@ void raise_execute(Machine *m, const Node *node) {
 }
 
 void assert_execute(Machine *m, const Node *node) {
-    if (value_is_true(m, machine_evaluate(m, child(node, 0)))) {
+    if (machine_test(m, child(node, 0))) {
         return;
     }
     bool has_text = node->children.count > 1;
@@ -138,7 +141,7 @@ static const Exception *attempt(Machine *m, const Node *block, Flow *flow, Value
     const size_t text_length = m->text.len;
     const unsigned depth = m->depth;
     const unsigned value_nesting = m->value_nesting;
-    Handler handler = {.outer = m->handler};
+    Handler handler = {.outer = m->handler, .iterators = m->iterators};
     if (setjmp(handler.resume) != 0) {
         m->handler = handler.outer;
         m->frame = frame;
@@ -146,6 +149,7 @@ static const Exception *attempt(Machine *m, const Node *block, Flow *flow, Value
         m->handling = handling;
         m->text.len = text_length;
         m->depth = depth;
+        m->iterators = handler.iterators;
         m->value_nesting = value_nesting;
         return m->thrown;
     }
@@ -162,7 +166,8 @@ static bool matches(Machine *m, const Exception *exception, Value wanted) {
     machine_spend(m, count);
     for (size_t i = 0; i < count; i++) {
         if (!value_is_exception_type(types[i])) {
-            machine_fail(m, "'except' takes exception types, not %s", value_describe(m, types[i]));
+            machine_raise(m, TYPE_ERROR, "'except' takes exception types, not %s",
+                          value_describe(m, types[i]));
         }
         if (exception_is_instance(m, exception, types[i])) {
             return true;

@@ -150,7 +150,7 @@ static void execute_delete(Machine *m, const Node *node) {
 static Flow execute_if(Machine *m, const Node *node, Value *returned) {
     size_t i = 0;
     for (; i + 1 < node->children.count; i += 2) {
-        if (value_is_true(m, machine_evaluate(m, child(node, i)))) {
+        if (machine_test(m, child(node, i))) {
             return block_execute(m, child(node, i + 1), returned);
         }
     }
@@ -160,7 +160,7 @@ static Flow execute_if(Machine *m, const Node *node, Value *returned) {
 // A while loop has no iterator.
 static bool start_round(Machine *m, const Node *loop, Iterator *iterator) {
     if (iterator == NULL) {
-        return value_is_true(m, machine_evaluate(m, child(loop, 0)));
+        return machine_test(m, child(loop, 0));
     }
     Value item;
     m->at = child(loop, 1)->at;

@@ -25,9 +25,11 @@ void format_string(Machine *m, const Format *format, Str text) {
     format_padded(m, format, STR(""), text);
 }
 
-Value format_character(Machine *m, int64_t code_point) {
-    if (code_point < 0 || code_point > 0x10FFFF || (code_point >= 0xD800 && code_point <= 0xDFFF)) {
-        machine_fail(m, "%" PRId64 " is not the code point of a character", code_point);
+Value format_character(Machine *m, int64_t code_point, ExceptionType out_of_range) {
+    bool is_surrogate = code_point >= 0xD800 && code_point <= 0xDFFF;
+    if (code_point < 0 || code_point > 0x10FFFF || is_surrogate) {
+        machine_raise(m, is_surrogate ? NOT_SUPPORTED : out_of_range,
+                      "%" PRId64 " is not the code point of a character", code_point);
     }
     size_t start = m->text.len;
     buf_add_code_point(&m->text, (uint32_t)code_point);
@@ -235,8 +237,16 @@ void format_value(Machine *m, Value value, Str specification) {
         value_print(m, value);
     } else if (!parse_specification(m, specification, value_is_number(value), &format) ||
                !apply(m, &format, value)) {
-        machine_fail(m, "the format %s is not supported for %s",
-                     value_describe(m, value_string(specification)),
-                     value_describe_typed(m, value));
+        // Python's numbers also have the types 'c' and 'n', and the option 'z'.
+        Str after_fill = str_skip(specification, char_is_one_of(char_at(specification, 1), "<>^="));
+        bool python_may_accept = str_ends_with(specification, "c") ||
+                                 str_ends_with(specification, "n") || str_contains(after_fill, "z");
+        ExceptionType type = value.kind == VALUE_STRING ? VALUE_ERROR
+                             : !value_is_number(value)  ? TYPE_ERROR
+                             : python_may_accept        ? NOT_SUPPORTED
+                                                        : VALUE_ERROR;
+        machine_raise(m, type, "the format %s is not supported for %s",
+                      value_describe(m, value_string(specification)),
+                      value_describe_typed(m, value));
     }
 }

@@ -22,7 +22,7 @@ void format_integer(Machine *m, const Format *format, int64_t integer);
 void format_float(Machine *m, const Format *format, double real);
 void format_value(Machine *m, Value value, Str specification);
 
-Value format_character(Machine *m, int64_t code_point);
+Value format_character(Machine *m, int64_t code_point, ExceptionType out_of_range);
 // Reads a width or precision, and leaves `number` alone if no digit is at `i`.
 void format_read_number(Machine *m, Str text, size_t *i, int64_t *number);
 

@@ -1,8 +1,9 @@
 // Filling in a pattern: the % operator and str.format().
 #include "language/format.h"
 
-static _Noreturn void fail_pattern(Machine *m, Str pattern, const char *problem) {
-    machine_fail(m, "the format %s %s", value_describe(m, value_string(pattern)), problem);
+static _Noreturn void fail_pattern(Machine *m, ExceptionType type, Str pattern,
+                                   const char *problem) {
+    machine_raise(m, type, "the format %s %s", value_describe(m, value_string(pattern)), problem);
 }
 
 // pattern % operand
@@ -18,7 +19,7 @@ typedef struct Percent {
 
 static Value next_value(Machine *m, Percent *percent) {
     if (percent->count == 0) {
-        fail_pattern(m, percent->pattern, "needs more values than it was given");
+        fail_pattern(m, TYPE_ERROR, percent->pattern, "needs more values than it was given");
     }
     percent->count--;
     return *percent->values++;
@@ -34,7 +35,8 @@ static void read_key(Machine *m, Percent *percent) {
     Str rest = str_skip(percent->pattern, percent->i);
     size_t end = str_find(rest, STR(")"));
     if (end == STR_NOT_FOUND || str_contains(str_slice(rest, 0, end), "(")) {
-        fail_pattern(m, percent->pattern, "has a malformed %(key)");
+        fail_pattern(m, end == STR_NOT_FOUND ? VALUE_ERROR : NOT_SUPPORTED, percent->pattern,
+                     "has a malformed %(key)");
     }
     percent->named = value_index(m, percent->operand, value_string(str_slice(rest, 0, end)));
     percent->values = &percent->named;
@@ -50,7 +52,7 @@ static int64_t read_size(Machine *m, Percent *percent) {
     }
     Value value = next_value(m, percent);
     if (!value_is_integer(value)) {
-        fail_pattern(m, percent->pattern, "needs an integer for its '*'");
+        fail_pattern(m, TYPE_ERROR, percent->pattern, "needs an integer for its '*'");
     }
     machine_check_string(m, integer_magnitude(value.integer));
     return value.integer;
@@ -89,12 +91,13 @@ static Format read_conversion(Machine *m, Percent *percent) {
 static void convert(Machine *m, Percent *percent) {
     Format format = read_conversion(m, percent);
     char type = format.type;
+    Value value = type != '\0' ? next_value(m, percent) : value_none();
     if (!char_is_one_of(type, "srcdiuxXoeEfFgG")) {
-        fail_pattern(m, percent->pattern, "has a '%' with no supported conversion after it");
+        fail_pattern(m, type == 'a' ? NOT_SUPPORTED : VALUE_ERROR, percent->pattern,
+                     "has a '%' with no supported conversion after it");
     }
-    Value value = next_value(m, percent);
     if (type == 'c' && value_is_integer(value)) {
-        value = format_character(m, value.integer);
+        value = format_character(m, value.integer, OVERFLOW_ERROR);
     } else if (char_is_one_of(type, "diu") && value.kind == VALUE_FLOAT) {
         value = value_int(integer_from_float(m, value.real));
     }
@@ -107,7 +110,8 @@ static void convert(Machine *m, Percent *percent) {
     } else if (char_is_one_of(type, "eEfFgG") && value_is_number(value)) {
         format_float(m, &format, number_as_float(value));
     } else {
-        machine_fail(m, "'%%%c' cannot format %s", type, value_describe_typed(m, value));
+        machine_raise(m, TYPE_ERROR, "'%%%c' cannot format %s", type,
+                      value_describe_typed(m, value));
     }
 }
 
@@ -133,7 +137,7 @@ Value format_percent(Machine *m, Str pattern, Value operand) {
     bool is_mapping = operand.kind == VALUE_DICT || operand.kind == VALUE_LIST ||
                       operand.kind == VALUE_RANGE || operand.kind == VALUE_VARIABLES;
     if (percent.count > 0 && !is_mapping) {
-        fail_pattern(m, pattern, "uses fewer values than it was given");
+        fail_pattern(m, TYPE_ERROR, pattern, "uses fewer values than it was given");
     }
     return text_take(m, start);
 }
@@ -171,15 +175,15 @@ static Value field_argument(Machine *m, Fields *fields, Str name) {
         for (size_t i = 0; i < call->keyword_count; i++) {
             suggest_offer(&similar, call->keywords[i].keyword);
         }
-        machine_raise_near(m, UNSPECIFIED_ERROR, &similar, "format() was given no argument %s",
+        machine_raise_near(m, KEY_ERROR, &similar, "format() was given no argument %s",
                            value_describe(m, value_string(name)));
     }
     fields->has_numbered |= name.len > 0;
     if (fields->has_numbered && fields->next_automatic > 0) {
-        fail_pattern(m, call->self.string, "mixes {} with numbered fields");
+        fail_pattern(m, VALUE_ERROR, call->self.string, "mixes {} with numbered fields");
     }
     if ((uint64_t)position >= call->rest_count) {
-        fail_pattern(m, call->self.string, "needs more values than it was given");
+        fail_pattern(m, INDEX_ERROR, call->self.string, "needs more values than it was given");
     }
     return call->rest[position].value;
 }
@@ -194,7 +198,7 @@ static Value read_field_value(Machine *m, Fields *fields, Str pattern, size_t *i
     while (char_at(pattern, *i) == '[') {
         size_t close = string_find(m, pattern, STR("]"), *i);
         if (close == STR_NOT_FOUND || close == *i + 1) {
-            fail_pattern(m, pattern, "has a malformed [key]");
+            fail_pattern(m, VALUE_ERROR, pattern, "has a malformed [key]");
         }
         Str key = str_slice(pattern, *i + 1, close);
         int64_t position = as_position(m, key);
@@ -206,6 +210,9 @@ static Value read_field_value(Machine *m, Fields *fields, Str pattern, size_t *i
 
 // field: value ['!' conversion] [':' specification] '}'. Returns its end.
 static size_t fill_field(Machine *m, Fields *fields, Str pattern, size_t i, unsigned nesting) {
+    if (string_find(m, pattern, STR("}"), i) == STR_NOT_FOUND) {
+        fail_pattern(m, VALUE_ERROR, pattern, "has a '{' that is not closed");
+    }
     Value value = read_field_value(m, fields, pattern, &i);
     if (char_at(pattern, i) == '!' && char_is_one_of(char_at(pattern, i + 1), "rs")) {
         value = value_to_string(m, value, pattern.ptr[i + 1]);
@@ -219,7 +226,10 @@ static size_t fill_field(Machine *m, Fields *fields, Str pattern, size_t i, unsi
         }
     }
     if (char_at(pattern, i) != '}' || nesting == MAX_FIELD_NESTING) {
-        fail_pattern(m, pattern, "has a field that is malformed or not supported");
+        bool is_left_out =
+            char_at(pattern, i) == '.' || str_starts_with(str_skip(pattern, i), "!a");
+        fail_pattern(m, is_left_out ? NOT_SUPPORTED : VALUE_ERROR, pattern,
+                     "has a field that is malformed or not supported");
     }
     size_t start = m->text.len;
     fill_fields(m, fields, str_slice(pattern, first, i), nesting + 1);
@@ -238,7 +248,7 @@ static void fill_fields(Machine *m, Fields *fields, Str pattern, unsigned nestin
         } else if (c == '{') {
             i = fill_field(m, fields, pattern, i + 1, nesting);
         } else {
-            fail_pattern(m, pattern, "has a single '}'; write '}}'");
+            fail_pattern(m, VALUE_ERROR, pattern, "has a single '}'; write '}}'");
         }
     }
 }

@@ -31,7 +31,9 @@ Value value_from_datum(Machine *m, const Datum *datum) {
     case DATUM_FLOAT:
         return value_float(datum->real);
     case DATUM_STRING:
-        return value_string(datum->string.len > 0 ? datum->string : STR(""));
+        return (Value){.kind = VALUE_STRING,
+                       .is_macro_text = datum->is_macro_text,
+                       .string = datum->string.len > 0 ? datum->string : STR("")};
     default:
         break;
     }
@@ -68,6 +70,7 @@ Datum value_to_datum(Machine *m, Value value, Arena *arena) {
     case VALUE_STRING:
         machine_reserve(m, value.string.len);
         return (Datum){.kind = DATUM_STRING,
+                       .is_macro_text = value.is_macro_text,
                        .string = {str_copy(arena, value.string), value.string.len}};
     default:
         break;

@@ -56,6 +56,11 @@ const Interpolation *interpolation_parse(Arena *arena, Str text, Loc start, Diag
     return program_parse(&parsed->program, tokenize, NULL, arena, diags) ? parsed : NULL;
 }
 
+bool interpolation_is_one_expression(const Interpolation *parsed) {
+    return child(parsed->program.body, 0)->children.count == 1 &&
+           str_starts_with(parsed->program.text, "${");
+}
+
 typedef struct Outcome {
     Arena *arena;
     Datum *result;

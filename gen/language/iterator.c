@@ -13,7 +13,9 @@ Value iterator_value(Iterator *iterator) {
 
 bool iterator_next(Machine *m, Iterator *iterator, Value *item) {
     machine_enter(m);
+    m->iterators++;
     bool found = !iterator->is_done && iterator->next(m, iterator, item);
+    m->iterators--;
     machine_leave(m);
     return found;
 }
@@ -70,10 +72,9 @@ Iterator *value_iterate(Machine *m, Value iterable) {
         break;
     case VALUE_SET:
         machine_fail(m, "a set has no fixed order to iterate in; use a list, or sorted()");
-    case VALUE_VARIABLES:
-        machine_fail(m, "%s cannot be iterated", value_describe(m, iterable));
     default:
-        machine_raise(m, TYPE_ERROR, "%s cannot be iterated", value_describe(m, iterable));
+        machine_raise(m, type_error_unless_variables(iterable), "%s cannot be iterated",
+                      value_describe(m, iterable));
     }
     iterator->source = iterable;
     return iterator;

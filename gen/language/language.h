@@ -35,7 +35,8 @@ typedef struct Environment {
     size_t function_count;
     const Library *library;
 
-    uint64_t *steps_taken; // each evaluation adds its own, for a caller that limits their sum
+    uint64_t *steps_taken; // each evaluation adds its own, for a caller that limits their sum.
+                           // Passing the memory limit counts as all the steps that are allowed.
 } Environment;
 
 // Parses and runs a Python file, and returns the environment's prelude extended by its names, or
@@ -53,6 +54,7 @@ typedef struct Interpolation Interpolation;
 
 // NULL after an error. `start` is where the first character of `text` was written.
 const Interpolation *interpolation_parse(Arena *arena, Str text, Loc start, Diags *diags);
+bool interpolation_is_one_expression(const Interpolation *parsed);
 // Text that is exactly one ${...} keeps the value's type, with a range, a dict's view or a
 // generator as a list. Any other gives a string. Only the result goes into `arena`.
 bool interpolation_evaluate(const Interpolation *parsed, const Environment *environment,

@@ -123,7 +123,7 @@ static const CallSite *copy_call_sites(Machine *m) {
 void machine_throw_here(Machine *m, Exception exception) {
     exception.at = m->at;
     exception.call_site = m->call_site;
-    if (m->handler == NULL) {
+    if (m->handler == NULL || exception.type == NOT_SUPPORTED) {
         report(m, &exception);
     }
     machine_spend(m, STEPS_PER_EXCEPTION);
@@ -135,7 +135,9 @@ void machine_throw_here(Machine *m, Exception exception) {
 }
 
 void machine_throw(Machine *m, const Exception *exception) {
-    if (m->handler == NULL) {
+    // Out of an iterator, Python's StopIteration ends the loop or becomes another error.
+    if (m->handler == NULL ||
+        (exception->type == STOP_ITERATION && m->iterators > m->handler->iterators)) {
         report(m, exception);
     }
     m->thrown = exception;
@@ -153,6 +155,7 @@ void machine_fail_overflow(Machine *m) {
 void machine_reserve(Machine *m, size_t size) {
     m->allocated += size + ALLOCATION_OVERHEAD;
     if (m->allocated > LANGUAGE_MIB(LANGUAGE_MAX_MEMORY_MIB)) {
+        m->steps += LANGUAGE_MAX_STEPS; // it was as slow as that, for a caller that counts the cost
         machine_fail_limit(m, "memory", LANGUAGE_MAX_MEMORY_MIB, "MiB");
     }
 }

@@ -47,6 +47,8 @@ typedef enum ExceptionType {
     VALUE_ERROR,
     // Python fails too, but with a type that is not known here: only `except Exception` catches it.
     UNSPECIFIED_ERROR,
+    // Python has an answer, and this language does not: nothing catches it, as with machine_fail().
+    NOT_SUPPORTED,
 } ExceptionType;
 
 typedef struct Exception {
@@ -63,6 +65,7 @@ typedef struct Exception {
 // A `try` statement in progress.
 typedef struct Handler {
     struct Handler *outer;
+    unsigned iterators; // as the machine had
     jmp_buf resume;
 } Handler;
 
@@ -124,6 +127,7 @@ struct Machine {
     size_t allocated;
     unsigned depth;
     unsigned value_nesting;
+    unsigned iterators; // in progress
 };
 
 // How a statement ended. A returned value travels beside it.
@@ -153,6 +157,10 @@ _Noreturn void machine_raise(Machine *m, ExceptionType type, const char *format,
     PRINTF_LIKE(3, 4);
 _Noreturn void machine_raise_near(Machine *m, ExceptionType type, const Suggestion *similar,
                                   const char *format, ...) PRINTF_LIKE(4, 5);
+// Python's globals() and locals() are dicts, which can do more than the tables here.
+static inline ExceptionType type_error_unless_variables(Value value) {
+    return value.kind == VALUE_VARIABLES ? NOT_SUPPORTED : TYPE_ERROR;
+}
 _Noreturn void machine_throw_here(Machine *m, Exception exception); // sets its place
 _Noreturn void machine_throw(Machine *m, const Exception *exception);
 
@@ -212,6 +220,7 @@ Value host_function_value(Machine *m, const HostFunction *function);
 
 // evaluate.c
 Value machine_evaluate(Machine *m, const Node *node);
+bool machine_test(Machine *m, const Node *condition);
 Frame *frame_new(Machine *m, const Scope *scope, Frame *enclosing);
 
 // comprehension.c

@@ -57,7 +57,7 @@ void builtin_offer_names(Suggestion *similar) {
     offer(functions, similar);
 }
 
-static bool is_word_of(const char *words, Str name) {
+bool is_word_of(const char *words, Str name) {
     for (Str rest = str_from(words); rest.len > 0;) {
         size_t end = str_find(rest, STR(" "));
         if (str_equal(str_slice(rest, 0, end), name)) {
@@ -69,16 +69,45 @@ static bool is_word_of(const char *words, Str name) {
 }
 
 bool builtin_is_left_out(Str name) {
-    return is_word_of("__import__ ascii bytearray bytes compile complex delattr dir eval exec exit "
-                      "frozenset getattr hasattr hash id input issubclass memoryview object oct "
-                      "open quit setattr slice super vars ",
-                      name);
+    return str_starts_with(name, "__") || str_ends_with(name, "Error") ||
+           str_ends_with(name, "Warning") ||
+           is_word_of(
+               "BaseExceptionGroup Ellipsis ExceptionGroup GeneratorExit KeyboardInterrupt "
+               "NotImplemented StopAsyncIteration SystemExit aiter anext ascii breakpoint "
+               "bytearray bytes classmethod compile complex copyright credits delattr dir eval "
+               "exec exit frozenset getattr hasattr hash help id input issubclass license "
+               "memoryview object oct open property quit setattr slice staticmethod super vars ",
+               name);
+}
+
+// Whether Python surely lacks this attribute too.
+static bool python_lacks(Value object, Str name) {
+    static const char *const left_out[VALUE_KIND_COUNT] = {
+        [VALUE_NONE] = "",
+        [VALUE_INT] =
+            "as_integer_ratio bit_count conjugate denominator from_bytes imag numerator real "
+            "to_bytes ",
+        [VALUE_FLOAT] = "as_integer_ratio conjugate fromhex hex imag is_integer real ",
+        [VALUE_STRING] =
+            "casefold center encode expandtabs format_map isascii isdecimal isidentifier "
+            "isnumeric isprintable isspace istitle maketrans rfind rindex swapcase translate ",
+        [VALUE_LIST] = "clear ",
+        [VALUE_TUPLE] = "",
+        [VALUE_DICT] = "clear fromkeys popitem ",
+        [VALUE_SET] =
+            "clear difference difference_update intersection intersection_update isdisjoint "
+            "issubset issuperset pop remove symmetric_difference symmetric_difference_update "
+            "union update ",
+        [VALUE_RANGE] = "count index start step stop ",
+    };
+    const char *known = left_out[object.kind == VALUE_BOOL ? VALUE_INT : object.kind];
+    return known != NULL && !str_starts_with(name, "__") && !is_word_of(known, name);
 }
 
 Value value_attribute(Machine *m, Value object, Str name) {
     machine_spend(m, 4);
     if (object.kind == VALUE_MODULE) {
-        return module_member(m, object, name);
+        return module_member(m, object, name, ATTRIBUTE_ERROR);
     }
     const char *own_name = str_is(name, "__name__") ? value_own_name(m, object) : NULL;
     if (own_name != NULL) {
@@ -94,12 +123,11 @@ Value value_attribute(Machine *m, Value object, Str name) {
     const Builtin *const *tables = methods[is_str_type ? VALUE_STRING : object.kind];
     const Builtin *builtin = find(tables, name);
     if (builtin == NULL) {
-        if (object.kind == VALUE_NONE) {
-            machine_raise(m, ATTRIBUTE_ERROR, "None has no method '%.*s'", STR_ARG(name));
-        }
         offer(tables, &similar);
-        machine_fail_near(m, &similar, "%s has no method '%.*s' in spvgen's Python",
-                          value_describe_typed(m, object), STR_ARG(name));
+        bool is_lacking = python_lacks(object, name);
+        machine_raise_near(m, is_lacking ? ATTRIBUTE_ERROR : NOT_SUPPORTED, &similar,
+                           "%s has no method '%.*s'%s", value_describe_typed(m, object),
+                           STR_ARG(name), is_lacking ? "" : " in spvgen's Python");
     }
     Method *method = machine_alloc(m, 1, sizeof *method);
     *method = (Method){builtin, is_str_type ? (Value){0} : object};

@@ -133,11 +133,15 @@ Value integer_binary(Machine *m, Operator operation, int64_t a, int64_t b) {
 static double float_power(Machine *m, double base, double exponent) {
     double result = pow(base, exponent);
     if (!isfinite(result) && isfinite(base) && isfinite(exponent)) {
-        machine_fail(m, "%s to the power of %s %s", value_describe(m, value_float(base)),
-                     value_describe(m, value_float(exponent)),
-                     base == 0       ? "is a division by zero"
-                     : isnan(result) ? "is not a real number"
-                                     : "is too large for a float");
+        machine_raise(m,
+                      base == 0       ? ZERO_DIVISION_ERROR
+                      : isnan(result) ? NOT_SUPPORTED
+                                      : OVERFLOW_ERROR,
+                      "%s to the power of %s %s", value_describe(m, value_float(base)),
+                      value_describe(m, value_float(exponent)),
+                      base == 0       ? "is a division by zero"
+                      : isnan(result) ? "is not a real number"
+                                      : "is too large for a float");
     }
     return result;
 }

@@ -118,9 +118,10 @@ static Value combine_others(Machine *m, Operator operation, Value a, Value b) {
     const char *message =
         str_format(m->scratch, "'%s' does not apply to %s and %s", symbols[operation],
                    value_describe_typed(m, a), value_describe_typed(m, b));
-    // Python's views and variable tables have operators that are not provided here.
+    // Python's views, variable tables and classes have operators that are not provided here.
     if (value_is_view(a) || value_is_view(b) || a.kind == VALUE_VARIABLES ||
-        b.kind == VALUE_VARIABLES) {
+        b.kind == VALUE_VARIABLES ||
+        (operation == OP_BIT_OR && (a.kind == VALUE_BUILTIN || b.kind == VALUE_BUILTIN))) {
         machine_fail(m, "%s", message);
     }
     machine_raise(m, TYPE_ERROR, "%s", message);

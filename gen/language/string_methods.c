@@ -129,7 +129,7 @@ static Value run_split(Machine *m, const Call *call) {
     }
     Str separator = argument_string(m, call, 0);
     if (separator.len == 0) {
-        argument_fail(m, call, 0, "at least one character");
+        argument_fail_value(m, call, 0, "at least one character");
     }
     while ((int64_t)parts.list->count != most) {
         size_t end = string_find(m, text, separator, 0);
@@ -246,7 +246,7 @@ static Value has_affix(Machine *m, const Call *call, bool at_end) {
     bool has_part = searched_part(m, call, &part, &start);
     for (size_t i = 0; i < count; i++) {
         if (affixes[i].kind != VALUE_STRING) {
-            argument_fail(m, call, 0, "a string or a tuple of strings");
+            argument_fail_type(m, call, 0, "a string or a tuple of strings");
         }
         Str affix = affixes[i].string;
         machine_spend_bytes(m, affix.len);
@@ -304,7 +304,7 @@ static Value pad(Machine *m, const Call *call, char align, Str fill, size_t sign
     if (call->values[1].kind != VALUE_UNSET) {
         fill = argument_string(m, call, 1);
         if (value_length(m, call->values[1]) != 1) {
-            argument_fail(m, call, 1, "one character");
+            argument_fail_type(m, call, 1, "one character");
         }
     }
     Format format = {.fill = fill, .align = align, .width = argument_integer(m, call, 0)};

@@ -16,7 +16,7 @@ static size_t find_last(Machine *m, Str text, Str needle) {
 static Str argument_separator(Machine *m, const Call *call) {
     Str separator = argument_string(m, call, 0);
     if (separator.len == 0) {
-        argument_fail(m, call, 0, "at least one character");
+        argument_fail_value(m, call, 0, "at least one character");
     }
     return separator;
 }
@@ -127,7 +127,11 @@ static Value run_indent(Machine *m, const Call *call) {
     while (rest.len > 0) {
         Str line;
         take_line(m, &rest, &line);
-        text_add(m, chars_trim_start(line).len > 0 ? prefix : STR(""));
+        CallArgument argument = {.value = value_string(line), .at = m->at};
+        bool is_chosen = value_is_given(call->values[2])
+                             ? value_is_true(m, value_call(m, call->values[2], &argument, 1))
+                             : chars_trim_start(line).len > 0;
+        text_add(m, is_chosen ? prefix : STR(""));
         text_add(m, line);
     }
     return text_take(m, start);
@@ -161,6 +165,6 @@ static Value run_dedent(Machine *m, const Call *call) {
 
 const Builtin builtin_textwrap[] = {
     {"dedent", run_dedent, BY_NAME_TOO, 1, {"text"}},
-    {"indent", run_indent, BY_NAME_TOO, 2, {"text", "prefix"}},
+    {"indent", run_indent, BY_NAME_TOO, 2, {"text", "prefix", "predicate"}},
     {0},
 };

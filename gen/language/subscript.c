@@ -21,10 +21,9 @@ int64_t value_length(Machine *m, Value value) {
         return (int64_t)value.dict->keys.count;
     case VALUE_RANGE:
         return value.range->length;
-    case VALUE_VARIABLES:
-        machine_fail(m, "%s has no length", value_describe(m, value));
     default:
-        machine_raise(m, TYPE_ERROR, "%s has no length", value_describe(m, value));
+        machine_raise(m, type_error_unless_variables(value), "%s has no length",
+                      value_describe(m, value));
     }
 }
 
@@ -107,7 +106,8 @@ Value value_remove_index(Machine *m, Value container, Value index) {
         return list_remove_at(m, container.list, (size_t)checked_position(m, container, index));
     }
     if (container.kind != VALUE_DICT) {
-        machine_fail(m, "the items of %s cannot be deleted", value_describe(m, container));
+        machine_raise(m, type_error_unless_variables(container),
+                      "the items of %s cannot be deleted", value_describe(m, container));
     }
     dict_item(m, container.dict, index);
     return dict_remove(m, container.dict, index);
@@ -161,11 +161,12 @@ static int64_t scaled(Machine *m, int64_t base, int64_t factor, int64_t step) {
 
 Value value_slice(Machine *m, Value container, Value start, Value stop, Value step) {
     if (!value_is_sequence(container)) {
-        machine_raise(m, UNSPECIFIED_ERROR, "%s cannot be sliced", value_describe(m, container));
+        machine_raise(m, value_is_type(container) ? NOT_SUPPORTED : TYPE_ERROR,
+                      "%s cannot be sliced", value_describe(m, container));
     }
     if (value_is_given(step) && (!value_is_integer(step) || step.integer == 0)) {
-        machine_raise(m, UNSPECIFIED_ERROR, "a slice step must be a non-zero integer, not %s",
-                      value_describe(m, step));
+        machine_raise(m, value_is_integer(step) ? VALUE_ERROR : TYPE_ERROR,
+                      "a slice step must be a non-zero integer, not %s", value_describe(m, step));
     }
     int64_t stride = value_is_given(step) ? step.integer : 1;
     int64_t length = value_length(m, container);

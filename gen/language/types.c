@@ -99,8 +99,11 @@ static bool is_instance(Machine *m, const Call *call, Value type) {
     uint32_t kinds = kinds_of(type);
     if (kinds == 0) {
         m->at = call->places[1];
-        machine_fail(
-            m, "argument 2 of isinstance() must be a type such as int, or a tuple of types, not %s",
+        machine_raise(
+            m,
+            type.kind == VALUE_ANNOTATION || type.kind == VALUE_BUILTIN ? NOT_SUPPORTED
+                                                                        : TYPE_ERROR,
+            "argument 2 of isinstance() must be a type such as int, or a tuple of types, not %s",
             value_describe(m, type));
     }
     return (kinds & KIND_BIT(value.kind)) != 0;
@@ -112,6 +115,10 @@ static Value run_isinstance(Machine *m, const Call *call) {
 
 static Value run_type(Machine *m, const Call *call) {
     Value value = call->values[0];
+    if (call->values[1].kind != VALUE_UNSET) {
+        machine_raise(m, call->values[2].kind != VALUE_UNSET ? NOT_SUPPORTED : TYPE_ERROR,
+                      "type() takes one argument here, and cannot make a class");
+    }
     if (value.kind == VALUE_NONE) {
         return annotation_for(KIND_BIT(VALUE_NONE));
     }
@@ -133,7 +140,7 @@ static Value run_callable(Machine *m, const Call *call) {
 
 const Builtin builtin_type_tests[] = {
     {"isinstance", run_isinstance, BY_POSITION, 2, {"", ""}},
-    {"type", run_type, BY_POSITION, 1, {""}},
+    {"type", run_type, BY_POSITION, 1, {"", "", ""}},
     {"callable", run_callable, BY_POSITION, 1, {""}},
     {0},
 };

@@ -61,6 +61,7 @@ typedef struct Range {
 
 struct Value {
     ValueKind kind;
+    bool is_macro_text; // as in Datum
     union {
         int64_t integer; // a bool too
         double real;

@@ -48,12 +48,13 @@ typedef struct OsFileInfo {
     uint64_t size;
     int64_t modified; // as os_unix_time()
     uint64_t device;  // with `inode`, the same for every path to one file
-    uint64_t inode;
+    uint64_t inode;   // some file systems repeat it: to be sure, compare os_real_path()
 } OsFileInfo;
 
 typedef struct OsEntry {
     const char *name;
     OsFileKind kind; // links are followed; a dangling one is OS_MISSING
+    bool is_link;
 } OsEntry;
 typedef VEC(OsEntry) OsEntries;
 
@@ -73,7 +74,8 @@ bool os_touch(const char *path);            // sets the time of an existing file
 bool os_make_directory(const char *path);   // fails with EEXIST, or ENOENT without its parent
 bool os_list_directory(Arena *arena, const char *path, OsEntries *entries); // in no order
 char *os_current_directory(Arena *arena);
-char *os_make_temporary_directory(Arena *arena); // new and private
+char *os_real_path(Arena *arena, const char *path); // absolute and without links; it must exist
+char *os_make_temporary_directory(Arena *arena);    // new and private
 
 // A file that others may read, but that only its holder writes. Death releases it.
 typedef struct OsHeldFile OsHeldFile;
@@ -96,6 +98,11 @@ bool os_make_directories(const char *path); // with its parents; it may exist
 bool os_replace_file(const char *path, const Str *parts, size_t part_count);
 void os_remove_tree(const char *path);           // never follows a link
 bool os_remove_flat_directory(const char *path); // and the files directly in it
+
+// Text
+
+// `text` is NUL-terminated. After EILSEQ it has what came before the fault, if the system tells.
+bool os_utf16_to_utf8(Arena *arena, Str bytes, bool big_endian, Str *text);
 
 // Threads
 

@@ -64,8 +64,7 @@ static bool read_stage(Project *project) {
     WrittenDirectories written = {options->output_directory, options->cache.directory,
                                   !options->python_flags && options->emit.outputs != OUTPUT_GLSL};
     project->inputs = (RunInputs){
-        .walker = {&project->arena, &project->sources, &project->diags, .written = written},
-        .search.as_python_generator = options->python_flags};
+        .walker = {&project->arena, &project->sources, &project->diags, .written = written}};
     state->extensions.function = has_extension_function(state);
     state->extensions.mutex = os_mutex_create();
     project->environment = (Environment){

@@ -7,12 +7,11 @@
 
 #include <string.h>
 
-// One file that the user named.
+// A file that the user named, by a path from here or by the end of its path.
 typedef struct Wanted {
     const char *word;
-    OsFileInfo info; // if the word is a path from here
-    Map verdicts;    // by the path of a source: a pointer to bool
     bool was_found;
+    struct Wanted *next[2]; // with the same ending; with the same real path
 } Wanted;
 
 typedef struct Narrower {
@@ -20,42 +19,51 @@ typedef struct Narrower {
     Arena arena;
     Wanted *wanted;
     size_t wanted_count;
+    Map by_ending;
+    Map by_real_path;
+    Map sizes;    // of the files in `by_real_path`, since asking for a real path is slow
+    Map verdicts; // by the path of a source: a pointer to bool
     bool *picked; // for each variant
 } Narrower;
 
-// Whether `ending` is the whole path, or its last components.
-static bool path_ends_with(Str path, const char *ending) {
-    size_t length = strlen(ending);
-    return str_ends_with(path, ending) &&
-           (path.len == length || path_is_separator(path.ptr[path.len - length - 1]));
+static bool mark_found(Wanted *first, size_t chain) {
+    for (Wanted *wanted = first; wanted; wanted = wanted->next[chain]) {
+        wanted->was_found = true;
+    }
+    return first != NULL;
 }
 
-static bool names_the_file(Arena *arena, const Wanted *wanted, const char *path) {
-    const char *ending = path_tidy(arena, wanted->word);
-    Str whole = str_from(path_tidy(arena, path));
+static bool find_wanted(Narrower *narrower, const char *path) {
+    Str whole = str_from(path_tidy(&narrower->arena, path));
     const char *dot = strrchr(path_file_name(whole.ptr), '.');
+    size_t stem_end = dot ? (size_t)(dot - whole.ptr) : 0;
+    bool found = false;
+    for (size_t start = 0; start < whole.len; start++) {
+        if (start == 0 || path_is_separator(whole.ptr[start - 1])) {
+            found |= mark_found(map_get(&narrower->by_ending, str_skip(whole, start)), 0);
+            found |=
+                start < stem_end &&
+                mark_found(map_get(&narrower->by_ending, str_slice(whole, start, stem_end)), 0);
+        }
+    }
     OsFileInfo info;
-    return path_ends_with(whole, ending) ||
-           (dot && path_ends_with(str_slice(whole, 0, (size_t)(dot - whole.ptr)), ending)) ||
-           (wanted->info.kind == OS_FILE && os_file_info(path, &info) &&
-            info.device == wanted->info.device && info.inode == wanted->info.inode);
+    if (narrower->sizes.count > 0 && os_file_info(path, &info) &&
+        map_get(&narrower->sizes, (Str){(const char *)&info.size, sizeof info.size})) {
+        const char *real = os_real_path(&narrower->arena, path);
+        found |= real && mark_found(map_get(&narrower->by_real_path, str_from(real)), 1);
+    }
+    return found;
 }
 
 static bool is_wanted(Narrower *narrower, const char *path) {
-    bool any = false;
-    for (size_t i = 0; path && i < narrower->wanted_count; i++) {
-        Wanted *wanted = &narrower->wanted[i];
-        bool *verdict = map_get(&wanted->verdicts, str_from(path));
-        if (!verdict) {
-            verdict = ARENA_NEW(&narrower->arena, bool);
-            *verdict = names_the_file(&narrower->arena, wanted, path);
-            map_put(&narrower->arena, &wanted->verdicts,
-                    str_from(str_copy(&narrower->arena, str_from(path))), verdict);
-        }
-        wanted->was_found |= *verdict;
-        any |= *verdict;
+    bool *verdict = path ? map_get(&narrower->verdicts, str_from(path)) : NULL;
+    if (path && !verdict) {
+        verdict = ARENA_NEW(&narrower->arena, bool);
+        *verdict = find_wanted(narrower, path);
+        map_put(&narrower->arena, &narrower->verdicts,
+                str_from(str_copy(&narrower->arena, str_from(path))), verdict);
     }
-    return any;
+    return verdict && *verdict;
 }
 
 // Its source, or the variant file or project file that lists it.
@@ -73,30 +81,58 @@ static bool all_were_found(const Narrower *narrower) {
     return true;
 }
 
-// Follows every #include line, whatever #if it stands under. `headers` has the variant of each
-// header of the tree, by the name of its expanded file.
-static bool includes_wanted(Narrower *narrower, const GlslFile *shader, const Map *headers,
+// Whether a file that makes shaders may be a header too. This reads the sources as they are
+// written, which is far quicker than expanding them.
+static bool may_be_included(Narrower *narrower) {
+    Project *project = narrower->project;
+    Arena *arena = &narrower->arena;
+    IncludeLines lines = {0};
+    StoredIncludes all = {arena, &project->sources, project->inputs.include_directories,
+                          .lines = &lines};
+    Map roots = {0};
+    for (size_t i = 0; i < project->variants.count; i++) {
+        const SourceFile *source = project->variants.items[i].source;
+        if (!source->is_spirv && !map_get(&roots, str_from(source->path))) {
+            map_put(arena, &roots, str_from(source->path), source);
+            stored_includes_add(&all, source_store_read(&project->sources, source->path));
+        }
+    }
+    arena_free(&lines.arena);
+    IncludedNames names = {0};
+    for (size_t i = 0; i < all.files.count; i++) {
+        source_collect_included_names(arena, all.files.items[i]->text, &names);
+    }
+    bool may = names.has_computed;
+    for (size_t i = 0; !may && i < project->variants.count; i++) {
+        const Variant *variant = &project->variants.items[i];
+        may = (map_get(&names.written, str_from(variant->file_name)) ||
+               map_get(&names.written, str_from(path_file_name(variant->source->path)))) &&
+              is_made_from_wanted(narrower, variant);
+    }
+    return may;
+}
+
+// `generated` has the variant of each file of the tree, by the name of its expanded file.
+static bool includes_wanted(Narrower *narrower, const GlslFile *shader, const Map *generated,
                             Arena *scratch) {
     IncludeLog log = {
         .search = &narrower->project->state->includes, .arena = scratch, .generated_prefix = ""};
-    include_log_start(&log, shader, "");
+    // A template with a fault has no text. If it is a user, the real expansion will say so.
+    GlslFile root = *shader;
+    if (root.text.len == 0) {
+        root.text = root.authored;
+        root.hash = hash_str(root.text);
+    }
+    include_log_start(&log, &root, "");
+    include_log_walk(&log);
     bool found = false;
-    for (size_t i = 0; i < log.list.count && i < INCLUDE_COUNT_LIMIT; i++) {
-        if (!include_log_is_first_use(&log, i)) {
-            continue;
-        }
+    for (size_t i = 1; i < log.list.count; i++) {
         const GlslFile *file = log.list.items[i].file;
-        const Variant *header =
-            i > 0 && file->generated_name ? map_get(headers, str_from(file->generated_name)) : NULL;
-        found |= header ? is_made_from_wanted(narrower, header) : is_wanted(narrower, file->path);
-        // A template with a fault has no text. If it is a user, the real expansion will say so.
-        Str rest = file->text.len > 0 ? file->text : file->authored;
-        Str requested;
-        bool quoted;
-        for (Str line; str_next_line(&rest, &line);) {
-            if (source_parse_include(line, &requested, &quoted)) {
-                include_log_resolve(&log, i, str_copy(scratch, requested), quoted);
-            }
+        if (include_log_is_first_use(&log, i)) {
+            const Variant *header =
+                file->generated_name ? map_get(generated, str_from(file->generated_name)) : NULL;
+            found |=
+                header ? is_made_from_wanted(narrower, header) : is_wanted(narrower, file->path);
         }
     }
     return found;
@@ -112,17 +148,16 @@ static void pick_users(Narrower *narrower) {
     project_make_units(project);
     (void)expand_stage(project);
 
-    Map headers = {0};
+    Map generated = {0};
     for (size_t i = 0; i < project->variants.count; i++) {
         const Variant *variant = &project->variants.items[i];
-        if (!variant->is_shader) {
-            map_put(&narrower->arena, &headers, str_from(variant->file_name), variant);
-        }
+        map_put(&narrower->arena, &generated, str_from(variant->file_name), variant);
     }
     Arena scratch = {0};
     for (size_t i = 0; i < project->variants.count; i++) {
         if (project->variants.items[i].is_shader) {
-            narrower->picked[i] |= includes_wanted(narrower, &state->files[i], &headers, &scratch);
+            narrower->picked[i] |=
+                includes_wanted(narrower, &state->files[i], &generated, &scratch);
             arena_reset(&scratch);
         }
     }
@@ -151,11 +186,25 @@ static void report_miss(const Project *project, const Wanted *wanted, Diags *dia
     suggest_report(&suggestion, diags, diag);
 }
 
+static void add_to_chain(Narrower *narrower, Map *map, const char *key, Wanted *wanted,
+                         size_t chain) {
+    wanted->next[chain] = map_get(map, str_from(key));
+    map_put(&narrower->arena, map, str_from(key), wanted);
+}
+
 static void add_wanted(Narrower *narrower, StringList words) {
+    Arena *arena = &narrower->arena;
     for (size_t i = 0; i < words.count; i++) {
         Wanted *wanted = &narrower->wanted[narrower->wanted_count++];
         wanted->word = words.items[i];
-        (void)os_file_info(wanted->word, &wanted->info);
+        add_to_chain(narrower, &narrower->by_ending, path_tidy(arena, wanted->word), wanted, 0);
+        OsFileInfo *info = ARENA_NEW(arena, OsFileInfo);
+        const char *real = os_real_path(arena, wanted->word);
+        if (real && os_file_info(real, info) && info->kind == OS_FILE) {
+            add_to_chain(narrower, &narrower->by_real_path, real, wanted, 1);
+            map_put(arena, &narrower->sizes, (Str){(const char *)&info->size, sizeof info->size},
+                    info);
+        }
     }
 }
 
@@ -186,7 +235,7 @@ bool select_by_sources(Project *project) {
         const Variant *variant = &variants->items[i];
         narrower.picked[i] = !variant->is_shader || is_made_from_wanted(&narrower, variant);
     }
-    if (!all_were_found(&narrower)) {
+    if (!all_were_found(&narrower) || may_be_included(&narrower)) {
         pick_users(&narrower);
     }
     for (size_t i = 0; i < narrower.wanted_count; i++) {

@@ -11,13 +11,11 @@ typedef struct Search {
     const char *other_word; // on the same line, or NULL
 } Search;
 
-// The offset of the first `word` that is not part of a longer identifier, or STR_NOT_FOUND.
-size_t find_word(Str text, Str word);
 // The first line that has the words outside a comment, or NO_LOC.
 Loc search_declaration(const char *path, const Expansion *expansion, Search search);
 
 // The same for many searches of one text, each in a time that does not grow with its length.
-// `word` must be an identifier.
+// The words must be identifiers.
 typedef struct WordIndex WordIndex;
 const WordIndex *word_index_create(Arena *arena, const char *path, const Expansion *expansion);
 Loc word_index_search(const WordIndex *index, Search search);

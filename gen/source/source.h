@@ -25,15 +25,17 @@ Loc source_locate(const char *path, Str text, size_t offset);
 
 // For decoded GLSL, with or without the template language.
 
-// The offset of the first #version outside comments, or STR_NOT_FOUND.
-size_t source_find_version(Str text);
 bool source_has_version(Str text);
+bool source_has_main(Str text);
 // Whether it has ${ or a line that starts with $. A $ elsewhere, as in a comment's $Id$, is text.
 bool source_has_template_syntax(Str text);
 // If the line is an #include, finds the name between its quotes or angle brackets.
 bool source_parse_include(Str line, Str *requested, bool *quoted);
-// Adds the file name, without its directories, of each #include in the text.
-void source_collect_included_names(Arena *arena, Str text, Map *names);
+typedef struct IncludedNames {
+    Map written;       // file names, without their directories
+    bool has_computed; // a template makes one with ${...}, so it may be any
+} IncludedNames;
+void source_collect_included_names(Arena *arena, Str text, IncludedNames *names);
 // The stage that #pragma shader_stage names, or SPVGEN_STAGE_COUNT. Of several, compute wins.
 spvgen_stage source_pragma_stage(Str text);
 // Whether text without #version has words that only HLSL and Slang have.

@@ -15,8 +15,7 @@ typedef enum FileRole {
 typedef struct Found {
     SourceFile file;
     FileRole role;
-    const char *relative; // its path below its search directory
-    size_t root;          // which search directory, from 0
+    size_t root; // which search directory, from 0
     bool is_dropped;
     struct Found *next_with_stem;
 } Found;
@@ -29,7 +28,8 @@ typedef struct Finder {
     size_t root;
     VEC(Found *) found;
     const char *first_slang;
-    Map included_names; // see is_included()
+    Map variant_files; // by their real directories and names, since search directories may overlap
+    IncludedNames included_names; // see is_included()
     bool knows_included_names;
 } Finder;
 
@@ -55,7 +55,7 @@ static FileRole role_of(const Finder *finder, const char *name) {
         return ROLE_TEMPLATE;
     }
     bool has_stage = source_stage_of_name(name) != SPVGEN_STAGE_COUNT;
-    return has_stage && !finder->search->as_python_generator ? ROLE_PLAIN : ROLE_NONE;
+    return has_stage && !finder->search->discovery.glsl_is_compute ? ROLE_PLAIN : ROLE_NONE;
 }
 
 // Why a file that was probably meant as a source is none, or NULL.
@@ -71,29 +71,37 @@ static const char *near_miss(const Finder *finder, const char *name) {
     return is_text ? "its name ends in .txt" : NULL;
 }
 
-static bool wants_file(void *context, const WalkedFile *file) {
-    return role_of(context, file->name) != ROLE_NONE || near_miss(context, file->name) ||
-           source_is_hlsl_or_slang(file->name);
+static bool wants_file(void *context, const char *path) {
+    const char *name = path_file_name(path);
+    return role_of(context, name) != ROLE_NONE || near_miss(context, name) ||
+           source_is_hlsl_or_slang(name);
 }
 
-static void take_file(void *context, const WalkedFile *file) {
-    Finder *finder = context;
+static bool is_new_variant_file(Finder *finder, const WalkedFile *file) {
+    Str place = str_from(path_join(finder->arena, file->real_directory, file->name));
+    bool is_new = !map_get(&finder->variant_files, place);
+    map_put(finder->arena, &finder->variant_files, place, finder);
+    return is_new;
+}
+
+static void take_file(Finder *finder, const WalkedFile *file) {
     FileRole role = role_of(finder, file->name);
     if (role == ROLE_NONE && near_miss(finder, file->name)) {
         diag_warning(finder->diags, "ignored-file", FILE_LOC(file->path),
                      "this file is ignored: %s", near_miss(finder, file->name));
     } else if (role == ROLE_NONE) {
         finder->first_slang = finder->first_slang ? finder->first_slang : file->path;
-    } else if (role != ROLE_VARIANTS || !file->was_walked_before) {
+    } else if (role != ROLE_VARIANTS || is_new_variant_file(finder, file)) {
         const StoredFile *stored = source_store_read(finder->store, file->path);
         Found *found = ARENA_NEW(finder->arena, Found);
-        *found = (Found){.role = role, .relative = file->relative, .root = finder->root};
+        *found = (Found){.role = role, .root = finder->root};
         found->file = (SourceFile){
             .path = file->path,
             .stem = str_copy(finder->arena, (Str){file->name, strcspn(file->name, ".")}),
             .extension = strrchr(file->name, '.') + 1,
             .text = stored->text,
             .fault = stored->fault,
+            .relative = file->relative,
         };
         VEC_PUSH(finder->arena, &finder->found, found);
     }
@@ -108,18 +116,22 @@ static bool is_included(Finder *finder, const SourceFile *file) {
                                       &finder->included_names);
     }
     finder->knows_included_names = true;
-    return map_get(&finder->included_names, str_from(path_file_name(file->path))) != NULL;
+    return map_get(&finder->included_names.written, str_from(path_file_name(file->path))) != NULL;
 }
 
 static void classify(Finder *finder, Found *found) {
     SourceFile *file = &found->file;
     bool is_glsl = strcmp(file->extension, "glsl") == 0;
-    if (finder->search->as_python_generator) {
+    if (finder->search->discovery.glsl_is_compute) {
         file->is_header = !is_glsl;
         return;
     }
     // A file that cannot be read must count as a shader, or one could vanish without a word.
     bool may_be_shader = file->fault || source_has_version(file->text);
+    // Nor may one whose #version is missing, or comes from the template language.
+    may_be_shader =
+        may_be_shader || (is_glsl && source_has_main(file->text) && !is_included(finder, file) &&
+                          !finder->included_names.has_computed);
     file->is_header = found->role == ROLE_PLAIN ? !may_be_shader && is_included(finder, file)
                                                 : !is_glsl || !may_be_shader;
     spvgen_stage named = source_stage_of_name(file->path);
@@ -138,22 +150,24 @@ static bool is_compute_shader(const Found *found) {
 
 // Files that share a stem
 
-// x.vert and x.frag are no rivals, so a stage other than compute counts as part of the stem.
+// A shader of another stage is named after its whole path, so only that path is its rival.
 static Str rivalry_key(const Finder *finder, const Found *found) {
     const SourceFile *file = &found->file;
-    return str_from(
-        file->is_header || is_compute_shader(found)
-            ? file->stem
-            : str_format(finder->arena, "%s.%s", file->stem, spvgen_stage_suffix(file->stage)));
+    return str_from(file->is_header || is_compute_shader(found)
+                        ? file->stem
+                        : str_format(finder->arena, "/%.*s",
+                                     (int)(strlen(file->relative) -
+                                           (found->role == ROLE_TEMPLATE ? strlen(".glsl") : 0)),
+                                     file->relative));
 }
 
 static void refuse_same_stem(Finder *finder, const Found *first, const Found *second) {
-    bool as_python = finder->search->as_python_generator;
+    bool is_strict = finder->search->discovery.unique_stems;
     Diag *diag =
         diag_error(finder->diags, FILE_LOC(second->file.path),
                    "two %s in one search directory have the stem '%s': this one and %s",
-                   as_python ? "templates" : "shaders", second->file.stem, first->file.path);
-    if (as_python) {
+                   is_strict ? "templates" : "shaders", second->file.stem, first->file.path);
+    if (finder->search->discovery.only_directories) { // so a project file is no way out
         return;
     }
     bool any_glsl = first->role == ROLE_TEMPLATE || second->role == ROLE_TEMPLATE;
@@ -181,7 +195,8 @@ static void settle_stem(Finder *finder, Found *first, Found *later) {
             continue;
         }
         if (earlier->root == later->root) {
-            if (finder->search->as_python_generator || (both_shaders && is_compute_shader(later))) {
+            if (finder->search->discovery.unique_stems ||
+                (both_shaders && is_compute_shader(later))) {
                 refuse_same_stem(finder, earlier, later);
                 later->is_dropped = true;
                 return;
@@ -190,7 +205,7 @@ static void settle_stem(Finder *finder, Found *first, Found *later) {
         }
         if (!earlier->file.is_header && later->file.is_header &&
             (earlier->file.fault || source_has_version(earlier->file.text)) &&
-            strcmp(earlier->relative, later->relative) != 0) {
+            strcmp(earlier->file.relative, later->file.relative) != 0) {
             diag_warning(finder->diags, "ignored-file", FILE_LOC(earlier->file.path),
                          "this shader is ignored: a later search directory replaces it with the "
                          "header %s, which has the same stem",
@@ -232,7 +247,7 @@ static void settle_stems(Finder *finder) {
 
 static void name_apart(Finder *finder, Found *found) {
     if (found->file.is_header) {
-        found->file.distinct_name = source_header_name(finder->arena, found->relative);
+        found->file.distinct_name = source_header_name(finder->arena, found->file.relative);
     }
 }
 
@@ -282,17 +297,18 @@ static void pass_over_other_tools_files(Finder *finder) {
             hlsl = file->path;
         }
     }
-    bool as_python = finder->search->as_python_generator;
-    if (hlsl && !as_python) {
+    DiscoveryOptions discovery = finder->search->discovery;
+    if (hlsl && !discovery.only_directories) {
         diag_warning(finder->diags, "ignored-file", FILE_LOC(hlsl),
                      "this file is not compiled: " SOURCE_HLSL_ADVICE);
     }
     for (size_t i = 0; i < finder->found.count; i++) {
         Found *found = finder->found.items[i];
         bool has_project_name = strcmp(path_file_name(found->file.path), PROJECT_FILE_NAME) == 0;
-        found->is_dropped |= found->role == ROLE_VARIANTS &&
-                             (has_project_name || (stems.count > 0 && !as_python)) &&
-                             !may_be_variant_file(&found->file, &stems);
+        found->is_dropped |=
+            found->role == ROLE_VARIANTS &&
+            (has_project_name || (stems.count > 0 && !discovery.every_yaml_is_variants)) &&
+            !may_be_variant_file(&found->file, &stems);
         if (found->role == ROLE_VARIANTS && found->is_dropped &&
             !(has_project_name && finder->search->is_part_of_project)) {
             diag_warning(finder->diags, "ignored-file", FILE_LOC(found->file.path),
@@ -305,14 +321,17 @@ static void pass_over_other_tools_files(Finder *finder) {
 }
 
 bool source_tree_load(Walker *walker, const SourceSearch *search, SourceTree *tree) {
-    *tree = (SourceTree){.is_all_compute = search->as_python_generator};
+    *tree = (SourceTree){.is_all_compute = search->discovery.glsl_is_compute};
     size_t earlier_errors = walker->diags->error_count;
     Finder finder = {walker->arena, walker->store, walker->diags, .search = search};
-    walker->visits = (Map){0}; // only the search directories can overlap each other
     for (; finder.root < search->directories.count; finder.root++) {
         const char *directory = search->directories.items[finder.root];
         if (walk_check_search_directory(walker, directory)) {
-            walk_files(walker, directory, &(WalkVisitor){&finder, NULL, wants_file, take_file});
+            WalkedFiles files = walk_files(walker, walker->arena, directory,
+                                           &(WalkVisitor){&finder, NULL, wants_file});
+            for (size_t i = 0; i < files.count; i++) {
+                take_file(&finder, &files.items[i]);
+            }
         }
     }
     for (size_t i = 0; i < finder.found.count; i++) {

@@ -2,6 +2,7 @@
 #ifndef SPVGEN_SOURCE_TREE_H
 #define SPVGEN_SOURCE_TREE_H
 
+#include "source/options.h"
 #include "source/walk.h"
 
 #include <spvgen/registry.h>
@@ -10,8 +11,7 @@
 
 typedef struct SourceSearch {
     StringList directories; // as typed
-    // Its discovery is narrower and stricter: no .comp files, no stages, one file for each stem.
-    bool as_python_generator;
+    DiscoveryOptions discovery;
     bool is_part_of_project; // so a project file that lies here needs no warning
 } SourceSearch;
 
@@ -31,13 +31,14 @@ typedef struct SourceFile {
     bool stands_alone;
     // For a header whose <stem>.<extension> another file has too: a name made from its path.
     const char *distinct_name;
+    const char *relative; // its path below its search directory, if one holds it
 } SourceFile;
 
 typedef struct SourceTree {
     // Shaders and headers, in the format's order. No two compute shaders share a stem.
     VEC(SourceFile) templates;
     VEC(SourceFile) variant_files;
-    bool is_all_compute; // as the Python generator has it, whatever a name or a pragma says
+    bool is_all_compute; // whatever a name or a pragma says
 } SourceTree;
 
 bool source_tree_load(Walker *walker, const SourceSearch *search, SourceTree *tree);

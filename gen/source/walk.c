@@ -2,47 +2,63 @@
 
 #include "base/path.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-// One directory, however it was reached.
-typedef struct Visit {
-    uint64_t identity[2];
-    size_t last_walk; // counted from 1
+// One directory, however it was reached. Its real path tells it apart, since some file systems give
+// many directories one ID.
+typedef struct Directory {
+    const char *real_path;
+    Map outputs; // see listed_outputs()
+    bool knows_outputs;
     bool was_warned_of;
-} Visit;
+} Directory;
+
+// One way to a directory.
+typedef struct Route {
+    const char *path;
+    const char *relative;
+    WalkInterest interest;
+} Route;
 
 typedef struct Walk {
     Walker *walker;
     const WalkVisitor *visitor;
-    const Visit *output;
-    const Visit *cache;
+    const Directory *output;
+    const Directory *cache;
+    Arena *arena; // for `files`
+    WalkedFiles files;
+    Arena scratch;
+    Buf relative; // of the entry that is being looked at
+    Map seen;     // each directory with what was wanted of it, and with the name of each file taken
+    VEC(Route) links; // which wait until the real directories have been seen
 } Walk;
 
-// NULL if there is no such directory.
-static Visit *find_visit(Walker *walker, const char *directory) {
-    OsFileInfo info;
-    if (!directory || !os_file_info(directory, &info) || info.kind != OS_DIRECTORY) {
-        return NULL;
+static Directory *directory_at(Walker *walker, const char *real_path) {
+    Directory *directory = map_get(&walker->directories, str_from(real_path));
+    if (!directory) {
+        directory = ARENA_NEW(walker->arena, Directory);
+        directory->real_path = str_copy(walker->arena, str_from(real_path));
+        map_put(walker->arena, &walker->directories, str_from(directory->real_path), directory);
     }
-    Visit *visit = ARENA_NEW(walker->arena, Visit);
-    visit->identity[0] = info.device;
-    visit->identity[1] = info.inode;
-    Str key = {(const char *)visit->identity, sizeof visit->identity};
-    Visit *known = map_get(&walker->visits, key);
-    if (known) {
-        return known;
-    }
-    map_put(walker->arena, &walker->visits, key, visit);
-    return visit;
+    return directory;
 }
 
-static WalkedFile walked_file(Arena *arena, const char *directory, const char *relative,
-                              const OsEntry *entry) {
-    return (WalkedFile){.path = path_join(arena, directory, entry->name),
-                        .relative = path_join(arena, relative, entry->name),
-                        .name = entry->name,
-                        .kind = entry->kind};
+// NULL if there is no such directory.
+static Directory *find_directory(Walker *walker, const char *path) {
+    Directory *directory = path ? map_get(&walker->directories, str_from(path)) : NULL;
+    OsFileInfo info;
+    if (directory || !path || !os_file_info(path, &info) || info.kind != OS_DIRECTORY) {
+        return directory;
+    }
+    const char *real_path = os_real_path(walker->arena, path);
+    directory = directory_at(walker, real_path ? real_path : path);
+    map_put(walker->arena, &walker->directories, str_from(str_copy(walker->arena, str_from(path))),
+            directory);
+    return directory;
 }
+
+// What spvgen wrote
 
 // The names in the directory's .NAME.outputs files, where builds list what they wrote. Those are
 // no sources, so they do not go through the store.
@@ -64,9 +80,9 @@ static Map listed_outputs(Arena *arena, const char *directory, OsEntries entries
 }
 
 // Looks in a written directory for a file that the walk would have taken, and that is no output.
-static const char *find_hidden_source(const Walk *walk, const char *directory, const char *relative,
+static const char *find_hidden_source(Walk *walk, const char *directory, const char *relative,
                                       bool may_hold_unlisted_outputs, int levels_left) {
-    Arena *arena = walk->walker->arena;
+    Arena *arena = &walk->scratch;
     OsEntries entries = {0};
     if (levels_left == 0 || !os_list_directory(arena, directory, &entries)) {
         return NULL;
@@ -74,18 +90,20 @@ static const char *find_hidden_source(const Walk *walk, const char *directory, c
     Map outputs = listed_outputs(arena, directory, entries);
     const char *found = NULL;
     for (size_t i = 0; i < entries.count; i++) {
-        WalkedFile file = walked_file(arena, directory, relative, &entries.items[i]);
-        Str name = str_from(file.name);
-        const char *source = NULL;
-        if (file.name[0] == '.' || map_get(&outputs, name)) {
+        Str name = str_from(entries.items[i].name);
+        if (name.ptr[0] == '.' || map_get(&outputs, name)) {
             continue;
         }
-        if (file.kind != OS_DIRECTORY) {
+        const char *path = path_join(arena, directory, name.ptr);
+        const char *inner = path_join(arena, relative, name.ptr);
+        const char *source = NULL;
+        if (entries.items[i].kind != OS_DIRECTORY) {
             bool may_be_output = may_hold_unlisted_outputs && !str_ends_with(name, ".yaml");
-            bool is_wanted = walk->visitor->wants_file(walk->visitor->context, &file);
-            source = is_wanted && !may_be_output ? file.path : NULL;
+            source = !may_be_output && walk->visitor->wants_file(walk->visitor->context, inner)
+                         ? path
+                         : NULL;
         } else if (!str_starts_with(name, "spvgen-")) { // the cache's own, with many files
-            source = find_hidden_source(walk, file.path, file.relative, false, levels_left - 1);
+            source = find_hidden_source(walk, path, inner, false, levels_left - 1);
         }
         if (source && (!found || strcmp(source, found) < 0)) {
             found = source;
@@ -94,84 +112,163 @@ static const char *find_hidden_source(const Walk *walk, const char *directory, c
     return found;
 }
 
-static void warn_of_hidden_sources(const Walk *walk, const WalkedFile *directory, Visit *visit) {
+static void warn_of_hidden_sources(Walk *walk, const Route *route, Directory *directory) {
     enum { LEVELS = 4 }; // also ends a circle of links
-    bool is_output = visit == walk->output;
+    bool is_output = directory == walk->output;
     const char *source =
-        visit->was_warned_of
+        directory->was_warned_of
             ? NULL
-            : find_hidden_source(walk, directory->path, directory->relative,
+            : find_hidden_source(walk, route->path, route->relative,
                                  is_output && !walk->walker->written.output_has_list, LEVELS);
     if (source) {
-        visit->was_warned_of = true;
+        directory->was_warned_of = true;
         diag_warning(walk->walker->diags, "ignored-file", FILE_LOC(source),
                      "this file is ignored, like everything in the %s directory '%s'",
-                     is_output ? "output" : "cache", directory->path);
+                     is_output ? "output" : "cache", route->path);
     }
 }
 
-static void walk_directory(const Walk *walk, const char *directory, const char *relative,
-                           Visit *visit) {
-    Walker *walker = walk->walker;
+// Walking
+
+static bool is_first_time(Walk *walk, const Directory *directory, Hash what) {
+    hash_add_int(&what, (uintptr_t)directory);
+    if (map_get(&walk->seen, hash_as_key(&what))) {
+        return false;
+    }
+    const Hash *key = arena_copy(&walk->scratch, &what, sizeof what);
+    map_put(&walk->scratch, &walk->seen, hash_as_key(key), key);
+    return true;
+}
+
+// The entries are sorted, so those that start with `start` lie together from here on.
+static size_t first_entry_from(OsEntries entries, Str start) {
+    size_t low = 0;
+    for (size_t high = entries.count; start.len > 0 && low < high;) {
+        size_t middle = low + (high - low) / 2;
+        const OsEntry *entry = &entries.items[middle];
+        size_t length = strlen(entry->name);
+        int order = strncmp(entry->name, start.ptr, length < start.len ? length : start.len);
+        if (order == 0 && length < start.len) { // a directory sorts as its name and a /
+            order = (entry->kind == OS_DIRECTORY ? '/' : 0) - (unsigned char)start.ptr[length];
+        }
+        low = order < 0 ? middle + 1 : low;
+        high = order < 0 ? high : middle;
+    }
+    return low;
+}
+
+static void walk_directory(Walk *walk, const Route *route, Directory *directory);
+
+static void visit_entry(Walk *walk, const Route *route, const Directory *directory,
+                        const OsEntry *entry) {
     const WalkVisitor *visitor = walk->visitor;
+    walk->relative.len = 0;
+    buf_add_text(&walk->relative, route->relative);
+    buf_add_text(&walk->relative, route->relative[0] ? "/" : "");
+    buf_add_bytes(&walk->relative, entry->name, strlen(entry->name) + 1);
+    const char *relative = walk->relative.data;
+    Route inner = {0};
+    if (entry->kind != OS_DIRECTORY) {
+        if (visitor->wants_file(visitor->context, relative) &&
+            is_first_time(walk, directory, hash_str(str_from(entry->name)))) {
+            VEC_PUSH(walk->arena, &walk->files,
+                     (WalkedFile){path_join(walk->arena, route->path, entry->name),
+                                  str_copy(walk->arena, str_from(relative)), entry->name,
+                                  directory->real_path});
+        }
+    } else if (!visitor->wants_directory ||
+               visitor->wants_directory(visitor->context, relative, &inner.interest)) {
+        inner.path = path_join(&walk->scratch, route->path, entry->name);
+        inner.relative = str_copy(&walk->scratch, str_from(relative));
+        if (entry->is_link) {
+            VEC_PUSH(&walk->scratch, &walk->links, inner);
+        } else {
+            walk_directory(
+                walk, &inner,
+                directory_at(walk->walker,
+                             path_join(&walk->scratch, directory->real_path, entry->name)));
+        }
+    }
+}
+
+static void walk_directory(Walk *walk, const Route *route, Directory *directory) {
+    Walker *walker = walk->walker;
+    bool is_start = route->relative[0] == '\0';
+    if (directory && !is_start && (directory == walk->output || directory == walk->cache)) {
+        warn_of_hidden_sources(walk, route, directory);
+        return;
+    }
+    if (directory && !is_first_time(walk, directory, route->interest.below)) {
+        return;
+    }
     const StoredDirectory *listing =
-        source_store_list(walker->store, directory[0] ? directory : ".");
-    if (listing->fault || !visit) {
+        source_store_list(walker->store, route->path[0] ? route->path : ".");
+    if (listing->fault || !directory) {
         diag_error(walker->diags, FILE_LOC(listing->path), "cannot list the directory: %s",
                    listing->fault ? listing->fault : "it is gone");
         return;
     }
-    bool was_walked_before = visit->last_walk != 0;
-    visit->last_walk = walker->walk_count;
     // To start at the directory of another build is to ask for its outputs.
-    Map outputs = relative[0] || visit == walk->output
-                      ? listed_outputs(walker->arena, directory, listing->entries)
-                      : (Map){0};
-    for (size_t i = 0; i < listing->entries.count; i++) {
-        WalkedFile file =
-            walked_file(walker->arena, directory, relative, &listing->entries.items[i]);
-        file.was_walked_before = was_walked_before;
-        if (file.name[0] == '.' || map_get(&outputs, str_from(file.name))) {
-            continue;
+    bool skips_outputs = !is_start || directory == walk->output;
+    if (skips_outputs && !directory->knows_outputs) {
+        directory->outputs = listed_outputs(walker->arena, route->path, listing->entries);
+        directory->knows_outputs = true;
+    }
+    Str start = route->interest.name_start;
+    for (size_t i = first_entry_from(listing->entries, start); i < listing->entries.count; i++) {
+        const OsEntry *entry = &listing->entries.items[i];
+        if (start.len > 0 && strncmp(entry->name, start.ptr, start.len) != 0) {
+            break;
         }
-        if (file.kind != OS_DIRECTORY) {
-            if (visitor->wants_file(visitor->context, &file)) {
-                visitor->take(visitor->context, &file);
-            }
-        } else if (!visitor->wants_directory ||
-                   visitor->wants_directory(visitor->context, file.relative)) {
-            Visit *inner = find_visit(walker, file.path);
-            if (inner && (inner == walk->output || inner == walk->cache)) {
-                warn_of_hidden_sources(walk, &file, inner);
-            } else if (!inner || inner->last_walk != walker->walk_count) {
-                walk_directory(walk, file.path, file.relative, inner);
-            }
+        if (entry->name[0] != '.' &&
+            !(skips_outputs && map_get(&directory->outputs, str_from(entry->name)))) {
+            visit_entry(walk, route, directory, entry);
         }
     }
 }
 
-void walk_files(Walker *walker, const char *directory, const WalkVisitor *visitor) {
-    Walk walk = {walker, visitor, find_visit(walker, walker->written.output),
-                 find_visit(walker, walker->written.cache)};
-    walker->walk_count++;
-    walk_directory(&walk, directory, "", find_visit(walker, directory[0] ? directory : "."));
+static int compare_files(const void *left, const void *right) {
+    return strcmp(((const WalkedFile *)left)->relative, ((const WalkedFile *)right)->relative);
 }
 
+WalkedFiles walk_files(Walker *walker, Arena *arena, const char *directory,
+                       const WalkVisitor *visitor) {
+    Walk walk = {walker, visitor, find_directory(walker, walker->written.output),
+                 find_directory(walker, walker->written.cache), .arena = arena};
+    Route start = {.path = directory, .relative = ""};
+    if (!visitor->wants_directory ||
+        visitor->wants_directory(visitor->context, "", &start.interest)) {
+        walk_directory(&walk, &start, find_directory(walker, directory[0] ? directory : "."));
+    }
+    for (size_t i = 0; i < walk.links.count; i++) {
+        Route link = walk.links.items[i];
+        walk_directory(&walk, &link, find_directory(walker, link.path));
+    }
+    if (walk.links.count > 0 && walk.files.count > 1) {
+        qsort(walk.files.items, walk.files.count, sizeof *walk.files.items, compare_files);
+    }
+    buf_free(&walk.relative);
+    arena_free(&walk.scratch);
+    return walk.files;
+}
+
+// Checks
+
 bool walk_check_search_directory(Walker *walker, const char *directory) {
-    const Visit *visit = find_visit(walker, directory);
+    const Directory *found = find_directory(walker, directory);
     OsFileInfo info;
-    if (!visit && os_file_info(directory, &info) && info.kind != OS_MISSING) {
+    if (!found && os_file_info(directory, &info) && info.kind != OS_MISSING) {
         diag_error(walker->diags, FILE_LOC(directory),
                    "not a directory; name the directory that holds the shaders");
         return false;
     }
-    if (!visit) {
+    if (!found) {
         diag_error(walker->diags, FILE_LOC(directory), "cannot open the search directory: %s",
                    os_error_text());
         return false;
     }
-    bool is_output = visit == find_visit(walker, walker->written.output);
-    if (is_output || visit == find_visit(walker, walker->written.cache)) {
+    bool is_output = found == find_directory(walker, walker->written.output);
+    if (is_output || found == find_directory(walker, walker->written.cache)) {
         diag_error(walker->diags, FILE_LOC(directory),
                    "a search directory cannot also be the %s directory",
                    is_output ? "output" : "cache");
@@ -188,9 +285,9 @@ static Str comparable_path(Arena *arena, const char *path) {
 
 void walk_check_written_directories(Walker *walker) {
     WrittenDirectories written = walker->written;
-    const Visit *output = find_visit(walker, written.output);
+    const Directory *output = find_directory(walker, written.output);
     if (written.output && written.cache &&
-        (output ? output == find_visit(walker, written.cache)
+        (output ? output == find_directory(walker, written.cache)
                 : str_equal(comparable_path(walker->arena, written.output),
                             comparable_path(walker->arena, written.cache)))) {
         diag_error(walker->diags, FILE_LOC(written.output),

@@ -13,17 +13,23 @@ typedef struct WrittenDirectories {
 
 typedef struct WalkedFile {
     const char *path;
-    const char *relative; // the end of `path`, below the start of the walk
-    const char *name;
-    OsFileKind kind;
-    bool was_walked_before; // its directory was also part of an earlier walk
+    const char *relative;       // the end of `path`, below the start of the walk
+    const char *name;           // the end of that
+    const char *real_directory; // one pointer for all the paths to a directory
 } WalkedFile;
+typedef VEC(WalkedFile) WalkedFiles;
 
+// What a visitor wants of one directory.
+typedef struct WalkInterest {
+    Str name_start; // no entry whose name starts otherwise
+    Hash below;     // equal for two paths if it wants the same files below both
+} WalkInterest;
+
+// Paths are relative to the start of the walk, and last only for the call.
 typedef struct WalkVisitor {
     void *context;
-    bool (*wants_directory)(void *context, const char *relative); // NULL wants all
-    bool (*wants_file)(void *context, const WalkedFile *file);
-    void (*take)(void *context, const WalkedFile *file);
+    bool (*wants_directory)(void *context, const char *path, WalkInterest *interest); // NULL: all
+    bool (*wants_file)(void *context, const char *path);
 } WalkVisitor;
 
 // Fill in the first four. One walker may make many walks.
@@ -33,13 +39,14 @@ typedef struct Walker {
     Diags *diags;
     WrittenDirectories written;
 
-    Map visits; // by a directory's identity
-    size_t walk_count;
+    Map directories; // by their real paths, and by the other paths that were asked for
 } Walker;
 
-// Visits the files below `directory` in the byte order of their paths. Follows links, but enters no
-// directory twice. Skips hidden names, the written directories and the outputs of earlier builds.
-void walk_files(Walker *walker, const char *directory, const WalkVisitor *visitor);
+// The wanted files below `directory`, in the byte order of their paths. It follows links, and gives
+// a directory's files once, by a path without links if one is wanted. It skips hidden names, the
+// written directories and the outputs of earlier builds. The result lives in `arena`.
+WalkedFiles walk_files(Walker *walker, Arena *arena, const char *directory,
+                       const WalkVisitor *visitor);
 // Reports a search directory that is missing or is also written to.
 bool walk_check_search_directory(Walker *walker, const char *directory);
 // Reports an output directory that is also the cache directory.

@@ -1,6 +1,8 @@
 // Splitting a template into lines, and telling their kinds apart.
 #include "template/lines.h"
 
+#include "source/glsl.h"
+
 #include <string.h>
 
 // Besides LF, a template's line ends wherever Python's splitlines() does.
@@ -14,15 +16,46 @@ static size_t find_separator(Str text, size_t i) {
     return i;
 }
 
-static bool is_marker(Parser *p, const Line *line, Str content) {
+// The template as GLSL, read only as far as the latest line with LINT.
+typedef struct GlslCursor {
+    GlslLexer lexer;
+    GlslToken token; // the first that ends on that line or later
+} GlslCursor;
+
+// Whether the line can go without a trace: it has no code, and neither opens nor closes a comment
+// of several lines.
+static bool is_only_comment(GlslCursor *cursor, Str line) {
+    const char *line_end = line.ptr + line.len;
+    const GlslToken *token = &cursor->token;
+    do {
+        const char *token_end = token->text.ptr + token->text.len;
+        if (token->text.ptr >= line_end) {
+            break;
+        }
+        if (token_end > line.ptr && token->kind != GLSL_LINE_COMMENT &&
+            token->kind != GLSL_STATEMENT &&
+            (token->kind != GLSL_BLOCK_COMMENT ||
+             (token->text.ptr < line.ptr) != (token_end > line_end))) {
+            return false;
+        }
+        if (token_end > line_end) {
+            break;
+        }
+    } while (glsl_next_token(&cursor->lexer, &cursor->token));
+    return true;
+}
+
+static bool is_marker(Parser *p, GlslCursor *cursor, const Line *line, Str content) {
     size_t lint = str_find(line->text, STR("LINT"));
     if (lint == STR_NOT_FOUND) {
         return false;
     }
-    if (!str_starts_with(content, "//") && !str_starts_with(content, "/*") &&
-        !str_starts_with(content, "*") && !str_starts_with(content, "$#")) {
+    bool starts_as_comment = str_starts_with(content, "//") || str_starts_with(content, "/*") ||
+                             str_starts_with(content, "*");
+    if (!str_starts_with(content, "$#") &&
+        !(starts_as_comment && is_only_comment(cursor, content))) {
         parser_fail(p, line->at + (uint32_t)lint,
-                    "'LINT' marks a line for removal, but this line is not a comment; "
+                    "'LINT' marks a line for removal, but this line is more than a comment; "
                     "move the marker to a line of its own, or write ${\"LI\" + \"NT\"}");
     }
     return true;
@@ -59,12 +92,12 @@ static void read_statement(Parser *p, Line *line, Str content) {
 }
 
 // False for a marker.
-static bool classify(Parser *p, Line *line) {
+static bool classify(Parser *p, GlslCursor *cursor, Line *line) {
     Str content = chars_trim_start(line->text);
     line->indent = (Str){line->text.ptr, line->text.len - content.len};
     if (content.len == 0) {
         line->kind = line->text.len == 0 ? LINE_EMPTY : LINE_SPACE;
-    } else if (is_marker(p, line, content)) {
+    } else if (is_marker(p, cursor, line, content)) {
         return false;
     } else if (content.ptr[0] == '$' && char_at(content, 1) != '{') {
         read_statement(p, line, content);
@@ -94,6 +127,7 @@ Line *lines_split(Parser *p, Buf *storage, size_t *count) {
     Str text = p->result->text;
     *count = 0;
     uint32_t number = 1;
+    GlslCursor cursor = {.lexer.text = text, .token.text = {text.ptr, 0}};
     for (size_t start = 0; start < text.len;) {
         if (*count == LANGUAGE_MAX_LINES) {
             parser_fail(p, (uint32_t)start, "the template exceeds the line limit of %d",
@@ -106,7 +140,7 @@ Line *lines_split(Parser *p, Buf *storage, size_t *count) {
             .ends_in_lf = end == text.len || text.ptr[end] == '\n',
             .text = str_slice(text, start, end),
         };
-        if (classify(p, &line)) {
+        if (classify(p, &cursor, &line)) {
             buf_add_bytes(storage, &line, sizeof line);
             ++*count;
         }

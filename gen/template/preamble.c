@@ -1,6 +1,6 @@
 #include "template/preamble.h"
 
-#include "source/source.h"
+#include "source/glsl.h"
 
 static size_t count_lines(Str text) {
     size_t count = 0;
@@ -20,12 +20,9 @@ static void add_whole_lines(Buf *out, Str text) {
 PreambleLines preamble_insert(Arena *arena, Expansion *expansion, const Variant *variant) {
     Str preamble = variant->preamble;
     Str text = expansion->text;
-    size_t version = source_find_version(text);
-    size_t split = 0;
-    if (version != STR_NOT_FOUND) {
-        size_t end = str_find(str_skip(text, version), STR("\n"));
-        split = end == STR_NOT_FOUND ? text.len : version + end + 1;
-    }
+    GlslLexer lexer = {.text = text};
+    GlslDirective version;
+    size_t split = glsl_find_directive(&lexer, "version", &version) ? lexer.at : 0;
     Buf joined = {0};
     add_whole_lines(&joined, str_slice(text, 0, split));
     add_whole_lines(&joined, preamble);

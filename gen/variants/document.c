@@ -241,6 +241,8 @@ static bool read_scalar(Parser *parser, size_t level, YamlNode *node) {
     node->kind =
         event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE ? YAML_KIND_PLAIN : YAML_KIND_STRING;
     node->text = (Str){str_copy(parser->reader->arena, text), text.len};
+    node->is_block = event->data.scalar.style == YAML_LITERAL_SCALAR_STYLE ||
+                     event->data.scalar.style == YAML_FOLDED_SCALAR_STYLE;
     node->text_start = text_start(parser, node->loc);
     if (node->kind == YAML_KIND_PLAIN && !parser->warned_of_spaces &&
         str_contains(text, NO_BREAK_SPACE)) {

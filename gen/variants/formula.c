@@ -11,6 +11,22 @@ static bool keeps_spelling(const YamlNode *node, const Datum *value) {
     return is_number && !strpbrk(node->text.ptr, "_:"); // 1_000 and 1:30 are only YAML's
 }
 
+// A block ends in a line break, and blanks mean nothing to a macro. Neither may turn the value of
+// one expression into text, since "False" is true.
+static bool read_text(const YamlReader *reader, const YamlNode *node, bool verbatim,
+                      Formula *formula) {
+    formula->kind = FORMULA_TEXT;
+    formula->text = interpolation_parse(reader->arena, node->text, node->text_start, reader->diags);
+    Str trimmed = str_trim(node->text);
+    if (formula->text && (node->is_block || verbatim) && trimmed.len < node->text.len) {
+        const Interpolation *bare =
+            interpolation_parse(reader->arena, trimmed, node->text_start, reader->diags);
+        formula->text = !bare || interpolation_is_one_expression(bare) ? bare : formula->text;
+    }
+    formula->is_one_expression = formula->text && interpolation_is_one_expression(formula->text);
+    return formula->text != NULL;
+}
+
 static bool read_scalar(const YamlReader *reader, const YamlNode *node, bool verbatim, bool is_key,
                         Formula *formula) {
     if (is_key && node_is_merge_key(node)) {
@@ -18,13 +34,7 @@ static bool read_scalar(const YamlReader *reader, const YamlNode *node, bool ver
         return true;
     }
     if (str_contains(node->text, "${")) {
-        formula->kind = FORMULA_TEXT;
-        formula->text =
-            interpolation_parse(reader->arena, node->text, node->text_start, reader->diags);
-        formula->is_one_expression = str_ends_with(str_trim(node->text), "}") &&
-                                     str_starts_with(node->text, "${") &&
-                                     !str_contains(str_skip(node->text, 1), "${");
-        return formula->text != NULL;
+        return read_text(reader, node, verbatim, formula);
     }
     if (!(verbatim && is_key) && !node_value(reader, node, &formula->constant)) {
         return false;

@@ -1,6 +1,8 @@
 // What may become a macro, whether it comes from -D, a variant file or a rule.
 #include "variants/variants.h"
 
+#include "source/glsl.h"
+
 #include <string.h>
 
 Str macro_name(Str head) {
@@ -34,6 +36,26 @@ bool macro_is_defined_by(const Datum *value) {
     return value->kind != DATUM_NULL && (value->kind != DATUM_BOOL || value->boolean);
 }
 
+// A // comment ends where its line does, and a backslash that continues a line has no more to do.
+static Str join_lines(Arena *arena, Buf *body) {
+    for (size_t i = 0; i < body->len; i++) {
+        body->data[i] = (char)(body->data[i] == '\r' ? '\n' : body->data[i]);
+        if (i > 0 && body->data[i] == '\n' && body->data[i - 1] == '\\') {
+            body->data[i - 1] = ' ';
+        }
+    }
+    Str lines = buf_finish(body, arena);
+    char *joined = str_copy(arena, lines);
+    GlslLexer lexer = {.text = lines};
+    for (GlslToken token; glsl_next_token(&lexer, &token);) {
+        for (size_t i = lexer.at - token.text.len; i < lexer.at; i++) {
+            joined[i] =
+                (char)(token.kind == GLSL_LINE_COMMENT || joined[i] == '\n' ? ' ' : joined[i]);
+        }
+    }
+    return (Str){joined, lines.len};
+}
+
 // On one line, since a line break would end the #define and start other code.
 Str macro_body(Arena *arena, const Datum *value) {
     if (value->kind == DATUM_BOOL) {
@@ -41,12 +63,8 @@ Str macro_body(Arena *arena, const Datum *value) {
     }
     Buf body = {0};
     datum_print(&body, value);
-    for (size_t i = 0; i < body.len; i++) {
-        if (body.data[i] == '\n' || body.data[i] == '\r') {
-            body.data[i] = ' ';
-        }
-    }
-    return str_trim(buf_finish(&body, arena));
+    bool has_lines = str_contains(buf_str(&body), "\n") || str_contains(buf_str(&body), "\r");
+    return str_trim(has_lines ? join_lines(arena, &body) : buf_finish(&body, arena));
 }
 
 const char *macro_fault(Define macro) {
@@ -56,6 +74,9 @@ const char *macro_fault(Define macro) {
     }
     if (str_ends_with(macro.value, "\\")) {
         return "its value ends in a backslash";
+    }
+    if (glsl_ends_open(macro.value)) {
+        return "its value has a /* without a */";
     }
     return macro.value.len > 0 && memchr(macro.value.ptr, '\0', macro.value.len)
                ? "its value holds a NUL"

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/suggest.h"
+#include "source/glob.h"
 #include "variants/bounds.h"
 
 #include <pcre2.h>
@@ -75,31 +76,21 @@ static void refuse_pattern(const NamePattern *pattern, const char *verdict, int 
     (void)pcre2_get_error_message(error, cause, sizeof cause);
     Diag *diag = diag_error(diags, pattern->loc, "%s '%.*s' %s: %s", pattern->origin,
                             STR_ARG(pattern->text), verdict, (const char *)cause);
-    if (pattern->syntax == PATTERN_REGEX && str_starts_with(pattern->text, "*")) {
+    if (str_starts_with(pattern->text, "*")) {
         diag_note(diags, diag, NO_LOC, "this is no glob: write '.*' for any text");
     }
 }
 
-static pcre2_code *compile_glob(Str glob, int *error) {
-    // The defaults differ between systems.
-    pcre2_convert_context *context = pcre2_convert_context_create(NULL);
-    if (!context) {
-        *error = PCRE2_ERROR_NOMEMORY;
-        return NULL;
+static int mark_glob_matches(Str glob, const Variants *variants, bool *marks) {
+    int count = 0;
+    for (size_t i = 0; i < variants->count; i++) {
+        if (variants->items[i].is_shader &&
+            glob_matches_name(glob, str_from(variants->items[i].name))) {
+            marks[i] = true;
+            count++;
+        }
     }
-    pcre2_set_glob_separator(context, '/');
-    pcre2_set_glob_escape(context, '\\');
-    PCRE2_UCHAR *regex = NULL;
-    PCRE2_SIZE length = 0;
-    *error =
-        pcre2_pattern_convert((PCRE2_SPTR)glob.ptr, glob.len,
-                              PCRE2_CONVERT_GLOB | PCRE2_CONVERT_UTF, &regex, &length, context);
-    PCRE2_SIZE offset = 0;
-    pcre2_code *code =
-        *error == 0 ? pcre2_compile(regex, length, PCRE2_UTF, error, &offset, NULL) : NULL;
-    pcre2_converted_pattern_free(regex);
-    pcre2_convert_context_free(context);
-    return code;
+    return count;
 }
 
 // Returns how many shaders match, or PCRE2's negative error code.
@@ -139,19 +130,21 @@ static void note_source_of_that_name(Str wanted, const Variants *variants, Diags
 
 bool name_pattern_mark(const NamePattern *pattern, const Variants *variants, bool *marks,
                        Diags *diags) {
-    int error = 0;
-    PCRE2_SIZE offset = 0;
-    bool is_glob = pattern->syntax == PATTERN_GLOB;
-    pcre2_code *code = is_glob ? compile_glob(pattern->text, &error)
-                               : pcre2_compile((PCRE2_SPTR)pattern->text.ptr, pattern->text.len,
-                                               PCRE2_UTF, &error, &offset, NULL);
-    if (!code) {
-        refuse_pattern(pattern, is_glob ? "is not valid" : "is not a valid regular expression",
-                       error, diags);
-        return false;
+    int count = 0;
+    if (pattern->syntax == PATTERN_GLOB) {
+        count = mark_glob_matches(pattern->text, variants, marks);
+    } else {
+        int error = 0;
+        PCRE2_SIZE offset = 0;
+        pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern->text.ptr, pattern->text.len,
+                                         PCRE2_UTF, &error, &offset, NULL);
+        if (!code) {
+            refuse_pattern(pattern, "is not a valid regular expression", error, diags);
+            return false;
+        }
+        count = mark_matches(code, variants, marks);
+        pcre2_code_free(code);
     }
-    int count = mark_matches(code, variants, marks);
-    pcre2_code_free(code);
     if (count < 0) {
         refuse_pattern(pattern, "cannot be matched", count, diags);
     } else if (count == 0) {

@@ -19,6 +19,7 @@ typedef enum YamlKind {
 
 typedef struct YamlNode {
     YamlKind kind;
+    bool is_block; // a scalar under | or >
     Loc loc;
     Loc text_start;                  // of a scalar: past its quote, or on the line below its | or >
     Str text;                        // of a scalar; NUL-terminated

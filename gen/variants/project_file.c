@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "variants/bounds.h"
+#include "variants/variants.h"
 
 const char *const rule_key_names[RULE_KEY_COUNT + 1] = {
     [RULE_SOURCE] = "source",     [RULE_EXCLUDE] = "exclude",
@@ -31,15 +32,13 @@ bool project_file_is_meant(Str text) {
     // In a variant file, a key named spvgen would be a template's, with its entry on the next
     // lines.
     bool has_entries = str_contains(text, "shader_variants");
-    bool is_blank = true;
     for (Str line; str_next_line(&text, &line);) {
         Str value = str_starts_with(line, "spvgen:") ? str_trim(str_skip(line, 7)) : STR("");
         if (value.len > 0 && value.ptr[0] >= '0' && value.ptr[0] <= '9') {
             return true;
         }
-        is_blank &= str_trim(line).len == 0 || str_starts_with(str_trim(line), "#");
     }
-    return !has_entries && !is_blank;
+    return !has_entries;
 }
 
 static bool is_given(Field field) {
@@ -108,12 +107,28 @@ static bool assigns(const Assignments *assignments, Str name) {
 
 // Rules
 
+// To YAML, {FAST}, {N=2} and {N:2} are keys without values, and a null defines nothing.
+static bool check_macro_values(const YamlReader *reader, const YamlNode *define) {
+    for (size_t i = 0; define && define->kind == YAML_KIND_MAPPING && i < define->count; i += 2) {
+        const YamlNode *key = &define->children[i];
+        if (key[1].kind == YAML_KIND_PLAIN && key[1].text.len == 0 && node_is_scalar(key)) {
+            diag_error(reader->diags, key->loc, "'%.60s' has no value; %s", key->text.ptr,
+                       str_is_identifier(key->text)
+                           ? "write true for 1, \"\" for an empty macro, or false for none"
+                           : MACRO_ENTRY_ADVICE);
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool read_rule_keys(const YamlReader *reader, Field field, const char *what, Rule *rule,
                            Field *fields) {
     YamlNode mapping;
     *rule = (Rule){.loc = field.value->loc};
     if (!node_merge(reader, field.value, &mapping) ||
         !node_read_fields(reader, (Field){field.key, &mapping}, what, rule_key_names, fields) ||
+        !check_macro_values(reader, fields[RULE_DEFINE].value) ||
         !read_assignments(reader, fields[RULE_FOR], RULES_MAX_LOOPS, &rule->loops) ||
         !read_assignments(reader, fields[RULE_LET], RULES_MAX_NAMES, &rule->lets)) {
         return false;

@@ -6,24 +6,6 @@
 
 #include <string.h>
 
-static const StoredFile *look_in(RuleRunner *runner, const char *directory, const char *name) {
-    const char *path = path_tidy(runner->scratch, path_join(runner->scratch, directory, name));
-    const StoredFile *file = source_store_read(runner->inputs->walker.store, path);
-    return file->is_absent ? NULL : file;
-}
-
-static const StoredFile *find_header(RuleRunner *runner, const char *includer, Str requested,
-                                     bool quoted) {
-    const char *name = str_copy(runner->scratch, requested);
-    StringList directories = runner->inputs->include_directories;
-    const StoredFile *file =
-        quoted ? look_in(runner, path_directory(runner->scratch, includer), name) : NULL;
-    for (size_t i = 0; !file && i < directories.count; i++) {
-        file = look_in(runner, directories.items[i], name);
-    }
-    return file;
-}
-
 // It is expanded once for all shaders, so it sees the file's `let` and nothing of a rule.
 static bool add_header(RuleRunner *runner, const StoredFile *file) {
     VariantList *list = runner->list;
@@ -54,25 +36,13 @@ static bool add_header(RuleRunner *runner, const StoredFile *file) {
 }
 
 bool rule_add_template_headers(RuleRunner *runner, const SourceFile *template) {
-    VEC(const StoredFile *) pending = {0};
-    VEC_PUSH(runner->scratch, &pending,
-             source_store_read(runner->inputs->walker.store, template->path));
-    while (pending.count > 0) {
-        const StoredFile *includer = pending.items[--pending.count];
-        for (Str rest = includer->text, line; str_next_line(&rest, &line);) {
-            Str requested;
-            bool quoted;
-            const StoredFile *header = source_parse_include(line, &requested, &quoted)
-                                           ? find_header(runner, includer->path, requested, quoted)
-                                           : NULL;
-            if (!header || map_get(&runner->headers, hash_as_key(&header->place))) {
-                continue;
-            }
-            map_put(&runner->tables, &runner->headers, hash_as_key(&header->place), header);
-            VEC_PUSH(runner->scratch, &pending, header);
-            if (source_has_template_syntax(header->text) && !add_header(runner, header)) {
-                return false;
-            }
+    StoredIncludes *headers = &runner->template_headers;
+    size_t first_new = headers->files.count + 1;
+    stored_includes_add(headers, source_store_read(headers->store, template->path));
+    for (size_t i = first_new; i < headers->files.count; i++) {
+        const StoredFile *header = headers->files.items[i];
+        if (source_has_template_syntax(header->text) && !add_header(runner, header)) {
+            return false;
         }
     }
     return true;

@@ -9,8 +9,6 @@
 
 enum { STEPS_PER_GLOB = 1000 }; // a walk through the directories, towards the limit of work
 
-typedef VEC(Glob) Globs;
-
 bool rule_evaluate_paths(RuleRunner *runner, RuleKey key, StringList *paths) {
     Datum value;
     if (!rule_evaluate(runner, key, &value)) {
@@ -35,6 +33,9 @@ static bool parse_globs(RuleRunner *runner, RuleKey key, StringList patterns, Gl
     for (size_t i = 0; i < patterns.count; i++) {
         Glob glob;
         const char *fault = glob_parse(runner->scratch, patterns.items[i], &glob);
+        if (!fault && key == RULE_SOURCE && glob_wants_hidden(&glob)) {
+            fault = "no name that starts with a dot can have a wildcard in it or before it";
+        }
         if (fault) {
             diag_error(runner->list->diags, runner->rule->formulas[key]->loc,
                        "invalid glob '%.200s': %s", patterns.items[i], fault);
@@ -58,43 +59,87 @@ static RuleSource make_source(RuleRunner *runner, const Glob *glob, const char *
     };
 }
 
-static bool is_excluded(const Globs *excluded, const char *path) {
-    for (size_t i = 0; i < excluded->count; i++) {
-        if (glob_covers(&excluded->items[i], path)) {
-            return true;
-        }
-    }
-    return false;
+static StoredIncludes start_includes(RuleRunner *runner, Arena *arena) {
+    return (StoredIncludes){arena, runner->inputs->walker.store,
+                            runner->inputs->include_directories, .lines = &runner->include_lines};
 }
 
-// A glob such as **/*.glsl also meets the shaders' headers, which have no #version. Nor have
-// shaders that get it from a preamble or the template language, but then nothing includes them.
+static bool reaches_main(RuleRunner *runner, const StoredFile *file) {
+    Arena arena = {0};
+    StoredIncludes own = start_includes(runner, &arena);
+    stored_includes_add(&own, file);
+    bool found = false;
+    for (size_t i = 0; !found && i < own.files.count; i++) {
+        found = source_has_main(own.files.items[i]->text);
+    }
+    runner->steps += own.files.count;
+    arena_free(&arena);
+    return found;
+}
+
+// For a match without #version. It may still be a shader, if a preamble or the template language
+// gives it one.
+static bool is_header(RuleRunner *runner, const StoredFile *file, bool is_included) {
+    const Formula *const *formulas = runner->rule->formulas;
+    bool may_get_version = formulas[RULE_PREAMBLE] || formulas[RULE_TEMPLATE];
+    bool names_stage = source_stage_of_name(file->path) != SPVGEN_STAGE_COUNT;
+    if (!is_included &&
+        (may_get_version || names_stage || !str_ends_with(str_from(file->path), ".glsl"))) {
+        return false;
+    }
+    if ((is_included && !may_get_version) || !reaches_main(runner, file)) {
+        return true;
+    }
+    // It has a main(), as has the body that several shaders share.
+    if (!names_stage) {
+        diag_warning(runner->list->diags, "ignored-file", FILE_LOC(file->path),
+                     "this file has a main(), but a glob takes it for a header, since it has no "
+                     "#version and no stage in its name; name it under 'source' or 'exclude'");
+    }
+    return !names_stage;
+}
+
+// A glob such as **/*.glsl also meets the shaders' headers.
 static void drop_headers(RuleRunner *runner, RuleSources *sources) {
     SourceStore *store = runner->inputs->walker.store;
-    const Formula *const *formulas = runner->rule->formulas;
-    bool may_add_version = formulas[RULE_PREAMBLE] || formulas[RULE_TEMPLATE];
-    Map included = {0};
-    bool knows_included = false;
+    StoredIncludes all = start_includes(runner, runner->scratch);
+    IncludedNames names = {0};
     size_t kept = 0;
     for (size_t i = 0; i < sources->count; i++) {
         RuleSource source = sources->items[i];
         const StoredFile *file = source.is_from_glob ? source_store_read(store, source.path) : NULL;
         if (file && !file->fault && !source_is_spirv(source.path) &&
             !source_has_version(file->text)) {
-            for (size_t j = 0; !knows_included && j < sources->count; j++) {
-                Str text = source_store_read(store, sources->items[j].path)->text;
-                source_collect_included_names(runner->scratch, text, &included);
+            for (size_t j = all.files.count > 0 ? sources->count : 0; j < sources->count; j++) {
+                if (!source_is_spirv(sources->items[j].path)) {
+                    const StoredFile *match = source_store_read(store, sources->items[j].path);
+                    stored_includes_add(&all, match);
+                    source_collect_included_names(runner->scratch, match->text, &names);
+                }
             }
-            knows_included = true;
-            if (map_get(&included, str_from(path_file_name(source.path))) ||
-                (!may_add_version && str_ends_with(str_from(source.path), ".glsl") &&
-                 source_stage_of_name(source.path) == SPVGEN_STAGE_COUNT)) {
+            // A header's unused namesake, as for another platform, is a header too.
+            bool is_included = map_get(&all.included, hash_as_key(&file->place)) ||
+                               (map_get(&names.written, str_from(path_file_name(file->path))) &&
+                                !reaches_main(runner, file));
+            if (is_header(runner, file, is_included)) {
                 continue;
             }
         }
         sources->items[kept++] = source;
     }
     sources->count = kept;
+}
+
+// A file counts once. One that is named outright is no header, though a glob matches it too.
+static void add_source(RuleRunner *runner, RuleSources *sources, Map *seen, RuleSource source) {
+    const size_t *earlier = map_get(seen, str_from(source.written));
+    if (earlier) {
+        sources->items[*earlier].is_from_glob &= source.is_from_glob;
+        return;
+    }
+    map_put(runner->scratch, seen, str_from(source.written),
+            arena_copy(runner->scratch, &sources->count, sizeof sources->count));
+    VEC_PUSH(&runner->tables, sources, source);
 }
 
 static bool match_globs(RuleRunner *runner, StringList patterns, StringList exclusions,
@@ -109,24 +154,24 @@ static bool match_globs(RuleRunner *runner, StringList patterns, StringList excl
     size_t earlier_errors = diags->error_count;
     const char *directory = runner->inputs->project->directory;
     Map seen = {0};
-    size_t found_count = 0;
+    GlobSearch search = {&runner->inputs->walker, runner->scratch, directory, .excluded = excluded};
     for (size_t i = 0; i < globs.count && runner->steps <= RULES_MAX_STEPS; i++) {
-        Glob *glob = &globs.items[i];
-        StringList found = {&glob->rest, 1, 1};
-        if (glob->alternatives.count > 0) {
-            found = glob_find(&runner->inputs->walker, directory, glob);
-            runner->steps += STEPS_PER_GLOB;
-        }
-        for (size_t j = 0; j < found.count; j++) {
-            RuleSource source = make_source(runner, glob, found.items[j]);
-            if (!is_excluded(&excluded, source.written) &&
-                !map_get(&seen, str_from(source.written))) {
-                map_put(runner->scratch, &seen, str_from(source.written), sources);
-                VEC_PUSH(&runner->tables, sources, source);
+        const Glob *glob = &globs.items[i];
+        if (glob->alternatives.count == 0) {
+            RuleSource source = make_source(runner, glob, glob->rest);
+            if (globs_cover(excluded, source.written)) {
+                search.has_excluded = true;
+            } else {
+                add_source(runner, sources, &seen, source);
             }
+            runner->steps += 1 + excluded.count;
+            continue;
         }
-        found_count += found.count;
-        runner->steps += found.count * (1 + excluded.count);
+        WalkedFiles found = glob_find(&search, glob);
+        for (size_t j = 0; j < found.count; j++) {
+            add_source(runner, sources, &seen, make_source(runner, glob, found.items[j].relative));
+        }
+        runner->steps += STEPS_PER_GLOB + found.count * (1 + excluded.count);
     }
     size_t included_count = sources->count;
     drop_headers(runner, sources);
@@ -138,9 +183,9 @@ static bool match_globs(RuleRunner *runner, StringList patterns, StringList excl
         diag_error(diags, loc, "no file matches '%s'%s%s",
                    path_join(runner->scratch, directory, patterns.items[0]),
                    globs.count > 1 ? " or the rule's other globs" : "",
-                   included_count > 0 ? ", but for headers, which have no #version"
-                   : found_count > 0  ? ", but for those that the rule excludes"
-                                      : "");
+                   included_count > 0    ? ", but for headers, which have no #version"
+                   : search.has_excluded ? ", but for those that the rule excludes"
+                                         : "");
     }
     return diags->error_count == earlier_errors;
 }

@@ -1,6 +1,7 @@
 // One variant, from a rule and the present values of its loops.
 #include "base/path.h"
 #include "base/suggest.h"
+#include "source/glsl.h"
 #include "variants/named_files.h"
 #include "variants/rules.h"
 #include "variants/variables.h"
@@ -172,6 +173,12 @@ static bool evaluate_preamble(RuleRunner *runner, Variant *variant) {
         (value.string.len > 0 && memchr(value.string.ptr, '\0', value.string.len))) {
         return rule_refuse(runner, RULE_PREAMBLE, "text", &value);
     }
+    if (glsl_ends_open(value.string)) {
+        diag_error(runner->list->diags, runner->rule->formulas[RULE_PREAMBLE]->loc,
+                   "the preamble ends in a comment or a backslash, which would take in the "
+                   "shader's next line");
+        return false;
+    }
     bool is_lasting = runner->rule->formulas[RULE_PREAMBLE]->kind == FORMULA_CONSTANT;
     variant->preamble = is_lasting ? value.string : datum_copy(runner->list->arena, &value).string;
     variant->preamble_origin = runner->rule->preamble_start;
@@ -189,7 +196,9 @@ static bool add_macro(RuleRunner *runner, const Datum *key, const Datum *value, 
                    "'%.60s' cannot be a macro: %s", macro.name.ptr, fault);
         return false;
     }
-    VEC_PUSH(runner->scratch, macros, macro);
+    if (macro_is_defined_by(value)) {
+        VEC_PUSH(runner->scratch, macros, macro);
+    }
     return true;
 }
 
@@ -216,8 +225,7 @@ static bool evaluate_macros(RuleRunner *runner, Variant *variant) {
         }
     }
     for (size_t i = 0; i < value.list.count; i += 2) {
-        if (macro_is_defined_by(&items[i + 1]) &&
-            !add_macro(runner, &items[i], &items[i + 1], &macros)) {
+        if (!add_macro(runner, &items[i], &items[i + 1], &macros)) {
             return false;
         }
     }

@@ -96,6 +96,10 @@ static bool check_condition(RuleRunner *runner, const Formula *formula, bool *ho
         return false;
     }
     *holds = datum_is_true(&value);
+    // A list of conditions may come from one expression too.
+    for (size_t i = 0; is_sequence(&value) && i < value.list.count; i++) {
+        *holds &= value.list.items[i].kind != DATUM_BOOL || value.list.items[i].boolean;
+    }
     return true;
 }
 
@@ -301,6 +305,9 @@ void variant_list_add_project(VariantList *list, RunInputs *inputs,
                               const Environment *environment) {
     RuleRunner runner = {list, inputs, .environment = *environment, .scratch = list->arena};
     runner.environment.steps_taken = &runner.steps;
+    runner.template_headers =
+        (StoredIncludes){&runner.tables, inputs->walker.store, inputs->include_directories,
+                         .lines = &runner.include_lines};
     if (!bind_shared_values(&runner)) {
         return;
     }
@@ -318,5 +325,6 @@ void variant_list_add_project(VariantList *list, RunInputs *inputs,
     if (!has_trees && variant_list_should_go_on(list)) {
         add_trees(&runner);
     }
+    arena_free(&runner.include_lines.arena);
     arena_free(&runner.tables);
 }

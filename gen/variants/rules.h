@@ -3,6 +3,7 @@
 #ifndef SPVGEN_VARIANTS_RULES_H
 #define SPVGEN_VARIANTS_RULES_H
 
+#include "source/glsl.h"
 #include "variants/entry.h"
 #include "variants/run_inputs.h"
 #include "variants/variant_list.h"
@@ -38,7 +39,8 @@ typedef struct RuleRunner {
     Arena tables;
     Map sources_by_globs; // to RuleSources
     Map files[2];         // by path, as plain GLSL and as templates
-    Map headers;          // by their place: all that the templates include
+    IncludeLines include_lines;
+    StoredIncludes template_headers;
     bool has_explained_failure;
 } RuleRunner;
 

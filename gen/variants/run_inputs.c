@@ -27,7 +27,7 @@ static void read_project(RunInputs *inputs, const char *path) {
                        "a run takes one project file, and %s is one already", first);
         }
     } else if (source_store_text(walker->store, path, &text, walker->diags)) {
-        if (project_file_is_meant(text) || str_trim(text).len == 0) {
+        if (project_file_is_meant(text)) {
             inputs->project = project_file_read(walker->arena, path, text, walker->diags);
         } else {
             diag_error(walker->diags, FILE_LOC(path),
@@ -37,12 +37,26 @@ static void read_project(RunInputs *inputs, const char *path) {
     }
 }
 
+static bool is_blank_yaml(Str text) {
+    for (Str line; str_next_line(&text, &line);) {
+        if (str_trim(line).len > 0 && !str_starts_with(str_trim(line), "#")) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool has_sibling(Walker *walker, const char *path, const char *extension) {
     const char *dot = strrchr(path_file_name(path), '.');
     OsFileInfo info;
     return dot &&
            os_file_info(str_format(walker->arena, "%.*s%s", (int)(dot - path), path, extension),
                         &info);
+}
+
+// A blank file may be a project file whose saving failed, so it needs its template beside it.
+static bool is_variant_file(Walker *walker, const char *path, Str text) {
+    return is_blank_yaml(text) ? has_sibling(walker, path, ".glsl") : !project_file_is_meant(text);
 }
 
 // A template, its variant file or a header. glslc could do nothing with it, so the author must mean
@@ -54,7 +68,7 @@ static bool is_part_of_a_tree(Walker *walker, const char *path) {
         return false;
     }
     if (is_yaml(path)) {
-        return !project_file_is_meant(file->text) && has_sibling(walker, path, ".glsl");
+        return is_variant_file(walker, path, file->text) && has_sibling(walker, path, ".glsl");
     }
     bool is_template = str_ends_with(name, ".glsl") && (source_has_template_syntax(file->text) ||
                                                         has_sibling(walker, path, ".yaml"));
@@ -82,7 +96,7 @@ static void take_operand(RunInputs *inputs, const char *path) {
     }
     const char *inner = path_join(walker->arena, path, PROJECT_FILE_NAME);
     const StoredFile *file = source_store_read(walker->store, inner);
-    if (!file->is_absent && (file->fault || project_file_is_meant(file->text))) {
+    if (!file->is_absent && (file->fault || !is_variant_file(walker, inner, file->text))) {
         read_project(inputs, inner);
     } else {
         VEC_PUSH(walker->arena, &inputs->search.directories, path);
@@ -116,7 +130,8 @@ bool run_inputs_read(RunInputs *inputs, const SourceOptions *options) {
     for (size_t i = 0; i < options->response_files.count; i++) {
         source_store_read(walker->store, options->response_files.items[i]);
     }
-    if (inputs->search.as_python_generator) {
+    inputs->search.discovery = options->discovery;
+    if (options->discovery.only_directories) {
         inputs->search.directories = options->directories;
     } else {
         for (size_t i = 0; i < options->directories.count; i++) {
@@ -144,7 +159,7 @@ bool run_inputs_list_variants(RunInputs *inputs, const VariantOptions *options,
     }
     variant_list_add_files(&list, walker->store, inputs->files, inputs->base);
     if (walker->diags->error_count == list.earlier_errors) {
-        variant_list_warn_of_other_stages(&list, walker->store, inputs->project != NULL);
+        variant_list_add_other_stages(&list, walker->store, &inputs->tree);
     }
     return variant_list_finish(&list, variants);
 }

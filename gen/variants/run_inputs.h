@@ -7,7 +7,7 @@
 #include "variants/project_file.h"
 #include "variants/variants.h"
 
-// Fill in `walker` and `search.as_python_generator`.
+// Fill in `walker`.
 typedef struct RunInputs {
     Walker walker;
     SourceSearch search;

@@ -192,6 +192,19 @@ static bool layer_variables(Loader *loader, const VariantEntry *entry, Product *
     return true;
 }
 
+// {N=2} is a name without a value to YAML, and a null would define nothing.
+static bool check_macro_names(Loader *loader, const VariableSet *variables) {
+    for (size_t i = 0; i < variables->list.count; i++) {
+        const Parameter *parameter = &variables->list.items[i];
+        if (parameter->value.kind == DATUM_NULL && !macro_head_is_valid(parameter->name)) {
+            diag_error(loader->diags, parameter->origin, "'%.60s' is no name; " MACRO_ENTRY_ADVICE,
+                       str_copy(variables->arena, parameter->name));
+            return false;
+        }
+    }
+    return true;
+}
+
 static void set_up_wheels(Product *product) {
     VariableSet *variables = &product->variables;
     product->wheels = ARENA_ARRAY(variables->arena, Wheel, product->item->axes.count);
@@ -212,7 +225,8 @@ static bool expand_item(Loader *loader, const VariantEntry *entry, const SourceF
     Item item;
     Product product = {.item = &item, .source = source, .variables = {.arena = reader.scratch}};
     if (!item_read(&reader, entry, node, !source->is_plain, &item) ||
-        !layer_variables(loader, entry, &product)) {
+        !layer_variables(loader, entry, &product) ||
+        (source->is_plain && !check_macro_names(loader, &product.variables))) {
         return false;
     }
     set_up_wheels(&product);
@@ -353,10 +367,13 @@ static bool add_template_without_entry(Loader *loader, const SourceFile *source)
     variables_set_base(&variables, loader->list->options, source->is_plain);
     Variant variant = {
         .source = source, .origin = FILE_LOC(source->path), .is_shader = !source->is_header};
+    const char *name = is_other_stage(source)
+                           ? source_name_from_path(loader->arena, source->relative)
+                       : source->distinct_name ? source->distinct_name
+                                               : source->stem;
     return variant_list_reserve(loader->list, variant.origin, 1, cost_of_variables(&variables)) &&
-           add_variant(loader, variant,
-                       str_from(source->distinct_name ? source->distinct_name : source->stem),
-                       copy_parameters(loader, &variables), variables.list.count);
+           add_variant(loader, variant, str_from(name), copy_parameters(loader, &variables),
+                       variables.list.count);
 }
 
 bool variant_list_add_tree(VariantList *list, const SourceTree *tree) {
@@ -380,7 +397,7 @@ bool variant_list_add_tree(VariantList *list, const SourceTree *tree) {
     for (size_t i = 0; i < tree->templates.count && ok; i++) {
         const SourceFile *source = &tree->templates.items[i];
         if (!loader.has_entry[i] && is_other_stage(source)) {
-            VEC_PUSH(list->arena, &list->passed_over, source);
+            VEC_PUSH(list->arena, &list->other_stages, source);
         } else if (!loader.has_entry[i]) {
             ok = add_template_without_entry(&loader, source);
         }
@@ -389,4 +406,26 @@ bool variant_list_add_tree(VariantList *list, const SourceTree *tree) {
     arena_free(&loader.file_scratch);
     arena_free(&loader.item_scratch);
     return ok;
+}
+
+static Str place_of(SourceStore *store, const SourceFile *source) {
+    return hash_as_key(&source_store_read(store, source->path)->place);
+}
+
+void variant_list_add_other_stages(VariantList *list, SourceStore *store, const SourceTree *tree) {
+    Loader loader = {list, tree, list->arena, .diags = list->diags};
+    Map taken = {0};
+    for (size_t i = 0; list->other_stages.count > 0 && i < list->variants.count; i++) {
+        const SourceFile *source = list->variants.items[i].source;
+        map_put(&loader.tables, &taken, place_of(store, source), source);
+    }
+    for (size_t i = 0; i < list->other_stages.count && variant_list_should_go_on(list); i++) {
+        const SourceFile *source = list->other_stages.items[i];
+        if (!map_get(&taken, place_of(store, source))) {
+            map_put(&loader.tables, &taken, place_of(store, source), source);
+            add_template_without_entry(&loader, source);
+        }
+    }
+    arena_free(&loader.tables);
+    arena_free(&loader.item_scratch);
 }

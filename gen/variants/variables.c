@@ -35,7 +35,9 @@ void variables_set_base(VariableSet *variables, const VariantOptions *options,
     }
     for (size_t i = 0; i < options->defines.count; i++) {
         const Define *define = &options->defines.items[i];
-        Datum value = {.kind = DATUM_STRING, .string = define->value};
+        Datum value = {.kind = DATUM_STRING,
+                       .is_macro_text = !options->defines_are_text,
+                       .string = define->value};
         if (define->is_bare && !for_plain_glsl) {
             value = (Datum){.kind = DATUM_BOOL, .boolean = true};
         }

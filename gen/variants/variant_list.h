@@ -18,7 +18,7 @@ typedef struct VariantList {
     Variants variants;
 
     Defines command_line_macros;
-    VEC(const SourceFile *) passed_over; // shaders of other stages in search directories
+    VEC(const SourceFile *) other_stages; // shaders of search directories that have no entry
     NameTable names;
     Cost spent;
     size_t earlier_errors;
@@ -42,7 +42,7 @@ bool variant_list_add_tree(VariantList *list, const SourceTree *tree);
 // Shaders that are named one by one. `base` may be NULL.
 void variant_list_add_files(VariantList *list, SourceStore *store, StringList paths,
                             const char *base);
-// Call it last, since a rule or a named file may take what a search directory passed over.
-void variant_list_warn_of_other_stages(VariantList *list, SourceStore *store, bool has_project);
+// Call it last: a rule or a named file that takes one of these shaders says how it is built.
+void variant_list_add_other_stages(VariantList *list, SourceStore *store, const SourceTree *tree);
 
 #endif

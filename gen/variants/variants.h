@@ -87,6 +87,7 @@ static inline void hash_add_named_values(Hash *key, const NamedValue *values) {
     FIELD(Defines, defines, hash_add_defines) /* -D and --env; a later one wins */     \
     FIELD(const NamedValue *, prelude_defaults, hash_add_named_values)                 \
     FIELD(bool, has_standard, hash_add_int) /* -std */                                 \
+    FIELD(bool, defines_are_text, hash_add_int) /* even "0" is true, as in Python */   \
     FIELD(bool, auto_mediump, hash_add_int)                                            \
     /* -fshader-stage: 1 + the stage of named files and rules that name none, or 0. */ \
     FIELD(unsigned, forced_stage, hash_add_int)                                        \
@@ -110,5 +111,7 @@ bool macro_head_is_valid(Str head);
 bool macro_is_defined_by(const Datum *value); // by all but false and null
 Str macro_body(Arena *arena, const Datum *value);
 const char *macro_fault(Define macro); // why the preprocessor cannot be given it, or NULL
+#define MACRO_ENTRY_ADVICE \
+    "write NAME: VALUE, with a space after the colon, and quote a value with commas"
 
 #endif

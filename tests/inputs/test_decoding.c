@@ -69,9 +69,9 @@ static void other_encodings_are_named(void **state) {
     expect_error(STR("\xED\xA0\x80"), 1, 1, "Latin-1");
     expect_error(STR("x\xC3"), 1, 2, "UTF-8");
     expect_error(STR("one\ntwo\0three"), 2, 4, "NUL");
-    expect_error(STR("a\0b\0\n\0"), 1, 0, "UTF-16 without a byte order mark");
-    expect_error(STR("\0a\0b\0\n"), 1, 0, "UTF-16 without a byte order mark");
-    expect_error(STR("\xFF\xFE\0\0a\0\0\0"), 1, 0, "UTF-32");
+    expect_error(STR("a\0b\0\n\0"), 1, 2, "UTF-16 without a byte order mark");
+    expect_error(STR("\0a\0b\0\n"), 1, 1, "UTF-16 without a byte order mark");
+    expect_error(STR("\xFF\xFE\0\0a\0\0\0"), 1, 1, "UTF-32");
     expect_error(STR("\xFF\xFE\n\0x\0y"), 2, 2, "cut short");
     expect_error(STR("\xFF\xFE\n\0\x3D\xD8x\0"), 2, 1, "half a character");
 }

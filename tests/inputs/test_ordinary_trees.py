@@ -123,31 +123,49 @@ def test_the_project_file_in_the_error_settles_an_ambiguity(tmp_path, paths, exp
     assert sorted(each["name"] for each in shaders) == expected
 
 
-def test_other_stages_are_passed_over_with_one_warning_that_says_how_to_take_them(tmp_path):
+def test_every_stage_is_built_and_named_as_a_shader_file_is(tmp_path):
     files = {
         "k.comp": SHADER,
         "t.vert": VERTEX,
+        "post/t.vert": VERTEX,
         "t.frag.glsl": FRAGMENT,
         "p.glsl": VERTEX.replace("\n", "\n#pragma shader_stage(vertex)\n", 1),
         "fluid.mesh.glsl": SHADER.replace("\n", "\n#pragma shader_stage(compute)\n", 1),
         "comment.glsl": SHADER + "// #pragma shader_stage(vertex)\n",
     }
-    result = run_list(tmp_path, files)
-    assert result.stdout.splitlines() == ["comment", "fluid", "k"]
-    assert result.stderr.count("warning:") == 1 and "2 more" in result.stderr
+    listing = json.loads(run_list(tmp_path, files, "--json", "-Werror").stdout)["shaders"]
+    assert [each["name"] for each in listing][:3] == ["comment", "fluid", "k"]
     (tmp_path / "in/comment.glsl").unlink()
-    stages = {each["name"]: each["stage"] for each in follow_advice(tmp_path, result)}
-    assert stages == {
+    spvgen("build", "in", "-o", "out", "--glslc", GLSLC, cwd=tmp_path)
+    built = json.loads((tmp_path / "out/shaders.json").read_text())["shaders"]
+    assert {each["name"]: each["stage"] for each in built} == {
         "fluid": "compute",
         "k": "compute",
         "p": "vertex",
+        "post_t_vert": "vertex",
         "t_frag": "fragment",
         "t_vert": "vertex",
     }
 
 
-def test_no_warning_for_a_stage_that_is_also_named_as_a_file(tmp_path):
+def test_a_stage_that_a_rule_or_the_command_line_names_is_built_once(tmp_path):
     assert names(tmp_path, {"t.vert": VERTEX}, "./in/t.vert", "-Werror") == ["t_vert"]
+    rules = "spvgen: 1\nshaders: [{tree: .}, {source: t.vert, name: mine}]"
+    assert names(tmp_path, {"spvgen.yaml": rules, "u.frag": FRAGMENT}) == ["mine", "u_frag"]
+
+
+def test_a_later_directory_replaces_another_stage_only_at_the_same_path(tmp_path):
+    write_tree(tmp_path / "more", {"sea/main.frag": FRAGMENT, "sky/main.frag": FRAGMENT})
+    files = {"land/main.frag": FRAGMENT, "sky/main.frag": "#version 450\n#error replaced\n"}
+    assert names(tmp_path, files, "more") == ["land_main_frag", "sky_main_frag", "sea_main_frag"]
+    spvgen("check", "in", "more", "--glslc", GLSLC, cwd=tmp_path)
+
+
+def test_a_file_with_main_that_nothing_includes_is_a_shader(tmp_path):
+    body = "void main() {}\n"
+    files = {"a.glsl": '${"#version 450"}\n' + body, "body.glsl": body}
+    files["b.glsl"] = '#version 450\n#include "body.glsl"\n'
+    assert names(tmp_path, files) == ["a", "b"]
 
 
 @needs_shaderc

@@ -73,7 +73,7 @@ def test_headers_stay_and_other_shaders_are_not_expanded(tmp_path):
         ("add\n", "keep.txt:1:1", ["did you mean 'add_float', 'add_half'"]),
         ("softmax\nsfotmax*\n", "keep.txt:2:1", ["matches no shader", "did you mean 'softmax'"]),
         ("dd_*\n", "keep.txt:1:1", ["matches no shader", "'add_float'"]),
-        ("add_[f\n", "keep.txt:1:1", ["is not valid"]),
+        ("add_[f\n", "keep.txt:1:1", ["matches no shader"]),
         ("common\n", "keep.txt:1:1", ["header"]),
         ("# nothing\n", "keep.txt", ["names no shader"]),
         ("# spvgen keep-list 2\nsoftmax\n", "keep.txt:1", ["version 2"]),

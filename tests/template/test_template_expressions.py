@@ -25,6 +25,22 @@ REFUSALS = (
 )
 
 
+LEFT_OUT = ("in spvgen's Python", "no fixed order", "cannot be printed")
+
+EDGES_OF_EXCEPTIONS = """
+math.log2(0); math.sqrt(-1); math.pow(0, -1); math.pow(-8, 0.5); math.pow(10, 400); 0 ** -1
+2.0 ** 1024; pow(2, 3, 0); chr(-1); chr(2 ** 40); ord('ab'); int('1', 1); int(base=2)
+format('a', 'd'); format(1, '.2d'); format([], 'd'); format(None, '4'); '%d' % 'a'; '%c' % -1
+'%d %d' % (1,); '' % 1; '%y' % 1; '%' % (); '%(a' % {}; '%*d' % ('a', 1); '{} {0}'.format(1)
+'{1}'.format(0); '{a}'.format(); '}'.format(); '{'.format(); '{0!x}'.format(1); '{0[}'.format(1)
+'a'.split(''); 'a'.partition(''); 'a'.ljust(3, 'ab'); 'a'.startswith(1); 'a'.append; [].upper
+range(1, 2, 0); reversed(1); sum([], ''); min(); sorted([], None); [].sort(None); map(len)
+[1][::0]; [1][::'a']; (1)[:]; {} < {}; {{1}: 2}; {1} in {2}; {**1}; len(**1); isinstance(1, 2)
+list(zip([1], [2], strict=True)); list(zip([1], [], strict=True)); list(zip([], [1], strict=True))
+list(iter([0, 1, 2].pop, 1)); iter(1, 1); type(1, 2); print(end='', file=None)
+""".strip().replace("\n", "; ").split("; ")
+
+
 def as_template(expression):
     return f"{PRELUDE}$x = {expression}\n${{[x]}}\n"
 
@@ -53,10 +69,11 @@ def test_mixed_types_fail_where_python_fails():
 def test_except_sees_the_exception_that_python_raises():
     """An error that is this language's own must not be caught at all."""
     types = ["ZeroDivisionError", "OverflowError", "KeyError", "IndexError", "ValueError",
-             "TypeError", "NameError", "AttributeError", "Exception"]
+             "TypeError", "NameError", "AttributeError", "ImportError", "Exception"]
     clauses = "".join(f"$except {name}:\n  caught {name}\n" for name in types)
     cases = expressions("mixed", 1500) + expressions("any", 1500)
     cases = [case for case in cases if "({}).pop" not in case]  # Python does not hash its key
+    cases += EDGES_OF_EXCEPTIONS
     templates = [f"{PRELUDE}$try:\n  $x = {case}\n  fine\n{clauses}" for case in cases]
     compared = caught = 0
     for template, result in zip(templates, probe_all(templates)):
@@ -64,7 +81,27 @@ def test_except_sees_the_exception_that_python_raises():
             assert result["text"] == oracle(template)["text"], template
             compared += 1
             caught += "caught" in result["text"]
+        elif "caught" in oracle(template)["text"]:
+            assert any(reason in result["error"] for reason in REFUSALS + LEFT_OUT), template
     assert compared > 0.7 * len(templates) and caught > 0.2 * len(templates)
+
+
+def test_no_handler_runs_for_what_python_accepts():
+    cases = [
+        "import os", "import os.path", "x = OSError", "x = __debug__", "x = staticmethod",
+        "x = 'a'.center(3)", "x = (1).real", "x = reversed(globals())", "x = dict(**globals())",
+        "x = type('A', (), {})", "x = format(65, 'c')", "x = '%a' % 1", "x = '{0.real}'.format(1)",
+        "x = KeyError | TypeError", "x = ImportError(name='a')", "x = chr(0xD800)",
+        "x = list(map(next, [iter([])]))",
+    ]
+    templates = [f"$try:\n  ${case}\n$except BaseException:\n  caught\n" for case in cases]
+    for template, result in zip(templates, probe_all(templates)):
+        assert oracle(template)["text"] == "" and "error" in result, template
+
+
+def test_indent_takes_a_predicate():
+    template = "$import textwrap\n${[textwrap.indent('a\\n\\nb', '#', lambda line: line < 'b')]}\n"
+    assert_agreement([template], oracle, least_compared=1)
 
 
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the grammar is Python 3.11's")

@@ -70,7 +70,7 @@ def test_random_templates_match_the_oracle():
     pytest.param("$if N: # why\n  a\n", "a\n", id="comment after a colon"),
     pytest.param("$if N:\n  $# so:\na\n", None, id="a comment is no body"),
     pytest.param("$if N:\n  a\n  $# so:\nb\n", "a\nb\n", id="comment ending in a colon"),
-    pytest.param("/* NOLINT */\n * LINT\n$# LINT\na\n", "a\n", id="markers"),
+    pytest.param("/* NOLINT */\n/*\n * LINT\n * LINT\n */\n$# LINT\n", "/*\n */\n", id="markers"),
     pytest.param('\\" C:\\users \\x4 \\N \\${N} \\\\\n', '\\" C:\\users \\x4 \\N \\3 \\\\\n',
                  id="backslashes that escape nothing"),
     pytest.param("$x = '${N}'  # ${N}\n${x}\n", "{N}\n", id="braces in a string or comment"),

@@ -204,6 +204,14 @@ static OsFileKind kind_of_entry(DIR *directory, const struct dirent *entry) {
     return found ? kind_of(status.st_mode) : OS_MISSING;
 }
 
+static bool is_link(DIR *directory, const struct dirent *entry) {
+    struct stat status;
+    return entry->d_type == DT_LNK ||
+           (entry->d_type == DT_UNKNOWN &&
+            fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            S_ISLNK(status.st_mode));
+}
+
 bool os_list_directory(Arena *arena, const char *path, OsEntries *entries) {
     DIR *directory = opendir(path);
     if (!directory) {
@@ -217,7 +225,8 @@ bool os_list_directory(Arena *arena, const char *path, OsEntries *entries) {
         }
         Str name = str_from(entry->d_name);
         if (!str_is(name, ".") && !str_is(name, "..")) {
-            OsEntry found = {str_copy(arena, name), kind_of_entry(directory, entry)};
+            OsEntry found = {str_copy(arena, name), kind_of_entry(directory, entry),
+                             is_link(directory, entry)};
             VEC_PUSH(arena, entries, found);
         }
     }
@@ -227,11 +236,18 @@ bool os_list_directory(Arena *arena, const char *path, OsEntries *entries) {
     return reason == 0;
 }
 
-char *os_current_directory(Arena *arena) {
-    char *found = getcwd(NULL, 0);
+static char *move_to_arena(Arena *arena, char *found) {
     char *copy = found ? str_copy(arena, str_from(found)) : NULL;
     free(found);
     return copy;
+}
+
+char *os_current_directory(Arena *arena) {
+    return move_to_arena(arena, getcwd(NULL, 0));
+}
+
+char *os_real_path(Arena *arena, const char *path) {
+    return move_to_arena(arena, realpath(path, NULL));
 }
 
 char *os_make_temporary_directory(Arena *arena) {

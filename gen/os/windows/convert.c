@@ -71,6 +71,20 @@ char *windows_narrow(Arena *arena, const wchar_t *text) {
     return narrow;
 }
 
+bool os_utf16_to_utf8(Arena *arena, Str bytes, bool big_endian, Str *text) {
+    size_t count = bytes.len / 2;
+    wchar_t *wide = ARENA_ARRAY(arena, wchar_t, count + 1);
+    for (size_t i = 0; i < 2 * count; i++) {
+        ((char *)wide)[i] = bytes.ptr[i ^ big_endian];
+    }
+    char *narrow = arena_alloc(arena, 3 * count + 1);
+    int size = WideCharToMultiByte(CP_UTF8, WC_ERR_INVALID_CHARS, wide, (int)count + 1, narrow,
+                                   (int)(3 * count + 1), NULL, NULL);
+    *text = size > 0 ? (Str){narrow, (size_t)size - 1} : STR("");
+    errno = EILSEQ;
+    return size > 0 && bytes.len % 2 == 0;
+}
+
 // With these in front, a path may be longer than MAX_PATH but is no longer tidied by the system.
 static const wchar_t long_prefix[] = L"\\\\?\\";
 static const wchar_t long_network_prefix[] = L"\\\\?\\UNC";

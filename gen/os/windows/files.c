@@ -248,11 +248,12 @@ bool os_touch(const char *path) {
 static void add_entry(Arena *arena, const char *directory, const WIN32_FIND_DATAW *found,
                       OsEntries *entries) {
     OsEntry entry = {windows_narrow(arena, found->cFileName),
-                     found->dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? OS_DIRECTORY : OS_FILE};
+                     found->dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? OS_DIRECTORY : OS_FILE,
+                     (found->dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) != 0};
     if (strcmp(entry.name, ".") == 0 || strcmp(entry.name, "..") == 0) {
         return;
     }
-    if (found->dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) {
+    if (entry.is_link) {
         OsFileInfo target;
         (void)os_file_info(path_join(arena, directory, entry.name), &target);
         entry.kind = target.kind;
@@ -290,6 +291,20 @@ bool os_list_directory(Arena *arena, const char *path, OsEntries *entries) {
 char *os_current_directory(Arena *arena) {
     const wchar_t *here = windows_path(arena, ".");
     return here ? windows_portable_path(arena, here) : NULL;
+}
+
+char *os_real_path(Arena *arena, const char *path) {
+    HANDLE file = open_file(path, FILE_READ_ATTRIBUTES, OPEN_EXISTING);
+    if (!file) {
+        return NULL;
+    }
+    DWORD size = GetFinalPathNameByHandleW(file, NULL, 0, 0);
+    wchar_t *real = ARENA_ARRAY(arena, wchar_t, (size_t)size + 1);
+    DWORD length = size > 0 ? GetFinalPathNameByHandleW(file, real, size + 1, 0) : 0;
+    (void)CloseHandle(file);
+    // The drivers of some RAM disks and network drives cannot answer.
+    return windows_portable_path(arena,
+                                 length > 0 && length <= size ? real : windows_path(arena, path));
 }
 
 // The user's temporary directory is already closed to other users.

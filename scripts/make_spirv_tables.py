@@ -43,6 +43,9 @@ OTHER_FEATURES = """
     shaderZeroInitializeWorkgroupMemory subgroupBroadcastDynamicId subgroupSizeControl taskShader
     taskShaderNV tileShadingFragmentStage uniformBufferStandardLayout
     vertexPipelineStoresAndAtomics workgroupMemoryExplicitLayoutScalarBlockLayout
+    meshAndTaskShaderDerivatives mutableDescriptorType primitiveFragmentShadingRateMeshShader
+    rayTracingInvocationReorder rayTracingInvocationReorderNV shaderTerminateInvocation
+    tileShadingAtomicOps
 """.split()
 OTHER_EXTENSIONS = ["VK_KHR_relaxed_block_layout"]
 
@@ -53,7 +56,7 @@ NOT_BY_DEFAULT = re.compile(
     "|vertex|drawParam|shaderOutput|attachment|transformFeedback|demote|spheres|acceleration"
     "|dynamicRendering|InputOutput|heap|graph|enqueue|tensor(Access|Array)|^texture|footprint|bank"
     "|bufferDeviceAddressEXT|viewport|coverage|stencil|rasterization|draw_param|_ray_|device_group"
-    "|micromap|abort", re.IGNORECASE)
+    "|micromap|abort|mutable|terminate", re.IGNORECASE)
 
 Json = Any
 
@@ -175,8 +178,9 @@ class Registry:
             number = self.numbers["VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2"]
         elif name in self.providers and (
                 "VkPhysicalDeviceFeatures2" in structure.get("structextends", "")
-                or re.fullmatch("VkPhysicalDevice(FloatControls|Subgroup)Properties", name)):
-            # Every member of these two lists of properties takes four bytes, as a feature does.
+                or re.fullmatch("VkPhysicalDevice(FloatControls|Subgroup|ComputeShaderDerivatives)"
+                                "Properties(KHR)?", name)):
+            # Every member of these lists of properties takes four bytes, as a feature does.
             number, members = self.numbers[members[0].attrib["values"]], members[2:]
         else:
             return

@@ -1,4 +1,4 @@
-// What a shader declares and needs, against what Vulkan guarantees and spv.cpp says.
+// What a shader declares and needs, against what Vulkan guarantees.
 #include "check/check.h"
 
 #include "base/map.h"
@@ -111,7 +111,7 @@ static void check_spec_constants(Checker *checker) {
     }
 }
 
-// Limits and flags
+// Limits
 
 // Sizes often differ from variant to variant. Naming the largest makes them one warning.
 typedef struct SizeRange {
@@ -170,32 +170,6 @@ static void check_limits(Checker *checker) {
     }
 }
 
-// spv.cpp holds compute shaders, and finds their bindings by this one spelling.
-static bool suits_executorch(const Unit *unit) {
-    return unit->shader.reflection->stage == SPVGEN_STAGE_COMPUTE &&
-           !unit->variant->source->stands_alone && str_contains(unit->expansion.text, "layout(set");
-}
-
-static void check_executorch_flags(Checker *checker) {
-    const Shader *shader = &checker->unit->shader;
-    if (!suits_executorch(checker->unit)) {
-        return;
-    }
-    unsigned missed = metadata_missed_flags(shader->metadata, shader->reflection);
-    Diags *diags = &checker->project->diags;
-    for (unsigned flag = 0; flag < FLAG_COUNT; flag++) {
-        if (missed & (1U << flag)) {
-            Diag *diag =
-                diag_warning(diags, "executorch-flags", locate(checker, (Search){"version", NULL}),
-                             "spv.cpp would leave %s off, though the SPIR-V needs it",
-                             executorch_flag_name((ExecutorchFlag)flag));
-            diag_note(diags, diag, NO_LOC,
-                      "it is set by '#extension %s : require' in this file, not in a header",
-                      executorch_flag_extension((ExecutorchFlag)flag));
-        }
-    }
-}
-
 // The format reads one spelling only.
 void check_tile_size(const Unit *unit, Diags *diags) {
     const uint32_t *tile = unit->shader.metadata->tile_size;
@@ -207,8 +181,10 @@ void check_tile_size(const Unit *unit, Diags *diags) {
     for (size_t i = 0; str_next_line(&rest, &line); i++) {
         Str words = str_trim(line);
         bool is_comment = str_starts_with(words, "/") || str_starts_with(words, "*");
-        if (is_comment && !str_starts_with(line, " * TILE_SIZE = (") &&
-            (str_contains(words, "TILE_SIZE = (") || str_contains(words, "TILE_SIZE=("))) {
+        size_t at = is_comment ? find_word(words, STR("TILE_SIZE")) : STR_NOT_FOUND;
+        Str after = at != STR_NOT_FOUND ? str_skip(words, at + strlen("TILE_SIZE")) : STR("");
+        if (!str_starts_with(line, " * TILE_SIZE = (") &&
+            (str_starts_with(after, " = (") || str_starts_with(after, "=("))) {
             Loc loc = {unit->variant->source->path, unit->expansion.source_lines[i], 0};
             diag_warning(diags, "unread-tile-size", loc,
                          "this is not read: a tile size is a line of a block comment that starts "
@@ -235,7 +211,6 @@ void check_resources(Project *project) {
             check_bindings(&checker);
             check_spec_constants(&checker);
             check_limits(&checker);
-            check_executorch_flags(&checker);
             check_tile_size(checker.unit, &project->diags);
             checker.unit_words = NULL;
             arena_reset(&checker.scratch);

@@ -21,7 +21,8 @@ typedef struct CStructs {
 
 // These return the type's name, which is `name` unless the struct was written before, or NULL if C
 // cannot express the layout. The structs inside one must have been added before it.
-const char *c_structs_add(CStructs *structs, const Struct *described, const char *name);
+const char *c_structs_add(CStructs *structs, const Reflection *reflection, const Struct *described,
+                          const char *name);
 const char *c_structs_add_push_constants(CStructs *structs, const Reflection *reflection,
                                          const char *name);
 // Writes them all, safe from the macros of whoever includes the header, and frees the text.

@@ -20,6 +20,7 @@ typedef struct Namer {
 typedef struct Meaning {
     Hash value;
     bool is_ambiguous;
+    bool is_fallback; // it gives way to any other
     bool is_written;
 } Meaning;
 
@@ -30,15 +31,21 @@ static const char *identifier(Arena *scratch, const char *prefix, const char *na
     return buf_finish(&text, scratch).ptr;
 }
 
-static Meaning *note_meaning(Arena *scratch, Map *meanings, const char *name, Hash value) {
+static void note_meaning(Arena *scratch, Map *meanings, const char *name, Hash value,
+                         bool is_fallback) {
     Meaning *meaning = map_get(meanings, str_from(name));
-    if (meaning == NULL) {
+    if (meaning == NULL || (meaning->is_fallback && !is_fallback)) {
         meaning = ARENA_NEW(scratch, Meaning);
-        meaning->value = value;
+        *meaning = (Meaning){value, .is_fallback = is_fallback};
         map_put(scratch, meanings, str_from(name), meaning);
     }
-    meaning->is_ambiguous |= !hash_equal(meaning->value, value);
-    return meaning;
+    meaning->is_ambiguous |=
+        is_fallback == meaning->is_fallback && !hash_equal(meaning->value, value);
+}
+
+static bool means(const Map *meanings, const char *name, Hash value) {
+    const Meaning *meaning = map_get(meanings, str_from(name));
+    return !meaning->is_ambiguous && hash_equal(meaning->value, value);
 }
 
 // Starts "#define PREFIXNAME ", if the name is to be offered and has not been yet.
@@ -66,7 +73,7 @@ static void add_numbers(const Namer *namer, const Reflection *reflection, const 
     Map meanings = {0};
     for (size_t i = 0; i < reflection->numbers.count; i++) {
         names[i] = identifier(namer->scratch, kinds[numbers[i].kind], numbers[i].name);
-        note_meaning(namer->scratch, &meanings, names[i], (Hash){.low = numbers[i].value});
+        note_meaning(namer->scratch, &meanings, names[i], (Hash){.low = numbers[i].value}, false);
     }
     for (size_t i = 0; i < reflection->numbers.count; i++) {
         if (begin_definition(namer->out, &meanings, prefix, names[i])) {
@@ -77,40 +84,42 @@ static void add_numbers(const Namer *namer, const Reflection *reflection, const 
 }
 
 // NAME_struct_Light if all shaders agree on what a Light is, and otherwise NAME_struct7_Light.
-static const char *add_type(Namer *namer, const Struct *described, const char *name) {
+static const char *add_type(Namer *namer, const Reflection *reflection, const Struct *described,
+                            const char *name) {
     const char *type = NULL;
     if (map_get(&namer->structs->written, hash_as_key(&described->hash)) == NULL) {
-        const Meaning *meaning = map_get(&namer->layouts, str_from(name));
-        type = meaning->is_ambiguous
-                   ? str_format(namer->scratch, "%s_struct%zu%s", namer->registry,
-                                ++namer->numbered_structs, name + strlen("_struct"))
-                   : str_format(namer->scratch, "%s%s", namer->registry, name);
+        type = means(&namer->layouts, name, described->hash)
+                   ? str_format(namer->scratch, "%s%s", namer->registry, name)
+                   : str_format(namer->scratch, "%s_struct%zu%s", namer->registry,
+                                ++namer->numbered_structs, name + strlen("_struct"));
     }
-    return c_structs_add(namer->structs, described, type);
+    return c_structs_add(namer->structs, reflection, described, type);
 }
 
-// A struct that one shader lays out in two ways goes by the members that hold it: Scene_lights.
+// A struct that one shader lays out in two ways goes by each member that holds it: Scene_lights.
+// If one of the two is merely packed, the other keeps the name as well.
 static void add_structs(Namer *namer, const Reflection *reflection, const char *prefix) {
-    const Struct *const *structs = reflection->structs.items;
+    const Struct *structs = reflection->structs.items;
     size_t count = reflection->structs.count;
-    const char **names = ARENA_ARRAY(namer->scratch, const char *, count);
+    size_t total = count + reflection->holders.count;
+    Holder *names = ARENA_ARRAY(namer->scratch, Holder, total);
     const char **types = ARENA_ARRAY(namer->scratch, const char *, count);
-    Map by_name = {0};
-    Map offered = {0};
-    for (size_t i = 0; i < count; i++) {
-        names[i] = identifier(namer->scratch, "_struct_", structs[i]->name);
-        types[i] = add_type(namer, structs[i], names[i]);
-        note_meaning(namer->scratch, &by_name, names[i], structs[i]->hash);
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (((const Meaning *)map_get(&by_name, str_from(names[i])))->is_ambiguous) {
-            names[i] = identifier(namer->scratch, "_struct_", structs[i]->path);
+    Map meanings = {0};
+    for (size_t i = 0; i < total; i++) {
+        Holder name = i < count ? (Holder){structs[i].name, (uint32_t)i}
+                                : reflection->holders.items[i - count];
+        names[i] = (Holder){identifier(namer->scratch, "_struct_", name.path), name.type};
+        const Struct *described = &structs[name.type];
+        note_meaning(namer->scratch, &meanings, names[i].path, described->hash,
+                     described->is_packed || i >= count);
+        if (i < count) {
+            types[i] = add_type(namer, reflection, described, names[i].path);
         }
-        note_meaning(namer->scratch, &offered, names[i], structs[i]->hash);
     }
-    for (size_t i = 0; i < count; i++) {
-        if (types[i] != NULL && begin_definition(namer->out, &offered, prefix, names[i])) {
-            buf_add_text(namer->out, types[i]);
+    for (const Holder *name = names; name < names + total; name++) {
+        if (types[name->type] != NULL && means(&meanings, name->path, structs[name->type].hash) &&
+            begin_definition(namer->out, &meanings, prefix, name->path)) {
+            buf_add_text(namer->out, types[name->type]);
             buf_add_char(namer->out, '\n');
         }
     }
@@ -149,9 +158,9 @@ void c_names_render(Buf *out, CStructs *structs, const char *registry, const Sha
     }
     for (size_t i = 0; i < distinct.count; i++) {
         for (size_t j = 0; j < distinct.items[i]->structs.count; j++) {
-            const Struct *described = distinct.items[i]->structs.items[j];
+            const Struct *described = &distinct.items[i]->structs.items[j];
             note_meaning(scratch, &namer.layouts, identifier(scratch, "_struct_", described->name),
-                         described->hash);
+                         described->hash, described->is_packed);
         }
     }
     for (size_t i = 0; i < distinct.count; i++) {

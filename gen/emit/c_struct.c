@@ -23,6 +23,9 @@ typedef struct CMember {
 typedef struct Writer {
     CStructs *structs;
     const char *type;
+    const Struct *others; // what the fields' types refer to
+    uint64_t limit;       // at which it must end, or UINT32_MAX
+    bool pads_end;        // with a member, even where C would pad it anyway
     Map names;
     Buf body;
     Buf checks;
@@ -116,21 +119,27 @@ static CMember numeric_member(const StructField *field) {
     return member;
 }
 
-// C rounds a struct's size up to its alignment. Where that would overlap what follows, as it can
-// in the scalar layout, the member is plain bytes.
-static CMember member_for(const CStructs *structs, const StructField *field, uint64_t limit) {
+// The scalar layout may put what follows into the padding of an array's last struct. Storing that
+// struct would then overwrite it, so such an array is plain bytes.
+static CMember member_for(const Writer *writer, const StructField *field, uint64_t limit) {
     const spvgen_member *glsl = &field->member;
     const CStruct *inner =
-        field->type != NULL ? map_get(&structs->written, hash_as_key(&field->type->hash)) : NULL;
+        field->type != NO_STRUCT
+            ? map_get(&writer->structs->written, hash_as_key(&writer->others[field->type].hash))
+            : NULL;
     if (inner != NULL && inner->name != NULL && glsl->offset % inner->alignment == 0) {
         CMember member = array_like(field, inner->name, inner->alignment);
         member.size = (uint64_t)inner->size * (glsl->array_count != 0 ? glsl->array_count : 1);
-        if (glsl->array_count != 0 ? member.size == glsl->size
-                                   : glsl->offset + member.size <= limit) {
+        if ((glsl->array_count == 0 || member.size == glsl->size) &&
+            glsl->offset + member.size <= limit) {
             return member;
         }
     }
-    return numeric_member(field);
+    StructField clipped = *field;
+    if (limit > glsl->offset && limit - glsl->offset < glsl->size) {
+        clipped.member.size = (uint32_t)(limit - glsl->offset);
+    }
+    return numeric_member(&clipped);
 }
 
 static void pad_to(Writer *writer, uint64_t offset, size_t number) {
@@ -173,8 +182,8 @@ static bool add_members(Writer *writer, StructField *fields, size_t count) {
     }
     for (size_t i = 0; i < count; i++) {
         const spvgen_member *glsl = &fields[i].member;
-        uint64_t limit = i + 1 < count ? fields[i + 1].member.offset : UINT32_MAX;
-        CMember member = member_for(writer->structs, &fields[i], limit);
+        uint64_t limit = i + 1 < count ? fields[i + 1].member.offset : writer->limit;
+        CMember member = member_for(writer, &fields[i], limit);
         if (glsl->offset < writer->end || glsl->offset % member.alignment != 0 ||
             member.size == 0) {
             return false;
@@ -185,36 +194,57 @@ static bool add_members(Writer *writer, StructField *fields, size_t count) {
     return true;
 }
 
-static const char *finish_struct(Writer *writer, bool is_sound) {
+// Pads it to `size`, or further to its alignment. Where that would pass the limit, it is packed.
+static const char *finish_struct(Writer *writer, bool is_sound, uint64_t size, size_t count) {
     enum { LARGEST_OBJECT = 1 << 30 }; // a 32-bit compiler refuses much more
-    is_sound = is_sound && writer->end <= LARGEST_OBJECT;
+    size = size > writer->end ? size : writer->end;
+    bool is_packed = false;
+    for (; writer->alignment > 1 && align_up(size, writer->alignment) > writer->limit;
+         writer->alignment /= 2) {
+        is_packed = true;
+    }
+    size = align_up(size, writer->alignment);
+    if (writer->pads_end || align_up(writer->end, writer->alignment) < size) {
+        pad_to(writer, size, count);
+    }
+    writer->end = size;
+    is_sound = is_sound && size <= LARGEST_OBJECT;
+    Buf *text = &writer->structs->text;
+    if (is_sound && is_packed) {
+        buf_printf(text, "\n#pragma pack(push, %u)", (unsigned)writer->alignment);
+    }
     if (is_sound) {
-        buf_printf(&writer->structs->text,
-                   "\ntypedef struct {\n%.*s} %s;\nstruct spvgen_check_%s {\n%.*s};\n",
-                   STR_ARG(buf_str(&writer->body)), writer->type, writer->type,
-                   STR_ARG(buf_str(&writer->checks)));
+        buf_printf(text,
+                   "\ntypedef struct {\n%.*s} %s;\n%sstruct spvgen_check_%s {\n%.*s"
+                   "    SPVGEN_CHECK_SIZE(%s, %lu);\n};\n",
+                   STR_ARG(buf_str(&writer->body)), writer->type,
+                   is_packed ? "#pragma pack(pop)\n" : "", writer->type,
+                   STR_ARG(buf_str(&writer->checks)), writer->type, (unsigned long)size);
     }
     buf_free(&writer->body);
     buf_free(&writer->checks);
     return is_sound ? writer->type : NULL;
 }
 
-const char *c_structs_add(CStructs *structs, const Struct *described, const char *name) {
+const char *c_structs_add(CStructs *structs, const Reflection *reflection, const Struct *described,
+                          const char *name) {
     CStruct *written = map_get(&structs->written, hash_as_key(&described->hash));
     if (written != NULL) {
         return written->name;
     }
-    Writer writer = {structs, name, .alignment = 1};
+    Writer writer = {structs,
+                     name,
+                     reflection->structs.items,
+                     described->is_packed ? described->size : UINT32_MAX,
+                     .pads_end = true,
+                     .alignment = 1};
     size_t count = described->field_count;
     bool is_sound = add_members(
         &writer, arena_copy(structs->scratch, described->fields, count * sizeof(StructField)),
         count);
-    uint64_t least = writer.end > described->size ? writer.end : described->size;
-    pad_to(&writer, align_up(least, writer.alignment), count);
-    buf_printf(&writer.checks, "    SPVGEN_CHECK_SIZE(%s, %lu);\n", name,
-               (unsigned long)writer.end);
+    const char *type = finish_struct(&writer, is_sound, described->size, count);
     written = ARENA_NEW(structs->scratch, CStruct);
-    *written = (CStruct){finish_struct(&writer, is_sound), saturate(writer.end), writer.alignment};
+    *written = (CStruct){type, saturate(writer.end), writer.alignment};
     map_put(structs->scratch, &structs->written, hash_as_key(&described->hash), written);
     return written->name;
 }
@@ -225,16 +255,14 @@ const char *c_structs_add_push_constants(CStructs *structs, const Reflection *re
     StructField *fields = ARENA_ARRAY(structs->scratch, StructField, members->count);
     for (size_t i = 0; i < members->count; i++) {
         const spvgen_member *member = &members->items[i];
-        fields[i] = (StructField){*member, NULL, {member->array_count}, member->array_count != 0};
+        fields[i] =
+            (StructField){*member, NO_STRUCT, {member->array_count}, member->array_count != 0};
     }
-    Writer writer = {structs, name, .alignment = 1};
+    // Its size is the one to give Vulkan. A last member of padding would upset initialisers that
+    // list them all.
+    Writer writer = {structs, name, .limit = reflection->push_constant_size, .alignment = 1};
     bool is_sound = add_members(&writer, fields, members->count);
-    // Vulkan reads push_constant_size bytes from it. A member is added only where C's own padding
-    // falls short, since it would upset initialisers that list them all.
-    if (align_up(writer.end, writer.alignment) < reflection->push_constant_size) {
-        pad_to(&writer, reflection->push_constant_size, members->count);
-    }
-    return finish_struct(&writer, is_sound);
+    return finish_struct(&writer, is_sound, reflection->push_constant_size, members->count);
 }
 
 // Whether common headers define it as a macro without parameters, so that a program that has

@@ -1,9 +1,12 @@
 // ExecuTorch's spv.cpp: tables and one loop, since a call for each shader takes a C++ compiler
 // many seconds.
+#include "emit/executorch.h"
+
 #include "base/map.h"
 #include "emit/c_text.h"
 #include "emit/code_store.h"
 #include "emit/outputs.h"
+#include "reflect/search.h"
 
 #include <string.h>
 
@@ -87,6 +90,58 @@ static const char ending[] = "}\n"
                              "const api::ShaderRegisterInit register_shaders(&register_all);\n"
                              "\n"
                              "} // namespace\n";
+
+static const struct {
+    const char *name;
+    FeatureId first, last; // the features that it stands for
+} flags[EXECUTORCH_FLAG_COUNT] = {
+    {"requires_shader_int16", FEATURE_shaderInt16, FEATURE_shaderInt16},
+    {"requires_16bit_storage", FEATURE_storageBuffer16BitAccess, FEATURE_storagePushConstant16},
+    {"requires_8bit_storage", FEATURE_storageBuffer8BitAccess, FEATURE_storagePushConstant8},
+    {"requires_integer_dot_product", FEATURE_shaderIntegerDotProduct,
+     FEATURE_shaderIntegerDotProduct},
+    {"requires_shader_int64", FEATURE_shaderInt64, FEATURE_shaderInt64},
+    {"requires_shader_float64", FEATURE_shaderFloat64, FEATURE_shaderFloat64},
+};
+
+const char *executorch_flag_name(unsigned flag) {
+    return flags[flag].name;
+}
+
+unsigned executorch_flags(const Reflection *reflection) {
+    unsigned needed = 0;
+    for (unsigned flag = 0; flag < EXECUTORCH_FLAG_COUNT; flag++) {
+        uint64_t features = (UINT64_C(2) << flags[flag].last) - (UINT64_C(1) << flags[flag].first);
+        needed |= (reflection->features & features) != 0 ? 1U << flag : 0;
+    }
+    return needed;
+}
+
+bool executorch_can_bind(const Shader *shader, Diags *diags) {
+    const char *path = shader->variant->source->path;
+    for (size_t i = 0; i < shader->reflection->bindings.count; i++) {
+        const Binding *binding = &shader->reflection->bindings.items[i];
+        const spvgen_binding *info = &binding->info;
+        if (binding->properties[SPVGEN_BINDING_UNUSED] != 0 ||
+            (info->set == 0 && info->binding == i && info->count == 1)) {
+            continue;
+        }
+        Loc loc = search_declaration(path, shader->expansion, (Search){info->name, NULL});
+        loc.path = path;
+        Diag *diag =
+            info->count != 1
+                ? diag_error(diags, loc, "ExecuTorch cannot bind '%s', an array of descriptors",
+                             info->name)
+                : diag_error(diags, loc,
+                             "'%s' has set %u, binding %u, but ExecuTorch would give its "
+                             "descriptor to set 0, binding %zu",
+                             info->name, (unsigned)info->set, (unsigned)info->binding, i);
+        diag_note(diags, diag, NO_LOC,
+                  "spv.cpp needs single descriptors in set 0, numbered from 0 without gaps");
+        return false;
+    }
+    return true;
+}
 
 typedef struct Writer {
     const EmitRequest *request;
@@ -182,16 +237,20 @@ static void add_blob_rows(Writer *writer, const char *symbol) {
     }
 }
 
-static const char *descriptor_name(spvgen_binding_type type) {
-    switch (type) {
-    case SPVGEN_BINDING_STORAGE_IMAGE:
-        return "  VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,\n";
-    case SPVGEN_BINDING_COMBINED_IMAGE_SAMPLER:
-        return "  VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,\n";
-    case SPVGEN_BINDING_STORAGE_BUFFER:
-        return "  VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,\n";
-    default:
-        return "  VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,\n";
+static void add_capitals(Buf *out, const char *text) {
+    for (; *text != 0; text++) {
+        buf_add_char(out, (char)(*text >= 'a' && *text <= 'z' ? *text - 'a' + 'A' : *text));
+    }
+}
+
+// An extension's types go by number, which needs no recent Vulkan header.
+static void add_descriptor(Buf *out, spvgen_binding_type type) {
+    if (type > SPVGEN_BINDING_INPUT_ATTACHMENT) {
+        buf_printf(out, "  VkDescriptorType(%lu),\n", (unsigned long)type);
+    } else {
+        buf_add_text(out, "  VK_DESCRIPTOR_TYPE_");
+        add_capitals(out, spvgen_binding_type_name(type));
+        buf_add_text(out, ",\n");
     }
 }
 
@@ -203,18 +262,22 @@ static const size_t *add_descriptors(Writer *writer) {
     size_t listed = 0;
     buf_add_text(&writer->out, "const VkDescriptorType descriptors[] = {\n");
     for (size_t i = 0; i < writer->request->shader_count; i++) {
-        const Metadata *metadata = writer->request->shaders[i].metadata;
-        if (writer->ids[i] == NULL || metadata->descriptors.count == 0) {
+        const Reflection *reflection = writer->request->shaders[i].reflection;
+        if (writer->ids[i] == NULL || reflection->bindings.count == 0) {
             continue;
         }
-        Str layout = {(const char *)metadata->descriptors.items,
-                      metadata->descriptors.count * sizeof *metadata->descriptors.items};
+        size_t count = reflection->bindings.count;
+        spvgen_binding_type *types = ARENA_ARRAY(arena, spvgen_binding_type, count);
+        for (size_t k = 0; k < count; k++) {
+            types[k] = reflection->bindings.items[k].info.type;
+        }
+        Str layout = {(const char *)types, count * sizeof *types};
         const size_t *known = map_get(&layouts, layout);
         firsts[i] = known != NULL ? *known : listed;
         if (known == NULL) {
             map_put(arena, &layouts, layout, &firsts[i]);
-            for (size_t k = 0; k < metadata->descriptors.count; k++, listed++) {
-                buf_add_text(&writer->out, descriptor_name(metadata->descriptors.items[k]));
+            for (size_t k = 0; k < count; k++, listed++) {
+                add_descriptor(&writer->out, types[k]);
             }
         }
     }
@@ -234,9 +297,9 @@ static void add_shader_rows(Writer *writer, const size_t *first_descriptors) {
         size_t module = original->blob->first_module + original->index;
         buf_printf(&writer->out, "  {\"%s\", %zu, %zu, %zu, %zu, {%lu, %lu, %lu}, %u, %lu},\n",
                    writer->ids[i], module, shader->module.count * sizeof(uint32_t),
-                   first_descriptors[i], metadata->descriptors.count,
+                   first_descriptors[i], shader->reflection->bindings.count,
                    (unsigned long)metadata->tile_size[0], (unsigned long)metadata->tile_size[1],
-                   (unsigned long)metadata->tile_size[2], metadata->flags,
+                   (unsigned long)metadata->tile_size[2], executorch_flags(shader->reflection),
                    (unsigned long)metadata->subgroup_size);
     }
     buf_add_text(&writer->out, "  {nullptr, 0, 0, 0, 0, {0, 0, 0}, 0, 0}};\n\n");
@@ -255,9 +318,7 @@ static void add_dispatches(Writer *writer) {
                 any = true;
             }
             buf_printf(out, "    {\"%s\", api::DispatchKey::", metadata->operation);
-            for (const char *c = metadata->dispatch_keys.items[k]; *c != 0; c++) {
-                buf_add_char(out, (char)(*c >= 'a' && *c <= 'z' ? *c - 'a' + 'A' : *c));
-            }
+            add_capitals(out, metadata->dispatch_keys.items[k]);
             buf_printf(out, ", \"%s\"},\n", writer->ids[i]);
         }
     }
@@ -278,7 +339,7 @@ static void render(Writer *writer) {
     buf_add_text(&writer->out, ending);
 }
 
-// ExecuTorch runs only compute shaders, and their descriptors are read from their text.
+// ExecuTorch runs only compute shaders, and only their entry point `main`.
 static bool check_shaders(const EmitRequest *request, Diags *diags) {
     size_t errors_before = diags->error_count;
     for (size_t i = 0; i < request->shader_count; i++) {
@@ -287,16 +348,18 @@ static bool check_shaders(const EmitRequest *request, Diags *diags) {
             continue;
         }
         const SourceFile *source = shader->variant->source;
-        spvgen_stage stage = reflect_stage(shader->module);
+        spvgen_stage stage = shader->reflection->stage;
         diags->variant = shader->variant->name;
         if (stage != SPVGEN_STAGE_COMPUTE) {
             diag_error(diags, FILE_LOC(source->path),
                        "spv.cpp can hold only compute shaders, and this one's stage is %s",
                        spvgen_stage_name(stage));
-        } else if (source->is_spirv) {
+        } else if (strcmp(shader->reflection->entry_point, "main") != 0) {
             diag_error(diags, FILE_LOC(source->path),
-                       "spv.cpp takes a shader's descriptors from its GLSL, so it cannot hold a "
-                       ".spv file");
+                       "ExecuTorch runs the entry point 'main', and this one is '%s'",
+                       shader->reflection->entry_point);
+        } else {
+            executorch_can_bind(shader, diags);
         }
     }
     diags->variant = NULL;

@@ -93,6 +93,19 @@ static void add_image(Buf *out, const Binding *binding) {
     }
 }
 
+static void add_mutable_types(Buf *out, uint32_t bits) {
+    json_begin_list(out, "types");
+    for (unsigned i = 0; i <= SPVGEN_BINDING_STORAGE_BUFFER + 1; i++) {
+        spvgen_binding_type type = i <= SPVGEN_BINDING_STORAGE_BUFFER
+                                       ? (spvgen_binding_type)i
+                                       : SPVGEN_BINDING_ACCELERATION_STRUCTURE;
+        if ((bits & spvgen_binding_type_bit(type)) != 0) {
+            json_text(out, NULL, spvgen_binding_type_name(type));
+        }
+    }
+    json_end_list(out);
+}
+
 // Flags that are seldom set appear only when they are.
 static void add_flag(Buf *out, const char *key, uint32_t flag) {
     if (flag != 0) {
@@ -121,6 +134,8 @@ static void add_binding(Buf *out, const Binding *binding) {
         add_members(out, "members", binding->members, info->member_count);
     } else if (info->type == SPVGEN_BINDING_STORAGE_BUFFER) {
         add_storage_buffer(out, binding);
+    } else if (info->type == SPVGEN_BINDING_MUTABLE) {
+        add_mutable_types(out, properties[SPVGEN_BINDING_MUTABLE_TYPES]);
     } else if (info->type == SPVGEN_BINDING_TENSOR) {
         json_text(out, "scalar", spvgen_scalar_name(info->scalar));
         add_size(out, "rank", properties[SPVGEN_BINDING_TENSOR_RANK]);
@@ -181,6 +196,9 @@ static void add_stage(Buf *out, const Reflection *reflection) {
     if (stage_is_graphics(reflection->stage)) {
         add_variables(out, "inputs", &reflection->inputs);
         add_variables(out, "outputs", &reflection->outputs);
+    }
+    if (reflection->payload_size != 0) {
+        add_size(out, "payload_size", reflection->payload_size);
     }
 }
 

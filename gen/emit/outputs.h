@@ -15,13 +15,13 @@ typedef enum OutputNeeds {
 // Each row has: the name of its bit, its name after --emit, what it needs, the file that stands for
 // it as a depfile's target (or NULL; a leading '*' is the registry's name), and the function that
 // writes it. A row with no name, which some other flag turns on, must follow those that have one.
-#define OUTPUT_KINDS(ROW)                                                           \
-    ROW(OUTPUT_C, "c", NEEDS_REFLECTION, "*.h", emit_c_registry)                    \
-    ROW(OUTPUT_EXECUTORCH, "executorch", NEEDS_MODULES, "spv.cpp", emit_executorch) \
-    ROW(OUTPUT_DATA, "data", NEEDS_REFLECTION, "*.spvreg", emit_data_file)          \
-    ROW(OUTPUT_SPV, "spv", NEEDS_MODULES, NULL, emit_spv_files)                     \
-    ROW(OUTPUT_GLSL, "glsl", NEEDS_TEXT, NULL, emit_glsl_files)                     \
-    ROW(OUTPUT_SYMBOLS, "symbols", NEEDS_MODULES, "*_symbols.h", emit_symbols)      \
+#define OUTPUT_KINDS(ROW)                                                              \
+    ROW(OUTPUT_C, "c", NEEDS_REFLECTION, "*.h", emit_c_registry)                       \
+    ROW(OUTPUT_EXECUTORCH, "executorch", NEEDS_REFLECTION, "spv.cpp", emit_executorch) \
+    ROW(OUTPUT_DATA, "data", NEEDS_REFLECTION, "*.spvreg", emit_data_file)             \
+    ROW(OUTPUT_SPV, "spv", NEEDS_MODULES, NULL, emit_spv_files)                        \
+    ROW(OUTPUT_GLSL, "glsl", NEEDS_TEXT, NULL, emit_glsl_files)                        \
+    ROW(OUTPUT_SYMBOLS, "symbols", NEEDS_MODULES, "*_symbols.h", emit_symbols)         \
     ROW(OUTPUT_RENDERS, NULL, NEEDS_REFLECTION, NULL, emit_renders)
 
 #define OUTPUT_AS_INDEX(bit, name, needs, main_file, write) bit##_INDEX,

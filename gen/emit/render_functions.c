@@ -1,5 +1,6 @@
 // The functions of render templates: quoting for C, a shader's text, and its code.
 #include "emit/c_text.h"
+#include "emit/executorch.h"
 #include "emit/render.h"
 
 #include <string.h>
@@ -73,22 +74,22 @@ static Value run_glsl(Machine *m, const Call *call) {
 
 static Value run_glsl_metadata(Machine *m, const Call *call) {
     const Shader *shader = find_shader(m, call, call->values[0]);
-    machine_spend(m, 64 + shader->expansion->text.len / 256);
-    const Metadata *metadata =
-        metadata_scan(m->scratch, shader->variant, shader->expansion, true, m->diags);
-    if (metadata == NULL) {
-        machine_fail(m, "glsl_metadata() cannot read the text of '%s'", shader->variant->name);
+    const Reflection *reflection = shader->reflection;
+    machine_spend(m, 64 + reflection->bindings.count);
+    if (!executorch_can_bind(shader, m->diags)) {
+        machine_fail(m, "glsl_metadata() cannot list the descriptors of '%s'",
+                     shader->variant->name);
     }
-    Value descriptors = list_new(m, VALUE_LIST, metadata->descriptors.count);
-    for (size_t i = 0; i < metadata->descriptors.count; i++) {
-        list_push(m, descriptors.list,
-                  value_string(str_from(spvgen_binding_type_name(metadata->descriptors.items[i]))));
+    Value descriptors = list_new(m, VALUE_LIST, reflection->bindings.count);
+    for (size_t i = 0; i < reflection->bindings.count; i++) {
+        const char *type = spvgen_binding_type_name(reflection->bindings.items[i].info.type);
+        list_push(m, descriptors.list, value_string(str_from(type)));
     }
-    Value result = dict_new_for(m, VALUE_DICT, 1 + FLAG_COUNT);
+    Value result = dict_new_for(m, VALUE_DICT, 1 + EXECUTORCH_FLAG_COUNT);
     dict_set(m, result.dict, value_string(STR("descriptors")), descriptors);
-    for (unsigned flag = 0; flag < FLAG_COUNT; flag++) {
-        dict_set(m, result.dict, value_string(str_from(executorch_flag_name((ExecutorchFlag)flag))),
-                 value_bool((metadata->flags >> flag & 1) != 0));
+    for (unsigned flag = 0; flag < EXECUTORCH_FLAG_COUNT; flag++) {
+        dict_set(m, result.dict, value_string(str_from(executorch_flag_name(flag))),
+                 value_bool((executorch_flags(reflection) >> flag & 1) != 0));
     }
     return result;
 }

@@ -26,6 +26,7 @@ typedef struct Symbols {
     const char *file_stem;
     Symbol *all; // one for each of the request's shaders
     SymbolList *parts;
+    unsigned part_count;
     Buf *texts; // one for each worker, reused because fresh pages are slow
 } Symbols;
 
@@ -69,8 +70,10 @@ static const char assembly_macros[] =
     "#else\n"
     "#define SPVGEN_ENTER(name) \".pushsection .rodata.\" #name \",\\\"a\\\",%progbits\\n.balign "
     "4\\n\"\n"
-    "#define SPVGEN_DESCRIBE(name, size) \".type \" #name \",%object\\n.size \" #name \",\" #size "
+    "#define SPVGEN_OBJECT(label, size) \".type \" label \",%object\\n.size \" label \",\" #size "
     "\"\\n\"\n"
+    "#define SPVGEN_DESCRIBE(name, size) SPVGEN_OBJECT(#name, size) \\\n"
+    "    \".globl @__\" #name \"\\n\" SPVGEN_OBJECT(\"@__\" #name, size) \"@__\" #name \":\\n\"\n"
     "#define SPVGEN_LEAVE \".popsection\"\n"
     "#endif\n"
     "#define SPVGEN_DEFINE(name, size) \\\n"
@@ -149,37 +152,92 @@ static void add_array(Buf *out, const Symbol *symbol) {
 }
 
 // Files
+//
+// Two registries may have shaders of one name, and a linker silently takes the first that it finds.
+// So the header refers to each data file by a symbol of the registry's own, which turns that into
+// a failure to link. It also finds the files for GCC's -flto, whose archives do not list what the
+// assembler defines. ELF lets shared libraries define a symbol twice, so there the header uses a
+// second name for each, which starts with the registry's.
 
-static void add_part(Buf *out, const SymbolList *part, bool is_fast) {
+static const char alias_macro[] =
+    "#if defined(__ELF__) && defined(__GNUC__)\n"
+    "#define SPVGEN_ALIAS(name) extern __typeof__(name) @__##name __attribute__((alias(#name)));\n"
+    "#else\n"
+    "#define SPVGEN_ALIAS(name)\n"
+    "#endif\n";
+
+static const char header_start[] = GENERATED_NOTICE
+    "#ifndef SPVGEN_GENERATED_@_H\n#define SPVGEN_GENERATED_@_H\n\n"
+    "#include <stdint.h>\n" BEGIN_C_LINKAGE
+    "// These keep a shader of the same name in another registry from being linked instead.\n"
+    "extern const void *const @_files[];\n"
+    "#if defined(__GNUC__) || defined(__clang__)\n"
+    "static const void *const @_linked __attribute__((used)) = @_files;\n"
+    "#elif defined(_MSC_VER) && defined(_M_IX86)\n"
+    "#pragma comment(linker, \"/include:_@_files\")\n"
+    "#elif defined(_MSC_VER)\n"
+    "#pragma comment(linker, \"/include:@_files\")\n"
+    "#endif\n"
+    "#if defined(__ELF__) && defined(__GNUC__)\n"
+    "#define SPVGEN_OWN(name) __asm__(\"@__\" #name)\n"
+    "#else\n"
+    "#define SPVGEN_OWN(name)\n"
+    "#endif\n\n";
+
+// The first file lists the others, so that the header does not depend on their number.
+static void add_file_symbol(Buf *out, const Symbols *symbols, size_t number) {
+    const char *stem = symbols->file_stem;
+    if (number != 0) {
+        buf_printf(out, "extern const char %s_file%zu;\nconst char %s_file%zu = 0;\n", stem, number,
+                   stem, number);
+        return;
+    }
+    for (unsigned i = 1; i < symbols->part_count; i++) {
+        buf_printf(out, "extern const char %s_file%u;\n", stem, i);
+    }
+    c_add_template(out, "extern const void *const @_files[];\nconst void *const @_files[] = {",
+                   stem);
+    for (unsigned i = 1; i < symbols->part_count; i++) {
+        buf_printf(out, "&%s_file%u, ", stem, i);
+    }
+    buf_add_text(out, "\"\"};\n");
+}
+
+static void add_part(Buf *out, const Symbols *symbols, size_t number) {
+    const SymbolList *part = &symbols->parts[number];
+    bool is_fast = embedding_resolve(symbols->request->options.embedding) == EMBED_FAST;
     buf_add_text(out, GENERATED_NOTICE "#include <stdint.h>\n" BEGIN_C_LINKAGE);
+    add_file_symbol(out, symbols, number);
+    c_add_template(out, alias_macro, symbols->file_stem);
     buf_add_text(out, is_fast ? c_assembly_prologue : "");
-    buf_add_text(out, is_fast ? assembly_macros : array_macros);
+    c_add_template(out, is_fast ? assembly_macros : array_macros, symbols->file_stem);
     for (size_t i = 0; i < part->count; i++) {
         const Symbol *symbol = part->items[i];
         buf_printf(out, "extern const uint64_t %s_len;\nconst uint64_t %s_len = %zu;\n",
                    symbol->stem, symbol->stem, size_of(symbol));
         (is_fast ? add_assembly : add_array)(out, symbol);
+        c_add_template(
+            out, is_fast ? "SPVGEN_ALIAS(@_len)\n" : "SPVGEN_ALIAS(@_len)\nSPVGEN_ALIAS(@_data)\n",
+            symbol->stem);
     }
     buf_add_text(out, is_fast ? c_assembly_epilogue : "");
     buf_add_text(out, END_C_LINKAGE);
 }
 
 static void add_header(Buf *out, const Symbols *symbols) {
-    c_add_template(out,
-                   GENERATED_NOTICE "#ifndef SPVGEN_GENERATED_@_H\n#define SPVGEN_GENERATED_@_H\n\n"
-                                    "#include <stdint.h>\n" BEGIN_C_LINKAGE,
-                   symbols->file_stem);
+    c_add_template(out, header_start, symbols->file_stem);
     for (size_t i = 0; i < symbols->request->shader_count; i++) {
         const Symbol *symbol = &symbols->all[i];
         if (symbol->shader->missing_extension != NULL) {
             buf_printf(out, "// %s was left out: the compiler lacks an extension.\n", symbol->stem);
         } else {
             c_add_template(out,
-                           "extern const unsigned char @_data[];\nextern const uint64_t @_len;\n",
+                           "extern const unsigned char @_data[] SPVGEN_OWN(@_data);\n"
+                           "extern const uint64_t @_len SPVGEN_OWN(@_len);\n",
                            symbol->stem);
         }
     }
-    buf_add_text(out, END_C_LINKAGE "\n#endif\n");
+    buf_add_text(out, "#undef SPVGEN_OWN\n" END_C_LINKAGE "\n#endif\n");
 }
 
 // File 0 is the header.
@@ -194,8 +252,7 @@ static void write_file(void *context, size_t file, unsigned worker, Arena *scrat
         add_header(&text, symbols);
     } else {
         name = str_format(scratch, "%s_%zu.c", symbols->file_stem, file - 1);
-        add_part(&text, &symbols->parts[file - 1],
-                 embedding_resolve(request->options.embedding) == EMBED_FAST);
+        add_part(&text, symbols, file - 1);
     }
     request->write(request->write_context, name, buf_str(&text));
     symbols->texts[worker] = text;
@@ -204,6 +261,7 @@ static void write_file(void *context, size_t file, unsigned worker, Arena *scrat
 // Equal modules share their bytes only within a part, so that no part depends on another.
 static void fill_parts(Symbols *symbols, CodeStore *store) {
     Arena *arena = &store->arena;
+    symbols->part_count = store->part_count;
     symbols->parts = ARENA_ARRAY(arena, SymbolList, store->part_count);
     Map *latest_by_hash = ARENA_ARRAY(arena, Map, store->part_count);
     for (size_t i = 0; i < symbols->request->shader_count; i++) {

@@ -200,6 +200,8 @@ static void add_details(Tables *tables, const Reflection *reflection) {
     details[SPVGEN_DETAIL_STAGE] = (uint32_t)reflection->stage;
     details[SPVGEN_DETAIL_INPUTS] = intern_variables(tables, &reflection->inputs);
     details[SPVGEN_DETAIL_OUTPUTS] = intern_variables(tables, &reflection->outputs);
+    details[SPVGEN_DETAIL_PAYLOAD_SIZE] = reflection->payload_size;
+    details[SPVGEN_DETAIL_PAYLOAD_TYPE] = reflection->payload_type;
     if (entry_point != NULL && strcmp(entry_point, "main") != 0) {
         details[SPVGEN_DETAIL_ENTRY_POINT] = intern_string(tables, entry_point);
     }

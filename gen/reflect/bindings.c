@@ -14,6 +14,7 @@ enum { IMAGE_IS_STORAGE = 2, DEPTH_IS_UNSTATED = 2 };
 typedef struct Alias {
     Binding binding;
     const GlobalVariable *global;
+    bool is_used;
 } Alias;
 
 static spvgen_image_dimension image_dimension(uint32_t dim) {
@@ -84,7 +85,7 @@ static bool describe_image(Reflector *reflector, Binding *binding, const GlobalV
     bool is_open =
         has_sampler ? depth == DEPTH_IS_UNSTATED : info->type == SPVGEN_BINDING_SAMPLED_IMAGE;
     binding->properties[SPVGEN_BINDING_SHADOW] =
-        is_open ? global_is_depth_compared(reflector, global->id) : depth == 1;
+        is_open ? global_is(reflector, global->id, USE_DEPTH_COMPARED) : depth == 1;
     binding->properties[SPVGEN_BINDING_MULTISAMPLED] =
         operand(declaration, IMAGE_MULTISAMPLED) != 0;
     module_decoration(&reflector->module, global->id, SpvDecorationInputAttachmentIndex,
@@ -99,7 +100,7 @@ static bool describe_opaque(Reflector *reflector, Binding *binding, const Global
     case SpvOpTypeSampler:
         binding->info.type = SPVGEN_BINDING_SAMPLER;
         binding->properties[SPVGEN_BINDING_SHADOW] =
-            global_is_depth_compared(reflector, global->id);
+            global_is(reflector, global->id, USE_DEPTH_COMPARED);
         return true;
     case SpvOpTypeAccelerationStructureKHR:
         binding->info.type = SPVGEN_BINDING_ACCELERATION_STRUCTURE;
@@ -297,37 +298,106 @@ void reflect_refuse_conflict(const Conflicting pair[2], const char *path, const 
     diag_note(diags, diag, locate(&pair[1], path, text), "give one of them another binding number");
 }
 
-static bool have_one_type(const Alias *aliases, size_t count) {
-    spvgen_binding_type type = aliases[0].binding.info.type;
-    size_t united = 1;
-    while (united < count && spvgen_unite_binding_types(&type, aliases[united].binding.info.type)) {
-        united++;
+// Whether one type of descriptor serves them all, or with `used_only` all that are used.
+static bool have_one_type(const Alias *aliases, size_t count, bool used_only) {
+    bool fits = true;
+    bool is_first = true;
+    spvgen_binding_type type = SPVGEN_BINDING_SAMPLER;
+    for (const Alias *alias = aliases; alias < aliases + count; alias++) {
+        if (alias->is_used || !used_only) {
+            type = is_first ? alias->binding.info.type : type;
+            fits = fits && spvgen_unite_binding_types(&type, alias->binding.info.type);
+            is_first = false;
+        }
     }
-    return united == count;
+    return fits;
+}
+
+// Arrays of several types are views of one heap, unless their lengths suggest a mistake.
+static bool form_heap(const Alias *aliases, size_t count) {
+    bool any_unsized = false;
+    bool one_length = true;
+    for (size_t i = 0; i < count; i++) {
+        const spvgen_binding *info = &aliases[i].binding.info;
+        if (!type_is_array(aliases[i].global->type) || spvgen_binding_type_bit(info->type) == 0) {
+            return false;
+        }
+        any_unsized |= info->count == 0;
+        one_length &= info->count == aliases[0].binding.info.count;
+    }
+    return any_unsized || one_length;
+}
+
+static void make_mutable(Binding *merged, const Alias *aliases, size_t count) {
+    const spvgen_binding info = merged->info;
+    *merged = (Binding){.info = {info.name, info.set, info.binding, SPVGEN_BINDING_MUTABLE,
+                                 info.access, .count = info.count}};
+    memcpy(merged->properties, aliases[0].binding.properties, sizeof merged->properties);
+    for (size_t i = 0; i < count; i++) {
+        if (aliases[i].is_used) {
+            add_alias(merged, &aliases[i].binding);
+            merged->properties[SPVGEN_BINDING_MUTABLE_TYPES] |=
+                spvgen_binding_type_bit(aliases[i].binding.info.type);
+        }
+    }
 }
 
 // Vulkan asks nothing of a variable that is never used, so one of another type is passed over.
-static void merge_aliases(Reflector *reflector, const Alias *aliases, size_t count) {
-    bool all_fit = have_one_type(aliases, count);
-    size_t first = 0;
-    while (!all_fit && first < count && !global_is_used(reflector, aliases[first].global->id)) {
-        first++;
+// `shipped` is how many variables of the optimised module use this binding.
+static void merge_aliases(Reflector *reflector, Alias *aliases, size_t count, size_t shipped) {
+    bool all_fit = have_one_type(aliases, count, false);
+    size_t first = count;
+    for (size_t i = count; i-- > 0;) {
+        aliases[i].is_used =
+            all_fit || shipped >= count || global_is(reflector, aliases[i].global->id, USE_IN_CODE);
+        first = aliases[i].is_used ? i : first;
     }
     first %= count;
+    bool is_heap = !all_fit && form_heap(aliases, count);
     Binding merged = aliases[first].binding;
+    if (is_heap && !have_one_type(aliases, count, true)) {
+        make_mutable(&merged, aliases + first, count - first);
+    }
+    Reflection *result = reflector->result;
     for (size_t i = 0; i < count; i++) {
         const spvgen_binding *info = &aliases[i].binding.info;
         if (i != first && spvgen_unite_binding_types(&merged.info.type, info->type)) {
             add_alias(&merged, &aliases[i].binding);
-        } else if (i != first && global_is_used(reflector, aliases[i].global->id)) {
+        } else if (i != first && !is_heap) {
             const Conflicting pair[] = {conflicting(reflector, &aliases[first]),
                                         conflicting(reflector, &aliases[i])};
-            reflector->result->conflict = arena_copy(reflector->arena, pair, sizeof pair);
+            *(aliases[i].is_used ? &result->conflict : &result->unused_conflict) =
+                arena_copy(reflector->arena, pair, sizeof pair);
         }
         reflect_name_number(reflector, NUMBER_SET, info->name, info->set);
         reflect_name_number(reflector, NUMBER_BINDING, info->name, info->binding);
     }
-    reflector->result->bindings.items[reflector->result->bindings.count++] = merged;
+    merged.properties[SPVGEN_BINDING_UNUSED] = shipped == 0;
+    result->bindings.items[result->bindings.count++] = merged;
+}
+
+static int compare_places(const void *left, const void *right) {
+    uint64_t a = *(const uint64_t *)left;
+    uint64_t b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+// The place of each variable that is in use, in order, and then UINT64_MAX.
+static const uint64_t *list_used_places(Reflector *shipped) {
+    uint64_t *places = ARENA_ARRAY(shipped->scratch, uint64_t, shipped->globals.count + 1);
+    size_t count = 0;
+    for (size_t i = 0; i < shipped->globals.count; i++) {
+        uint32_t id = shipped->globals.items[i].id;
+        spvgen_binding binding = {0};
+        module_decoration(&shipped->module, id, SpvDecorationDescriptorSet, &binding.set);
+        if (module_decoration(&shipped->module, id, SpvDecorationBinding, &binding.binding) &&
+            global_is(shipped, id, USE_STATIC)) {
+            places[count++] = spvgen_binding_place(binding);
+        }
+    }
+    qsort(places, count, sizeof *places, compare_places);
+    places[count] = UINT64_MAX;
+    return places;
 }
 
 bool reflect_bindings(Reflector *reflector) {
@@ -345,12 +415,17 @@ bool reflect_bindings(Reflector *reflector) {
     qsort(aliases, count, sizeof *aliases, compare_aliases);
     reflector->result->bindings.items = ARENA_ARRAY(reflector->arena, Binding, count);
     reflector->result->bindings.capacity = count;
+    const uint64_t *used = list_used_places(reflector->shipped);
     for (size_t first = 0, end = 0; first < count; first = end) {
         uint64_t place = spvgen_binding_place(aliases[first].binding.info);
         while (end < count && spvgen_binding_place(aliases[end].binding.info) == place) {
             end++;
         }
-        merge_aliases(reflector, &aliases[first], end - first);
+        size_t shipped = 0;
+        for (; *used <= place && *used != UINT64_MAX; used++) {
+            shipped += *used == place;
+        }
+        merge_aliases(reflector, &aliases[first], end - first, shipped);
     }
     return true;
 }

@@ -67,7 +67,7 @@ static Places list_places(Reflector *reflector) {
                     (Str){(const char *)place->numbers, sizeof place->numbers}, place);
             VEC_PUSH(arena, &places.list, place);
         }
-        if (global_is_used(reflector, id)) {
+        if (global_is(reflector, id, USE_IN_CODE)) {
             VEC_PUSH(arena, &place->used, describe(module, module->variables[i]));
         }
     }
@@ -87,7 +87,21 @@ BindingClashes reflect_binding_clashes(Arena *arena, Spirv unoptimised,
     if (!reflect_read_module(&reflector.module, arena, unoptimised)) {
         return clashes;
     }
+    reflector.usage = (Usage){&reflector.module, .scratch = arena};
     Places places = list_places(&reflector);
+    // No descriptor serves both, which is suspect even if the code uses only one.
+    const Conflicting *const pairs[] = {reflection->conflict, reflection->unused_conflict};
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        const Conflicting *pair = pairs[i];
+        if (pair && find_place(&places, pair->info.set, pair->info.binding) &&
+            find_place(&places, pair->info.set, pair->info.binding)->used.count < 2) {
+            BindingClash clash = {{pair[0].declared_name, pair[1].declared_name},
+                                  pair->info.set,
+                                  pair->info.binding,
+                                  false};
+            VEC_PUSH(arena, &clashes, clash);
+        }
+    }
     size_t shared_numbers = 0;
     for (size_t i = 0; i < places.list.count; i++) {
         shared_numbers += places.list.items[i]->used.count > 1;

@@ -168,7 +168,7 @@ static bool flatten(Flattening *flattening, const SpirvType *type, Qualifiers qu
         // On the way to the outermost struct, each step down is through an array.
         uint32_t dimensions = depth + (flattening->vertex_count != 0);
         if (type == flattening->global->type->leaf &&
-            !global_member_is_used(flattening->reflector, flattening->global->id, dimensions, i)) {
+            !member_is_used(&flattening->reflector->usage, flattening->global->id, dimensions, i)) {
             member.flags |= SPVGEN_VARIABLE_UNUSED;
         }
         done = flatten(flattening, field->type, member, depth + 1);
@@ -206,7 +206,7 @@ static bool add_global(Reflector *reflector, const GlobalVariable *global, Varia
         flattening.vertex_count = type->length != 0 ? type->length : SPVGEN_UNKNOWN_SIZE;
         type = type->element;
     }
-    if (!global_is_used(reflector, global->id)) {
+    if (!global_is(reflector, global->id, USE_IN_CODE)) {
         qualifiers.flags |= SPVGEN_VARIABLE_UNUSED;
     }
     buf_add_text(&flattening.name, module_name(&reflector->module, global->id));
@@ -227,6 +227,28 @@ static int compare_variables(const void *left, const void *right) {
     return a->flags != b->flags ? (a->flags < b->flags ? -1 : 1) : strcmp(a->name, b->name);
 }
 
+// Vulkan matches what two stages declare, used or not, and the optimiser removes only some of it.
+static bool mark_kept(Reflector *shipped, uint32_t storage, Variables *variables) {
+    Variables kept = {0};
+    for (size_t i = 0; i < shipped->globals.count; i++) {
+        const GlobalVariable *global = &shipped->globals.items[i];
+        if (global->storage == storage && global_is(shipped, global->id, USE_STATIC) &&
+            !add_global(shipped, global, &kept)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < variables->count; i++) {
+        spvgen_variable *variable = &variables->items[i];
+        for (size_t k = 0; (variable->flags & SPVGEN_VARIABLE_UNUSED) != 0 && k < kept.count; k++) {
+            if (kept.items[k].location == variable->location &&
+                kept.items[k].component == variable->component) {
+                variable->flags |= SPVGEN_VARIABLE_KEPT;
+            }
+        }
+    }
+    return true;
+}
+
 static bool list_variables(Reflector *reflector, uint32_t storage, NumberKind kind,
                            Variables *variables) {
     for (size_t i = 0; i < reflector->globals.count; i++) {
@@ -242,7 +264,7 @@ static bool list_variables(Reflector *reflector, uint32_t storage, NumberKind ki
         reflect_name_number(reflector, kind, variables->items[i].name,
                             variables->items[i].location);
     }
-    return true;
+    return mark_kept(reflector->shipped, storage, variables);
 }
 
 bool reflect_inputs_and_outputs(Reflector *reflector) {

@@ -13,13 +13,33 @@ typedef struct GlobalVariable {
     const SpirvType *type;
 } GlobalVariable;
 
+// What is done with a variable, or with what was made from it.
+enum {
+    USE_WHOLE = 1,
+    USE_IN_PART = 2,
+    USE_LISTED = 4, // in the entry point's interface
+    USE_DEPTH_COMPARED = 8,
+    USE_NON_UNIFORM = 16,
+    USE_IN_CODE = USE_WHOLE | USE_IN_PART,
+    USE_STATIC = USE_IN_CODE | USE_LISTED, // what Vulkan calls static use
+};
+
+// Fill in the first two. The functions are read at the first question.
+typedef struct Usage {
+    const SpirvModule *module;
+    Arena *scratch;
+    uint8_t *uses; // by id
+    VEC(Instruction) access_chains;
+} Usage;
+
+// One entry point of a module, being described.
 typedef struct Reflector {
     Arena *arena; // for the result
     Arena *scratch;
     SpirvModule module;
     VEC(GlobalVariable) globals;
-    uint8_t *uses;                  // by id, once usage.c has been asked
-    VEC(Instruction) access_chains; // likewise
+    Usage usage;
+    struct Reflector *shipped; // the same after optimisation
     Reflection *result;
     Loc loc;
     Diags *diags;
@@ -42,22 +62,26 @@ static inline uint32_t size_if_known(const SpirvType *type, uint32_t size) {
 // Each of these fills its part of the result. Those that can fail have reported why.
 bool reflect_bindings(Reflector *reflector);
 bool reflect_inputs_and_outputs(Reflector *reflector);
-void reflect_spec_constants(Reflector *reflector); // after the workgroup size
 void reflect_structs(Reflector *reflector);
+void reflect_needs(Reflector *reflector); // after the bindings
 
-// usage.c: what the functions do with a variable.
-bool global_is_used(Reflector *reflector, uint32_t id);
+// usage.c
+unsigned usage_of(Usage *usage, uint32_t id); // USE_ bits
 // For a struct, or for an array of them with so many dimensions.
-bool global_member_is_used(Reflector *reflector, uint32_t id, uint32_t dimensions, uint32_t member);
-bool global_is_depth_compared(Reflector *reflector, uint32_t id);
+bool member_is_used(Usage *usage, uint32_t id, uint32_t dimensions, uint32_t member);
+// Returns how many the module has.
+size_t find_entry_point(Spirv code, size_t index, Instruction *entry_point);
+// Like reflect_read_module(), as if the module had only that entry point and what it uses.
+bool read_entry_point(SpirvModule *module, Arena *scratch, Spirv code, size_t index);
+
+static inline bool global_is(Reflector *reflector, uint32_t id, unsigned uses) {
+    return (usage_of(&reflector->usage, id) & uses) != 0;
+}
 
 // members.c
 uint32_t type_element_count(const SpirvType *type); // over all dimensions; 1 if it is no array
 spvgen_member field_as_member(const SpirvField *field, const char *name, uint64_t offset);
 // Appends a block's members, flattened. False if they nest too deeply or are too many.
 bool type_list_members(Arena *arena, const SpirvType *block, Members *members);
-
-// needs.c
-bool reflect_needs(Arena *arena, Arena *scratch, Spirv shipped, Reflection *reflection);
 
 #endif

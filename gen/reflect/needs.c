@@ -187,13 +187,18 @@ static void list_features(Listing *listing) {
     }
 }
 
-bool reflect_needs(Arena *arena, Arena *scratch, Spirv shipped, Reflection *reflection) {
-    SpirvModule module;
-    if (!reflect_read_module(&module, scratch, shipped)) {
-        return false;
-    }
+void reflect_needs(Reflector *reflector) {
+    Reflection *reflection = reflector->result;
+    const SpirvModule *module = &reflector->shipped->module;
+    Spirv shipped = module->code;
     reflection->vulkan_version = vulkan_version_for(shipped.words[SPIRV_VERSION_WORD]);
-    Listing listing = {arena, {.module = &module, .scratch = scratch}, reflection, {0}};
+    Listing listing = {reflector->arena,
+                       {module, reflector->scratch, .usage = &reflector->shipped->usage},
+                       .reflection = reflection};
+    for (size_t i = 0; i < reflection->bindings.count; i++) {
+        listing.needs.features.has[FEATURE_mutableDescriptorType] |=
+            reflection->bindings.items[i].info.type == SPVGEN_BINDING_MUTABLE;
+    }
     find_needs_of_code(&listing.needs);
     find_needs_of_layout(&listing.needs);
     read_preamble(&listing, shipped);
@@ -202,5 +207,4 @@ bool reflect_needs(Arena *arena, Arena *scratch, Spirv shipped, Reflection *refl
         ExtensionId relaxed = EXTENSION_KHR_relaxed_block_layout;
         need_extension(&listing, relaxed, spvk_extensions[relaxed].core_minor);
     }
-    return true;
 }

@@ -10,6 +10,7 @@
 typedef struct Needs {
     const SpirvModule *module; // the one that ships
     Arena *scratch;
+    Usage *usage;
     FeatureSet features;
     bool relaxed_layout; // VK_KHR_relaxed_block_layout, which has no feature
 } Needs;

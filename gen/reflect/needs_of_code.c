@@ -8,6 +8,7 @@ typedef struct Scan {
     Needs *needs;
     const SpirvModule *module;
     uint32_t model;        // the entry point's execution model
+    bool has_shading_rate; // the capability
     uint32_t *value_types; // by id; most modules never ask, so it is made on first use
 } Scan;
 
@@ -139,49 +140,72 @@ static bool is_storage_buffer(const Scan *scan, Instruction variable, const Spir
                              NULL);
 }
 
-static FeatureId feature_to_index(const Scan *scan, Instruction variable, const SpirvType *type) {
+// As the features for indexing name it, or NULL.
+static const char *descriptor_kind(const Scan *scan, Instruction variable, const SpirvType *type) {
     if (is_storage_buffer(scan, variable, type)) {
-        return FEATURE_shaderStorageBufferArrayDynamicIndexing;
+        return "StorageBuffer";
     }
     if (operand(variable, 3) != SpvStorageClassUniformConstant) {
-        return operand(variable, 3) == SpvStorageClassUniform
-                   ? FEATURE_shaderUniformBufferArrayDynamicIndexing
-                   : NO_FEATURE;
+        return operand(variable, 3) == SpvStorageClassUniform ? "UniformBuffer" : NULL;
     }
     type = type->declaration.opcode == SpvOpTypeSampledImage ? type->element : type;
     switch (type->declaration.opcode) {
     case SpvOpTypeSampler:
-        return FEATURE_shaderSampledImageArrayDynamicIndexing;
+        return "SampledImage";
     case SpvOpTypeTensorARM:
-        return FEATURE_shaderStorageTensorArrayDynamicIndexing;
+        return "StorageTensor";
     case SpvOpTypeImage:
         break;
     default:
-        return NO_FEATURE;
+        return NULL;
     }
     switch (operand(type->declaration, IMAGE_DIM)) {
     case SpvDimSubpassData:
-        return FEATURE_shaderInputAttachmentArrayDynamicIndexing;
+        return "InputAttachment";
     case SpvDimBuffer:
-        return is_storage_image(type) ? FEATURE_shaderStorageTexelBufferArrayDynamicIndexing
-                                      : FEATURE_shaderUniformTexelBufferArrayDynamicIndexing;
+        return is_storage_image(type) ? "StorageTexelBuffer" : "UniformTexelBuffer";
     default:
-        return is_storage_image(type) ? FEATURE_shaderStorageImageArrayDynamicIndexing
-                                      : FEATURE_shaderSampledImageArrayDynamicIndexing;
+        return is_storage_image(type) ? "StorageImage" : "SampledImage";
     }
 }
 
-// 10127 and those after it. glslang leaves out the capabilities that would say this.
+static void need_to_index(Scan *scan, const char *kind, const char *how) {
+    char name[64];
+    (void)snprintf(name, sizeof name, "shader%sArray%sIndexing", kind, how);
+    need(scan, spvk_find_feature(name));
+}
+
+static bool is_non_uniform(const Scan *scan, uint32_t id) {
+    return (usage_of(scan->needs->usage, id) & USE_NON_UNIFORM) != 0;
+}
+
+// 10127 and those after it. glslang leaves out most of the capabilities that would say this.
 static void scan_access_chain(Scan *scan, Instruction in) {
     Instruction variable = module_definition(scan->module, operand(in, 3));
-    if (variable.opcode != SpvOpVariable) {
+    const SpirvType *type = module_variable_type(scan->module, variable);
+    const char *kind = variable.opcode == SpvOpVariable && type_is_array(type)
+                           ? descriptor_kind(scan, variable, type->leaf)
+                           : NULL;
+    if (kind == NULL) {
         return;
     }
-    const SpirvType *type = module_variable_type(scan->module, variable);
-    for (uint32_t i = 4; i < in.count && type_is_array(type); i++, type = type->element) {
-        if (!is_constant(scan, in.words[i])) {
-            need(scan, feature_to_index(scan, variable, type->leaf));
-        }
+    bool is_dynamic = false;
+    bool index_varies = false;
+    uint32_t i = 4;
+    for (; i < in.count && type_is_array(type); i++, type = type->element) {
+        is_dynamic |= !is_constant(scan, in.words[i]);
+        index_varies |= is_non_uniform(scan, in.words[i]);
+    }
+    // glslang marks the whole chain also for an index inside the buffer.
+    bool chain_varies = is_non_uniform(scan, operand(in, 2));
+    for (; i < in.count; i++) {
+        chain_varies &= !is_non_uniform(scan, in.words[i]);
+    }
+    if (is_dynamic) {
+        need_to_index(scan, kind, "Dynamic");
+    }
+    if (is_dynamic && (index_varies || chain_varies)) {
+        need_to_index(scan, kind, "NonUniform");
     }
 }
 
@@ -199,6 +223,10 @@ static void scan_variable(Scan *scan, Instruction in) {
     bool is_buffer = is_storage_buffer(scan, in, type);
     bool is_image = is_storage_image(type);
     bool writes = (is_buffer || is_image) && allows(scan, in, type, SpvDecorationNonWritable);
+    need_if(scan,
+            module_variable_type(scan->module, in)->declaration.opcode == SpvOpTypeRuntimeArray &&
+                module_decoration(scan->module, operand(in, 2), SpvDecorationBinding, NULL),
+            FEATURE_runtimeDescriptorArray);
     // 06340, 06341
     need_if(scan, writes && scan->model == SpvExecutionModelFragment,
             FEATURE_fragmentStoresAndAtomics);
@@ -269,6 +297,11 @@ static void scan_execution_mode(Scan *scan, Instruction in) {
             mode >= SpvExecutionModeStencilRefUnchangedFrontAMD &&
                 mode <= SpvExecutionModeStencilRefLessBackAMD,
             FEATURE_shaderEarlyAndLateFragmentTests);
+    need_if(scan, // 10153
+            scan->model != SpvExecutionModelGLCompute &&
+                (mode == SpvExecutionModeDerivativeGroupQuadsKHR ||
+                 mode == SpvExecutionModeDerivativeGroupLinearKHR),
+            FEATURE_meshAndTaskShaderDerivatives);
     if (mode == SpvExecutionModeFPFastMathDefault) {
         scan_fast_math(scan, module_type(scan->module, operand(in, 3)),
                        module_constant(scan->module, operand(in, 4)).bits);
@@ -296,6 +329,27 @@ static uint32_t image_flags_operand(uint32_t opcode) {
     // clang-format on
 }
 
+// Three features offer the capability for shading rates, and only one lets a shader set them.
+static void scan_built_in(Scan *scan, uint32_t decoration, uint32_t built_in) {
+    bool sets_rate = scan->has_shading_rate && decoration == SpvDecorationBuiltIn &&
+                     built_in == SpvBuiltInPrimitiveShadingRateKHR;
+    need_if(scan, sets_rate, FEATURE_primitiveFragmentShadingRate);
+    need_if(scan, sets_rate && scan->model == SpvExecutionModelMeshEXT, // 12275
+            FEATURE_primitiveFragmentShadingRateMeshShader);
+}
+
+// What a capability needs beyond the feature or extension that offers it.
+static void scan_capability(Scan *scan, uint32_t capability) {
+    scan->has_shading_rate |= capability == SpvCapabilityFragmentShadingRateKHR;
+    need_if(scan, // 10699
+            capability == SpvCapabilityTileShadingQCOM && scan->model == SpvExecutionModelFragment,
+            FEATURE_tileShadingFragmentStage);
+    need_if(scan, capability == SpvCapabilityShaderInvocationReorderEXT,
+            FEATURE_rayTracingInvocationReorder);
+    need_if(scan, capability == SpvCapabilityShaderInvocationReorderNV,
+            FEATURE_rayTracingInvocationReorderNV);
+}
+
 static void scan_other(Scan *scan, Instruction in) {
     uint32_t opcode = in.opcode;
     if ((opcode >= SpvOpGroupNonUniformElect && opcode <= SpvOpGroupNonUniformQuadSwap) ||
@@ -313,11 +367,12 @@ static void scan_other(Scan *scan, Instruction in) {
 
 static void scan_instruction(Scan *scan, Instruction in) {
     switch (in.opcode) {
-    case SpvOpCapability: // 10699
-        need_if(scan,
-                operand(in, 1) == SpvCapabilityTileShadingQCOM &&
-                    scan->model == SpvExecutionModelFragment,
-                FEATURE_tileShadingFragmentStage);
+    case SpvOpCapability:
+        scan_capability(scan, operand(in, 1));
+        break;
+    case SpvOpExtension:
+        need_if(scan, strcmp(string_operand(in, 1), "SPV_KHR_terminate_invocation") == 0,
+                FEATURE_shaderTerminateInvocation);
         break;
     case SpvOpExecutionMode:
     case SpvOpExecutionModeId:
@@ -327,6 +382,16 @@ static void scan_instruction(Scan *scan, Instruction in) {
         if (operand(in, 2) == SpvDecorationFPFastMathMode) {
             scan_fast_math(scan, type_of_value(scan, operand(in, 1)), operand(in, 3));
         }
+        scan_built_in(scan, operand(in, 2), operand(in, 3));
+        break;
+    case SpvOpMemberDecorate:
+        scan_built_in(scan, operand(in, 3), operand(in, 4));
+        break;
+    case SpvOpImageTexelPointer: // 10706
+        need_if(scan,
+                operand(type_of_value(scan, operand(in, 3))->declaration, 2) ==
+                    SpvStorageClassTileAttachmentQCOM,
+                FEATURE_tileShadingAtomicOps);
         break;
     case SpvOpTypeCooperativeMatrixKHR: // 10164, 10770
         need_if(scan, is_below_vulkan_1_3(scan), FEATURE_computeFullSubgroups);
@@ -366,7 +431,7 @@ static void scan_instruction(Scan *scan, Instruction in) {
 
 void find_needs_of_code(Needs *needs) {
     const SpirvModule *module = needs->module;
-    Scan scan = {needs, module, SpvExecutionModelGLCompute, NULL};
+    Scan scan = {needs, module, .model = SpvExecutionModelGLCompute};
     if (module->entry_point.count != 0) {
         scan.model = operand(module->entry_point, 1);
     }

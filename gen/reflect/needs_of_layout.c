@@ -151,6 +151,11 @@ static void check_pointer(Measurer *measurer, Instruction pointer) {
         return;
     }
     bool is_block = module_decoration(needs->module, id, SpvDecorationBlock, NULL);
+    // Slang points at plain structs. Those that glslang points at lie in a block, and have no
+    // stride.
+    is_block |=
+        storage == SpvStorageClassPhysicalStorageBuffer &&
+        module_decoration(needs->module, operand(pointer, 1), SpvDecorationArrayStride, NULL);
     if (!is_block && !module_decoration(needs->module, id, SpvDecorationBufferBlock, NULL)) {
         return;
     }

@@ -2,7 +2,7 @@
 #ifndef SPVGEN_REFLECT_REFLECT_H
 #define SPVGEN_REFLECT_REFLECT_H
 
-#include "base/hash.h"
+#include "base/record.h"
 #include "spirv/feature.h"
 #include "spirv/module.h"
 #include "template/template.h"
@@ -48,9 +48,11 @@ typedef struct NamedNumber {
 
 enum { MAX_LISTED_DIMENSIONS = 5 }; // the last stands for any more
 
+#define NO_STRUCT UINT32_MAX
+
 typedef struct StructField {
     spvgen_member member;
-    const struct Struct *type; // if it is a struct, or an array of them
+    uint32_t type; // of a struct, or an array of them: its index in `structs`; or NO_STRUCT
     uint32_t dimensions[MAX_LISTED_DIMENSIONS];
     uint32_t dimension_count;
 } StructField;
@@ -58,14 +60,20 @@ typedef struct StructField {
 // A block, or a struct inside one. An array with no size is not among its fields.
 typedef struct Struct {
     const char *name;
-    const char *path; // the block's name and the members that lead to it: "Scene_lights"
     const StructField *fields;
     uint32_t field_count;
-    uint32_t size; // with the padding that makes it the stride of an array of them
-    Hash hash;     // of all but the path
+    uint32_t size;  // with the padding that makes it the stride of an array of them
+    bool is_packed; // something else lies where C would pad it to its alignment
+    Hash hash;
 } Struct;
 
-// The fields mean what their namesakes in spvgen/registry.h do.
+// A place where a struct is found.
+typedef struct Holder {
+    const char *path; // the block's name and the members that lead to it: "Scene_lights"
+    uint32_t type;    // its index in `structs`
+} Holder;
+
+// The fields mean what their namesakes in spvgen/registry.h do. A new one also goes into record.c.
 typedef struct Reflection {
     spvgen_stage stage;
     const char *entry_point;
@@ -73,22 +81,26 @@ typedef struct Reflection {
     Variables outputs;
     VEC(Binding) bindings;
     const Conflicting *conflict; // NULL, or two aliases in use that no one descriptor can serve
+    const Conflicting *unused_conflict; // likewise, but for one of them not being used
     Members push_constants;
     uint32_t push_constant_size;
-    VEC(spvgen_spec_constant) spec_constants;
     uint32_t workgroup_size[3];
     uint32_t workgroup_spec_ids[3];
     uint32_t shared_memory_size;
+    uint32_t payload_size;
+    uint32_t payload_type; // a hash, which is equal for types that match
+    VEC(spvgen_spec_constant) spec_constants;
     VEC(SpecClash) spec_clashes;
 
     // For the generated header.
     VEC(NamedNumber) numbers;
-    VEC(const Struct *) structs; // each after those inside it
-    Hash names_hash;             // of these two
+    VEC(Struct) structs; // each after those inside it
+    VEC(Holder) holders; // none unless two of the structs have one name
+    Hash names_hash;     // of these three
 
     uint32_t vulkan_version;
-    uint64_t features;
     uint32_t subgroup_operations;
+    uint64_t features;
     VEC(spvgen_extension) extensions;
     StringList other_needs;
     StringList needs;
@@ -98,25 +110,12 @@ static inline bool stage_is_graphics(spvgen_stage stage) {
     return stage >= SPVGEN_STAGE_VERTEX && stage <= SPVGEN_STAGE_MESH;
 }
 
-// The flags of ExecuTorch's ShaderInfo, in its order.
-typedef enum ExecutorchFlag {
-    FLAG_INT16,
-    FLAG_16BIT_STORAGE,
-    FLAG_8BIT_STORAGE,
-    FLAG_INTEGER_DOT_PRODUCT,
-    FLAG_INT64,
-    FLAG_FLOAT64,
-    FLAG_COUNT,
-} ExecutorchFlag;
-
 // Read from the expanded text, not from what it includes.
 typedef struct Metadata {
     uint32_t tile_size[3];
     uint32_t subgroup_size;
     const char *operation; // of REGISTER_FOR, or NULL
     StringList dispatch_keys;
-    VEC(spvgen_binding_type) descriptors; // with `for_executorch`: one per `layout(set` line
-    unsigned flags;                       // for spv.cpp: bit n is ExecutorchFlag n
 } Metadata;
 
 // Reads the declarations at their default constants. False if the module is malformed.
@@ -125,19 +124,20 @@ bool reflect_read_module(SpirvModule *module, Arena *arena, Spirv code);
 // NULL after an error, which is reported at `loc`.
 const Reflection *reflect_module(Arena *arena, Arena *scratch, Spirv unoptimised, Spirv shipped,
                                  Loc loc, Diags *diags);
+// The same for any of a module's entry points, counted from 0, with only what that one uses.
+const Reflection *reflect_entry_point(Arena *arena, Arena *scratch, Spirv unoptimised,
+                                      Spirv shipped, size_t index, Loc loc, Diags *diags);
 // Reports a Reflection.conflict as an error, on its lines in the shader's text.
 void reflect_refuse_conflict(const Conflicting pair[2], const char *path, const Expansion *text,
                              Diags *diags);
-// Of the first entry point. SPVGEN_STAGE_COUNT, whose name is "unknown", if it is none of ours.
-spvgen_stage reflect_stage(Spirv module);
 // With `for_executorch`, a line that spv.cpp cannot register is an error. NULL after an error.
 const Metadata *metadata_scan(Arena *arena, const Variant *variant, const Expansion *expansion,
                               bool for_executorch, Diags *diags);
 
-// The flags that the SPIR-V needs and spv.cpp leaves off, as bits like Metadata.flags.
-unsigned metadata_missed_flags(const Metadata *metadata, const Reflection *reflection);
-const char *executorch_flag_name(ExecutorchFlag flag);      // "requires_16bit_storage"
-const char *executorch_flag_extension(ExecutorchFlag flag); // the GLSL extension that sets it
+// Either may be NULL. What is read points into the record, which this program must have written.
+void reflect_write(Buf *record, const Reflection *described, const Metadata *comments);
+bool reflect_read(Arena *arena, RecordReader *reader, const Reflection **described,
+                  const Metadata **comments);
 
 // Names, beside those in registry.h.
 const char *access_name(spvgen_access access);                           // "read_write"

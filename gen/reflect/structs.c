@@ -2,34 +2,77 @@
 #include "base/map.h"
 #include "reflect/internal.h"
 
+enum { MAX_HOLDERS = 4096 }; // nested structs can multiply without bound
+
+// A struct that has been described, and the structs that it holds.
+typedef struct Node {
+    uint32_t index; // in the result, or NO_STRUCT if there is nothing to put in a C type
+    VEC(struct Child) children;
+} Node;
+
+typedef struct Child {
+    const char *name;
+    const Node *node;
+} Child;
+
 typedef struct Describer {
     Reflector *reflector;
-    uint32_t *strides; // by a struct's id: the stride of an array of it, or 0
-    Map known;         // from a struct's id and size to its Struct
+    uint32_t *strides;   // by a struct's id: the stride of an array of it, or 0
+    bool *is_described;  // likewise
+    uint8_t *alignments; // likewise
+    Map known;           // from a struct's id and Extent to its Node
+    VEC(Child) blocks;
+    size_t references; // blocks that no variable declares
+    size_t visited;
 } Describer;
+
+// How many bytes a struct takes, and whether something else follows directly.
+typedef struct Extent {
+    uint32_t size;
+    uint32_t is_packed;
+} Extent;
 
 static bool is_unsized(const SpirvType *type) {
     return type->declaration.opcode == SpvOpTypeRuntimeArray;
 }
 
-static const Struct *describe(Describer *describer, const SpirvType *type, uint32_t size,
-                              const char *path, unsigned depth);
+static const Node *describe(Describer *describer, const SpirvType *type, Extent extent,
+                            const char *path, unsigned depth);
 
-// The bytes from a field to the next one, or to `size`.
-static uint32_t room_for(const SpirvType *type, const SpirvField *field, uint32_t size) {
-    const SpirvField *next = field + 1;
-    bool has_next = next < type->fields + type->field_count && next->offset > field->offset;
-    uint32_t end = has_next ? next->offset : size;
-    return end > field->offset ? end - field->offset : 0;
+// A struct of `size` bytes, of which no more than `room` are its own.
+static Extent fit(const Describer *describer, const SpirvType *type, uint32_t size, uint32_t room) {
+    size = size < room ? size : room;
+    return (Extent){size, size < type->block_size ||
+                              align_up(size, describer->alignments[type_id(type)]) > room};
+}
+
+// That of its largest number, as in C.
+static uint8_t alignment_of(const Describer *describer, const SpirvType *type) {
+    uint32_t alignment = 1;
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const SpirvType *leaf = type->fields[i].type->leaf;
+        uint32_t own = leaf->fields != NULL ? describer->alignments[type_id(leaf)]
+                                            : spvgen_scalar_size(leaf->scalar);
+        alignment = own > alignment && !is_unsized(type->fields[i].type) ? own : alignment;
+    }
+    return (uint8_t)alignment;
 }
 
 // In C a struct's size is also its stride, so one that is in an array anywhere gets padded.
-static uint32_t inner_size(const Describer *describer, const SpirvField *field, uint32_t room) {
+static Extent inner_extent(const Describer *describer, const SpirvType *parent, Extent extent,
+                           const SpirvField *field) {
     if (type_is_array(field->type)) {
-        return field->type->leaf_stride;
+        return fit(describer, field->type->leaf, field->type->leaf_stride,
+                   field->type->leaf_stride);
     }
+    const SpirvField *next = field + 1;
+    bool has_next = next < parent->fields + parent->field_count && next->offset > field->offset;
+    uint32_t end = has_next ? next->offset : extent.size;
+    uint32_t room = end > field->offset ? end - field->offset : 0;
     uint32_t stride = describer->strides[type_id(field->type)];
-    return stride != 0 && stride <= room ? stride : field->type->block_size;
+    return fit(describer, field->type,
+               stride != 0 && stride <= room ? stride : field->type->block_size,
+               has_next || extent.is_packed ? room : UINT32_MAX);
 }
 
 static void list_dimensions(StructField *described, const SpirvType *type) {
@@ -44,11 +87,11 @@ static void list_dimensions(StructField *described, const SpirvType *type) {
     described->dimension_count = (uint32_t)count;
 }
 
-static Hash hash_struct(Arena *scratch, const Struct *described) {
+static Hash hash_struct(const Reflector *reflector, const Struct *described) {
     struct Row {
         Hash name, type;
         uint32_t numbers[9], dimensions[MAX_LISTED_DIMENSIONS];
-    } *rows = ARENA_ARRAY(scratch, struct Row, described->field_count + 1);
+    } *rows = ARENA_ARRAY(reflector->scratch, struct Row, described->field_count + 1);
     for (uint32_t i = 0; i < described->field_count; i++) {
         const StructField *field = &described->fields[i];
         const spvgen_member *member = &field->member;
@@ -56,75 +99,85 @@ static Hash hash_struct(Arena *scratch, const Struct *described) {
                                     member->matrix_stride,    member->row_major,    member->offset,
                                     member->array_count,      member->array_stride, member->size};
         rows[i].name = hash_str(str_from(member->name));
-        rows[i].type = field->type != NULL ? field->type->hash : (Hash){0};
+        rows[i].type = field->type != NO_STRUCT ? reflector->result->structs.items[field->type].hash
+                                                : (Hash){0};
         memcpy(rows[i].numbers, numbers, sizeof numbers);
         memcpy(rows[i].dimensions, field->dimensions, sizeof field->dimensions);
     }
     struct Row *last = &rows[described->field_count];
     last->name = hash_str(str_from(described->name));
     last->numbers[0] = described->size;
+    last->numbers[1] = described->is_packed;
     return hash_bytes(rows, (described->field_count + 1) * sizeof *rows);
 }
 
-// Returns whether the field is part of the C type.
-static bool describe_field(Describer *describer, Struct *parent, const SpirvType *type,
-                           uint32_t index, StructField *described, unsigned depth) {
-    Arena *arena = describer->reflector->arena;
-    const SpirvField *field = &type->fields[index];
-    const char *name = field->name[0] != 0 ? str_copy(arena, str_from(field->name))
-                                           : str_format(arena, "member%u", (unsigned)index);
-    *described = (StructField){.member = field_as_member(field, name, field->offset)};
-    if (field->type->leaf->fields != NULL) {
-        uint32_t room = room_for(type, field, is_unsized(field->type) ? 0 : parent->size);
-        described->type = describe(describer, field->type->leaf, inner_size(describer, field, room),
-                                   str_format(arena, "%s_%s", parent->path, name), depth + 1);
-    }
-    list_dimensions(described, field->type);
-    return !is_unsized(field->type);
-}
-
-// NULL if there is nothing to put in a C type, or if its layout is not known.
-static const Struct *describe(Describer *describer, const SpirvType *type, uint32_t size,
-                              const char *path, unsigned depth) {
+static StructField describe_field(Describer *describer, Node *node, const SpirvType *parent,
+                                  Extent extent, uint32_t index, const char *path, unsigned depth) {
     Reflector *reflector = describer->reflector;
-    const uint32_t identity[] = {type_id(type), size};
-    Str key = {(const char *)identity, sizeof identity};
-    const Struct *known = map_get(&describer->known, key);
-    if (known != NULL || depth > MAX_STRUCT_DEPTH || type->size_unknown) {
-        return known != NULL && known->field_count != 0 ? known : NULL;
+    const SpirvField *field = &parent->fields[index];
+    const char *name = field->name[0] != 0
+                           ? str_copy(reflector->arena, str_from(field->name))
+                           : str_format(reflector->arena, "member%u", (unsigned)index);
+    StructField described = {field_as_member(field, name, field->offset), .type = NO_STRUCT};
+    if (field->type->leaf->fields != NULL) {
+        const Node *inner =
+            describe(describer, field->type->leaf, inner_extent(describer, parent, extent, field),
+                     str_format(reflector->scratch, "%s_%s", path, name), depth + 1);
+        described.type = inner->index;
+        VEC_PUSH(reflector->scratch, &node->children, (Child){name, inner});
     }
-    const char *name = module_name(&reflector->module, type_id(type));
-    StructField *fields = ARENA_ARRAY(reflector->arena, StructField, type->field_count);
-    Struct *described = ARENA_NEW(reflector->arena, Struct);
-    *described = (Struct){.name = name[0] != 0 ? str_copy(reflector->arena, str_from(name)) : path,
-                          .path = path,
-                          .fields = fields,
-                          .size = size};
-    key.ptr = arena_copy(reflector->scratch, identity, sizeof identity);
-    map_put(reflector->scratch, &describer->known, key, described);
-    for (uint32_t i = 0; i < type->field_count; i++) {
-        if (describe_field(describer, described, type, i, &fields[described->field_count], depth)) {
-            described->field_count++;
-        } else if (i != 0) {
-            reflect_name_number(reflector, NUMBER_ARRAY_OFFSET, described->name,
-                                type->fields[i].offset);
-        }
-    }
-    if (described->field_count == 0) {
-        return NULL;
-    }
-    described->hash = hash_struct(reflector->scratch, described);
-    VEC_PUSH(reflector->arena, &reflector->result->structs, described);
+    list_dimensions(&described, field->type);
     return described;
 }
 
-// `unnamed` stands in for the name that a module without debug information lacks.
+// `path` stands in for the name that a module without debug information lacks.
+static const Node *describe(Describer *describer, const SpirvType *type, Extent extent,
+                            const char *path, unsigned depth) {
+    static const Node none = {.index = NO_STRUCT};
+    Reflector *reflector = describer->reflector;
+    const uint32_t identity[] = {type_id(type), extent.size, extent.is_packed};
+    Str key = {(const char *)identity, sizeof identity};
+    Node *node = map_get(&describer->known, key);
+    if (node != NULL || depth > MAX_STRUCT_DEPTH || type->size_unknown) {
+        return node != NULL ? node : &none;
+    }
+    node = arena_copy(reflector->scratch, &none, sizeof none);
+    key.ptr = arena_copy(reflector->scratch, identity, sizeof identity);
+    map_put(reflector->scratch, &describer->known, key, node);
+    describer->is_described[type_id(type)] = true;
+
+    const char *name = module_name(&reflector->module, type_id(type));
+    StructField *fields = ARENA_ARRAY(reflector->arena, StructField, type->field_count);
+    Struct described = {str_copy(reflector->arena, str_from(name[0] != 0 ? name : path)), fields,
+                        .size = extent.size, .is_packed = extent.is_packed};
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        StructField field = describe_field(describer, node, type, extent, i, path, depth);
+        if (!is_unsized(type->fields[i].type)) {
+            fields[described.field_count++] = field;
+        } else if (i != 0) {
+            reflect_name_number(reflector, NUMBER_ARRAY_OFFSET, described.name,
+                                type->fields[i].offset);
+        }
+    }
+    if (described.field_count != 0) {
+        described.hash = hash_struct(reflector, &described);
+        node->index = (uint32_t)reflector->result->structs.count;
+        VEC_PUSH(reflector->arena, &reflector->result->structs, described);
+    }
+    return node;
+}
+
 static void describe_block(Describer *describer, const SpirvType *block, const char *unnamed) {
     Reflector *reflector = describer->reflector;
     const char *name = module_name(&reflector->module, type_id(block));
-    const char *path = str_copy(reflector->arena, str_from(name[0] != 0 ? name : unnamed));
+    const char *path = name[0] != 0 ? name : unnamed;
+    const SpirvField *last = &block->fields[block->field_count - 1];
     uint32_t stride = describer->strides[type_id(block)];
-    describe(describer, block, stride != 0 ? stride : block->block_size, path, 0);
+    Extent extent = is_unsized(last->type) ? fit(describer, block, last->offset, last->offset)
+                    : stride != 0          ? fit(describer, block, stride, stride)
+                                           : (Extent){block->block_size, false};
+    Child root = {path, describe(describer, block, extent, path, 0)};
+    VEC_PUSH(reflector->scratch, &describer->blocks, root);
 }
 
 // Most storage blocks are one array of numbers, which needs no C type.
@@ -157,11 +210,63 @@ static void describe_global(Describer *describer, const GlobalVariable *global) 
     describe_block(describer, block, unnamed);
 }
 
+static void list_holders(Describer *describer, const Node *node, const char *path) {
+    Reflector *reflector = describer->reflector;
+    if (node->index != NO_STRUCT) {
+        Holder holder = {str_copy(reflector->arena, str_from(path)), node->index};
+        VEC_PUSH(reflector->arena, &reflector->result->holders, holder);
+    }
+    for (size_t i = 0; i < node->children.count && ++describer->visited < MAX_HOLDERS; i++) {
+        const Child *child = &node->children.items[i];
+        list_holders(describer, child->node,
+                     str_format(reflector->scratch, "%s_%s", path, child->name));
+    }
+}
+
+static bool has_namesakes(Reflector *reflector) {
+    Map names = {0};
+    for (size_t i = 0; i < reflector->result->structs.count; i++) {
+        const char *name = reflector->result->structs.items[i].name;
+        map_put(reflector->scratch, &names, str_from(name), name);
+    }
+    return names.count < reflector->result->structs.count;
+}
+
+static bool is_block(const SpirvModule *module, const SpirvType *type) {
+    return module_decoration(module, type_id(type), SpvDecorationBlock, NULL);
+}
+
+// Structs that no variable declares: those behind addresses, and the blocks of a descriptor heap,
+// to which nothing points. Blocks go first, since glslang also points at the structs inside them.
+static void describe_unbound(Describer *describer, const uint32_t *storages, bool blocks) {
+    Reflector *reflector = describer->reflector;
+    const SpirvModule *module = &reflector->module;
+    const Spirv declarations = {module->code.words, module->functions};
+    Instruction next;
+    for (size_t at = SPIRV_HEADER_WORDS; instruction_next(declarations, &at, &next);) {
+        uint32_t id = operand(next, 1);
+        if (next.opcode != SpvOpTypeStruct || describer->is_described[id]) {
+            continue;
+        }
+        const SpirvType *type = module_type(module, id);
+        bool is_reached = storages[id] == SpvStorageClassPhysicalStorageBuffer ||
+                          (storages[id] == 0 && is_block(module, type));
+        if (is_reached && is_block(module, type) == blocks && needs_type(type)) {
+            size_t number = ++describer->references;
+            describe_block(describer, type,
+                           number == 1 ? "reference"
+                                       : str_format(reflector->scratch, "reference%zu", number));
+        }
+    }
+}
+
 void reflect_structs(Reflector *reflector) {
     const SpirvModule *module = &reflector->module;
-    Describer describer = {reflector,
-                           .strides = ARENA_ARRAY(reflector->scratch, uint32_t, module->bound + 1)};
-    VEC(const SpirvType *) referenced = {0}; // the blocks behind buffer references
+    Arena *scratch = reflector->scratch;
+    Describer describer = {reflector, ARENA_ARRAY(scratch, uint32_t, module->bound + 1),
+                           arena_alloc(scratch, module->bound + 1),
+                           .alignments = arena_alloc(scratch, module->bound + 1)};
+    uint32_t *storages = ARENA_ARRAY(scratch, uint32_t, module->bound + 1); // of pointers to each
     const Spirv declarations = {module->code.words, module->functions};
     Instruction next;
     for (size_t at = SPIRV_HEADER_WORDS; instruction_next(declarations, &at, &next);) {
@@ -170,18 +275,27 @@ void reflect_structs(Reflector *reflector) {
             if (array->leaf->fields != NULL && array->leaf_stride != 0) {
                 describer.strides[type_id(array->leaf)] = array->leaf_stride;
             }
-        } else if (next.opcode == SpvOpTypePointer &&
-                   operand(next, 2) == SpvStorageClassPhysicalStorageBuffer &&
-                   module_decoration(module, operand(next, 3), SpvDecorationBlock, NULL)) {
-            VEC_PUSH(reflector->scratch, &referenced, module_type(module, operand(next, 3)));
+        } else if (next.opcode == SpvOpTypeStruct) {
+            describer.alignments[operand(next, 1)] =
+                alignment_of(&describer, module_type(module, operand(next, 1)));
+        } else if (next.opcode == SpvOpTypePointer) {
+            uint32_t id = type_id(module_type(module, operand(next, 3))->leaf);
+            if (storages[id] != SpvStorageClassPhysicalStorageBuffer) {
+                storages[id] = operand(next, 2);
+            }
+            if (operand(next, 2) == SpvStorageClassPhysicalStorageBuffer) {
+                module_decoration(module, operand(next, 1), SpvDecorationArrayStride,
+                                  &describer.strides[id == operand(next, 3) ? id : 0]);
+            }
         }
     }
     for (size_t i = 0; i < reflector->globals.count; i++) {
         describe_global(&describer, &reflector->globals.items[i]);
     }
-    for (size_t i = 0; i < referenced.count; i++) {
-        if (needs_type(referenced.items[i])) {
-            describe_block(&describer, referenced.items[i], "reference");
-        }
+    describe_unbound(&describer, storages, true);
+    describe_unbound(&describer, storages, false);
+    size_t count = has_namesakes(reflector) ? describer.blocks.count : 0;
+    for (size_t i = 0; i < count; i++) {
+        list_holders(&describer, describer.blocks.items[i].node, describer.blocks.items[i].name);
     }
 }

@@ -15,6 +15,7 @@
 #define SPVGEN_SCALAR_FLOAT8_E5M2 ((spvgen_scalar)15)
 #define SPVGEN_SCALAR_UNKNOWN ((spvgen_scalar)16)
 #define SPVGEN_BINDING_INPUT_ATTACHMENT ((spvgen_binding_type)10)
+#define SPVGEN_BINDING_MUTABLE ((spvgen_binding_type)1000351000)
 #define SPVGEN_BINDING_SAMPLE_WEIGHT_IMAGE ((spvgen_binding_type)1000440000)
 #define SPVGEN_BINDING_BLOCK_MATCH_IMAGE ((spvgen_binding_type)1000440001)
 #define SPVGEN_BINDING_TENSOR ((spvgen_binding_type)1000460000)
@@ -71,6 +72,7 @@ typedef enum spvgen_binding_type {
     SPVGEN_BINDING_STORAGE_BUFFER = 7,
     SPVGEN_BINDING_INPUT_ATTACHMENT = 10,
     SPVGEN_BINDING_ACCELERATION_STRUCTURE = 1000150000,
+    SPVGEN_BINDING_MUTABLE = 1000351000, // a heap: see SPVGEN_BINDING_MUTABLE_TYPES
     SPVGEN_BINDING_SAMPLE_WEIGHT_IMAGE = 1000440000,
     SPVGEN_BINDING_BLOCK_MATCH_IMAGE = 1000440001,
     SPVGEN_BINDING_TENSOR = 1000460000
@@ -294,6 +296,9 @@ enum spvgen_property {
     SPVGEN_BINDING_COLUMNS,           // of the matrices in the array that ends a storage buffer
     SPVGEN_BINDING_ATTACHMENT_INDEX,  // an input attachment's input_attachment_index
     SPVGEN_BINDING_TENSOR_RANK,
+    SPVGEN_BINDING_UNUSED,        // 1 if the module that ships does not use it
+    SPVGEN_BINDING_MUTABLE_TYPES, // of a mutable one: spvgen_binding_type_bit() of each that it
+                                  // holds
     SPVGEN_BINDING_PROPERTY_COUNT
 };
 
@@ -321,7 +326,8 @@ enum spvgen_variable_flag {
     SPVGEN_VARIABLE_PATCH = 2,
     SPVGEN_VARIABLE_PER_PRIMITIVE = 4,
     SPVGEN_VARIABLE_SECOND_SOURCE = 8, // `index = 1`, for dual-source blending
-    SPVGEN_VARIABLE_UNUSED = 16        // declared, but never read or written
+    SPVGEN_VARIABLE_UNUSED = 16,       // declared, but never read or written
+    SPVGEN_VARIABLE_KEPT = 32          // unused, but still declared in the module that ships
 };
 
 // Code that may be handed a registry from a later spvgen checks that this is at most
@@ -339,6 +345,9 @@ static inline spvgen_variable spvgen_shader_input(const spvgen_shader *shader, u
 static inline uint32_t spvgen_shader_output_count(const spvgen_shader *shader);
 static inline spvgen_variable spvgen_shader_output(const spvgen_shader *shader, uint32_t index);
 
+// In bytes, of what a task shader passes on or a mesh shader takes; otherwise 0.
+static inline uint32_t spvgen_shader_payload_size(const spvgen_shader *shader);
+
 // Each feature or property that it needs, by Vulkan's name: "scalarBlockLayout".
 static inline uint32_t spvgen_shader_need_count(const spvgen_shader *shader);
 static inline const char *spvgen_shader_need(const spvgen_shader *shader, uint32_t index);
@@ -347,8 +356,9 @@ static inline const char *spvgen_stage_name(spvgen_stage stage);   // "tessellat
 static inline const char *spvgen_stage_suffix(spvgen_stage stage); // "tesc", as in a file's name
 static inline uint32_t spvgen_stage_flag(spvgen_stage stage);      // a VkShaderStageFlagBits
 static inline const char *spvgen_binding_type_name(spvgen_binding_type type); // "storage_buffer"
-static inline const char *spvgen_scalar_name(spvgen_scalar scalar);           // "float32"
-static inline uint32_t spvgen_scalar_size(spvgen_scalar scalar);              // a bool takes 4
+static inline uint32_t spvgen_binding_type_bit(spvgen_binding_type type); // 0 if no heap holds it
+static inline const char *spvgen_scalar_name(spvgen_scalar scalar);       // "float32"
+static inline uint32_t spvgen_scalar_size(spvgen_scalar scalar);          // a bool takes 4
 
 // What a shader declares, as constants and types. Names are written as in the GLSL, without quotes,
 // and a wrong one does not compile: SPVGEN_BINDING(shaders, blur, input_image).

@@ -26,6 +26,8 @@ enum spvgen_detail {
     SPVGEN_DETAIL_INPUTS, // a list of records: a name, and a reference to a list of numbers
     SPVGEN_DETAIL_OUTPUTS,
     SPVGEN_DETAIL_ENTRY_POINT, // a string, or NULL for "main"
+    SPVGEN_DETAIL_PAYLOAD_SIZE,
+    SPVGEN_DETAIL_PAYLOAD_TYPE, // a hash, which is equal for types that match
     SPVGEN_DETAIL_COUNT
 };
 
@@ -73,6 +75,10 @@ static inline spvgen_stage spvgen_shader_stage(const spvgen_shader *shader) {
 static inline const char *spvgen_shader_entry_point(const spvgen_shader *shader) {
     uint32_t name = spvgen_shader_detail(shader, SPVGEN_DETAIL_ENTRY_POINT);
     return name != 0 ? shader->tables->strings + name : "main";
+}
+
+static inline uint32_t spvgen_shader_payload_size(const spvgen_shader *shader) {
+    return spvgen_shader_detail(shader, SPVGEN_DETAIL_PAYLOAD_SIZE);
 }
 
 static inline uint32_t spvgen_binding_property(const spvgen_shader *shader, uint32_t binding_index,
@@ -197,6 +203,7 @@ static inline const char *spvgen_binding_type_name(spvgen_binding_type type) {
         {SPVGEN_BINDING_STORAGE_BUFFER, "storage_buffer"},
         {SPVGEN_BINDING_INPUT_ATTACHMENT, "input_attachment"},
         {SPVGEN_BINDING_ACCELERATION_STRUCTURE, "acceleration_structure"},
+        {SPVGEN_BINDING_MUTABLE, "mutable"},
         {SPVGEN_BINDING_SAMPLE_WEIGHT_IMAGE, "sample_weight_image"},
         {SPVGEN_BINDING_BLOCK_MATCH_IMAGE, "block_match_image"},
         {SPVGEN_BINDING_TENSOR, "tensor"},
@@ -207,6 +214,12 @@ static inline const char *spvgen_binding_type_name(spvgen_binding_type type) {
         }
     }
     return "unknown";
+}
+
+static inline uint32_t spvgen_binding_type_bit(spvgen_binding_type type) {
+    return type <= SPVGEN_BINDING_STORAGE_BUFFER           ? 1U << type
+           : type == SPVGEN_BINDING_ACCELERATION_STRUCTURE ? 1U << 8
+                                                           : 0;
 }
 
 static inline const char *spvgen_scalar_name(spvgen_scalar scalar) {

@@ -9,12 +9,6 @@ from support import read_tree, spvgen, write_tree
 
 VERSION = "#version 450\n"
 OUT = "layout(set = 0, binding = 0) buffer Out { float result; };\n"
-HALF = "#extension GL_EXT_shader_16bit_storage : require\n"
-USES_HALF = (
-    "layout(set = 0, binding = 1) buffer In { float16_t x; };\n"
-    + OUT
-    + "void main() { result = float(x); }\n"
-)
 
 
 def entry(stem, *parameters):
@@ -72,17 +66,15 @@ def found(tmp_path_factory):
             "habit.glsl": buffers(*(f"{i // 2} float" for i in range(6))),
             "shared_sizes.glsl": shared("${N}"),
             "shared_sizes.yaml": variants("shared_sizes", [16, 5000, 6000]),
-            "flag_elsewhere.glsl": VERSION + '#include "half.glslh"\n'
-            + USES_HALF.replace("layout(set = 0, ", "layout("),
+            "idle.glsl": VERSION + OUT + "layout(binding = 0) uniform sampler2D idle;\n"
+            "void main() { result = 1; }\n",
             "image.glslh": "$N = 0\nlayout(set = 0, binding = ${N}) uniform sampler2D picture;\n",
             "header_clash.glsl": VERSION + OUT + '#include "image.glslh"\n'
             "void main() { result = texelFetch(picture, ivec2(0), 0).x; }\n",
             "tile_read.glsl": EMPTY_SHADER + "/*\n * TILE_SIZE = (1, 1, 1)\n */\n",
             "tile_skipped.glsl": EMPTY_SHADER + "$if False:\n  /*\n   * TILE_SIZE = (4, 1, 1)\n",
             "tile_unread.glsl": EMPTY_SHADER + "// TILE_SIZE = (4, 1, 1)\n",
-            "half.glslh": HALF,
-            "flag_set.glsl": VERSION + HALF + USES_HALF,
-            "flag_missed.glsl": VERSION + '#include "half.glslh"\n' + USES_HALF,
+            "tile_other.glsl": "/*\n * WEIGHT_TILE_SIZE = (3, 3)\n */\n" + EMPTY_SHADER,
             "t.glsl": EMPTY_SHADER
             + '$if False:\n  ${DORMANT}\n${macro_define("MACRO")}\n// TEXT\n',
             "t.yaml": entry("t", "DORMANT: 1", "MACRO: 1", "TEXT: 1", "VK_VERSION: '1.2'"),
@@ -109,7 +101,6 @@ def found(tmp_path_factory):
         ("push-constant-size", {("push_over.glsl", 3): "132 bytes"}),
         ("shared-memory-size", {("shared_over.glsl", 4): "take 16388 bytes",
                                 ("shared_sizes.glsl", 4): "up to 24000 bytes"}),
-        ("executorch-flags", {("flag_missed.glsl", 1): "16bit_storage"}),
         ("unread-tile-size", {("tile_unread.glsl", 3): "not read"}),
         ("unused-parameter", {("t.yaml", 5): "'TEXT'", ("plain.yaml", 5): "'IN_BOD'"}),
         (
@@ -117,6 +108,7 @@ def found(tmp_path_factory):
             {
                 ("bindings_clash.glsl", 3): "'Out' and 'In' both have set 0, binding 0",
                 ("image.glslh", 2): "'picture'",
+                ("idle.glsl", 3): "'idle'",
                 ("same_type.glsl", 3): "'A' and 'B'",
                 ("in_and_out.glsl", 3): "'A' and 'B'",
                 ("gap.glsl", 3): "'A' and 'B'",

@@ -12,24 +12,29 @@ ADRENO, OVERRIDE = 1, 3
 EMPTY = "#version 450\nvoid main() {}\n"
 TEMPLATE = """\
 #version 450
-#extension GL_EXT_shader_16bit_storage:require
-#extension GL_EXT_shader_explicit_arithmetic_types_int64  :  require
-#extension GL_EXT_shader_8bit_storage : enable
+#extension GL_EXT_shader_8bit_storage : require
+#extension GL_EXT_shader_explicit_arithmetic_types_int64 : enable
 #if 0
 #extension GL_EXT_shader_explicit_arithmetic_types_float64 : require
 #endif
+#include "halves.glslh"
 /*
  * TILE_SIZE = (9, 9, 9)
  * TILE_SIZE = ( 4,2 , 1 )
  * WEIGHT_STORAGE = BUFFER
  * REGISTER_FOR = ${REGISTER}
  */
-layout(set = 0, binding = 0, rgba8) uniform writeonly image3D volume;
-  layout (set = 0, binding = 1) uniform isampler2DArray layers;
-layout(set = 0, binding = 2) /* image2D */ buffer Data { float image[]; };
 layout(set = 0, binding = 3) uniform Sizes { int samplers; }; // not a buffer
-layout(binding = 4) uniform Unseen { int unseen; };
-void main() {}
+layout(set = 0, binding = 0, rgba8) uniform writeonly image3D volume;
+layout(binding = 1) uniform isampler2DArray layers;
+#if 0
+layout(set = 0, binding = 4) uniform Unseen { int unseen; };
+#endif
+void main() { halves[0] = float16_t(float(int64_t(samplers) << 40)); }
+"""
+HALVES = """\
+#extension GL_EXT_shader_16bit_storage : require
+layout(set = 0, binding = 2) buffer Data { float16_t halves[]; };
 """
 VARIANTS = """\
 kernel:
@@ -56,7 +61,7 @@ def expected(out):
     def code(name):
         return (out / f"{name}.spv").read_bytes().hex()
 
-    common = [IMAGE + SAMPLER + BUFFER + UNIFORM, [4, 2, 1], "010011"]
+    common = [IMAGE + SAMPLER + BUFFER + UNIFORM, [4, 2, 1], "010010"]
     return [
         ["to_spv_v2", code("to_spv.v2"), *common, 64],
         ["conv", code("conv"), *common, 0],
@@ -67,6 +72,7 @@ def expected(out):
 
 
 FILES = {"kernel.glsl": TEMPLATE, "kernel.yaml": VARIANTS, "bare.glsl": EMPTY}
+FILES["halves.glslh"] = HALVES
 
 
 @pytest.mark.parametrize(
@@ -114,6 +120,12 @@ def after_a_loop(line):
     return f"#version 450\n$for i in range(9):\n  // ${{i}}\n/*\n{line}\n*/\nvoid main() {{}}\n"
 
 
+def writes(place, array=""):
+    use = "b[1]" if array else "b"
+    block = f"layout({place}) buffer B {{ int x; }} b{array};"
+    return f"#version 450\n{block}\nvoid main() {{ {use}.x = 1; }}\n"
+
+
 @pytest.mark.parametrize(
     "files, place, cause",
     [
@@ -123,7 +135,9 @@ def after_a_loop(line):
         ({"k.glsl": after_a_loop(" * TILE_SIZE = (1, 2, 4294967296)")}, "k.glsl:5", "32-bit"),
         ({"k.glsl": after_a_loop("// REQUIRED_SUBGROUP_SIZE = x")}, "k.glsl:5", "not 'x'"),
         ({"k.glsl": after_a_loop(" * REGISTER_FOR = ('a', ['2d'])")}, "k.glsl:5", "'2d'"),
-        ({"k.glsl": after_a_loop("layout(set = 0) // buffer")}, "k.glsl:5", "descriptor's type"),
+        ({"k.glsl": writes("binding = 1")}, "k.glsl:2", "give its descriptor to set 0, binding 0"),
+        ({"k.glsl": writes("set = 1, binding = 0")}, "k.glsl:2", "has set 1, binding 0"),
+        ({"k.glsl": writes("binding = 0", "[2]")}, "k.glsl:2", "an array of descriptors"),
     ],
 )
 def test_what_cannot_be_registered_is_an_error(tmp_path, files, place, cause):

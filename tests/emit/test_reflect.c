@@ -1,5 +1,5 @@
 // Reflection of broken modules, a shader held in memory, and depfiles.
-#include "emit/emit.h"
+#include "emit/c_header.h"
 #include "samples.h"
 
 #include <setjmp.h>
@@ -19,7 +19,8 @@ static bool reflects(Spirv module) {
     Arena arena = {0};
     Diags diags = {0};
     module.words = arena_copy(&arena, module.words, module.count * sizeof(uint32_t));
-    Shader shader = {.variant = &variant, .module = module, .metadata = &(Metadata){.flags = 0}};
+    Shader shader = {
+        .variant = &variant, .module = module, .metadata = &(Metadata){.subgroup_size = 0}};
     shader.reflection = reflect_module(&arena, &arena, module, module, NO_LOC, &diags);
     assert_int_equal(diags.error_count, shader.reflection == NULL);
     if (shader.reflection != NULL) {
@@ -90,7 +91,8 @@ static void a_shader_in_memory_outlives_its_reflection(void **unused) {
     Arena temporary = {0};
     Diags diags = {0};
     Spirv module = code_of(SPVGEN_SHADER(samples, declarations));
-    Shader shader = {.variant = &variant, .module = module, .metadata = &(Metadata){.flags = 0}};
+    Shader shader = {
+        .variant = &variant, .module = module, .metadata = &(Metadata){.subgroup_size = 0}};
     shader.reflection = reflect_module(&temporary, &temporary, module, module, NO_LOC, &diags);
     const spvgen_shader *held = emit_shader_in_memory(&arena, &shader);
     arena_free(&temporary);
@@ -112,13 +114,30 @@ static void a_shader_in_memory_outlives_its_reflection(void **unused) {
     arena_free(&arena);
 }
 
-static void flags_that_the_text_leaves_off_are_found(void **unused) {
+static void a_record_gives_back_the_same_description(void **unused) {
     (void)unused;
-    Reflection needs = {.features = SPVGEN_FEATURE_BIT(SPVGEN_FEATURE_STORAGE_PUSH_CONSTANT_8) |
-                                    SPVGEN_FEATURE_BIT(SPVGEN_FEATURE_SHADER_INT64) |
-                                    SPVGEN_FEATURE_BIT(SPVGEN_FEATURE_SHADER_FLOAT16)};
-    Metadata metadata = {.flags = 1U << FLAG_INT64 | 1U << FLAG_INT16};
-    assert_int_equal(metadata_missed_flags(&metadata, &needs), 1U << FLAG_8BIT_STORAGE);
+    Diags diags = {0};
+    Arena *arena = &diags.arena;
+    Spirv module = code_of(SPVGEN_SHADER(samples, declarations));
+    Metadata metadata = {{4, 2, 1}, 64, "conv", {(const char *[]){"adreno"}, 1, 1}};
+    Shader shaders[2] = {{.variant = &variant, .module = module, .metadata = &metadata}};
+    shaders[0].reflection = reflect_module(arena, arena, module, module, NO_LOC, &diags);
+    shaders[1] = shaders[0];
+    Buf record = {0};
+    reflect_write(&record, shaders[0].reflection, shaders[0].metadata);
+    RecordReader reader = {buf_finish(&record, arena), false};
+    assert_true(reflect_read(arena, &reader, &shaders[1].reflection, &shaders[1].metadata));
+    assert_ptr_not_equal(shaders[0].reflection, shaders[1].reflection);
+
+    const char *texts[2];
+    for (size_t i = 0; i < 2; i++) {
+        Buf text = {0};
+        emit_shader_json(&text, &shaders[i]);
+        c_header_render(&text, arena, "name", (const Shader *[]){&shaders[i]}, 1);
+        texts[i] = buf_finish(&text, arena).ptr;
+    }
+    assert_string_equal(texts[0], texts[1]);
+    diags_free(&diags);
 }
 
 static void check_depfile(const char *input, const char *expected) {
@@ -160,7 +179,7 @@ int main(void) {
         cmocka_unit_test(any_changed_word_is_survived),
         cmocka_unit_test(doubling_structs_are_refused),
         cmocka_unit_test(a_shader_in_memory_outlives_its_reflection),
-        cmocka_unit_test(flags_that_the_text_leaves_off_are_found),
+        cmocka_unit_test(a_record_gives_back_the_same_description),
         cmocka_unit_test(depfiles_are_escaped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

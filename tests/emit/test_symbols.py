@@ -84,3 +84,42 @@ def test_a_shader_that_was_left_out_has_no_symbol(tmp_path):
 def test_two_names_for_one_symbol(tmp_path):
     said = build(tmp_path, {"a-b.glsl": shader(1), "a_b.glsl": shader(2)}, status=1).stderr
     assert "'a-b' and 'a_b' would both define the symbol a_b_data" in said
+
+
+def library(root, name, value, form, *flags):
+    """Builds libNAME.a, or with -shared libNAME.so, and returns its size of `blur`."""
+    build(root / name, {"blur.glsl": shader(value)}, "--name", name, "--embed", form, "--parts", 3)
+    sources = sorted((root / name / "out").glob("*.c"))
+    if "-shared" in flags:
+        run("gcc", *flags, "-fPIC", *sources, "-o", f"lib{name}.so", cwd=root)
+    else:
+        run("gcc", *flags, "-c", *sources, cwd=root)
+        run("gcc-ar", "rcs", f"lib{name}.a", *root.glob(f"{name}_*.o"), cwd=root)
+    return (root / name / "out/blur.spv").read_bytes()
+
+
+WRITE_BLUR = """\
+#include "b/out/b_symbols.h"
+#include <stdio.h>
+int main(void) {
+    for (uint64_t i = 0; i < %s; i++) printf("%%02x", blur_data[i]);
+}
+"""
+
+
+@pytest.mark.parametrize("form", ["fast", "words"])
+@pytest.mark.parametrize("flags", [[], ["-shared"]])
+def test_a_namesake_in_an_earlier_library_is_not_taken(tmp_path, form, flags):
+    other = library(tmp_path, "a", 1, form, *flags)
+    wanted = library(tmp_path, "b", "data[1] * 3", form, *flags)
+    assert other != wanted
+    (tmp_path / "main.c").write_text(WRITE_BLUR % "blur_len")
+    run("gcc", "main.c", "-L.", "-la", "-lb", f"-Wl,-rpath,{tmp_path}", "-o", "main", cwd=tmp_path)
+    assert run(tmp_path / "main") == wanted.hex()
+
+
+def test_the_data_alone_links_from_an_archive_under_lto(tmp_path):
+    wanted = library(tmp_path, "b", 1, "fast", "-O2", "-flto")
+    (tmp_path / "main.c").write_text(WRITE_BLUR % len(wanted))
+    run("gcc", "-O2", "-flto", "main.c", "libb.a", "-o", "main", cwd=tmp_path)
+    assert run(tmp_path / "main") == wanted.hex()

@@ -146,3 +146,47 @@ def test_variants_add_macros_but_no_declarations(tmp_path):
         counts.append(len(re.findall(r"\btypedef\b", text)))
     assert counts[0] == counts[1]
     check_in_c(tmp_path, ["(shaders_push_t_1 *)0 == (shaders_push_t_200 *)0"])
+
+
+WIDE = ["EXT_scalar_block_layout", "EXT_shader_explicit_arithmetic_types"]
+MESH = "struct Mesh { uint64_t address; uint count; };"
+
+
+@pytest.mark.parametrize(
+    "members, size",
+    [
+        ("uint64_t source; uint count; uint items[];", 12),
+        ("uint count; uint16_t kind; uint8_t items[];", 6),
+        ("Mesh mesh; uint items[];", 12),
+    ],
+)
+def test_a_block_ends_where_its_open_array_starts(tmp_path, members, size):
+    block = f"{MESH} layout(binding = 0, scalar) buffer Queue {{ {members} }}; void main() {{}}"
+    build(tmp_path, {"k.comp": glsl(block, *WIDE)})
+    start = "SPVGEN_ARRAY_OFFSET(shaders, k_comp, Queue)"
+    check_in_c(tmp_path, [f"sizeof({struct('Queue')}) == {size}", f"{start} == {size}"])
+
+
+def test_no_member_reaches_into_the_next(tmp_path):
+    body = f"""{MESH}
+        layout(binding = 0, scalar) buffer One {{ Mesh mesh; uint after; }} one;
+        layout(binding = 1, scalar) buffer Many {{ Mesh meshes[4]; uint after; }} many;
+        layout(push_constant) uniform Push {{ uint64_t address; uint count; }};
+        void main() {{}}"""
+    build(tmp_path, {"k.comp": glsl(body, *WIDE)})
+    one, many = f"(({struct('One')} *)0)", f"(({struct('Many')} *)0)"
+    conditions = [f"sizeof {one}->mesh == 12", f"sizeof {one}->mesh.count == 4"]
+    conditions += [f"sizeof {many}->meshes == offsetof({struct('Many')}, after)"]
+    conditions += [f"sizeof({struct('Mesh')}) == 16", "sizeof(shaders_push_k_comp) == 12"]
+    check_in_c(tmp_path, conditions)
+
+
+def test_each_holder_names_a_struct_with_two_layouts(tmp_path):
+    body = """struct Pair { float x[2]; }; struct Outer { Pair pair; };
+        layout(binding = 0) uniform U { Outer padded; };
+        layout(binding = 1) buffer A { Outer items[]; } a;
+        layout(binding = 2) buffer B { Outer items[]; } b;
+        void main() {}"""
+    build(tmp_path, {"k.comp": glsl(body)})
+    names = ["A_items", "B_items", "A_items_pair", "B_items_pair"]
+    check_in_c(tmp_path, [f"sizeof({struct(name)}) == 8" for name in names])

@@ -225,3 +225,61 @@ def test_spirv_cross_agrees_and_would_notice_otherwise(tmp_path):
     (tmp_path / "out/shaders.json").write_text(json.dumps({"shaders": [shader]}))
     said = subprocess.run(checker, capture_output=True, text=True).stdout
     assert "inputs: nothing like" in said and "outputs: nothing like" in said
+
+
+SAMPLED = "shaderSampledImageArrayNonUniformIndexing"
+BUFFERS = "shaderStorageBufferArrayNonUniformIndexing"
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O"])
+@pytest.mark.parametrize(
+    "value, needs",
+    [
+        ("texture(nonuniformEXT(sampler2D(maps[i], wrap)), vec2(0))", [SAMPLED]),
+        ("texture(sampler2D(maps[nonuniformEXT(i)], wrap), vec2(0))", [SAMPLED]),
+        ("texture(sampler2D(maps[i], wrap), vec2(0))", []),
+        ("tables[nonuniformEXT(i)].rows[0]", [BUFFERS]),
+        ("texture(sampler2D(maps[nonuniformEXT(tables[i].pick)], wrap), vec2(0))", [SAMPLED]),
+    ],
+)
+def test_non_uniform_indexing_is_a_need(tmp_path, value, needs, level):
+    body = f"""layout(binding = 0) uniform texture2D maps[8];
+        layout(binding = 1) uniform sampler wrap;
+        layout(binding = 2) readonly buffer Table {{ int pick; vec4 rows[]; }} tables[8];
+        layout(location = 0) flat in int i;
+        layout(location = 0) out vec4 colour;
+        void main() {{ colour = {value}; }}"""
+    shader = describe(tmp_path, glsl(body, "EXT_nonuniform_qualifier"), level, file="k.frag")
+    assert [need for need in shader["needs"] if "NonUniform" in need] == needs
+
+
+@pytest.mark.parametrize(
+    "file, body, needs",
+    [
+        ("k.vert", "void main() { gl_PrimitiveShadingRateEXT = 1; }", []),
+        (
+            "k.mesh",
+            """#extension GL_EXT_mesh_shader : require
+            layout(triangles, max_vertices = 3, max_primitives = 1) out;
+            void main() { gl_MeshPrimitivesEXT[0].gl_PrimitiveShadingRateEXT = 1; }""",
+            ["primitiveFragmentShadingRateMeshShader"],
+        ),
+    ],
+)
+def test_setting_the_shading_rate_is_a_need(tmp_path, file, body, needs):
+    shader = describe(tmp_path, glsl(body, "EXT_fragment_shading_rate"), *VULKAN_1_2, file=file)
+    found = [need for need in shader["needs"] if "ShadingRate" in need]
+    assert found == ["primitiveFragmentShadingRate", *needs]
+
+
+def test_arrays_of_several_types_on_one_binding_are_a_mutable_heap(tmp_path):
+    body = """layout(binding = 0, r32f) uniform image2D images[];
+        layout(binding = 0) buffer Floats { float x; } buffers[];
+        layout(push_constant) uniform Handles { int from, to; };
+        void main() { buffers[to].x = imageLoad(images[from], ivec2(0)).x; }"""
+    shader = describe(tmp_path, glsl(body, "EXT_nonuniform_qualifier"))
+    [heap] = shader["bindings"]
+    assert (heap["type"], heap["count"]) == ("mutable", 0)
+    assert heap["types"] == ["storage_image", "storage_buffer"]
+    assert "mutableDescriptorType" in shader["needs"]
+    assert "VK_EXT_mutable_descriptor_type" in shader["extensions"]

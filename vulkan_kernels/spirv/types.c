@@ -183,6 +183,7 @@ const SpirvType *spvk_declare_type(const SpirvModule *module, Instruction declar
         break;
     case SpvOpTypePointer:
     case SpvOpTypeForwardPointer:
+    case SpvOpTypeUntypedPointerKHR:
         type->element = module_type(module, operand(declaration, 3));
         set_numeric(type, SPVGEN_SCALAR_UINT64, 1, 1);
         break;

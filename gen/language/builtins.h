@@ -54,33 +54,28 @@ static inline Value builtin_value(const Builtin *builtin) {
     return (Value){.kind = VALUE_BUILTIN, .builtin = builtin};
 }
 
-// names.c
+// Finding them by name
 const Builtin *builtin_named(Str name); // NULL if there is none
 const Builtin *builtin_find(const Builtin *table, Str name);
 void builtin_offer(const Builtin *table, Suggestion *similar);
-bool is_word_of(const char *words, Str name); // each word ends in a space
-bool builtin_is_left_out(Str name);           // Python has it, and this language does not
+bool builtin_is_left_out(Str name); // Python has it, and this language does not
 void builtin_offer_names(Suggestion *similar);
 Value value_attribute(Machine *m, Value object, Str name);
 
-// modules.c
+// Modules
 Value module_import(Machine *m, Str name);
 Value module_member(Machine *m, Value module, Str name, ExceptionType if_absent);
 
-// builtin_conversions.c. Adds the arguments of dict() or update(), and returns `dict`.
+// What several of them share
+
+// Adds the arguments of dict() or update(), and returns `dict`.
 Value dict_run_update(Machine *m, Value dict, const Call *call);
-
-// builtin_iteration.c
 Value list_sorted(Machine *m, Value iterable, Value key, bool reverse);
-
-// types.c
 const char *value_own_name(Machine *m, Value value); // its __name__, or NULL
-
-// exceptions.c
 bool value_is_exception_type(Value value);
 bool exception_is_instance(Machine *m, const Exception *exception, Value exception_type);
 
-// call.c. Each checks an argument's type, and points an error at it.
+// Each checks an argument's type, and points an error at it.
 _Noreturn void argument_fail(Machine *m, const Call *call, size_t index, const char *expected);
 _Noreturn void argument_fail_value(Machine *m, const Call *call, size_t index,
                                    const char *expected);
@@ -90,5 +85,27 @@ int64_t argument_integer(Machine *m, const Call *call, size_t index);
 int64_t argument_integer_or(Machine *m, const Call *call, size_t index, int64_t otherwise);
 double argument_float(Machine *m, const Call *call, size_t index);
 Value arguments_as_tuple(Machine *m, const Call *call); // those in `rest`
+
+// Python's three ways to format: format specifications, str.format() and the % operator.
+
+typedef struct Format {
+    Str fill;
+    char align;    // '<', '>', '^', or '=' to pad after the sign
+    char sign;     // '+', ' ', '-' or 0
+    char grouping; // ',', '_' or 0
+    char type;     // 0 when none was given
+    bool alternate;
+    int64_t width;
+    int64_t precision; // -1 when none was given
+} Format;
+
+// These append to the machine's text, into which their arguments must not point.
+void format_padded(Machine *m, const Format *format, Str prefix, Str body);
+void format_value(Machine *m, Value value, Str specification);
+
+Value format_character(Machine *m, int64_t code_point, ExceptionType out_of_range);
+
+Value format_percent(Machine *m, Str pattern, Value operand);
+Value format_method(Machine *m, const Call *call);
 
 #endif

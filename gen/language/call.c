@@ -1,7 +1,9 @@
-// Calls: gathering arguments, and binding them to the parameters of a def or a built-in.
+// What a program can call, and how it is called.
 #include "language/builtins.h"
 
 #include <string.h>
+
+// Calls: gathering arguments, and binding them to the parameters of a def or a built-in.
 
 enum { ARGUMENTS_ON_STACK = 4 };
 
@@ -332,4 +334,275 @@ Value call_evaluate(Machine *m, const Node *node) {
     }
     m->at = node->at;
     return value_call(m, callee, arguments.items, arguments.count);
+}
+
+// Finding built-in functions and methods by name. With the modules below, these are all that a
+// program can reach: none of them touches a file, the environment or another program.
+
+enum { MAX_TABLES = 5 };
+
+// Unused places are NULL.
+static const Builtin *const functions[MAX_TABLES] = {
+    builtin_conversions, builtin_numeric, builtin_iteration, builtin_type_tests, builtin_exceptions,
+};
+
+static const Builtin *const methods[VALUE_KIND_COUNT][MAX_TABLES] = {
+    [VALUE_BOOL] = {builtin_int_methods},
+    [VALUE_INT] = {builtin_int_methods},
+    [VALUE_STRING] = {builtin_string_methods, builtin_string_part_methods},
+    [VALUE_LIST] = {builtin_list_methods, builtin_sequence_methods},
+    [VALUE_TUPLE] = {builtin_sequence_methods},
+    [VALUE_DICT] = {builtin_mapping_methods, builtin_dict_methods},
+    [VALUE_SET] = {builtin_set_methods},
+    [VALUE_VARIABLES] = {builtin_mapping_methods},
+};
+
+const Builtin *builtin_find(const Builtin *table, Str name) {
+    for (; table->name != NULL; table++) {
+        if (table->name[0] == char_at(name, 0) && str_is(name, table->name)) {
+            return table;
+        }
+    }
+    return NULL;
+}
+
+static const Builtin *find(const Builtin *const *tables, Str name) {
+    const Builtin *found = NULL;
+    for (size_t i = 0; i < MAX_TABLES && tables[i] != NULL && found == NULL; i++) {
+        found = builtin_find(tables[i], name);
+    }
+    return found;
+}
+
+void builtin_offer(const Builtin *table, Suggestion *similar) {
+    for (; table->name != NULL; table++) {
+        suggest_offer(similar, str_from(table->name));
+    }
+}
+
+static void offer(const Builtin *const *tables, Suggestion *similar) {
+    for (size_t i = 0; i < MAX_TABLES && tables[i] != NULL; i++) {
+        builtin_offer(tables[i], similar);
+    }
+}
+
+const Builtin *builtin_named(Str name) {
+    return find(functions, name);
+}
+
+void builtin_offer_names(Suggestion *similar) {
+    offer(functions, similar);
+}
+
+// Each word ends in a space.
+static bool is_word_of(const char *words, Str name) {
+    for (Str rest = str_from(words); rest.len > 0;) {
+        size_t end = str_find(rest, STR(" "));
+        if (str_equal(str_slice(rest, 0, end), name)) {
+            return true;
+        }
+        rest = str_skip(rest, end + 1);
+    }
+    return false;
+}
+
+bool builtin_is_left_out(Str name) {
+    return str_starts_with(name, "__") || str_ends_with(name, "Error") ||
+           str_ends_with(name, "Warning") ||
+           is_word_of(
+               "BaseExceptionGroup Ellipsis ExceptionGroup GeneratorExit KeyboardInterrupt "
+               "NotImplemented StopAsyncIteration SystemExit aiter anext ascii breakpoint "
+               "bytearray bytes classmethod compile complex copyright credits delattr dir eval "
+               "exec exit frozenset getattr hasattr hash help id input issubclass license "
+               "memoryview object oct open property quit setattr slice staticmethod super vars ",
+               name);
+}
+
+// Whether Python surely lacks this attribute too.
+static bool python_lacks(Value object, Str name) {
+    static const char *const left_out[VALUE_KIND_COUNT] = {
+        [VALUE_NONE] = "",
+        [VALUE_INT] =
+            "as_integer_ratio bit_count conjugate denominator from_bytes imag numerator real "
+            "to_bytes ",
+        [VALUE_FLOAT] = "as_integer_ratio conjugate fromhex hex imag is_integer real ",
+        [VALUE_STRING] =
+            "casefold center encode expandtabs format_map isascii isdecimal isidentifier "
+            "isnumeric isprintable isspace istitle maketrans rfind rindex swapcase translate ",
+        [VALUE_LIST] = "clear ",
+        [VALUE_TUPLE] = "",
+        [VALUE_DICT] = "clear fromkeys popitem ",
+        [VALUE_SET] =
+            "clear difference difference_update intersection intersection_update isdisjoint "
+            "issubset issuperset pop remove symmetric_difference symmetric_difference_update "
+            "union update ",
+        [VALUE_RANGE] = "count index start step stop ",
+    };
+    const char *known = left_out[object.kind == VALUE_BOOL ? VALUE_INT : object.kind];
+    return known != NULL && !str_starts_with(name, "__") && !is_word_of(known, name);
+}
+
+Value value_attribute(Machine *m, Value object, Str name) {
+    machine_spend(m, 4);
+    if (object.kind == VALUE_MODULE) {
+        return module_member(m, object, name, ATTRIBUTE_ERROR);
+    }
+    const char *own_name = str_is(name, "__name__") ? value_own_name(m, object) : NULL;
+    if (own_name != NULL) {
+        return value_string(str_from(own_name));
+    }
+    Suggestion similar = {.wanted = name};
+    bool is_builtin = object.kind == VALUE_BUILTIN;
+    if (is_builtin && object.builtin == builtin_itertools &&
+        str_is(name, builtin_chain_from_iterable.name)) {
+        return builtin_value(&builtin_chain_from_iterable);
+    }
+    bool is_str_type = is_builtin && str_is(STR("str"), object.builtin->name);
+    const Builtin *const *tables = methods[is_str_type ? VALUE_STRING : object.kind];
+    const Builtin *builtin = find(tables, name);
+    if (builtin == NULL) {
+        offer(tables, &similar);
+        bool is_lacking = python_lacks(object, name);
+        machine_raise_near(m, is_lacking ? ATTRIBUTE_ERROR : NOT_SUPPORTED, &similar,
+                           "%s has no method '%.*s'%s", value_describe_typed(m, object),
+                           STR_ARG(name), is_lacking ? "" : " in spvgen's Python");
+    }
+    Method *method = machine_alloc(m, 1, sizeof *method);
+    *method = (Method){builtin, is_str_type ? (Value){0} : object};
+    return (Value){.kind = VALUE_METHOD, .method = method};
+}
+
+// What `import` can reach: a few modules written in C, and the preludes.
+
+static Value run_type_variable(Machine *m, const Call *call) {
+    (void)m;
+    (void)call;
+    return (Value){.kind = VALUE_ANNOTATION};
+}
+
+static Value run_cast(Machine *m, const Call *call) {
+    (void)m;
+    return call->values[1];
+}
+
+static const Builtin typing_functions[] = {
+    {"cast", run_cast, BY_NAME_TOO, 2, {"typ", "val"}},
+    {"TypeVar", run_type_variable, ANY_ARGUMENTS, 0, {NULL}},
+    {0},
+};
+
+static const struct Module {
+    const char *name;
+    const Builtin *functions;
+    bool has_annotations; // any other name in it is taken for a type
+} modules[] = {
+    {"math", builtin_math, false},
+    {"itertools", builtin_itertools, false},
+    {"textwrap", builtin_textwrap, false},
+    {"typing", typing_functions, true},
+    {"typing_extensions", typing_functions, true},
+    {"collections.abc", typing_functions, true},
+    {"__future__", typing_functions, true},
+};
+
+static const struct Module *find_module(Str name) {
+    for (size_t i = 0; i < COUNT_OF(modules); i++) {
+        if (str_is(name, modules[i].name)) {
+            return &modules[i];
+        }
+    }
+    return NULL;
+}
+
+// A prelude can import only those before it.
+static const Prelude *find_prelude(const Machine *m, Str name) {
+    uint32_t importer = position_file(m->at);
+    const Prelude *prelude = m->environment->prelude;
+    while (prelude != NULL &&
+           (!str_equal(prelude->name, name) || (importer != 0 && prelude->file >= importer))) {
+        prelude = prelude->earlier;
+    }
+    return prelude;
+}
+
+// Every Python has these, so its `except ImportError` would not run.
+static bool is_standard_module(Str name) {
+    size_t dot = str_find(name, STR("."));
+    Str package = dot != STR_NOT_FOUND ? str_slice(name, 0, dot) : name;
+    return str_starts_with(name, "_") ||
+           is_word_of(
+               "abc aifc antigravity argparse array ast asynchat asyncio asyncore atexit audioop "
+               "base64 bdb binascii bisect builtins bz2 cProfile calendar cgi cgitb chunk cmath "
+               "cmd code codecs codeop collections colorsys compileall concurrent configparser "
+               "contextlib contextvars copy copyreg crypt csv ctypes curses dataclasses datetime "
+               "dbm decimal difflib dis distutils doctest email encodings ensurepip enum errno "
+               "faulthandler fcntl filecmp fileinput fnmatch fractions ftplib functools gc "
+               "genericpath getopt getpass gettext glob graphlib grp gzip hashlib heapq hmac "
+               "html http idlelib imaplib imghdr imp importlib inspect io ipaddress json keyword "
+               "lib2to3 linecache locale logging lzma mailbox mailcap marshal mimetypes mmap "
+               "modulefinder msilib msvcrt multiprocessing netrc nis nntplib nt ntpath "
+               "nturl2path numbers opcode operator optparse os ossaudiodev pathlib pdb pickle "
+               "pickletools pipes pkgutil platform plistlib poplib posix posixpath pprint "
+               "profile pstats pty pwd py_compile pyclbr pydoc pydoc_data pyexpat queue quopri "
+               "random re readline reprlib resource rlcompleter runpy sched secrets select "
+               "selectors shelve shlex shutil signal site smtpd smtplib sndhdr socket "
+               "socketserver spwd sqlite3 sre_compile sre_constants sre_parse ssl stat "
+               "statistics string stringprep struct subprocess sunau symtable sys sysconfig "
+               "syslog tabnanny tarfile telnetlib tempfile termios this threading time timeit "
+               "tkinter token tokenize tomllib trace traceback tracemalloc tty turtle turtledemo "
+               "types unicodedata unittest urllib uu uuid venv warnings wave weakref webbrowser "
+               "winreg winsound wsgiref xdrlib xml xmlrpc zipapp zipfile zipimport zlib zoneinfo ",
+               package);
+}
+
+Value module_import(Machine *m, Str name) {
+    if (find_module(name) == NULL && find_prelude(m, name) == NULL) {
+        machine_raise(m, is_standard_module(name) ? NOT_SUPPORTED : MODULE_NOT_FOUND_ERROR,
+                      "cannot import '%.*s': there are only 'math', 'itertools', 'textwrap', "
+                      "'typing' and the preludes given earlier",
+                      STR_ARG(name));
+    }
+    return (Value){.kind = VALUE_MODULE, .string = name};
+}
+
+static Value prelude_member(Machine *m, Value module, Str name, ExceptionType if_absent) {
+    const Prelude *prelude = find_prelude(m, module.string);
+    // Every name of a prelude is visible already, so `import *` has nothing to do.
+    if (str_is(name, "*")) {
+        return value_none();
+    }
+    if (prelude != NULL && map_get(&prelude->exports, name) != NULL) {
+        Value current = variable_find(m, globals_value(prelude->file), value_string(name));
+        return current.kind != VALUE_UNSET ? current : prelude_find(m, prelude, name);
+    }
+    Suggestion similar = {.wanted = name};
+    for (size_t i = 0; prelude != NULL && i < prelude->export_names.count; i++) {
+        suggest_offer(&similar, prelude->export_names.items[i]);
+    }
+    machine_raise_near(m, str_starts_with(name, "__") ? NOT_SUPPORTED : if_absent, &similar,
+                       "%s has no '%.*s'", value_describe(m, module), STR_ARG(name));
+}
+
+Value module_member(Machine *m, Value module, Str name, ExceptionType if_absent) {
+    const struct Module *built_in = find_module(module.string);
+    if (built_in == NULL) {
+        return prelude_member(m, module, name, if_absent);
+    }
+    const Builtin *function = builtin_find(built_in->functions, name);
+    if (function != NULL) {
+        return builtin_value(function);
+    }
+    if (built_in->has_annotations) {
+        return str_is(name, "TYPE_CHECKING") ? value_bool(false) : type_from_typing(name);
+    }
+    Suggestion similar = {.wanted = name};
+    if (built_in->functions == builtin_math) {
+        if (str_is(name, "pi")) {
+            return value_float(3.141592653589793);
+        }
+        suggest_offer(&similar, STR("pi"));
+    }
+    builtin_offer(built_in->functions, &similar);
+    machine_fail_near(m, &similar, "%s has no '%.*s' in spvgen's Python", value_describe(m, module),
+                      STR_ARG(name));
 }

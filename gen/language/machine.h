@@ -139,12 +139,11 @@ typedef struct CallArgument {
     uint32_t at;
 } CallArgument;
 
-// machine.c. Calls `work`, and returns false if it ends in an error.
+// Calls `work`, and returns false if it ends in an error.
 bool machine_try(Machine *m, void (*work)(Machine *m, void *context), void *context);
 void machine_free(Machine *m);
-const char *machine_subject(const Machine *m); // what is running, for a message
 
-// machine.c: errors that no `except` catches. They are for limits, and for what Python would do and
+// Errors that no `except` catches. They are for limits, and for what Python would do and
 // this language does not, where running a handler would give another result than Python's.
 _Noreturn void machine_fail(Machine *m, const char *format, ...) PRINTF_LIKE(2, 3);
 _Noreturn void machine_fail_near(Machine *m, const Suggestion *similar, const char *format, ...)
@@ -152,7 +151,7 @@ _Noreturn void machine_fail_near(Machine *m, const Suggestion *similar, const ch
 _Noreturn void machine_fail_limit(Machine *m, const char *name, int limit, const char *unit);
 _Noreturn void machine_fail_overflow(Machine *m);
 
-// machine.c: errors that Python has too, and `except` can catch
+// Errors that Python has too, and `except` can catch
 _Noreturn void machine_raise(Machine *m, ExceptionType type, const char *format, ...)
     PRINTF_LIKE(3, 4);
 _Noreturn void machine_raise_near(Machine *m, ExceptionType type, const Suggestion *similar,
@@ -162,9 +161,8 @@ static inline ExceptionType type_error_unless_variables(Value value) {
     return value.kind == VALUE_VARIABLES ? NOT_SUPPORTED : TYPE_ERROR;
 }
 _Noreturn void machine_throw_here(Machine *m, Exception exception); // sets its place
-_Noreturn void machine_throw(Machine *m, const Exception *exception);
 
-// machine.c: limits and memory
+// Limits and memory
 void machine_reserve(Machine *m, size_t size); // counts memory that the caller allocates
 void *machine_alloc(Machine *m, size_t count, size_t item_size); // zeroed
 void machine_enter_value(Machine *m);
@@ -194,48 +192,39 @@ static inline void machine_leave(Machine *m) {
     m->depth--;
 }
 
-// machine.c: a string is built by noting m->text.len, adding to it and taking what was added.
+// A string is built by noting m->text.len, adding to it and taking what was added.
 void text_add(Machine *m, Str s);
 void text_add_c(Machine *m, const char *text);
 void text_add_repeated(Machine *m, Str s, int64_t count);
 Str text_since(const Machine *m, size_t start); // valid until the next change
 Value text_take(Machine *m, size_t start);
 
-// variables.c
-void globals_prepare(Machine *m);
+// Global variables
 Value global_read(Machine *m, const Node *name);
 Value globals_value(uint32_t file);                       // as globals() gives
 Value variable_find(Machine *m, Value table, Value name); // unset when absent
 void variable_assign(Machine *m, Value table, Value name, Value value);
 _Noreturn void variable_fail_undefined(Machine *m, Str name);
 
-// prelude.c. These give this evaluation's own copy, or an unset value.
+// These give this evaluation's own copy of a prelude's value, or an unset value.
 Value prelude_find(Machine *m, const Prelude *prelude, Str name);
 Value prelude_copy(Machine *m, Value original);
 
-// host.c
+// Crossing to and from the C code that runs a program
 Value value_from_datum(Machine *m, const Datum *datum);
-Datum value_to_datum(Machine *m, Value value, Arena *arena);
 Value host_function_value(Machine *m, const HostFunction *function);
 
-// evaluate.c
+// Expressions
 Value machine_evaluate(Machine *m, const Node *node);
 bool machine_test(Machine *m, const Node *condition);
 Frame *frame_new(Machine *m, const Scope *scope, Frame *enclosing);
-
-// comprehension.c
-Value comprehension_evaluate(Machine *m, const Node *node);
-
-// call.c
 Value call_evaluate(Machine *m, const Node *node);
 Value value_call(Machine *m, Value callee, const CallArgument *arguments, size_t count);
 
-// exceptions.c
+// Statements
 void raise_execute(Machine *m, const Node *node);
 void assert_execute(Machine *m, const Node *node);
 Flow try_execute(Machine *m, const Node *node, Value *returned);
-
-// execute.c
 Flow block_execute(Machine *m, const Node *block, Value *returned);
 Value *variable_slot(Machine *m, const Node *name); // of a NODE_LOCAL or NODE_GLOBAL
 void machine_assign(Machine *m, const Node *target, Value value);

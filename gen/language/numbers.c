@@ -1,8 +1,11 @@
-// Python's arithmetic. Where its integers would grow past 64 bits, this stops with an error.
+// Numbers.
+#include "language/builtins.h"
 #include "language/machine.h"
 
 #include <inttypes.h>
 #include <math.h>
+
+// Python's arithmetic. Where its integers would grow past 64 bits, this stops with an error.
 
 uint64_t integer_magnitude(int64_t integer) {
     return integer < 0 ? 0 - (uint64_t)integer : (uint64_t)integer;
@@ -185,3 +188,192 @@ Value float_binary(Machine *m, Operator operation, double a, double b) {
         return value_float(float_divide(m, operation, a, b));
     }
 }
+
+// Built-ins for numbers, and the math module.
+
+enum { MOST_FLOAT_DECIMALS = 323, MOST_INTEGER_DIGITS = 19 };
+
+static Value run_abs(Machine *m, const Call *call) {
+    double real = argument_float(m, call, 0);
+    if (call->values[0].kind == VALUE_FLOAT) {
+        return value_float(fabs(real));
+    }
+    return value_unary(m, real < 0 ? OP_SUBTRACT : OP_ADD, call->values[0]);
+}
+
+static Value run_divmod(Machine *m, const Call *call) {
+    Value quotient = value_binary(m, OP_FLOOR_DIVIDE, call->values[0], call->values[1]);
+    return pair_new(m, quotient, value_binary(m, OP_MODULO, call->values[0], call->values[1]));
+}
+
+// By doubling, since the plain product may need 126 bits.
+static uint64_t multiply_modulo(Machine *m, uint64_t a, uint64_t b, uint64_t modulus) {
+    uint64_t product = 0;
+    for (; b > 0; b /= 2) {
+        machine_spend(m, 1);
+        product = b % 2 != 0 ? (product + a) % modulus : product;
+        a = a * 2 % modulus;
+    }
+    return product;
+}
+
+static Value run_pow(Machine *m, const Call *call) {
+    if (!value_is_given(call->values[2])) {
+        return value_binary(m, OP_POWER, call->values[0], call->values[1]);
+    }
+    int64_t exponent = argument_integer(m, call, 1);
+    int64_t modulus = argument_integer(m, call, 2);
+    if (exponent < 0 || modulus <= 0) {
+        machine_raise(m, modulus == 0 ? VALUE_ERROR : NOT_SUPPORTED,
+                      "pow() with a modulus supports only exponents from 0 and moduli from 1");
+    }
+    int64_t reduced = integer_binary(m, OP_MODULO, argument_integer(m, call, 0), modulus).integer;
+    uint64_t base = (uint64_t)reduced;
+    uint64_t result = modulus > 1;
+    for (; exponent > 0; exponent /= 2) {
+        result = exponent % 2 != 0 ? multiply_modulo(m, result, base, (uint64_t)modulus) : result;
+        base = multiply_modulo(m, base, base, (uint64_t)modulus);
+    }
+    return value_int((int64_t)result);
+}
+
+static int64_t round_integer(Machine *m, int64_t integer, int64_t decimals) {
+    if (decimals < -MOST_INTEGER_DIGITS) {
+        return 0;
+    }
+    uint64_t unit = 1;
+    for (; decimals < 0; decimals++) {
+        unit *= 10;
+    }
+    uint64_t units = integer_magnitude(integer) / unit;
+    uint64_t excess = integer_magnitude(integer) % unit;
+    units += excess > unit - excess || (excess == unit - excess && units % 2 != 0);
+    uint64_t rounded = units * unit;
+    if (rounded > (uint64_t)INT64_MAX + (integer < 0)) {
+        machine_fail_overflow(m);
+    }
+    return (int64_t)(integer < 0 ? 0 - rounded : rounded);
+}
+
+// printf rounds the exact value, with ties to even, and so does Python.
+static double round_float(Machine *m, double real, int64_t decimals) {
+    if (!isfinite(real) || decimals > MOST_FLOAT_DECIMALS) {
+        return real;
+    }
+    if (decimals < 0) {
+        machine_fail(m, "round() of a float to a negative number of digits is not supported");
+    }
+    size_t start = m->text.len;
+    buf_printf(&m->text, "%.*f", (int)decimals, real);
+    machine_spend(m, 32 + 4 * (m->text.len - start));
+    chars_to_float(text_since(m, start), &real);
+    m->text.len = start;
+    return real;
+}
+
+static Value run_round(Machine *m, const Call *call) {
+    double real = argument_float(m, call, 0);
+    bool has_decimals = value_is_given(call->values[1]);
+    int64_t decimals = has_decimals ? argument_integer(m, call, 1) : 0;
+    if (value_is_integer(call->values[0])) {
+        return value_int(round_integer(m, call->values[0].integer, decimals));
+    }
+    return has_decimals ? value_float(round_float(m, real, decimals))
+                        : value_int(integer_from_float(m, rint(real)));
+}
+
+const Builtin builtin_numeric[] = {
+    {"abs", run_abs, BY_POSITION, 1, {""}},
+    {"divmod", run_divmod, BY_POSITION, 2, {"", ""}},
+    {"pow", run_pow, BY_NAME_TOO, 2, {"base", "exp", "mod"}},
+    {"round", run_round, BY_NAME_TOO, 1, {"number", "ndigits"}},
+    {0},
+};
+
+static Value run_bit_length(Machine *m, const Call *call) {
+    int64_t length = 0;
+    for (uint64_t bits = integer_magnitude(call->self.integer); bits > 0; bits /= 2) {
+        length++;
+    }
+    machine_spend(m, (size_t)length / 8);
+    return value_int(length);
+}
+
+const Builtin builtin_int_methods[] = {
+    {"bit_length", run_bit_length, BY_POSITION, 0, {NULL}},
+    {0},
+};
+
+// The math module
+
+static Value to_whole(Machine *m, const Call *call, double (*direction)(double)) {
+    if (value_is_integer(call->values[0])) {
+        return value_int(call->values[0].integer);
+    }
+    return value_int(integer_from_float(m, direction(argument_float(m, call, 0))));
+}
+
+static Value run_ceil(Machine *m, const Call *call) {
+    return to_whole(m, call, ceil);
+}
+
+static Value run_floor(Machine *m, const Call *call) {
+    return to_whole(m, call, floor);
+}
+
+static Value run_sqrt(Machine *m, const Call *call) {
+    double real = argument_float(m, call, 0);
+    if (real < 0) {
+        argument_fail_value(m, call, 0, "zero or more");
+    }
+    return value_float(sqrt(real));
+}
+
+static Value run_log2(Machine *m, const Call *call) {
+    double real = argument_float(m, call, 0);
+    if (real <= 0) {
+        argument_fail_value(m, call, 0, "above zero");
+    }
+    return value_float(log2(real));
+}
+
+static Value run_float_pow(Machine *m, const Call *call) {
+    double base = argument_float(m, call, 0);
+    double exponent = argument_float(m, call, 1);
+    // Unlike **, this never gives a complex number or divides by zero.
+    if (isfinite(base) && isfinite(exponent) &&
+        (base == 0 ? exponent < 0 : base < 0 && exponent != floor(exponent))) {
+        argument_fail_value(m, call, 0, "above zero for this exponent");
+    }
+    return float_binary(m, OP_POWER, base, exponent);
+}
+
+static Value run_gcd(Machine *m, const Call *call) {
+    uint64_t divisor = 0;
+    for (size_t i = 0; i < call->rest_count; i++) {
+        Value value = call->rest[i].value;
+        if (!value_is_integer(value)) {
+            machine_raise(m, TYPE_ERROR, "gcd() takes integers, not %s", value_describe(m, value));
+        }
+        for (uint64_t other = integer_magnitude(value.integer); other != 0;) {
+            machine_spend(m, 1);
+            uint64_t remainder = divisor % other;
+            divisor = other;
+            other = remainder;
+        }
+    }
+    if (divisor > INT64_MAX) {
+        machine_fail_overflow(m);
+    }
+    return value_int((int64_t)divisor);
+}
+
+const Builtin builtin_math[] = {
+    {"ceil", run_ceil, BY_POSITION, 1, {""}},
+    {"floor", run_floor, BY_POSITION, 1, {""}},
+    {"sqrt", run_sqrt, BY_POSITION, 1, {""}},
+    {"log2", run_log2, BY_POSITION, 1, {""}},
+    {"pow", run_float_pow, BY_POSITION, 2, {"", ""}},
+    {"gcd", run_gcd, THEN_REST, 0, {NULL}},
+    {0},
+};

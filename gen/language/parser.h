@@ -70,7 +70,6 @@ typedef struct Code {
 // Makes the tokens of p->result->text, up to TOKEN_END.
 typedef void Tokenizer(Parser *p, void *context);
 
-// parser.c
 // Completes a program that has its text and start. False after an error.
 bool program_parse(Program *program, Tokenizer *tokenize, void *context, Arena *arena,
                    Diags *diags);
@@ -89,7 +88,7 @@ Node *node_constant(Parser *p, Value value, uint32_t at);
 Node *node_add(Parser *p, Node *parent, Node *finished_child); // returns `parent`
 Node *node_wrap(Parser *p, NodeKind kind, uint32_t at, Node *first_child);
 
-// lexer.c
+// Tokens
 uint32_t code_at(const Code *code, size_t index);
 Code code_slice(const Code *code, size_t from, size_t to);
 Indent indent_deepen(Indent indent, Str whitespace);
@@ -97,40 +96,27 @@ void lex_indent(Parser *p, Indent indent, uint32_t at); // opens or closes block
 // Reads the token or space at `i`, and returns its end.
 size_t lex_token(Parser *p, const Code *code, size_t i);
 void lex_check_brackets_closed(Parser *p);
-void lex_expression(Parser *p, const Code *code); // inside a substitution or a field
-
-// python_file.c
+void lex_expression(Parser *p, const Code *code);   // inside a substitution or a field
 void lex_python_file(Parser *p, void *file_number); // a Tokenizer; the number is a uint32_t
 
-// strings.c
+// String literals
 size_t string_literal_end(Parser *p, const Code *code, size_t quote);
-size_t lex_string(Parser *p, const Code *code, size_t start, size_t quote); // returns its end
 void lex_text_piece(Parser *p, Buf *out, const Code *piece);
 void lex_emit_literal(Parser *p, uint32_t at); // empties p->literal into a string token
 
-// parse_expression.c and parse_primary.c
+// Expressions
 bool parser_sees_expression(const Parser *p);
 Node *parse_expression(Parser *p);
 Node *parse_named_expression(Parser *p); // may be `name := value`
-Node *parse_spread(Parser *p);           // at a '*' or '**'
 Node *parse_expression_list(Parser *p);  // a tuple if there is a comma
-Node *parse_disjunction(Parser *p);
-Node *parse_item(Parser *p); // an expression or *iterable
 Node *parse_targets(Parser *p);
 Node *parse_primary(Parser *p);
 Node *parse_name(Parser *p, NodeKind kind);
 void parser_check_target(Parser *p, const Node *target);
 
-// parse_function.c
-Node *parse_def(Parser *p); // from its first decorator or its 'def'
+// Statements, functions and names
 Node *parse_lambda(Parser *p, uint32_t at);
-
-// parse_statement.c
-Node *parse_body(Parser *p);
-Node *node_assignment(Parser *p, Node *target, Node *value);
 Node *parse_file(Parser *p);
-
-// resolve.c
 void resolve_names(Parser *p, Node *body);
 
 #endif

@@ -185,7 +185,7 @@ static inline bool value_is_given(Value value) {
     return value.kind != VALUE_UNSET && value.kind != VALUE_NONE;
 }
 
-// containers.c
+// Containers
 Value list_new(Machine *m, ValueKind kind, size_t capacity);
 void list_push(Machine *m, List *list, Value item);
 void list_extend(Machine *m, List *list, Value iterable);
@@ -197,13 +197,9 @@ Value *dict_find(Machine *m, const Dict *dict, Value key); // NULL when absent
 void dict_set(Machine *m, Dict *dict, Value key, Value value);
 void dict_update(Machine *m, Dict *dict, Value dict_or_pairs);
 Value dict_copy(Machine *m, Value dict_or_set);
-Value dict_remove(Machine *m, Dict *dict, Value key); // its value; unset when absent
-Value list_remove_at(Machine *m, List *list, size_t index);
-Value dict_entry(Machine *m, Value dict_or_view, size_t index);
 Value range_new(Machine *m, int64_t start, int64_t stop, int64_t step);
-int64_t range_item(const Range *range, int64_t index);
 
-// subscript.c
+// Lengths, items and slices
 int64_t value_length(Machine *m, Value value);
 Value value_index(Machine *m, Value container, Value index);
 void value_set_index(Machine *m, Value container, Value index, Value item);
@@ -211,44 +207,42 @@ Value value_remove_index(Machine *m, Value container, Value index); // returns t
 Value value_slice(Machine *m, Value container, Value start, Value stop, Value step);
 int64_t slice_bound(Machine *m, Value bound, int64_t length, int64_t otherwise); // not above length
 
-// iterator.c
+// Iterators
 Iterator *iterator_new(Machine *m, bool (*next)(Machine *, Iterator *, Value *));
 Iterator *value_iterate(Machine *m, Value iterable);
 bool iterator_next(Machine *m, Iterator *iterator, Value *item);
 Value iterator_value(Iterator *iterator);
 
-// compare.c
+// Truth and comparison
 bool value_is_true(Machine *m, Value value);
 bool value_same_item(Machine *m, Value a, Value b); // equality as containers test it
 bool value_compare(Machine *m, Operator operation, Value a, Value b);
 size_t string_find(Machine *m, Str text, Str needle, size_t from); // or STR_NOT_FOUND
 
-// operators.c
+// Operators
 Operator operator_from_symbol(Str symbol); // OP_NONE if it is none
-const char *operator_symbol(Operator operation);
 Value value_unary(Machine *m, Operator operation, Value operand);
 Value value_binary(Machine *m, Operator operation, Value a, Value b);
 Value value_update(Machine *m, Operator operation, Value a, Value b); // a += b and the like
 
-// types.c
+// Types
 bool value_is_type(
     Value value); // whether it can be part of an annotation, as int and List[int] can
 Value type_union(Value a, Value b);
 Value type_from_typing(Str name);
 
-// numbers.c
+// Numbers
 Value integer_binary(Machine *m, Operator operation, int64_t a, int64_t b);
 Value float_binary(Machine *m, Operator operation, double a, double b);
 int64_t integer_from_float(Machine *m, double real); // truncates
 uint64_t integer_magnitude(int64_t integer);
 double number_as_float(Value number);
 
-// print.c. The printers append to the machine's text.
+// Text. The printers append to the machine's text.
 const char *value_type_name(Value value);
 const char *value_describe(Machine *m, Value value);       // short, for a message; never fails
 const char *value_describe_typed(Machine *m, Value value); // as in "3 (int)"
 void value_print(Machine *m, Value value);                 // as str()
-void value_print_repr(Machine *m, Value value);
 Value value_to_string(Machine *m, Value value, char conversion); // 's' or 'r'
 
 #endif

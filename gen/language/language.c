@@ -1,10 +1,224 @@
-// Preludes: running one, and giving each evaluation its own copy of what it left.
+// What the rest of the generator calls: preludes, and strings with ${...}.
+#include "base/path.h"
 #include "language/builtins.h"
+#include "language/machine.h"
 #include "language/parser.h"
 
-#include "base/path.h"
-
 #include <string.h>
+
+// Values and calls that cross between a program and the C code that runs it.
+
+static Value collection_from_datum(Machine *m, const Datum *datum) {
+    const Datum *items = datum->list.items;
+    size_t count = datum->list.count;
+    machine_spend(m, count);
+    if (datum->kind != DATUM_DICT) {
+        Value list = list_new(m, datum->kind == DATUM_LIST ? VALUE_LIST : VALUE_TUPLE, count);
+        for (size_t i = 0; i < count; i++) {
+            list_push(m, list.list, value_from_datum(m, &items[i]));
+        }
+        return list;
+    }
+    Value dict = dict_new(m, VALUE_DICT);
+    for (size_t i = 0; i + 1 < count; i += 2) {
+        Value key = value_from_datum(m, &items[i]);
+        dict_set(m, dict.dict, key, value_from_datum(m, &items[i + 1]));
+    }
+    return dict;
+}
+
+Value value_from_datum(Machine *m, const Datum *datum) {
+    switch (datum->kind) {
+    case DATUM_NULL:
+        return value_none();
+    case DATUM_BOOL:
+        return value_bool(datum->boolean);
+    case DATUM_INT:
+        return value_int(datum->integer);
+    case DATUM_FLOAT:
+        return value_float(datum->real);
+    case DATUM_STRING:
+        return (Value){.kind = VALUE_STRING,
+                       .is_macro_text = datum->is_macro_text,
+                       .string = datum->string.len > 0 ? datum->string : STR("")};
+    default:
+        break;
+    }
+    machine_enter_value(m);
+    Value copy = collection_from_datum(m, datum);
+    machine_leave_value(m);
+    return copy;
+}
+
+static Datum value_to_datum(Machine *m, Value value, Arena *arena);
+
+static Datum collection_to_datum(Machine *m, Value value, Arena *arena) {
+    bool is_dict = value.kind == VALUE_DICT;
+    const List *list = is_dict ? &value.dict->keys : list_from(m, VALUE_LIST, value).list;
+    size_t count = is_dict ? list->count * 2 : list->count;
+    machine_reserve(m, count * sizeof(Datum));
+    Datum *items = ARENA_ARRAY(arena, Datum, count);
+    for (size_t i = 0; i < count; i++) {
+        const List *from = is_dict && i % 2 == 1 ? &value.dict->values : list;
+        items[i] = value_to_datum(m, from->items[is_dict ? i / 2 : i], arena);
+    }
+    DatumKind kind = is_dict ? DATUM_DICT : value.kind == VALUE_TUPLE ? DATUM_TUPLE : DATUM_LIST;
+    return (Datum){.kind = kind, .list = {items, count}};
+}
+
+static Datum value_to_datum(Machine *m, Value value, Arena *arena) {
+    switch (value.kind) {
+    case VALUE_NONE:
+        return (Datum){.kind = DATUM_NULL};
+    case VALUE_BOOL:
+        return (Datum){.kind = DATUM_BOOL, .boolean = value.integer != 0};
+    case VALUE_INT:
+        return (Datum){.kind = DATUM_INT, .integer = value.integer};
+    case VALUE_FLOAT:
+        return (Datum){.kind = DATUM_FLOAT, .real = value.real};
+    case VALUE_STRING:
+        machine_reserve(m, value.string.len);
+        return (Datum){.kind = DATUM_STRING,
+                       .is_macro_text = value.is_macro_text,
+                       .string = {str_copy(arena, value.string), value.string.len}};
+    default:
+        break;
+    }
+    if (value.kind > VALUE_ITERATOR) {
+        machine_fail(m, "expected a number, string, list or dict here, not %s",
+                     value_describe(m, value));
+    }
+    machine_enter_value(m);
+    Datum datum = collection_to_datum(m, value, arena);
+    machine_leave_value(m);
+    return datum;
+}
+
+typedef struct HostBuiltin {
+    Builtin builtin;
+    const HostFunction *function;
+} HostBuiltin;
+
+static Value run_host_function(Machine *m, const Call *call) {
+    const HostFunction *function = ((const HostBuiltin *)call->builtin)->function;
+    Datum arguments[BUILTIN_MAX_PARAMETERS];
+    for (size_t i = 0; i < function->argument_count; i++) {
+        arguments[i] = value_to_datum(m, call->values[i], m->scratch);
+    }
+    Datum result = {0};
+    const char *error = function->call(function->context, arguments, &result);
+    if (error != NULL) {
+        machine_raise(m, UNSPECIFIED_ERROR, "%s", error);
+    }
+    return value_from_datum(m, &result);
+}
+
+Value host_function_value(Machine *m, const HostFunction *function) {
+    HostBuiltin *host = machine_alloc(m, 1, sizeof *host);
+    host->builtin =
+        (Builtin){function->name, run_host_function, BY_POSITION, function->argument_count, {0}};
+    host->function = function;
+    for (size_t i = 0; i < function->argument_count; i++) {
+        host->builtin.parameters[i] = "";
+    }
+    return builtin_value(&host->builtin);
+}
+
+// Strings with ${...} in them, such as the values of a project file.
+
+struct Interpolation {
+    Program program; // its body is one line of text
+};
+
+static size_t closing_brace(Parser *p, const Code *code, size_t open) {
+    size_t depth = 0;
+    for (size_t i = open + 1; i < code->text.len;) {
+        char c = code->text.ptr[i];
+        depth += c == '{';
+        if (c == '}' && --depth == 0) {
+            return i;
+        }
+        i = c == '"' || c == '\'' ? string_literal_end(p, code, i) : i + 1;
+    }
+    parser_fail(p, code_at(code, open), "'${' has no closing '}'");
+}
+
+static void add_text(Parser *p, const Code *code, size_t from, size_t to) {
+    if (to > from) {
+        buf_add(&p->literal, str_slice(code->text, from, to));
+        lex_emit_literal(p, code_at(code, from));
+    }
+}
+
+static void tokenize(Parser *p, void *context) {
+    (void)context;
+    Code code = {.text = p->result->text};
+    parser_emit(p, TOKEN_LINE, 0, STR(""), node_new(p, NODE_LINE, 0));
+    size_t i = 0;
+    for (size_t gap; (gap = str_find(str_skip(code.text, i), STR("${"))) != STR_NOT_FOUND;) {
+        size_t open = i + gap;
+        size_t close = closing_brace(p, &code, open);
+        Code expression = code_slice(&code, open + 2, close);
+        if (str_trim(expression.text).len == 0) {
+            parser_fail(p, code_at(&code, open), "'${}' holds no expression");
+        }
+        add_text(p, &code, i, open);
+        parser_emit(p, TOKEN_SUBSTITUTION, code_at(&code, open), STR("${"), NULL);
+        lex_expression(p, &expression);
+        parser_emit(p, TOKEN_SUBSTITUTION_END, code_at(&code, close), STR("}"), NULL);
+        i = close + 1;
+    }
+    add_text(p, &code, i, code.text.len);
+    parser_emit(p, TOKEN_NEWLINE, code_at(&code, code.text.len), STR(""), NULL);
+    parser_emit(p, TOKEN_END, code_at(&code, code.text.len), STR(""), NULL);
+}
+
+const Interpolation *interpolation_parse(Arena *arena, Str text, Loc start, Diags *diags) {
+    Interpolation *parsed = ARENA_NEW(arena, Interpolation);
+    parsed->program = (Program){
+        .text = {str_copy(arena, text), text.len}, .subject = "the expression", .start = start};
+    return program_parse(&parsed->program, tokenize, NULL, arena, diags) ? parsed : NULL;
+}
+
+bool interpolation_is_one_expression(const Interpolation *parsed) {
+    return child(parsed->program.body, 0)->children.count == 1 &&
+           str_starts_with(parsed->program.text, "${");
+}
+
+typedef struct Outcome {
+    Arena *arena;
+    Datum *result;
+} Outcome;
+
+static void evaluate(Machine *m, void *context) {
+    const Outcome *outcome = context;
+    const Node *line = child(m->program->body, 0);
+    Value value;
+    if (line->children.count == 1) {
+        value = machine_evaluate(m, child(line, 0));
+    } else {
+        for (size_t i = 0; i < line->children.count; i++) {
+            value_print(m, machine_evaluate(m, child(line, i)));
+        }
+        value = text_take(m, 0);
+    }
+    *outcome->result = value_to_datum(m, value, outcome->arena);
+}
+
+bool interpolation_evaluate(const Interpolation *parsed, const Environment *environment,
+                            Arena *arena, Datum *result, Diags *diags) {
+    Arena scratch = {0};
+    Machine m = {.program = &parsed->program,
+                 .environment = environment,
+                 .scratch = &scratch,
+                 .diags = diags};
+    bool succeeded = machine_try(&m, evaluate, &(Outcome){arena, result});
+    machine_free(&m);
+    arena_free(&scratch);
+    return succeeded;
+}
+
+// Preludes: running one, and giving each evaluation its own copy of what it left.
 
 // Copying. An object that was reached twice is copied once, so aliases and cycles survive.
 

@@ -181,8 +181,10 @@ void check_tile_size(const Unit *unit, Diags *diags) {
     for (size_t i = 0; str_next_line(&rest, &line); i++) {
         Str words = str_trim(line);
         bool is_comment = str_starts_with(words, "/") || str_starts_with(words, "*");
-        size_t at = is_comment ? find_word(words, STR("TILE_SIZE")) : STR_NOT_FOUND;
-        Str after = at != STR_NOT_FOUND ? str_skip(words, at + strlen("TILE_SIZE")) : STR("");
+        size_t at = is_comment ? str_find(words, STR("TILE_SIZE")) : STR_NOT_FOUND;
+        // Not the end of a longer name, such as WEIGHT_TILE_SIZE.
+        bool is_word = at != STR_NOT_FOUND && !str_is_identifier(str_slice(words, at - 1, at + 1));
+        Str after = is_word ? str_skip(words, at + strlen("TILE_SIZE")) : STR("");
         if (!str_starts_with(line, " * TILE_SIZE = (") &&
             (str_starts_with(after, " = (") || str_starts_with(after, "=("))) {
             Loc loc = {unit->variant->source->path, unit->expansion.source_lines[i], 0};

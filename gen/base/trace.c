@@ -7,9 +7,8 @@
 #include <stdlib.h>
 
 static const char *const stage_names[STAGE_COUNT] = {
-    "read",         "up-to-date check", "variants", "expand",   "cache",
-    "remote cache", "front end",        "optimise", "validate", "stability check",
-    "glslc",        "reflect",          "emit",     "write",
+    "read",     "up-to-date check", "variants", "expand", "cache",   "remote cache", "front end",
+    "optimise", "validate",         "repair",   "glslc",  "reflect", "emit",         "write",
 };
 
 typedef struct Event {
@@ -94,7 +93,7 @@ void trace_print_totals(const Trace *trace, Buf *out) {
         }
     }
     uint64_t compiler = cpu_ns[STAGE_FRONT_END] + cpu_ns[STAGE_OPTIMISE] + cpu_ns[STAGE_VALIDATE] +
-                        cpu_ns[STAGE_STABILITY];
+                        cpu_ns[STAGE_REPAIR];
     print_time(out, "start-up and the rest", elsewhere, whole);
     print_time(out, "\ntotal                       ", whole, whole);
     print_time(out, "\n  outside the compiler      ", whole - compiler, whole);

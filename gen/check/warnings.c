@@ -21,7 +21,6 @@ const Warning all_warnings[] = {
     {"unportable-name", "a variant's file would clash with another on Windows or macOS"},
     {"glsl", "the compiler warns of something in a plain GLSL shader"},
     {"invalid-spirv", "the validator refuses a module; an error unless a flag names it"},
-    {"unstable-output", "glslang miscompiles a constant, such as that of float16_t(3)"},
     {"glslc-not-used",
      "a named glslc is missing, or of another release than the built-in compiler"},
     {"unoptimised", "the optimiser refused a shader, which ships unoptimised"},
@@ -32,6 +31,9 @@ const Warning all_warnings[] = {
 };
 
 bool warning_check_name(const char *name, Diags *diags) {
+    if (strcmp(name, "unstable-output") == 0) { // released, and what it warned of is now repaired
+        return true;
+    }
     Suggestion suggestion = {.wanted = str_from(name)};
     for (const Warning *warning = all_warnings; warning->name; warning++) {
         if (strcmp(warning->name, name) == 0) {

@@ -22,10 +22,9 @@ static void start_log(const Toolchain *toolchain, CompileJob *job, CompileWorker
     include_log_start(&job->includes, job->file, job->settings.debug_info ? name : "spvgen-shader");
 }
 
-static Hash source_key(const Toolchain *toolchain, const CompileJob *job, const char *step) {
+static Hash source_key(const CompileJob *job, const char *step) {
     Hash key = job->compiler_hash;
     hash_add_text(&key, step);
-    hash_add_int(&key, toolchain->options.check_only); // it looks harder for unstable output
     hash_add(&key, settings_front_end_hash(&job->settings));
     hash_add_text(&key, job->includes.list.items[0].name);
     hash_add(&key, job->file->hash);
@@ -161,10 +160,9 @@ static CompileState report_failure(CompileJob *job, CompileWorker worker) {
 
 // An external glslc
 
-static Hash glslc_key(const Toolchain *toolchain, const CompileJob *job) {
-    Hash key = source_key(toolchain, job, "glslc");
+static Hash glslc_key(const CompileJob *job) {
+    Hash key = source_key(job, "glslc");
     hash_add_int(&key, job->settings.optimization);
-    hash_add_int(&key, toolchain->want_unoptimised);
     for (size_t i = 1; i < job->includes.list.count; i++) {
         hash_add(&key, entry_include_answer(&job->includes.list.items[i]));
     }
@@ -187,7 +185,7 @@ static CompileState start_with_glslc(Step step, CompileJob *job) {
     hash_add(&job->compiler_hash, glslc->identity.hash);
     start_log(toolchain, job, step.worker);
     scans_log_includes(&toolchain->scans, &job->includes);
-    Hash key = glslc_key(toolchain, job);
+    Hash key = glslc_key(job);
     bool is_local = load(step, key, &job->result);
     Fetch fetched = is_local && !job->lookup ? FETCH_MISSED : fetch(step, job, &(StepResult){0});
     if (fetched == FETCH_ASKED) {
@@ -228,7 +226,7 @@ static CompileState refuse_target(const CompileJob *job) {
 
 static bool load_front_end(Step step, CompileJob *job, Hash *key) {
     Span span = span_begin(step.toolchain->trace);
-    *key = source_key(step.toolchain, job, "front end");
+    *key = source_key(job, "front end");
     bool found = entry_load_checking_includes(step.toolchain->cache, step.worker.scratch, key,
                                               &job->includes, &job->result);
     span_end(span, STAGE_CACHE, step.worker.number, NULL);
@@ -294,8 +292,9 @@ static CompileState start_with_built_in(Step step, CompileJob *job) {
         if (fetched == FETCH_MISSED && job->settings.optimization != OPTIMIZE_NONE) {
             return await_optimiser(job, step.worker);
         }
-        second_step =
-            fetched == FETCH_FOUND ? fetched_step : (StepResult){.objection = step_validate(step)};
+        second_step = fetched == FETCH_FOUND
+                          ? fetched_step
+                          : (StepResult){.objection = step_validate(step, job->result.unoptimised)};
         store(step, job->optimiser_key, NULL, &second_step);
     }
     return compile_finish(step.toolchain, job, &second_step);
@@ -315,14 +314,18 @@ StepResult compile_optimise_like(Toolchain *toolchain, const CompileJob *job,
     if (hash_equal(job->optimiser_key, relative->optimiser_key)) {
         return *its_outcome;
     }
-    // The validator does read the formats, so each module must pass it for itself.
-    if (its_outcome->shipped.count == 0 || !step_optimiser_would_accept(step)) {
-        return compile_optimise(toolchain, job, worker);
-    }
     StepResult optimised = *its_outcome;
     optimised.shipped =
         image_formats_exchanged(worker.scratch, its_outcome->shipped, relative->result.unoptimised,
                                 job->result.unoptimised);
+    // The validator does read the formats, so each module must pass it for itself, and so must its
+    // input if that has a format that the optimiser dropped.
+    if (optimised.shipped.count == 0 || step_validate(step, optimised.shipped).len > 0 ||
+        (image_formats_count(worker.scratch, optimised.shipped) <
+             image_formats_count(worker.scratch, job->result.unoptimised) &&
+         step_validate(step, job->result.unoptimised).len > 0)) {
+        return compile_optimise(toolchain, job, worker);
+    }
     store(step, job->optimiser_key, NULL, &optimised);
     return optimised;
 }
@@ -345,7 +348,7 @@ static CompileState start_with_ready_module(Step step, CompileJob *job) {
     job->result.unoptimised = module;
     settings_fit_module(&job->settings, module);
     const Glslc *glslc = toolchain_glslc(toolchain);
-    Hash key = source_key(toolchain, job, "ready module");
+    Hash key = source_key(job, "ready module");
     hash_add(&key, glslc ? glslc->identity.hash : (Hash){0});
     StepResult verdict = {0};
     if (!load(step, key, &verdict)) {

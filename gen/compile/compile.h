@@ -1,7 +1,7 @@
 // Compiling one shader through the cache, in two steps, with whichever compiler suits it.
 //
-// The first step is glslang, the "front end". The second is the optimiser, which begins by
-// validating its input, or at -O0 the validator alone. Nothing ships without one of those verdicts.
+// The first step is glslang, the "front end". The second is the optimiser, unless at -O0, and
+// then the validator, which sees the very bytes that ship. Each step includes its repairs.
 #ifndef SPVGEN_COMPILE_COMPILE_H
 #define SPVGEN_COMPILE_COMPILE_H
 

@@ -53,8 +53,6 @@ bool compiler_preprocess(const CompileSettings *settings, IncludeLog *includes, 
 // The two steps together give the bytes of `glslc -O` or `-Os`.
 bool compiler_optimise(const CompileSettings *settings, Spirv input, Arena *arena, Spirv *output,
                        Buf *messages);
-// The validation with which compiler_optimise() starts. It is more lenient than the next.
-bool compiler_optimiser_accepts(const CompileSettings *settings, Spirv input);
 bool compiler_validate(const CompileSettings *settings, Spirv module, Buf *messages);
 bool compiler_disassemble(Spirv module, Buf *text, Buf *messages);
 

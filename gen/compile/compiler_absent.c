@@ -49,11 +49,6 @@ bool compiler_optimise(const CompileSettings *settings, Spirv input, Arena *aren
     return refuse(messages);
 }
 
-bool compiler_optimiser_accepts(const CompileSettings *settings, Spirv input) {
-    (void)settings, (void)input;
-    return false;
-}
-
 bool compiler_validate(const CompileSettings *settings, Spirv module, Buf *messages) {
     (void)settings, (void)module;
     buf_add_text(messages, "there is no spirv-val beside glslc to check it, and ");

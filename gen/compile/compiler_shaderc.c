@@ -386,11 +386,6 @@ bool compiler_optimise(const CompileSettings *settings, Spirv input, Arena *aren
     return find_target(settings, &run.target) && optimiser_run(&run);
 }
 
-bool compiler_optimiser_accepts(const CompileSettings *settings, Spirv input) {
-    spv_target_env target;
-    return find_target(settings, &target) && optimiser_accepts(target, input.words, input.count);
-}
-
 static bool finish(spv_context context, spv_result_t result, spv_diagnostic diagnostic,
                    Buf *messages) {
     if (diagnostic) {

@@ -307,23 +307,11 @@ static bool invoke(const Invocation *call, Optimization optimization, Spirv *mod
     return compiled;
 }
 
-static bool compile_copies(const Invocation *call, bool want_unoptimised, StepResult *result) {
-    static const char refusal[] = "compilation succeeded but failed to optimize";
-    Optimization optimization = call->settings->optimization;
-    if (optimization != OPTIMIZE_NONE &&
-        !invoke(call, optimization, &result->shipped, &result->messages)) {
-        size_t at = str_find(result->messages, str_from(refusal));
-        if (at == STR_NOT_FOUND) {
-            return false;
-        }
+static bool compile_copies(const Invocation *call, StepResult *result) {
+    bool compiled = invoke(call, call->settings->optimization, &result->shipped, &result->messages);
+    size_t at = str_find(result->messages, STR("compilation succeeded but failed to optimize"));
+    if (!compiled && at != STR_NOT_FOUND) {
         result->optimiser_refusal = str_skip(result->messages, at);
-    }
-    if (result->shipped.count > 0 && !want_unoptimised) {
-        return true;
-    }
-    bool compiled = invoke(call, OPTIMIZE_NONE, &result->unoptimised, &result->messages);
-    if (result->shipped.count == 0) {
-        result->shipped = result->unoptimised;
     }
     return compiled;
 }
@@ -339,8 +327,7 @@ static void end_invocation(const Invocation *invocation) {
     }
 }
 
-bool glslc_compile(const GlslcCall *call, bool want_unoptimised, IncludeLog *includes,
-                   StepResult *result) {
+bool glslc_compile(const GlslcCall *call, IncludeLog *includes, StepResult *result) {
     *result = (StepResult){0};
     for (size_t i = 0; i < call->settings.options.count; i++) {
         StringList words = {0};
@@ -354,7 +341,7 @@ bool glslc_compile(const GlslcCall *call, bool want_unoptimised, IncludeLog *inc
     Invocation invocation = begin_invocation(call, includes);
     bool compiled = invocation.directory && write_copies(&invocation, includes);
     if (compiled) {
-        compiled = compile_copies(&invocation, want_unoptimised, result);
+        compiled = compile_copies(&invocation, result);
     } else {
         result->messages = system_failure(call->arena, "cannot write glslc's temporary files");
     }

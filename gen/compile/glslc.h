@@ -28,8 +28,8 @@ typedef struct GlslcCall {
 
 // glslc cannot say what it opened or missed, so `includes` holds a scan of all that could matter.
 // It gets copies of those files, since the originals are unexpanded and may have CRs.
-bool glslc_compile(const GlslcCall *call, bool want_unoptimised, IncludeLog *includes,
-                   StepResult *result);
+// Sets `shipped`, or `optimiser_refusal` if only the optimiser failed.
+bool glslc_compile(const GlslcCall *call, IncludeLog *includes, StepResult *result);
 // As compiler_preprocess(). Its #line directives name the copies, as glslc_compile() expects.
 bool glslc_preprocess(const GlslcCall *call, IncludeLog *includes, Str *text);
 // The objection of the glslc's `validator`, or "".

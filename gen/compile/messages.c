@@ -7,7 +7,6 @@
 #include <string.h>
 
 static const char unsupported[] = "extension not supported: ";
-static const char unstable_mark[] = "(unstable) ";
 
 // "name:line: error: text" or "name: error: text"
 typedef struct Message {
@@ -175,11 +174,8 @@ static void report_one(const Message *message, Str text, const IncludeLog *log, 
     WrittenLine written = find_written_line(log, message->file, message->line, quoted_token(text));
     MacroPlace place = {.file = log->list.items[written.file].file, .line = written.line};
     Loc loc = token_loc(place, text);
-    bool is_unstable = str_starts_with(text, unstable_mark);
-    text = str_skip(text, is_unstable ? strlen(unstable_mark) : 0);
     Diag *diag = message->is_error ? diag_error(diags, loc, "%.*s", STR_ARG(text))
-                 : is_unstable ? diag_warning(diags, "unstable-output", loc, "%.*s", STR_ARG(text))
-                               : diag_warning(diags, "glsl", loc, "%.*s", STR_ARG(text));
+                                   : diag_warning(diags, "glsl", loc, "%.*s", STR_ARG(text));
     set_expanded_line(place, diags, diag);
     if (written.is_renumbered) {
         bool is_own_name = str_is(message->file, log->list.items[written.file].name);
@@ -194,12 +190,6 @@ static void report_one(const Message *message, Str text, const IncludeLog *log, 
         macros_suggest_name(log, quoted_token(text), diags, diag);
     }
     note_include_chain(log, written.file, diags, diag);
-    if (is_unstable) {
-        diag_note(diags, diag, NO_LOC,
-                  "give an 8- or 16-bit constructor a constant of its own kind: write "
-                  "float16_t(3.0) for float16_t(3), and uint16_t(7) for uint16_t(7.0); or enable "
-                  "GL_EXT_shader_explicit_arithmetic_types");
-    }
     if (message->is_error && (str_contains(text, "targeted SPIR-V version") ||
                               str_contains(text, "requires SPIR-V 1."))) {
         diag_note(diags, diag, NO_LOC,
@@ -277,6 +267,14 @@ const char *messages_missing_extension(Arena *arena, Str messages) {
     return NULL;
 }
 
-void messages_add_unstable(Buf *messages, const char *file, uint32_t line, const char *fault) {
-    buf_printf(messages, "%s:%u: warning: %s%s\n", file, (unsigned)line, unstable_mark, fault);
+bool messages_next_error(Str *messages, Str *file, uint32_t *line) {
+    Message message;
+    for (Str text; str_next_line(messages, &text);) {
+        if (parse_message(text, &message) && message.is_error) {
+            *file = message.file;
+            *line = message.line;
+            return true;
+        }
+    }
+    return false;
 }

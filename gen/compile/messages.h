@@ -11,8 +11,7 @@ void messages_report(Str messages, bool failed, const IncludeLog *includes, Diag
 // go wrong and every include was found. Otherwise NULL. Errors after it may be its consequences.
 const char *messages_missing_extension(Arena *arena, Str messages);
 
-// Adds a line to the compiler's messages that will be reported as "unstable-output". `file` is the
-// compiler's name for it, and `line` may be 0.
-void messages_add_unstable(Buf *messages, const char *file, uint32_t line, const char *fault);
+// Takes messages off the front, up to an error, and gives its place as the compiler names it.
+bool messages_next_error(Str *messages, Str *file, uint32_t *line);
 
 #endif

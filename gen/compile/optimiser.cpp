@@ -12,10 +12,6 @@ static spvtools::ValidatorOptions make_validator_options() {
     return validator;
 }
 
-bool optimiser_accepts(spv_target_env target, const uint32_t *words, size_t word_count) {
-    return spvtools::SpirvTools(target).Validate(words, word_count, make_validator_options());
-}
-
 bool optimiser_has_pass(const char *flag) {
     spvtools::Optimizer optimizer(SPV_ENV_UNIVERSAL_1_0);
     optimizer.SetMessageConsumer(

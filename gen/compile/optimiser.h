@@ -28,8 +28,6 @@ typedef struct OptimiserRun {
 
 bool optimiser_run(const OptimiserRun *run);
 bool optimiser_has_pass(const char *flag);
-// The validation with which a run starts, alone.
-bool optimiser_accepts(spv_target_env target, const uint32_t *words, size_t word_count);
 
 #ifdef __cplusplus
 }

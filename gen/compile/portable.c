@@ -36,9 +36,7 @@ bool portable_key(Toolchain *toolchain, const CompileJob *job, Arena *scratch, D
     record_add_int(&record, job->by_glslc);
     if (job->by_glslc) {
         record_add_str(&record, digest_as_str(&toolchain->glslc.identity.digest));
-        record_add_int(&record, toolchain->want_unoptimised);
     }
-    record_add_int(&record, toolchain->options.check_only);
     record_add_int(&record, job->settings.optimization);
     settings_write_for_front_end(&record, &job->settings);
     for (size_t i = 0; i < scan.list.count; i++) {
@@ -93,16 +91,15 @@ static bool is_absent_or_whole(Spirv module) {
 }
 
 // Whether compiling this job could have ended so.
-static bool is_plausible(const Toolchain *toolchain, const CompileJob *job, const StepResult *first,
-                         const StepResult *second, Arena *scratch) {
+static bool is_plausible(const CompileJob *job, const StepResult *first, const StepResult *second,
+                         Arena *scratch) {
     const StepResult *last = job->by_glslc ? first : second;
     if ((job->by_glslc ? first->shipped : first->unoptimised).count == 0) {
         return messages_missing_extension(scratch, first->messages) != NULL;
     }
     bool must_be_optimised =
         job->settings.optimization != OPTIMIZE_NONE && last->optimiser_refusal.len == 0;
-    return (last->shipped.count > 0 || !must_be_optimised) &&
-           (first->unoptimised.count > 0 || !toolchain->want_unoptimised) &&
+    return (last->shipped.count > 0 || !must_be_optimised) && first->unoptimised.count > 0 &&
            (last->objection.len > 0 ||
             (is_absent_or_whole(first->unoptimised) && is_absent_or_whole(last->shipped)));
 }
@@ -114,7 +111,7 @@ bool portable_decode(Toolchain *toolchain, CompileJob *job, Str bytes, Arena *sc
     StepResult second = entry_read_result(&reader);
     IncludeLog log = fresh_log(job, job->includes.arena, scratch);
     if (!replay_includes(&toolchain->scans, &reader, &log) || reader.damaged ||
-        reader.rest.len > 0 || !is_plausible(toolchain, job, &first, &second, scratch)) {
+        reader.rest.len > 0 || !is_plausible(job, &first, &second, scratch)) {
         return false;
     }
     job->result = first;

@@ -1,6 +1,6 @@
 #include "compile/steps.h"
 
-#include "compile/stability.h"
+#include "compile/repairs.h"
 
 static Guard guard_for(Step step, const char *name) {
     return (Guard){.watchdog = step.toolchain->watchdog,
@@ -13,41 +13,92 @@ static void end_span(Step step, Span span, Stage stage) {
     span_end(span, stage, step.worker.number, step.job->variant->name);
 }
 
-StepResult step_glslang(Step step, const CompileSettings *settings, IncludeLog *includes,
-                        int fill) {
+// What a repair needs to run a compiler again.
+typedef struct Rerun {
+    Step step;
+    IncludeLog *includes;
+    GlslcCall call; // of an external glslc
+    Str refusal;    // the optimiser's last
+} Rerun;
+
+// glslang reads some memory that it never wrote. Zeroing it keeps the output the same in every run.
+enum { GLSLANG_FILL = 0 };
+
+static StepResult run_glslang(void *context, const CompileSettings *settings) {
+    const Rerun *rerun = context;
+    Arena *scratch = rerun->step.worker.scratch;
     StepResult result = {0};
     Buf messages = {0};
-    Guard guard = guard_for(step, "glslang");
-    guard_begin(&guard, fill, step.worker.scratch);
-    (void)compiler_front_end(settings, includes, step.worker.scratch, &result.unoptimised,
-                             &messages);
+    Guard guard = guard_for(rerun->step, "glslang");
+    guard_begin(&guard, GLSLANG_FILL, scratch);
+    (void)compiler_front_end(settings, rerun->includes, scratch, &result.unoptimised, &messages);
     guard_end(&guard);
-    result.messages = buf_finish(&messages, step.worker.scratch);
+    result.messages = buf_finish(&messages, scratch);
     return result;
 }
 
-static Str join(Arena *arena, Str first, Str second) {
-    return second.len == 0
-               ? first
-               : str_from(str_format(arena, "%.*s\n%.*s", STR_ARG(first), STR_ARG(second)));
+static bool run_preprocessor(void *context, const CompileSettings *settings, Str *text) {
+    const Rerun *rerun = context;
+    Arena *scratch = rerun->step.worker.scratch;
+    Buf messages = {0};
+    Guard guard = guard_for(rerun->step, "glslang");
+    guard_begin(&guard, GLSLANG_FILL, scratch);
+    bool done = compiler_preprocess(settings, rerun->includes, scratch, text, &messages);
+    guard_end(&guard);
+    buf_free(&messages);
+    return done;
+}
+
+static StepResult run_glslc(void *context, const CompileSettings *settings) {
+    const Rerun *rerun = context;
+    GlslcCall call = rerun->call;
+    call.settings = *settings;
+    call.settings.optimization = OPTIMIZE_NONE;
+    StepResult result;
+    (void)glslc_compile(&call, rerun->includes, &result);
+    result.unoptimised = result.shipped;
+    return result;
+}
+
+static bool run_glslc_preprocessor(void *context, const CompileSettings *settings, Str *text) {
+    const Rerun *rerun = context;
+    GlslcCall call = rerun->call;
+    call.settings = *settings;
+    return glslc_preprocess(&call, rerun->includes, text);
+}
+
+// Replaces the result's module with the repaired one, or its messages with the refusal.
+static Repaired repair(Rerun *rerun, StepResult *result) {
+    if (result->unoptimised.count == 0) {
+        return (Repaired){0};
+    }
+    Step step = rerun->step;
+    Span span = span_begin(step.toolchain->trace);
+    FrontEnd front_end = {rerun,
+                          rerun->call.glslc ? run_glslc_preprocessor : run_preprocessor,
+                          rerun->call.glslc ? run_glslc : run_glslang,
+                          rerun->includes,
+                          &step.job->settings,
+                          step.worker.scratch};
+    Repaired repaired = repair_front_end(&front_end, result->unoptimised);
+    result->unoptimised = repaired.module;
+    result->messages = repaired.module.count > 0 ? result->messages : repaired.refusal;
+    end_span(step, span, STAGE_REPAIR);
+    return repaired;
 }
 
 StepResult step_front_end(Step step, IncludeLog *includes) {
+    Rerun rerun = {.step = step, .includes = includes};
     Span span = span_begin(step.toolchain->trace);
     uint64_t start = os_thread_cpu_ns();
-    StepResult result = step_glslang(step, &step.job->settings, includes, STABLE_FILL);
-    result.cpu_ns = os_thread_cpu_ns() - start;
+    StepResult result = run_glslang(&rerun, &step.job->settings);
     end_span(step, span, STAGE_FRONT_END);
-    if (result.unoptimised.count > 0) {
-        span = span_begin(step.toolchain->trace);
-        Str warnings = stability_check(step, includes, result.unoptimised);
-        result.messages = join(step.worker.scratch, result.messages, warnings);
-        end_span(step, span, STAGE_STABILITY);
-    }
+    (void)repair(&rerun, &result);
+    result.cpu_ns = os_thread_cpu_ns() - start;
     return result;
 }
 
-static Str validate_built_in(Step step, Spirv module) {
+Str step_validate(Step step, Spirv module) {
     Span span = span_begin(step.toolchain->trace);
     Buf messages = {0};
     Guard guard = guard_for(step, "the validator");
@@ -59,81 +110,50 @@ static Str validate_built_in(Step step, Spirv module) {
     return valid ? STR("") : objection.len > 0 ? objection : STR("the validator gave no reason");
 }
 
-Str step_validate(Step step) {
-    return validate_built_in(step, step.job->result.unoptimised);
+static Spirv run_optimiser(void *context, Spirv input) {
+    Rerun *rerun = context;
+    Step step = rerun->step;
+    Spirv output = {0};
+    Buf messages = {0};
+    Span span = span_begin(step.toolchain->trace);
+    Guard guard = guard_for(step, "the optimiser");
+    guard_begin(&guard, JOB_HEAP_NO_FILL, step.worker.scratch);
+    (void)compiler_optimise(&step.job->settings, input, step.worker.scratch, &output, &messages);
+    guard_end(&guard);
+    end_span(step, span, STAGE_OPTIMISE);
+    buf_add_text(&messages, messages.len > 0 ? "" : "it gave no reason");
+    rerun->refusal = buf_finish(&messages, step.worker.scratch);
+    return output;
 }
 
-// The optimiser does not check its own output, and with an extension that it only half knows it can
-// drop what is still in use. Checking every output would cost a build 8%, so those that keep to
-// these extensions, with which thousands of real shaders come out valid, are taken on trust.
-static bool uses_untried_extension(Spirv module) {
-    static const char *const tried[] = {
-        "SPV_KHR_16bit_storage",
-        "SPV_KHR_8bit_storage",
-        "SPV_KHR_bfloat16",
-        "SPV_KHR_cooperative_matrix",
-        "SPV_KHR_integer_dot_product",
-        "SPV_KHR_storage_buffer_storage_class",
-        "SPV_KHR_vulkan_memory_model",
-        "SPV_NV_cooperative_matrix2",
-        "SPV_NV_cooperative_matrix_decode_vector",
-        "SPV_NV_tensor_addressing",
-        "SPV_VALVE_mixed_float_dot_product",
-    };
-    Instruction next;
-    for (size_t at = SPIRV_HEADER_WORDS;
-         instruction_next(module, &at, &next) && next.opcode != SpvOpMemoryModel;) {
-        bool is_tried = next.opcode != SpvOpExtension;
-        for (size_t i = 0; !is_tried && i < COUNT_OF(tried); i++) {
-            is_tried = strcmp(tried[i], string_operand(next, 1)) == 0;
-        }
-        if (!is_tried) {
-            return true;
-        }
+static Str spoilt(Step step, Str objection) {
+    return str_from(
+        str_format(step.worker.scratch, "its own output is not valid: %.*s", STR_ARG(objection)));
+}
+
+// Sets `shipped`, or else `optimiser_refusal`.
+static StepResult optimise(Step step, Spirv input) {
+    Rerun rerun = {.step = step};
+    Spirv output = run_optimiser(&rerun, input);
+    if (output.count > 0) {
+        output = repair_optimised(step.worker.scratch, input, output, run_optimiser, &rerun);
     }
-    return false;
-}
-
-// "" if the optimiser's output is valid or trusted; otherwise worded as its refusal.
-static Str doubt_optimiser(Step step, Spirv output) {
-    Str objection = uses_untried_extension(output) ? validate_built_in(step, output) : STR("");
-    return objection.len == 0
-               ? objection
-               : str_from(str_format(step.worker.scratch, "its own output is not valid: %.*s",
-                                     STR_ARG(objection)));
+    if (output.count == 0) {
+        return (StepResult){.optimiser_refusal = rerun.refusal};
+    }
+    Str objection = step_validate(step, output);
+    return objection.len > 0 ? (StepResult){.optimiser_refusal = spoilt(step, objection)}
+                             : (StepResult){.shipped = output};
 }
 
 StepResult step_optimise(Step step) {
-    StepResult result = {0};
-    Buf messages = {0};
-    Span span = span_begin(step.toolchain->trace);
     uint64_t start = os_thread_cpu_ns();
-    Guard guard = guard_for(step, "the optimiser");
-    guard_begin(&guard, JOB_HEAP_NO_FILL, step.worker.scratch);
-    bool accepted = compiler_optimise(&step.job->settings, step.job->result.unoptimised,
-                                      step.worker.scratch, &result.shipped, &messages);
-    guard_end(&guard);
-    result.cpu_ns = os_thread_cpu_ns() - start;
-    end_span(step, span, STAGE_OPTIMISE);
-    buf_add_text(&messages, messages.len > 0 ? "" : "it gave no reason");
-    result.optimiser_refusal = accepted ? doubt_optimiser(step, result.shipped)
-                                        : buf_finish(&messages, step.worker.scratch);
-    if (result.optimiser_refusal.len > 0) {
-        result.shipped = (Spirv){0};
-        result.objection = step_validate(step);
+    StepResult result = optimise(step, step.job->result.unoptimised);
+    if (result.shipped.count == 0) {
+        result.objection = step_validate(step, step.job->result.unoptimised);
     }
-    buf_free(&messages);
+    result.cpu_ns = os_thread_cpu_ns() - start;
     return result;
-}
-
-bool step_optimiser_would_accept(Step step) {
-    Span span = span_begin(step.toolchain->trace);
-    Guard guard = guard_for(step, "the validator");
-    guard_begin(&guard, JOB_HEAP_NO_FILL, step.worker.scratch);
-    bool accepted = compiler_optimiser_accepts(&step.job->settings, step.job->result.unoptimised);
-    guard_end(&guard);
-    end_span(step, span, STAGE_VALIDATE);
-    return accepted;
 }
 
 static GlslcCall call_for(Step step, const Glslc *glslc) {
@@ -148,7 +168,7 @@ static bool may_overrule_built_in(const Glslc *glslc) {
 }
 
 Str step_validate_ready_module(Step step, const Glslc *glslc) {
-    Str objection = step_validate(step);
+    Str objection = step_validate(step, step.job->result.unoptimised);
     if (objection.len > 0 && may_overrule_built_in(glslc) && glslc->validator) {
         GlslcCall call = call_for(step, glslc);
         return glslc_validate(&call, step.job->result.unoptimised);
@@ -156,69 +176,85 @@ Str step_validate_ready_module(Step step, const Glslc *glslc) {
     return objection;
 }
 
-// For a module that glslc's optimiser has not accepted.
-static Str validate_glslc_result(Step step, GlslcCall call, IncludeLog *includes,
-                                 const StepResult *result) {
-    Str objection = validate_built_in(step, result->shipped);
+// The objection to a module of glslc's. Without a spirv-val, a newer glslc vouches for a shader
+// that it can optimise, since it validates on the way into its optimiser.
+static Str validate_for_glslc(const Rerun *rerun, Spirv module) {
+    GlslcCall call = rerun->call;
+    Str objection = step_validate(rerun->step, module);
     if (objection.len == 0 || !may_overrule_built_in(call.glslc)) {
         return objection;
     }
     if (call.glslc->validator) {
-        return glslc_validate(&call, result->shipped);
+        return glslc_validate(&call, module);
     }
-    // glslc itself validates only on the way into its optimiser.
-    StepResult optimised = *result;
-    if (call.settings.optimization == OPTIMIZE_NONE) {
-        call.settings.optimization = OPTIMIZE_SIZE;
-        if (!glslc_compile(&call, false, includes, &optimised)) {
-            return str_trim(optimised.messages);
+    StepResult optimised;
+    call.settings.optimization = OPTIMIZE_SIZE;
+    return glslc_compile(&call, rerun->includes, &optimised)
+               ? STR("")
+               : str_trim(optimised.optimiser_refusal.len > 0 ? optimised.optimiser_refusal
+                                                              : optimised.messages);
+}
+
+// glslc optimises only what it has compiled itself, so an edited module goes to the built-in
+// optimiser. Sets `shipped`, or `optimiser_refusal`, or for any other failure only `messages`.
+static StepResult optimise_for_glslc(Rerun *rerun, Repaired repaired) {
+    Step step = rerun->step;
+    if (repaired.module_is_edited) {
+        return optimise(step, repaired.module);
+    }
+    StepResult result;
+    if (!glslc_compile(&rerun->call, rerun->includes, &result)) {
+        return result;
+    }
+    Spirv output = repair_optimised(step.worker.scratch, repaired.module, result.shipped,
+                                    run_optimiser, rerun);
+    if (output.count == 0) {
+        return (StepResult){.optimiser_refusal = rerun->refusal};
+    }
+    // If the built-in validator takes the input, it knows enough to judge the output.
+    Str objection = step_validate(step, output);
+    if (objection.len > 0 && step_validate(step, repaired.module).len > 0) {
+        objection = rerun->call.glslc->validator               ? validate_for_glslc(rerun, output)
+                    : may_overrule_built_in(rerun->call.glslc) ? STR("")
+                                                               : objection;
+    }
+    return objection.len > 0 ? (StepResult){.optimiser_refusal = spoilt(step, objection)}
+                             : (StepResult){.shipped = output};
+}
+
+static void finish_with_glslc(Rerun *rerun, Repaired repaired, StepResult *result) {
+    StepResult optimised = {0};
+    if (rerun->call.settings.optimization != OPTIMIZE_NONE) {
+        optimised = optimise_for_glslc(rerun, repaired);
+        if (optimised.shipped.count == 0 && optimised.optimiser_refusal.len == 0) {
+            *result = optimised;
+            return;
         }
     }
-    return str_trim(optimised.optimiser_refusal);
-}
-
-// An objection to the output of glslc's optimiser counts if the validator has none to its input,
-// which shows that it knows the extensions.
-static void doubt_glslc_optimiser(Step step, GlslcCall call, IncludeLog *includes,
-                                  StepResult *result) {
-    Str refusal = compiler_is_built_in() ? doubt_optimiser(step, result->shipped) : STR("");
-    StepResult plain;
-    call.settings.optimization = OPTIMIZE_NONE;
-    if (refusal.len > 0 && glslc_compile(&call, true, includes, &plain) &&
-        validate_built_in(step, plain.shipped).len == 0) {
-        result->shipped = result->unoptimised = plain.shipped;
-        result->optimiser_refusal = refusal;
+    result->optimiser_refusal = optimised.optimiser_refusal;
+    result->shipped = optimised.shipped.count > 0 ? optimised.shipped : repaired.module;
+    if (optimised.shipped.count == 0) {
+        result->objection = validate_for_glslc(rerun, repaired.module);
     }
-}
-
-// glslc's heap is not ours to fill, but the built-in glslang has the same fault.
-static Str check_stability_for_glslc(Step step, IncludeLog *includes, Spirv module) {
-    if (!compiler_knows_target(step.job->settings.vulkan_minor) ||
-        !stability_is_in_doubt(step.worker.scratch, module)) {
-        return STR("");
-    }
-    Spirv ours = step_glslang(step, &step.job->settings, includes, STABLE_FILL).unoptimised;
-    return ours.count > 0 ? stability_check(step, includes, ours) : STR("");
 }
 
 StepResult step_glslc(Step step, const Glslc *glslc, IncludeLog *includes) {
-    StepResult result;
-    GlslcCall call = call_for(step, glslc);
+    Rerun rerun = {.step = step, .includes = includes, .call = call_for(step, glslc)};
     Span span = span_begin(step.toolchain->trace);
     uint64_t start = os_clock_ns();
-    bool compiled = glslc_compile(&call, step.toolchain->want_unoptimised, includes, &result);
-    result.cpu_ns = os_clock_ns() - start;
+    StepResult result = run_glslc(&rerun, &step.job->settings);
     end_span(step, span, STAGE_GLSLC);
-    if (!compiled) {
+    Repaired repaired = repair(&rerun, &result);
+    if (repaired.module.count == 0) {
         return (StepResult){.messages = result.messages};
     }
-    if (call.settings.optimization == OPTIMIZE_NONE || result.optimiser_refusal.len > 0) {
-        result.objection = validate_glslc_result(step, call, includes, &result);
-    } else {
-        doubt_glslc_optimiser(step, call, includes, &result);
+    const GlslFile *shader = includes->list.items[0].file;
+    if (repaired.text) {
+        includes->list.items[0].file = repaired.text;
+        rerun.call.settings = repair_settings(&step.job->settings, step.worker.scratch);
     }
-    Spirv module = result.unoptimised.count > 0 ? result.unoptimised : result.shipped;
-    result.messages = join(step.worker.scratch, result.messages,
-                           check_stability_for_glslc(step, includes, module));
+    finish_with_glslc(&rerun, repaired, &result);
+    includes->list.items[0].file = shader;
+    result.cpu_ns = os_clock_ns() - start;
     return result;
 }

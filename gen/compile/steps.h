@@ -11,15 +11,12 @@ typedef struct Step {
     CompileWorker worker;
 } Step;
 
-// glslang alone, with every new object of its heap filled with `fill`. Logs what it includes.
-StepResult step_glslang(Step step, const CompileSettings *settings, IncludeLog *includes, int fill);
-// glslang, and the search for the constants that it miscompiles.
+// glslang and its repairs. Logs what it includes.
 StepResult step_front_end(Step step, IncludeLog *includes);
-// If the optimiser refuses the job's module, or spoils it, this also asks the validator about it.
+// The optimiser, its repairs, and the validator's verdict on what is to ship.
 StepResult step_optimise(Step step);
-bool step_optimiser_would_accept(Step step);
-// The validator's objection to the job's module, or "".
-Str step_validate(Step step);
+// The validator's objection, or "".
+Str step_validate(Step step, Spirv module);
 // Both steps by an external glslc. `includes` holds a scan. Sets `shipped` if it compiled.
 StepResult step_glslc(Step step, const Glslc *glslc, IncludeLog *includes);
 // The objection to a ready module, by the newest validator at hand.

@@ -1,0 +1,637 @@
+// The repairs that compile a shader again in other words. See repairs.h.
+//
+// glslang folds constants while it parses, so a wrong one leaves little or no trace in the module.
+// When a shader may have one, it is preprocessed, which lays bare every call that a macro hid. The
+// compiler is then asked which of those calls have constant arguments, they are written in a way
+// that it gets right, and the new module ships if it differs from the old.
+#include "compile/messages.h"
+#include "compile/repairs.h"
+#include "compile/settings.h"
+#include "source/source.h"
+
+// Tokens
+
+typedef struct Token {
+    Str text;
+    size_t end; // of an opening bracket: the index of the closing one, or 0
+} Token;
+typedef VEC(Token) Tokens;
+
+static bool is_word_character(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+}
+
+static bool is_one_of(char c, const char *set) {
+    return c != '\0' && strchr(set, c) != NULL;
+}
+
+static size_t token_length(Str rest) {
+    size_t length = 1;
+    char first = rest.ptr[0];
+    if (is_word_character(first)) {
+        while (length < rest.len &&
+               (is_word_character(rest.ptr[length]) || (rest.ptr[length] == '.' && first <= '9'))) {
+            length++;
+        }
+    } else if (first == '"') {
+        while (length < rest.len && rest.ptr[length] != '"' && rest.ptr[length] != '\n') {
+            length += rest.ptr[length] == '\\' ? 2 : 1;
+        }
+        length++;
+    } else if (rest.len > 1 && rest.ptr[1] == '=' && is_one_of(first, "=!<>+-*/%&|^")) {
+        length++;
+    }
+    return length < rest.len ? length : rest.len;
+}
+
+static Str skip_past(Str rest, Str end) {
+    size_t at = str_find(rest, end);
+    return str_skip(rest, at == STR_NOT_FOUND ? rest.len : at + end.len);
+}
+
+// Passes over blanks and comments. False at the end.
+static bool next_token(Str *rest, Str *token) {
+    while (rest->len > 0) {
+        if ((unsigned char)rest->ptr[0] <= ' ') {
+            *rest = (Str){rest->ptr + 1, rest->len - 1};
+        } else if (rest->ptr[0] == '/' && str_starts_with(*rest, "//")) {
+            *rest = skip_past(*rest, STR("\n"));
+        } else if (rest->ptr[0] == '/' && str_starts_with(*rest, "/*")) {
+            *rest = skip_past(str_skip(*rest, 2), STR("*/"));
+        } else {
+            *token = (Str){rest->ptr, token_length(*rest)};
+            *rest = (Str){rest->ptr + token->len, rest->len - token->len};
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_mark(Str token, const char *marks) {
+    return token.len == 1 && is_one_of(token.ptr[0], marks);
+}
+
+static bool is_name(Str token) {
+    return token.len > 0 && is_word_character(token.ptr[0]) && token.ptr[0] > '9' &&
+           !str_is(token, "return") && !str_is(token, "else") && !str_is(token, "case") &&
+           !str_is(token, "do");
+}
+
+// Of preprocessed text, without its directives.
+static Tokens list_tokens(Arena *arena, Str text) {
+    Tokens tokens = {0};
+    VEC(size_t) open = {0};
+    for (Str token; next_token(&text, &token);) {
+        if (is_mark(token, "#")) {
+            text = skip_past(text, STR("\n"));
+            continue;
+        }
+        if (is_mark(token, "([")) {
+            VEC_PUSH(arena, &open, tokens.count);
+        } else if (is_mark(token, ")]") && open.count > 0) {
+            tokens.items[open.items[--open.count]].end = tokens.count;
+        }
+        VEC_PUSH(arena, &tokens, (Token){token, 0});
+    }
+    return tokens;
+}
+
+// The faults
+//
+// In these patterns, ` is the name that was called and $ is its argument. @ is the
+// 32-bit type that goes with a narrow constructor.
+
+typedef struct Fault {
+    const char *test; // constant and true if the call is to be rewritten
+    const char *rewrite;
+    const char *refusal; // for when the rewrite is not allowed where the call stands
+} Fault;
+
+// With only a storage extension, float16_t(3) takes the bits of the 3 for those of a float.
+static const Fault narrow_constructor = {
+    "bool($) == bool($)", "`(@($))",
+    "glslang gives an 8- or 16-bit constructor the wrong value when its argument is of another "
+    "kind; convert that first, as in float16_t(float(x))"};
+
+// abs() and sign() fold as if every integer had 32 bits. The rewrites use no function, since a
+// variable may hide it, and shift in steps that suit any width.
+#define IS_SIGNED_INTEGER "(~(($) ^ ($)) >> 1) == ~(($) ^ ($))"
+#define SIGN_BITS " >> 7 >> 7 >> 7 >> 7 >> 7 >> 7 >> 7 >> 7 >> 7)"
+static const Fault folded_abs = {
+    IS_SIGNED_INTEGER, "((($) ^ (($)" SIGN_BITS ") - (($)" SIGN_BITS ")",
+    "glslang gives abs() of an 8-, 16- or 64-bit constant the wrong value; write max(x, -x)"};
+static const Fault folded_sign = {
+    IS_SIGNED_INTEGER, "((($)" SIGN_BITS " | -(-($)" SIGN_BITS ")",
+    "glslang gives sign() of an 8-, 16- or 64-bit constant the wrong value; write clamp(x, -1, 1)"};
+
+// Bit casts of bfloat16 and 8-bit floats fold as if they had 32 bits, which only suits zero. The
+// comma makes the argument no constant. The matrix takes an argument of any length.
+static const Fault folded_bit_cast = {
+    "floatBitsToUint(mat2x4($, vec3(0), vec4(0))[0]) != uvec4(0)", "`((false, $))",
+    "glslang gives the bit cast of a bfloat16 or 8-bit float constant the wrong value; keep the "
+    "result in a variable that is not const, or write the number, as in bfloat16_t(-2.5)"};
+
+// The repair of the order of arguments finds their code by following their values. An assignment
+// or a comma can have an effect that its value does not show, and a branch around it does.
+static const Fault hidden_effect = {NULL, "(true ? ($) : ($))", NULL};
+
+static const char *wide_type_of(Arena *arena, Str name) {
+    static const char *const types[][4] = {
+        {"float16_t", "float", "f16vec", "vec"}, {"int16_t", "int", "i16vec", "ivec"},
+        {"uint16_t", "uint", "u16vec", "uvec"},  {"int8_t", "int", "i8vec", "ivec"},
+        {"uint8_t", "uint", "u8vec", "uvec"},
+    };
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        if (str_is(name, types[i][0])) {
+            return types[i][1];
+        }
+        if (str_is(str_slice(name, 0, name.len - 1), types[i][2])) {
+            return str_format(arena, "%s%c", types[i][3], name.ptr[name.len - 1]);
+        }
+    }
+    return NULL;
+}
+
+static const Fault *fault_of_function(Str name, Symptoms symptoms) {
+    if (symptoms.has_other_integers && name.len <= 4) {
+        return str_is(name, "abs") ? &folded_abs : str_is(name, "sign") ? &folded_sign : NULL;
+    }
+    return symptoms.has_small_floats && str_ends_with(name, "EXT") && str_contains(name, "BitsTo")
+               ? &folded_bit_cast
+               : NULL;
+}
+
+// Finding them
+
+// Follows the brackets of a text, to find the assignments and commas that are operators inside
+// them.
+typedef struct Bracket {
+    size_t open;
+    size_t piece;     // where the text after the last comma starts
+    bool is_list;     // its commas part arguments
+    bool is_code;     // unlike the insides of layout() and for ()
+    bool is_argument; // it lies in an argument that is not the first
+    bool has_effect;
+} Bracket;
+
+typedef struct Brackets {
+    VEC(Bracket) open;
+    Str previous;
+    size_t count; // of tokens
+} Brackets;
+
+typedef struct Site {
+    const Fault *fault;
+    size_t first; // the tokens that the rewrite replaces
+    size_t last;
+    const char *wide_type;
+    bool is_chosen;
+} Site;
+
+// True if the token ends an expression that has such an operator, which is then in `site`.
+static bool ends_effect(Arena *arena, Brackets *brackets, Str token, Site *site) {
+    size_t at = brackets->count++;
+    Str previous = brackets->previous;
+    brackets->previous = token;
+    Bracket *inner = brackets->open.count ? &brackets->open.items[brackets->open.count - 1] : NULL;
+    if (is_mark(token, "([")) {
+        bool is_list = token.ptr[0] == '(' && (is_name(previous) || is_mark(previous, "]"));
+        bool is_code = !str_is(previous, "layout") && !str_is(previous, "for") &&
+                       !str_starts_with(previous, "spirv_");
+        bool is_argument = inner && (inner->is_argument || (inner->is_code && inner->is_list &&
+                                                            inner->piece > inner->open + 1));
+        VEC_PUSH(arena, &brackets->open,
+                 (Bracket){at, at + 1, is_list, is_code, is_argument, false});
+        return false;
+    }
+    if (!inner || !is_mark(token, "=,)]")) {
+        return false;
+    }
+    if (token.ptr[0] == '=' || (token.ptr[0] == ',' && !inner->is_list)) {
+        inner->has_effect = inner->is_code;
+        return false;
+    }
+    bool found = inner->has_effect;
+    *site = (Site){&hidden_effect, inner->piece, at - 1, NULL,
+                   inner->is_argument || inner->piece > inner->open + 1};
+    inner->piece = at + 1;
+    inner->has_effect = false;
+    brackets->open.count -= token.ptr[0] != ',';
+    return found;
+}
+
+// Whether the text has a word or an operator that could, through any macro, be one of the faults.
+static bool is_suspect(Arena *arena, Str text, Symptoms symptoms) {
+    Brackets brackets = {0};
+    const char *definition_end = text.ptr;
+    Site site;
+    for (Str token; next_token(&text, &token);) {
+        if (is_mark(brackets.previous, "#") && str_is(token, "define")) {
+            Str line = str_slice(text, 0, text.len - skip_past(text, STR("\n")).len);
+            bool is_statement = str_contains(line, ";") || str_contains(line, "\\");
+            definition_end = line.ptr + (is_statement ? 0 : line.len);
+        }
+        bool macro_assigns =
+            token.ptr < definition_end && is_mark(token, "=") && brackets.open.count == 0;
+        if (((ends_effect(arena, &brackets, token, &site) || macro_assigns) &&
+             symptoms.passes_arguments) ||
+            fault_of_function(token, symptoms)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool any_file_is_suspect(const FrontEnd *front_end, Symptoms symptoms) {
+    if (!symptoms.passes_arguments && !symptoms.has_other_integers && !symptoms.has_small_floats) {
+        return false;
+    }
+    const IncludeLog *log = front_end->includes;
+    Arena *arena = front_end->arena;
+    bool found = false;
+    for (size_t i = 0; !found && i < front_end->settings->macros.count; i++) {
+        Str value = front_end->settings->macros.items[i].value;
+        found = is_suspect(arena, str_from(str_format(arena, "(%.*s)", STR_ARG(value))), symptoms);
+    }
+    for (size_t i = 0; !found && i < front_end->settings->options.count; i++) {
+        const char *text = front_end->settings->options.items[i].text; // -D, or a preamble
+        found = text && is_suspect(arena, str_from(text), symptoms);
+    }
+    for (size_t i = 0; !found && i < log->list.count; i++) {
+        found = include_log_is_first_use(log, i) &&
+                is_suspect(arena, log->list.items[i].file->text, symptoms);
+    }
+    return found;
+}
+
+// A preprocessed shader, and the places in it that may be rewritten.
+typedef struct Draft {
+    Str text;
+    Tokens tokens;
+    Site **sites; // by the index of their first token
+    size_t site_count;
+    bool is_asking; // each site is to be written with its test, and not rewritten
+} Draft;
+
+static Draft start_draft(Arena *arena, Str text) {
+    Draft draft = {.text = text, .tokens = list_tokens(arena, text)};
+    draft.sites = ARENA_ARRAY(arena, Site *, draft.tokens.count + 1);
+    return draft;
+}
+
+static void add_site(Arena *arena, Draft *draft, Site site) {
+    draft->sites[site.first] = arena_copy(arena, &site, sizeof site);
+    draft->site_count++;
+}
+
+static bool has_one_argument(const Token *tokens, size_t open) {
+    size_t at = open + 1;
+    for (; at < tokens[open].end && !is_mark(tokens[at].text, ","); at++) {
+        at = tokens[at].end ? tokens[at].end : at;
+    }
+    return at == tokens[open].end && at > open + 1;
+}
+
+// Most narrow constructors are like float16_t(0.0), and need no question.
+static bool is_literal_of_kind(const Token *tokens, size_t open, bool is_float) {
+    size_t at = open + 1 + is_mark(tokens[open + 1].text, "-");
+    Str literal = tokens[at].text;
+    size_t digits = 0;
+    while (digits < literal.len && literal.ptr[digits] >= '0' && literal.ptr[digits] <= '9') {
+        digits++;
+    }
+    Str rest = str_skip(literal, digits);
+    return at + 1 == tokens[open].end && digits > 0 &&
+           (is_float ? str_starts_with(rest, ".") : rest.len == 0 || str_is(rest, "u"));
+}
+
+static void find_calls(Arena *arena, Draft *draft, Symptoms symptoms) {
+    const Token *tokens = draft->tokens.items;
+    for (size_t i = 1; i + 1 < draft->tokens.count; i++) {
+        Str name = tokens[i].text;
+        bool is_declaration = is_name(tokens[i - 1].text) || is_mark(tokens[i - 1].text, "].");
+        if (!is_mark(tokens[i + 1].text, "(") || is_declaration ||
+            !has_one_argument(tokens, i + 1)) {
+            continue;
+        }
+        Site site = {fault_of_function(name, symptoms), i, tokens[i + 1].end, NULL, false};
+        if (symptoms.narrows_constant || symptoms.narrows_wrong_type) {
+            site.wide_type = wide_type_of(arena, name);
+        }
+        if (site.wide_type && !is_literal_of_kind(tokens, i + 1, name.ptr[0] == 'f')) {
+            site.fault = &narrow_constructor;
+            site.is_chosen = symptoms.narrows_wrong_type; // constant or not
+        }
+        if (site.fault) {
+            add_site(arena, draft, site);
+        }
+    }
+}
+
+static void find_effects(Arena *arena, Draft *draft) {
+    Brackets brackets = {0};
+    for (size_t i = 0; i < draft->tokens.count; i++) {
+        Site site;
+        if (ends_effect(arena, &brackets, draft->tokens.items[i].text, &site) && site.is_chosen) {
+            add_site(arena, draft, site);
+        }
+    }
+}
+
+// Rewriting
+
+enum {
+    FIRST_QUESTION_LINE = 100000000, // past any line of a source
+    DEEPEST_NESTING = 200,
+};
+
+typedef struct Writer {
+    const Draft *draft;
+    Buf out;
+    unsigned depth;
+    bool is_a_copy; // of text that is written elsewhere too, with its line ends and directives
+} Writer;
+
+static void write_site(Writer *writer, const Site *site);
+
+static void write_tokens(Writer *writer, size_t first, size_t last, const Site *inside) {
+    const Token *tokens = writer->draft->tokens.items;
+    for (size_t i = first; i <= last && writer->out.len <= SOURCE_MAX_BYTES; i++) {
+        if (i > first) {
+            const char *gap = tokens[i - 1].text.ptr + tokens[i - 1].text.len;
+            Str between = {gap, (size_t)(tokens[i].text.ptr - gap)};
+            buf_add(&writer->out, writer->is_a_copy && between.len > 0 ? STR(" ") : between);
+        }
+        const Site *site = writer->draft->sites[i];
+        if (site && site != inside && writer->depth < DEEPEST_NESTING &&
+            (writer->draft->is_asking ? !writer->is_a_copy : site->is_chosen)) {
+            writer->depth++;
+            write_site(writer, site);
+            writer->depth--;
+            i = site->last;
+        } else {
+            buf_add(&writer->out, tokens[i].text);
+        }
+    }
+}
+
+static void write_pattern(Writer *writer, const Site *site, const char *pattern) {
+    size_t name_and_bracket = site->fault == &hidden_effect ? 0 : 2;
+    for (const char *at = pattern; *at; at++) {
+        if (*at == '$') {
+            write_tokens(writer, site->first + name_and_bracket, site->last - name_and_bracket / 2,
+                         site);
+        } else if (*at == '`') {
+            buf_add(&writer->out, writer->draft->tokens.items[site->first].text);
+        } else if (*at == '@') {
+            buf_add_text(&writer->out, site->wide_type);
+        } else {
+            buf_add_char(&writer->out, *at);
+        }
+    }
+}
+
+// An index that is constant and out of range is an error, and any other index is none. So the test
+// is asked twice, each time on a line of its own: the first fails only if the test has no meaning
+// for this argument, and the second also if it is constant and true. length() keeps the call as
+// constant as it was.
+static void write_questions(Writer *writer, const Site *site) {
+    writer->is_a_copy = true;
+    buf_add_text(&writer->out, "(ivec2(");
+    for (size_t i = 0; i < 2; i++) {
+        buf_printf(&writer->out, "\n#line %zu\nivec2(0)[%zu * int(",
+                   FIRST_QUESTION_LINE + 2 * site->first + i, 2 * i);
+        write_pattern(writer, site, site->fault->test);
+        buf_add_text(&writer->out, i == 0 ? ")]," : ")]\n#line 1\n).length() == 0 ? ");
+    }
+    write_tokens(writer, site->first, site->last, site);
+    buf_add_text(&writer->out, " : ");
+    writer->is_a_copy = false;
+    write_tokens(writer, site->first, site->last, site);
+    buf_add_char(&writer->out, ')');
+}
+
+// The line ends and directives between the site's tokens, so that later lines keep their numbers.
+static void write_line_ends(Writer *writer, const Site *site) {
+    const Token *tokens = writer->draft->tokens.items;
+    for (size_t i = site->first; i < site->last; i++) {
+        const char *gap = tokens[i].text.ptr + tokens[i].text.len;
+        buf_add(&writer->out, (Str){gap, (size_t)(tokens[i + 1].text.ptr - gap)});
+    }
+}
+
+static void write_site(Writer *writer, const Site *site) {
+    if (writer->draft->is_asking) {
+        write_questions(writer, site);
+        return;
+    }
+    bool was_a_copy = writer->is_a_copy;
+    writer->is_a_copy = true;
+    write_pattern(writer, site, site->fault->rewrite);
+    writer->is_a_copy = was_a_copy;
+    if (!was_a_copy) {
+        write_line_ends(writer, site);
+    }
+}
+
+static Str write_draft(Arena *arena, const Draft *draft) {
+    Writer writer = {.draft = draft};
+    size_t directives = (size_t)(draft->tokens.items[0].text.ptr - draft->text.ptr);
+    buf_add(&writer.out, str_slice(draft->text, 0, directives));
+    write_tokens(&writer, 0, draft->tokens.count - 1, NULL);
+    Str last = draft->tokens.items[draft->tokens.count - 1].text;
+    buf_add(&writer.out, str_skip(draft->text, (size_t)(last.ptr - draft->text.ptr) + last.len));
+    return buf_finish(&writer.out, arena);
+}
+
+// Compiling again
+
+CompileSettings repair_settings(const CompileSettings *settings, Arena *arena) {
+    CompileSettings expanded = settings_without_macros(settings, arena);
+    expanded.warnings_as_errors = false;
+    return expanded;
+}
+
+static const GlslFile *with_text(Arena *arena, const GlslFile *file, Str text) {
+    GlslFile *copy = arena_copy(arena, file, sizeof *file);
+    copy->text = text;
+    return copy;
+}
+
+static StepResult compile_text(const FrontEnd *front_end, Str text) {
+    const GlslFile *shader = front_end->includes->list.items[0].file;
+    CompileSettings settings = repair_settings(front_end->settings, front_end->arena);
+    front_end->includes->list.items[0].file = with_text(front_end->arena, shader, text);
+    StepResult result = front_end->compile(front_end->context, &settings);
+    front_end->includes->list.items[0].file = shader;
+    return result;
+}
+
+static const char *stage_macro(uint32_t execution_model) {
+    static const char *const macros[] = {"GL_VERTEX_SHADER",
+                                         "GL_TESSELLATION_CONTROL_SHADER",
+                                         "GL_TESSELLATION_EVALUATION_SHADER",
+                                         "GL_GEOMETRY_SHADER",
+                                         "GL_FRAGMENT_SHADER",
+                                         "GL_COMPUTE_SHADER"};
+    static const char *const ray_macros[] = {
+        "GL_RAY_GENERATION_SHADER_EXT", "GL_INTERSECTION_SHADER_EXT", "GL_ANY_HIT_SHADER_EXT",
+        "GL_CLOSEST_HIT_SHADER_EXT",    "GL_MISS_SHADER_EXT",         "GL_CALLABLE_SHADER_EXT"};
+    uint32_t ray_stage = execution_model - SpvExecutionModelRayGenerationKHR;
+    return execution_model < COUNT_OF(macros) ? macros[execution_model]
+           : ray_stage < COUNT_OF(ray_macros) ? ray_macros[ray_stage]
+           : execution_model == SpvExecutionModelTaskEXT ||
+                   execution_model == SpvExecutionModelTaskNV
+               ? "GL_TASK_SHADER_NV"
+               : "GL_MESH_SHADER_NV";
+}
+
+static Str exchange_words(Arena *arena, Str text, const char *one, const char *other) {
+    Buf out = {0};
+    const char *copied = text.ptr;
+    for (Str token; next_token(&text, &token);) {
+        if (str_is(token, one) || str_is(token, other)) {
+            buf_add(&out, (Str){copied, (size_t)(token.ptr - copied)});
+            buf_add_text(&out, str_is(token, one) ? other : one);
+            copied = text.ptr;
+        }
+    }
+    buf_add(&out, (Str){copied, (size_t)(text.ptr - copied)});
+    return buf_finish(&out, arena);
+}
+
+// shaderc preprocesses every shader as a vertex shader, so the two stages' macros change places.
+static bool preprocess(const FrontEnd *front_end, uint32_t execution_model, Str *text) {
+    IncludeLog *log = front_end->includes;
+    Arena *arena = front_end->arena;
+    size_t count = log->list.count;
+    const Inclusion *before = arena_copy(arena, log->list.items, count * sizeof *before);
+    for (size_t i = 0; i < count; i++) {
+        const GlslFile *file = before[i].file;
+        if (file && front_end->settings->dialect != DIALECT_GLSLANG &&
+            str_contains(file->text, "_SHADER")) {
+            log->list.items[i].file = with_text(
+                arena, file,
+                exchange_words(arena, file->text, stage_macro(0), stage_macro(execution_model)));
+        }
+    }
+    bool done = front_end->preprocess(front_end->context, front_end->settings, text);
+    for (size_t i = 0; i < count; i++) {
+        log->list.items[i].file = before[i].file;
+    }
+    return done;
+}
+
+// Gives one of the sites that are to be rewritten, or NULL. Of several, one that can be refused.
+static const Site *choose_sites(const FrontEnd *front_end, Draft *draft) {
+    draft->is_asking = true;
+    Str messages = compile_text(front_end, write_draft(front_end->arena, draft)).messages;
+    draft->is_asking = false;
+    bool *failed = ARENA_ARRAY(front_end->arena, bool, 2 * draft->tokens.count);
+    Str file;
+    for (uint32_t line; messages_next_error(&messages, &file, &line);) {
+        if (line >= FIRST_QUESTION_LINE && line - FIRST_QUESTION_LINE < 2 * draft->tokens.count) {
+            failed[line - FIRST_QUESTION_LINE] = true;
+        }
+    }
+    const Site *chosen = NULL;
+    for (size_t i = 0; i < draft->tokens.count; i++) {
+        Site *site = draft->sites[i];
+        if (site) {
+            site->is_chosen |= !failed[2 * i] && failed[2 * i + 1];
+            chosen =
+                site->is_chosen && (!chosen || site->fault == &folded_bit_cast) ? site : chosen;
+        }
+    }
+    return chosen;
+}
+
+static bool next_code(Spirv module, size_t *at, Instruction *next) {
+    while (instruction_next(module, at, next)) {
+        if (next->opcode != SpvOpSource && next->opcode != SpvOpSourceContinued &&
+            next->opcode != SpvOpString && next->opcode != SpvOpLine) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool have_same_code(Spirv a, Spirv b) {
+    size_t in_a = SPIRV_HEADER_WORDS;
+    size_t in_b = SPIRV_HEADER_WORDS;
+    Instruction left;
+    Instruction right;
+    while (next_code(a, &in_a, &left)) {
+        if (!next_code(b, &in_b, &right) || left.count != right.count ||
+            memcmp(left.words, right.words, left.count * sizeof *left.words) != 0) {
+            return false;
+        }
+    }
+    return !next_code(b, &in_b, &right);
+}
+
+static void adopt(const FrontEnd *front_end, Repaired *repaired, Str text, Spirv module) {
+    repaired->module = module;
+    repaired->text = with_text(front_end->arena, front_end->includes->list.items[0].file, text);
+}
+
+static void repair_constants(const FrontEnd *front_end, Str text, Symptoms symptoms,
+                             Repaired *repaired) {
+    Arena *arena = front_end->arena;
+    Draft draft = start_draft(arena, text);
+    find_calls(arena, &draft, symptoms);
+    const Site *site = draft.site_count > 0 ? choose_sites(front_end, &draft) : NULL;
+    if (!site) {
+        return;
+    }
+    Str rewritten = write_draft(arena, &draft);
+    StepResult result = compile_text(front_end, rewritten);
+    if (result.unoptimised.count == 0) {
+        Str file = str_from(front_end->includes->list.items[0].name);
+        uint32_t line = 0;
+        (void)messages_next_error(&result.messages, &file, &line);
+        *repaired =
+            (Repaired){.refusal = str_from(str_format(arena, "%.*s:%u: error: %s\n", STR_ARG(file),
+                                                      (unsigned)line, site->fault->refusal))};
+    } else if (!have_same_code(result.unoptimised, repaired->module) &&
+               // With -g, preprocessing alone can change the ids.
+               !have_same_code(result.unoptimised, compile_text(front_end, text).unoptimised)) {
+        adopt(front_end, repaired, rewritten, result.unoptimised);
+    }
+}
+
+static void expose_effects(const FrontEnd *front_end, Str text, Repaired *repaired) {
+    Arena *arena = front_end->arena;
+    Draft draft = start_draft(arena, text);
+    find_effects(arena, &draft);
+    if (draft.site_count == 0) {
+        return;
+    }
+    Str rewritten = write_draft(arena, &draft);
+    Spirv module = compile_text(front_end, rewritten).unoptimised;
+    if (repair_argument_order(arena, module).words != module.words) {
+        adopt(front_end, repaired, rewritten, module);
+    }
+}
+
+Repaired repair_front_end(const FrontEnd *front_end, Spirv module) {
+    Arena *arena = front_end->arena;
+    Repaired repaired = {.module = module};
+    Symptoms symptoms = repair_find_symptoms(arena, module);
+    Str text;
+    if ((symptoms.narrows_constant || symptoms.narrows_wrong_type ||
+         any_file_is_suspect(front_end, symptoms)) &&
+        preprocess(front_end, symptoms.execution_model, &text)) {
+        repair_constants(front_end, text, symptoms, &repaired);
+        if (repaired.module.count > 0 && symptoms.passes_arguments) {
+            expose_effects(front_end, repaired.text ? repaired.text->text : text, &repaired);
+        }
+    }
+    Spirv compiled = repaired.module;
+    if (symptoms.passes_arguments) {
+        repaired.module = repair_argument_order(arena, repaired.module);
+    }
+    repaired.module = repair_nonuniform(arena, repaired.module);
+    repaired.module_is_edited = repaired.module.words != compiled.words;
+    return repaired;
+}

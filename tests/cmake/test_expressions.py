@@ -1,9 +1,11 @@
 """spvgen_add_registry() with generator expressions, odd names and any spelling of a project."""
 
+import re
+
 import pytest
 from consumers import run
 from shaders import shader
-from support import read_tree, spvgen, write_tree
+from support import ROOT, read_tree, spvgen, write_tree
 
 START = "cmake_minimum_required(VERSION 3.21)\nproject(p C)\nfind_package(spvgen REQUIRED)\n"
 EXPRESSIONS = """
@@ -105,3 +107,21 @@ def test_names_that_a_cmake_list_cannot_hold(tmp_path, prefix):
     assert all((tmp_path / f"b/k.spvgen/{name}.spv").exists() for name in names)
     run("ninja", "-C", tmp_path / "b", "k.spvgen/pair[1].spv")
     assert "Configuring" not in run("cmake", "--build", tmp_path / "b")
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_the_change_to_executorchs_build_sees_an_older_file(tmp_path, prefix, generator):
+    diff = re.search("```diff\n(.*?)```", (ROOT / "docs/migrating.md").read_text(), re.S)[1]
+    lists = START + "set(shaders_path ${CMAKE_SOURCE_DIR}/s)\nset(GLSLC_PATH glslc)\n"
+    lists += "set(VULKAN_SHADERGEN_OUT_PATH ${CMAKE_BINARY_DIR}/out)\n"
+    lists += "".join(line[1:] + "\n" for line in diff.splitlines() if not line.startswith("-"))
+    lists += "add_custom_command(OUTPUT copy COMMAND cp out/spv.cpp copy COMMENT Building\n"
+    lists += "  DEPENDS ${CMAKE_BINARY_DIR}/out/spv.cpp)\nadd_custom_target(it ALL DEPENDS copy)\n"
+    write_tree(tmp_path, {"older": shader(2), "s/a.glsl": shader(1), "CMakeLists.txt": lists})
+    configure(tmp_path, prefix, generator=generator)
+    run("cmake", "--build", tmp_path / "b")
+    first = (tmp_path / "b/copy").read_text()
+    assert "Building" not in run("cmake", "--build", tmp_path / "b")
+    run("cp", "-p", tmp_path / "older", tmp_path / "s/a.glsl")
+    run("cmake", "--build", tmp_path / "b")
+    assert (tmp_path / "b/copy").read_text() != first

@@ -33,6 +33,9 @@ typedef void OsBytesVisitor(void *context, Str bytes);
 bool os_identify_program(const char *const *names, size_t name_count, OsBytesVisitor *visit,
                          void *context);
 
+// The paths of those same files. The executable's comes first, and has no links.
+bool os_program_files(Arena *arena, const char *const *names, size_t name_count, StringList *paths);
+
 // Loads a shared library for good. NULL if the system cannot find or load it.
 typedef struct OsLibrary OsLibrary;
 typedef void OsFunction(void);
@@ -64,6 +67,8 @@ bool os_file_info(const char *path, OsFileInfo *info);
 bool os_read_file(Arena *arena, const char *path, size_t max_size, Str *bytes, OsFileInfo *info);
 // Fills `bytes` from that place in the file. Fails with EINVAL if the file ends sooner.
 bool os_read_part(const char *path, uint64_t offset, void *bytes, size_t size);
+// Changes when the file is written or replaced, even if its size and date are put back.
+bool os_file_stamp(const char *path, Hash *stamp);
 bool os_hash_file(const char *path, Hash *hash);
 // Creates or truncates. Not atomic: see os_replace_file().
 bool os_write_file(const char *path, const Str *parts, size_t part_count);
@@ -141,6 +146,9 @@ char *os_find_program(Arena *arena, const char *name);
 // Runs the NULL-terminated `arguments` in `directory` (NULL: here), with no shell, and appends
 // both its streams to `output`. `status` is negative if it crashed. False if it did not start.
 bool os_run(const char *const *arguments, const char *directory, Buf *output, int *status);
+
+// Ends this process as that program ends, which gets its streams. Returns only if it cannot start.
+void os_become(const char *const *arguments);
 
 // What a program and those that it starts may use, each. Zero is no limit.
 typedef struct OsLimits {

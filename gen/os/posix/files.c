@@ -41,6 +41,21 @@ bool os_file_info(const char *path, OsFileInfo *info) {
     return found;
 }
 
+bool os_file_stamp(const char *path, Hash *stamp) {
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        return false;
+    }
+#ifdef __APPLE__
+    struct timespec changed = status.st_ctimespec;
+#else
+    struct timespec changed = status.st_ctim;
+#endif
+    *stamp = (Hash){(uint64_t)changed.tv_sec, (uint64_t)changed.tv_nsec};
+    hash_add(stamp, (Hash){(uint64_t)status.st_ino, (uint64_t)status.st_size});
+    return true;
+}
+
 bool posix_read_all(int descriptor, Buf *bytes) {
     enum { CHUNK = 4096 };
     for (;;) {

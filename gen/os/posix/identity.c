@@ -11,6 +11,8 @@ typedef struct Search {
     size_t name_count;
     OsBytesVisitor *visit;
     void *context;
+    Arena *arena;
+    StringList *paths; // if set, they are listed and not read
     size_t images_seen;
     bool failed;
 } Search;
@@ -26,6 +28,12 @@ static bool is_wanted(const Search *search, const char *path) {
 
 // Mapping is several times faster than reading for libraries that are already in memory.
 static void add_file(Search *search, const char *path) {
+    if (search->paths) {
+        const char *kept = search->paths->count == 0 ? os_real_path(search->arena, path) : path;
+        search->failed |= !kept;
+        VEC_PUSH(search->arena, search->paths, kept);
+        return;
+    }
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
     void *bytes = MAP_FAILED;
@@ -91,7 +99,7 @@ static int visit_image(struct dl_phdr_info *image, size_t size, void *context) {
     bool is_executable = search->images_seen++ == 0;
     if (is_executable || is_wanted(search, image->dlpi_name)) {
         Str build_id = find_build_id(image);
-        if (build_id.len > 0) {
+        if (build_id.len > 0 && !search->paths) {
             search->visit(search->context, build_id);
         } else {
             add_file(search, is_executable ? "/proc/self/exe" : image->dlpi_name);
@@ -109,6 +117,13 @@ static void search_images(Search *search) {
 bool os_identify_program(const char *const *names, size_t name_count, OsBytesVisitor *visit,
                          void *context) {
     Search search = {.names = names, .name_count = name_count, .visit = visit, .context = context};
+    search_images(&search);
+    return !search.failed;
+}
+
+bool os_program_files(Arena *arena, const char *const *names, size_t name_count,
+                      StringList *paths) {
+    Search search = {.names = names, .name_count = name_count, .arena = arena, .paths = paths};
     search_images(&search);
     return !search.failed;
 }

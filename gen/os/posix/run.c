@@ -106,3 +106,7 @@ bool os_run_limited(const char *const *arguments, const char *directory, OsLimit
     errno = reason;
     return reason == 0;
 }
+
+void os_become(const char *const *arguments) {
+    (void)execv(arguments[0], (char *const *)arguments);
+}

@@ -92,6 +92,21 @@ bool os_file_info(const char *path, OsFileInfo *info) {
     return file && close_after(file, describe(file, info));
 }
 
+bool os_file_stamp(const char *path, Hash *stamp) {
+    HANDLE file = open_file(path, FILE_READ_ATTRIBUTES, OPEN_EXISTING);
+    OsFileInfo info;
+    FILE_BASIC_INFO times;
+    if (!file || !close_after(file, describe(file, &info) &&
+                                        (GetFileInformationByHandleEx(file, FileBasicInfo, &times,
+                                                                      sizeof times) ||
+                                         windows_fail()))) {
+        return false;
+    }
+    *stamp = (Hash){(uint64_t)times.ChangeTime.QuadPart, (uint64_t)times.LastWriteTime.QuadPart};
+    hash_add(stamp, (Hash){info.inode, info.size});
+    return true;
+}
+
 static DWORD transfer_size(size_t size) {
     return size < MAX_TRANSFER ? (DWORD)size : MAX_TRANSFER;
 }

@@ -140,34 +140,39 @@ OsFunction *os_library_function(OsLibrary *library, const char *name) {
     return (OsFunction *)GetProcAddress((HMODULE)library, name);
 }
 
-static bool identify_module(HMODULE module, const char *const *names, size_t name_count,
-                            OsBytesVisitor *visit, void *context) {
-    Arena scratch = {0};
-    wchar_t *wide = ARENA_ARRAY(&scratch, wchar_t, MAX_LONG_PATH);
-    bool succeeded = GetModuleFileNameW(module, wide, MAX_LONG_PATH) > 0 || windows_fail();
-    const char *path = windows_portable_path(&scratch, wide);
-    bool wanted = module == GetModuleHandleW(NULL);
-    for (size_t i = 0; i < name_count; i++) {
-        wanted = wanted || strstr(path_file_name(path), names[i]);
+bool os_program_files(Arena *arena, const char *const *names, size_t name_count,
+                      StringList *paths) {
+    HMODULE modules[MAX_MODULES];
+    DWORD size = 0;
+    wchar_t *wide = arena_alloc_uninitialised(arena, MAX_LONG_PATH * sizeof *wide);
+    bool succeeded = EnumProcessModules(GetCurrentProcess(), modules, sizeof modules, &size) &&
+                     size <= sizeof modules;
+    for (size_t i = 0; succeeded && i < size / sizeof *modules; i++) { // the executable is first
+        succeeded = GetModuleFileNameW(modules[i], wide, MAX_LONG_PATH) > 0 || windows_fail();
+        const char *path = succeeded ? windows_portable_path(arena, wide) : "";
+        bool wanted = i == 0;
+        for (size_t k = 0; k < name_count; k++) {
+            wanted = wanted || strstr(path_file_name(path), names[k]);
+        }
+        if (succeeded && wanted) {
+            const char *real = i == 0 ? os_real_path(arena, path) : NULL;
+            VEC_PUSH(arena, paths, real ? real : path);
+        }
     }
-    if (succeeded && wanted) {
-        Str bytes = {0};
-        succeeded = os_read_file(&scratch, path, SIZE_MAX - 1, &bytes, NULL);
-        visit(context, bytes);
-    }
-    arena_free(&scratch);
     return succeeded;
 }
 
 bool os_identify_program(const char *const *names, size_t name_count, OsBytesVisitor *visit,
                          void *context) {
-    HMODULE modules[MAX_MODULES];
-    DWORD size = 0;
-    bool succeeded = EnumProcessModules(GetCurrentProcess(), modules, sizeof modules, &size) &&
-                     size <= sizeof modules;
-    for (size_t i = 0; succeeded && i < size / sizeof *modules; i++) {
-        succeeded = identify_module(modules[i], names, name_count, visit, context);
+    Arena scratch = {0};
+    StringList paths = {0};
+    bool succeeded = os_program_files(&scratch, names, name_count, &paths);
+    for (size_t i = 0; succeeded && i < paths.count; i++) {
+        Str bytes = {0};
+        succeeded = os_read_file(&scratch, paths.items[i], SIZE_MAX - 1, &bytes, NULL);
+        visit(context, bytes);
     }
+    arena_free(&scratch);
     return succeeded;
 }
 

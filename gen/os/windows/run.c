@@ -156,3 +156,24 @@ bool os_run_limited(const char *const *arguments, const char *directory, OsLimit
     errno = reason;
     return child != NULL;
 }
+
+void os_become(const char *const *arguments) {
+    Arena arena = {0};
+    const char *found = os_find_program(&arena, arguments[0]);
+    const wchar_t *program = found ? windows_path(&arena, found) : NULL;
+    wchar_t *line = program ? command_line(&arena, arguments) : NULL;
+    STARTUPINFOW startup = {.cb = sizeof startup,
+                            .dwFlags = STARTF_USESTDHANDLES,
+                            .hStdInput = GetStdHandle(STD_INPUT_HANDLE),
+                            .hStdOutput = GetStdHandle(STD_OUTPUT_HANDLE),
+                            .hStdError = GetStdHandle(STD_ERROR_HANDLE)};
+    PROCESS_INFORMATION child;
+    if (line && (CreateProcessW(program, line, NULL, NULL, TRUE, 0, NULL, NULL, &startup, &child) ||
+                 windows_fail())) {
+        DWORD code = 1;
+        (void)WaitForSingleObject(child.hProcess, INFINITE);
+        (void)GetExitCodeProcess(child.hProcess, &code);
+        exit((int)code);
+    }
+    arena_free(&arena);
+}

@@ -1,4 +1,4 @@
-// Where finished work is kept. No output depends on these, so they are not hashed.
+// Where finished work is kept. Only the URL is hashed, since a server decides what it sends.
 #ifndef SPVGEN_CACHE_OPTIONS_H
 #define SPVGEN_CACHE_OPTIONS_H
 

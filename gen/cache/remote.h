@@ -5,6 +5,7 @@
 
 #include "base/diag.h"
 #include "base/digest.h"
+#include "base/hash.h"
 #include "cache/options.h"
 
 typedef struct Remote Remote;
@@ -18,6 +19,7 @@ void remote_close(Remote *remote, Diags *diags);
 
 // The rest is thread-safe.
 
+Hash remote_identity(const Remote *remote); // tells one URL from another
 RemoteLookup *remote_ask(Remote *remote, Digest key);
 // Gives the answer once. It waits for it only while waiting has paid off; see remote_accept().
 // `payload` belongs to the key, but is otherwise whatever the server's writers put there.

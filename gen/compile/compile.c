@@ -37,9 +37,18 @@ static bool is_worth_keeping(const StepResult *result, Arena *scratch) {
            messages_missing_extension(scratch, result->messages);
 }
 
+// What a server sent is kept under other keys, where only runs that name that server look.
+static Hash key_for_server(const Toolchain *toolchain, Hash key) {
+    hash_add(&key, remote_identity(toolchain->remote));
+    return key;
+}
+
 static bool load(Step step, Hash key, StepResult *result) {
-    Span span = span_begin(step.toolchain->trace);
-    bool found = entry_load(step.toolchain->cache, step.worker.scratch, key, result);
+    const Toolchain *toolchain = step.toolchain;
+    Span span = span_begin(toolchain->trace);
+    bool found = entry_load(toolchain->cache, step.worker.scratch, key, result) ||
+                 (toolchain->remote && entry_load(toolchain->cache, step.worker.scratch,
+                                                  key_for_server(toolchain, key), result));
     span_end(span, STAGE_CACHE, step.worker.number, NULL);
     return found;
 }
@@ -197,7 +206,8 @@ static CompileState start_with_glslc(Step step, CompileJob *job) {
     }
     bool is_kept = is_worth_keeping(&job->result, step.worker.scratch);
     if (is_kept && !is_local) {
-        store(step, key, NULL, &job->result);
+        store(step, job->came_from_remote ? key_for_server(toolchain, key) : key, NULL,
+              &job->result);
     }
     if (job->result.shipped.count == 0) {
         if (is_kept) {
@@ -224,21 +234,42 @@ static CompileState refuse_target(const CompileJob *job) {
     return COMPILE_FAILED;
 }
 
-static bool load_front_end(Step step, CompileJob *job, Hash *key) {
-    Span span = span_begin(step.toolchain->trace);
-    *key = source_key(job, "front end");
-    bool found = entry_load_checking_includes(step.toolchain->cache, step.worker.scratch, key,
-                                              &job->includes, &job->result);
+// On a miss, `keys` are where a result belongs: one made here, and one that a server sent.
+static bool load_front_end(Step step, CompileJob *job, Hash keys[2]) {
+    const Toolchain *toolchain = step.toolchain;
+    Span span = span_begin(toolchain->trace);
+    keys[0] = source_key(job, "front end");
+    keys[1] = toolchain->remote ? key_for_server(toolchain, keys[0]) : keys[0];
+    bool found = false;
+    for (size_t i = 0; !found && i < (toolchain->remote ? 2 : 1); i++) {
+        found = entry_load_checking_includes(toolchain->cache, step.worker.scratch, &keys[i],
+                                             &job->includes, &job->result);
+    }
     span_end(span, STAGE_CACHE, step.worker.number, NULL);
     return found;
 }
 
+static Hash second_key(Step step, const CompileSettings *settings) {
+    Hash key = step.toolchain->identity.hash;
+    hash_add(&key,
+             entry_optimiser_input(settings, step.job->result.unoptimised, step.worker.scratch));
+    return key;
+}
+
+// A run that only checks need not validate a module that a build has optimised and validated.
+static bool was_built(Step step) {
+    CompileSettings settings = step.job->settings;
+    settings.optimization = step.job->level_of_build;
+    StepResult built;
+    return settings.optimization != step.job->settings.optimization &&
+           load(step, second_key(step, &settings), &built) && built.shipped.count > 0;
+}
+
 // Also sets the job's key for it.
 static bool load_second_step(Step step, CompileJob *job, StepResult *second_step) {
-    job->optimiser_key = step.toolchain->identity.hash;
-    hash_add(&job->optimiser_key,
-             entry_optimiser_input(&job->settings, job->result.unoptimised, step.worker.scratch));
-    return load(step, job->optimiser_key, second_step);
+    job->optimiser_key = second_key(step, &job->settings);
+    return load(step, job->optimiser_key, second_step) ||
+           (step.toolchain->options.check_only && was_built(step));
 }
 
 static CompileState await_optimiser(CompileJob *job, CompileWorker worker) {
@@ -267,10 +298,10 @@ static CompileState start_with_built_in(Step step, CompileJob *job) {
         job->lacking = str_format(step.worker.lasting, "Vulkan 1.%u", job->settings.vulkan_minor);
         return step.toolchain->options.glslc ? start_with_glslc(step, job) : refuse_target(job);
     }
-    Hash key;
+    Hash keys[2];
     StepResult second_step = {0};
     StepResult fetched_step = {0};
-    bool has_first = load_front_end(step, job, &key);
+    bool has_first = load_front_end(step, job, keys);
     bool has_second = has_first && (job->result.unoptimised.count == 0 ||
                                     load_second_step(step, job, &second_step));
     Fetch fetched = has_second && !job->lookup ? FETCH_MISSED : fetch(step, job, &fetched_step);
@@ -282,7 +313,7 @@ static CompileState start_with_built_in(Step step, CompileJob *job) {
         job->result = step_front_end(step, &job->includes);
     }
     if (!has_first && is_worth_keeping(&job->result, step.worker.scratch)) {
-        store(step, key, &job->includes, &job->result);
+        store(step, keys[job->came_from_remote], &job->includes, &job->result);
     }
     if (job->result.unoptimised.count == 0) {
         return after_failed_front_end(step, job);
@@ -295,7 +326,9 @@ static CompileState start_with_built_in(Step step, CompileJob *job) {
         second_step = fetched == FETCH_FOUND
                           ? fetched_step
                           : (StepResult){.objection = step_validate(step, job->result.unoptimised)};
-        store(step, job->optimiser_key, NULL, &second_step);
+        Hash key = job->optimiser_key;
+        store(step, job->came_from_remote ? key_for_server(step.toolchain, key) : key, NULL,
+              &second_step);
     }
     return compile_finish(step.toolchain, job, &second_step);
 }
@@ -362,6 +395,10 @@ static bool prepare(const Toolchain *toolchain, CompileJob *job, Arena *arena) {
     if (!job->has_settings && !settings_choose(&job->settings, &toolchain->options, job->variant,
                                                job->file, arena, job->diags)) {
         return false;
+    }
+    job->level_of_build = job->settings.optimization;
+    if (toolchain->options.check_only) {
+        job->settings.optimization = OPTIMIZE_NONE;
     }
     job->settings_hash = settings_front_end_hash(&job->settings);
     hash_add_int(&job->settings_hash, job->settings.optimization);

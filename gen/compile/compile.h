@@ -16,6 +16,7 @@ typedef struct CompileJob {
     bool may_ask_remote;
 
     CompileSettings settings;
+    Optimization level_of_build; // differs from that of the settings in a run that only checks
     IncludeLog includes;
     Hash settings_hash;   // for --explain
     Hash compiler_hash;   // likewise

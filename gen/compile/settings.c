@@ -243,9 +243,6 @@ bool settings_choose(CompileSettings *settings, const CompileOptions *options,
         return false;
     }
     settings_finish(settings);
-    if (options->check_only) {
-        settings->optimization = OPTIMIZE_NONE;
-    }
     return settings_have(settings, CO_STANDARD) || check_version(file, variant, diags);
 }
 

@@ -44,6 +44,7 @@ typedef struct Options {
 
 static inline void hash_add_options(Hash *key, Options options) {
     STAGE_OPTIONS(OPTION_AS_HASH)
+    hash_add_text(key, options.cache.remote_url); // a build without it must not keep what it sent
 }
 
 #endif

@@ -31,6 +31,15 @@ def test_a_fresh_checkout_compiles_nothing(checkouts, real_server):
     assert first.files == second.files and "warning" not in first.stderr + second.stderr
 
 
+@pytest.mark.parametrize("compiler", [[], ["--use-glslc", "--glslc", GLSLC]])
+def test_only_builds_that_name_a_server_take_what_it_sent(checkouts, server, compiler):
+    checkouts.build(server.url, *compiler)
+    assert checkouts.build(server.url, *compiler).counts == FETCHED
+    assert checkouts.rebuild(server.url, "--name", "other", *compiler).counts == (0, 3, 0)
+    result = checkouts.rebuild(None, "--name", "other", *compiler)
+    assert "3 compiled" in result.stdout + result.stderr
+
+
 def test_certificates_are_verified(checkouts, real_server):
     _, secure, certificate = real_server
     assert "certificate" in checkouts.build(secure + "/tls").stderr

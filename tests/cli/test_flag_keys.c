@@ -18,7 +18,7 @@ static const char *const *const without_effect_on_outputs = WORDS(
     "--output", "--output-path",
     // How the work is done
     "--jobs", "--nthreads", "--cache", "--tmp-dir-path", "--cache-size", "--no-cache", "--force",
-    "--force-rebuild", "--remote-cache", "--remote-read-only",
+    "--force-rebuild", "--remote-read-only",
     // Written by every run, up to date or not
     "--depfile", "--stamp", "--trace",
     // What is printed. The record keeps all warnings, and each run judges them anew.

@@ -126,6 +126,17 @@ def newer_glslc(directory):
     return glslc_that_claims("v2023.8 v2999.1", directory / "sdk")
 
 
+@needs_shaderc
+def test_check_after_build_has_no_new_result_to_keep(tmp_path):
+    write_tree(tmp_path / "src", {"a.glsl": shader(1)})
+    counts = []
+    for command in ["build", "-o", "out"], ["check"]:
+        spvgen(*command, "src", "--cache", "cache", cwd=tmp_path)
+        stats = spvgen("cache", "stats", "--cache", "cache", cwd=tmp_path).stdout
+        counts.append(re.search(r"(\d+) entries", stats)[1])
+    assert counts[0] == counts[1]
+
+
 def test_a_newer_glslc_is_judged_by_the_validator_beside_it(invalid):
     flags = ["-O0", "--use-glslc", "--glslc", newer_glslc(invalid)]
     assert_refused(build(invalid, *flags, status=1))  # by its optimiser, for want of one

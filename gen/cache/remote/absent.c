@@ -15,6 +15,11 @@ void remote_close(Remote *remote, Diags *diags) {
     (void)remote, (void)diags;
 }
 
+Hash remote_identity(const Remote *remote) {
+    (void)remote;
+    return (Hash){0};
+}
+
 RemoteLookup *remote_ask(Remote *remote, Digest key) {
     (void)remote, (void)key;
     return NULL;

@@ -40,6 +40,7 @@ typedef struct Queue {
 
 struct Remote {
     Server server;
+    Hash identity;
     bool ignores_existing;
     unsigned workers;
     int64_t first_patience_ns;
@@ -255,6 +256,10 @@ static void enqueue(Remote *remote, Queue *queue, Request *request) {
     }
 }
 
+Hash remote_identity(const Remote *remote) {
+    return remote->identity;
+}
+
 RemoteLookup *remote_ask(Remote *remote, Digest key) {
     os_mutex_lock(remote->mutex);
     Request *lookup = ARENA_NEW(&remote->arena, Request);
@@ -390,6 +395,7 @@ Remote *remote_open(const CacheOptions *options, unsigned workers, Diags *diags)
     }
     Remote *remote = heap_resize(NULL, sizeof *remote);
     *remote = (Remote){.server = server,
+                       .identity = hash_str(str_from(options->remote_url)),
                        .ignores_existing = options->force_rebuild,
                        .workers = workers,
                        .first_patience_ns = patience_ns,

@@ -1,7 +1,7 @@
 #include "device/cases.h"
 
 #include "base/path.h"
-#include "variants/node.h"
+#include "variants/yaml.h"
 
 #include <errno.h>
 #include <stdlib.h>

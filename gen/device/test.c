@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "device/shaders.h"
 #include "source/source.h"
-#include "variants/name_pattern.h"
+#include "variants/selection.h"
 
 #include <ctype.h>
 

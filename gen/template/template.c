@@ -1,9 +1,8 @@
 // The entry points, which join the front end, the variant and the shader functions to the language.
 #include "template/template.h"
 
+#include "language/builtins.h"
 #include "template/lines.h"
-#include "template/rewrite.h"
-#include "template/shader.h"
 
 enum { TYPICAL_OUTPUT_SIZE = 16384 };
 

@@ -2,8 +2,38 @@
 #ifndef SPVGEN_VARIANTS_PROJECT_FILE_H
 #define SPVGEN_VARIANTS_PROJECT_FILE_H
 
+#include "language/language.h"
 #include "source/store.h"
-#include "variants/formula.h"
+#include "variants/yaml.h"
+
+// A value in a project file: YAML whose strings may hold ${...}, and whose mappings may merge
+// others.
+
+typedef enum FormulaKind {
+    FORMULA_CONSTANT,
+    FORMULA_TEXT,
+    FORMULA_LIST,
+    FORMULA_MAPPING,
+    FORMULA_MERGE_KEY, // <<
+} FormulaKind;
+
+// Parsed once, and evaluated for each combination of a rule's loops.
+typedef struct Formula {
+    FormulaKind kind;
+    bool is_one_expression; // the text is exactly one ${...}
+    Loc loc;
+    Datum constant;
+    const Interpolation *text;
+    const struct Formula *children; // a mapping alternates keys and values
+    size_t count;
+} Formula;
+
+// The result may point into the formula, the environment and `arena`. The environment must count
+// its steps, whose sum is limited.
+bool formula_evaluate(const Formula *formula, const Environment *environment, Arena *arena,
+                      Datum *result, Diags *diags);
+bool formula_refuse_steps(Loc loc, Diags *diags);   // reports that limit; always false
+Datum datum_copy(Arena *arena, const Datum *datum); // with all that it points to
 
 // An entry of `for` or `let`. With several names, as in "a, b", the value is taken apart.
 typedef struct Assignment {

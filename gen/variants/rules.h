@@ -1,12 +1,12 @@
-// Multiplying out the rules of a project file. rules.c runs the loops, rule_sources.c finds the
-// files, and rule_variant.c makes a variant of each combination.
+// Multiplying out the rules of a project file. rules.c runs the loops and makes the variants,
+// and rule_sources.c finds the files.
 #ifndef SPVGEN_VARIANTS_RULES_H
 #define SPVGEN_VARIANTS_RULES_H
 
 #include "source/glsl.h"
-#include "variants/entry.h"
 #include "variants/run_inputs.h"
 #include "variants/variant_list.h"
+#include "variants/variants.h"
 
 // Also loads `inputs->tree`, with the search directories that the rules add.
 void variant_list_add_project(VariantList *list, RunInputs *inputs, const Environment *environment);
@@ -44,8 +44,6 @@ typedef struct RuleRunner {
     bool has_explained_failure;
 } RuleRunner;
 
-// Binds a name that spvgen supplies, unless the project uses it for something else.
-void rule_bind_built_in(RuleRunner *runner, const char *name, Str value);
 // Gives null for a key that the rule lacks.
 bool rule_evaluate(RuleRunner *runner, RuleKey key, Datum *value);
 // Reports that the key "must be <expected>". Always false.
@@ -58,7 +56,6 @@ const RuleSources *rule_find_sources(RuleRunner *runner);
 
 // The names of `for` and `let` with copies of their values, and perhaps all the others in scope.
 Parameters rule_parameters(const RuleRunner *runner, Arena *arena, bool with_outer_names);
-bool rule_add_variant(RuleRunner *runner, const RuleSource *source);
 bool rule_add_template_headers(RuleRunner *runner, const SourceFile *template);
 
 #endif

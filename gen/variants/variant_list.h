@@ -3,7 +3,15 @@
 #ifndef SPVGEN_VARIANTS_VARIANT_LIST_H
 #define SPVGEN_VARIANTS_VARIANT_LIST_H
 
-#include "variants/names.h"
+#include "variants/variants.h"
+
+// The names in use. All zeros is an empty one.
+typedef struct NameTable {
+    Arena arena;
+    Map exact;
+    Map folded;
+    size_t warnings;
+} NameTable;
 
 // Towards VARIANTS_MAX_SETTINGS and VARIANTS_MAX_VALUES_MIB.
 typedef struct Cost {
@@ -39,10 +47,39 @@ bool variant_list_add(VariantList *list, Variant variant, Str name);
 // The ways in.
 
 bool variant_list_add_tree(VariantList *list, const SourceTree *tree);
-// Shaders that are named one by one. `base` may be NULL.
-void variant_list_add_files(VariantList *list, SourceStore *store, StringList paths,
-                            const char *base);
 // Call it last: a rule or a named file that takes one of these shaders says how it is built.
 void variant_list_add_other_stages(VariantList *list, SourceStore *store, const SourceTree *tree);
+
+// A variant's variables: layering them, and acting on those that mean something to spvgen.
+
+// Parameters in the order of their first setting. Start with {.arena = ...}.
+typedef struct VariableSet {
+    Arena *arena;
+    Parameters list;
+    Map slots;
+} VariableSet;
+
+// The index of `name` in the list. A new one is null until it is set.
+size_t variables_slot(VariableSet *variables, Str name);
+void variables_set(VariableSet *variables, Parameter parameter);
+void variables_set_all(VariableSet *variables, const Parameters *parameters);
+// PRECISION and -D. To plain GLSL they will be macros.
+void variables_set_base(VariableSet *variables, const VariantOptions *options, bool for_plain_glsl);
+
+// Gives `variant` its final `parameters`, and what follows from PRECISION, SUBGROUP_SIZE and
+// VK_VERSION.
+bool variables_apply(Arena *arena, const VariantOptions *options, Parameter *parameters,
+                     size_t count, Variant *variant, Diags *diags);
+
+// What files on the command line and the sources of rules share: they are taken as glslc takes
+// them.
+
+// NULL after an error. If the file is missing, the error is at `named_at`, unless that is NO_LOC.
+const SourceFile *named_file_read(Arena *arena, SourceStore *store, const char *path,
+                                  bool is_template, Loc named_at, Diags *diags);
+// A shader of the file, with what the command line says of every shader. It has no name yet.
+Variant named_file_variant(const SourceFile *source, const VariantList *list, Loc origin);
+// Refuses HLSL and Slang, unless the user has said something that only suits GLSL.
+bool named_file_check_language(const Variant *variant, const VariantList *list);
 
 #endif

@@ -35,6 +35,7 @@ typedef struct Parameter {
     ParameterSource source;
     Loc origin; // where the winning value was written
 } Parameter;
+typedef VEC(Parameter) Parameters;
 
 typedef struct Define {
     Str name; // FLAG, or F(x) for a function-like macro
@@ -86,7 +87,7 @@ static inline void hash_add_named_values(Hash *key, const NamedValue *values) {
 #define VARIANT_OPTIONS(FIELD)                                                         \
     FIELD(Defines, defines, hash_add_defines) /* -D and --env; a later one wins */     \
     FIELD(const NamedValue *, prelude_defaults, hash_add_named_values)                 \
-    FIELD(bool, has_standard, hash_add_int) /* -std */                                 \
+    FIELD(bool, has_standard, hash_add_int)     /* -std */                             \
     FIELD(bool, defines_are_text, hash_add_int) /* even "0" is true, as in Python */   \
     FIELD(bool, auto_mediump, hash_add_int)                                            \
     /* -fshader-stage: 1 + the stage of named files and rules that name none, or 0. */ \

@@ -1,7 +1,7 @@
 // A parsed YAML document. Scalars stay text until someone asks for a value, because names are
 // taken as written: a parameter called ON is not a boolean.
-#ifndef SPVGEN_VARIANTS_NODE_H
-#define SPVGEN_VARIANTS_NODE_H
+#ifndef SPVGEN_VARIANTS_YAML_H
+#define SPVGEN_VARIANTS_YAML_H
 
 #include "base/diag.h"
 #include "base/map.h"

@@ -8,8 +8,6 @@
 
 #include <string.h>
 
-typedef VEC(Parameter) Parameters;
-
 static Datum value_for(Str name) {
     static const Datum items[] = {
         {.kind = DATUM_INT, .integer = 4},

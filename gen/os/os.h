@@ -18,6 +18,8 @@ void os_start(int *argc, char ***argv);
 _Noreturn void os_exit_now(const char *message);
 const char *os_error_text(void);
 const char *os_environment(const char *name); // NULL when unset
+// For the programs that this one starts, while it has one thread. NULL unsets it.
+bool os_set_environment(const char *name, const char *value);
 uint64_t os_process_id(void);
 uint64_t os_clock_ns(void);             // monotonic
 uint64_t os_thread_cpu_ns(void);        // CPU time of the calling thread
@@ -81,6 +83,16 @@ bool os_list_directory(Arena *arena, const char *path, OsEntries *entries); // i
 char *os_current_directory(Arena *arena);
 char *os_real_path(Arena *arena, const char *path); // absolute and without links; it must exist
 char *os_make_temporary_directory(Arena *arena);    // new and private
+
+// The directory `name` in this user's place for caches, which this creates and closes to others.
+// NULL if there is no such place, or it is read-only or somebody else's.
+char *os_user_cache_directory(Arena *arena, const char *name);
+
+// A file that is kept open for many calls like os_read_part(), from any thread.
+typedef struct OsReader OsReader;
+OsReader *os_reader_open(const char *path);
+bool os_reader_read(OsReader *reader, uint64_t offset, void *bytes, size_t size);
+void os_reader_close(OsReader *reader); // which may be NULL
 
 // A file that others may read, but that only its holder writes. Death releases it.
 typedef struct OsHeldFile OsHeldFile;

@@ -11,6 +11,10 @@ struct OsDirectoryLock {
     int descriptor;
 };
 
+struct OsReader {
+    int descriptor;
+};
+
 struct OsHeldFile {
     int descriptor;
 };
@@ -106,13 +110,31 @@ bool os_read_file(Arena *arena, const char *path, size_t max_size, Str *bytes, O
                        read_open_file(arena, descriptor, max_size, bytes, info ? info : &unwanted));
 }
 
-bool os_read_part(const char *path, uint64_t offset, void *bytes, size_t size) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0) {
-        return false;
+OsReader *os_reader_open(const char *path) {
+    OsReader opened = {open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+    OsReader *reader = opened.descriptor >= 0 ? heap_resize(NULL, sizeof *reader) : NULL;
+    if (reader) {
+        *reader = opened;
     }
+    return reader;
+}
+
+bool os_reader_read(OsReader *reader, uint64_t offset, void *bytes, size_t size) {
     errno = EINVAL;
-    return close_after(descriptor, pread(descriptor, bytes, size, (off_t)offset) == (ssize_t)size);
+    return pread(reader->descriptor, bytes, size, (off_t)offset) == (ssize_t)size;
+}
+
+void os_reader_close(OsReader *reader) {
+    if (reader) {
+        (void)close(reader->descriptor);
+        free(reader);
+    }
+}
+
+bool os_read_part(const char *path, uint64_t offset, void *bytes, size_t size) {
+    OsReader reader = {open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+    return reader.descriptor >= 0 &&
+           close_after(reader.descriptor, os_reader_read(&reader, offset, bytes, size));
 }
 
 typedef struct Reading {
@@ -268,6 +290,35 @@ char *os_real_path(Arena *arena, const char *path) {
 char *os_make_temporary_directory(Arena *arena) {
     const char *parent = os_environment("TMPDIR");
     return mkdtemp(path_join(arena, parent && parent[0] ? parent : "/tmp", "spvgen-XXXXXX"));
+}
+
+static bool is_own_directory(const char *path, struct stat *status) {
+    return stat(path, status) == 0 && S_ISDIR(status->st_mode) && status->st_uid == geteuid();
+}
+
+char *os_user_cache_directory(Arena *arena, const char *name) {
+#ifdef __APPLE__
+    static const char in_home[] = "Library/Caches";
+#else
+    static const char in_home[] = ".cache";
+#endif
+    struct stat status;
+    const char *caches = os_environment("XDG_CACHE_HOME");
+    if (!caches || caches[0] != '/') {
+        // Under sudo, the home may be that of a user who could not remove what root left there.
+        const char *home = os_environment("HOME");
+        if (!home || home[0] != '/' || !is_own_directory(home, &status)) {
+            return NULL;
+        }
+        caches = path_join(arena, home, in_home);
+    }
+    char *path = path_join(arena, caches, name);
+    if (mkdir(path, 0700) != 0 && errno == ENOENT && os_make_directories(caches)) {
+        (void)mkdir(path, 0700);
+    }
+    bool is_usable = is_own_directory(path, &status) && access(path, W_OK | X_OK) == 0 &&
+                     ((status.st_mode & 077) == 0 || chmod(path, 0700) == 0);
+    return is_usable ? path : NULL;
 }
 
 OsDirectoryLock *os_lock_directory(const char *path) {

@@ -25,6 +25,10 @@ const char *os_environment(const char *name) {
     return getenv(name);
 }
 
+bool os_set_environment(const char *name, const char *value) {
+    return (value ? setenv(name, value, 1) : unsetenv(name)) == 0;
+}
+
 uint64_t os_process_id(void) {
     return (uint64_t)getpid();
 }

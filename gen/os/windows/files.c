@@ -14,6 +14,10 @@ struct OsDirectoryLock {
     HANDLE mutex;
 };
 
+struct OsReader {
+    HANDLE handle;
+};
+
 struct OsHeldFile {
     HANDLE handle;
 };
@@ -146,17 +150,35 @@ static bool seek(HANDLE file, uint64_t offset) {
            windows_fail();
 }
 
-bool os_read_part(const char *path, uint64_t offset, void *bytes, size_t size) {
-    HANDLE file = open_file(path, GENERIC_READ, OPEN_EXISTING);
-    if (!file) {
-        return false;
+OsReader *os_reader_open(const char *path) {
+    OsReader opened = {open_file(path, GENERIC_READ, OPEN_EXISTING)};
+    OsReader *reader = opened.handle ? heap_resize(NULL, sizeof *reader) : NULL;
+    if (reader) {
+        *reader = opened;
     }
+    return reader;
+}
+
+bool os_reader_read(OsReader *reader, uint64_t offset, void *bytes, size_t size) {
+    OVERLAPPED place = {.Offset = (DWORD)offset, .OffsetHigh = (DWORD)(offset >> 32)};
     DWORD count = 0;
     errno = EINVAL;
-    return close_after(
-        file, seek(file, offset) &&
-                  (ReadFile(file, bytes, transfer_size(size), &count, NULL) || windows_fail()) &&
-                  count == size);
+    return (ReadFile(reader->handle, bytes, transfer_size(size), &count, &place) ||
+            GetLastError() == ERROR_HANDLE_EOF || windows_fail()) &&
+           count == size;
+}
+
+void os_reader_close(OsReader *reader) {
+    if (reader) {
+        (void)CloseHandle(reader->handle);
+        free(reader);
+    }
+}
+
+bool os_read_part(const char *path, uint64_t offset, void *bytes, size_t size) {
+    OsReader reader = {open_file(path, GENERIC_READ, OPEN_EXISTING)};
+    return reader.handle &&
+           close_after(reader.handle, os_reader_read(&reader, offset, bytes, size));
 }
 
 static bool write_all(HANDLE file, Str bytes) {
@@ -251,6 +273,18 @@ bool os_make_directory(const char *path) {
     Arena scratch = {0};
     const wchar_t *wide = windows_path(&scratch, path);
     return free_after(&scratch, wide && (CreateDirectoryW(wide, NULL) || windows_fail()));
+}
+
+// A user's profile is closed to others already, and the directory inherits that.
+char *os_user_cache_directory(Arena *arena, const char *name) {
+    const char *caches = os_environment("XDG_CACHE_HOME");
+    if (!caches || !path_is_absolute(caches)) {
+        caches = os_environment("LOCALAPPDATA");
+    }
+    char *path = caches && path_is_absolute(caches) ? path_join(arena, caches, name) : NULL;
+    HANDLE directory =
+        path && os_make_directories(path) ? open_file(path, FILE_ADD_FILE, OPEN_EXISTING) : NULL;
+    return directory && close_after(directory, true) ? path : NULL;
 }
 
 bool os_touch(const char *path) {

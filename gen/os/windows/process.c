@@ -74,6 +74,15 @@ const char *os_environment(const char *name) {
     return value;
 }
 
+bool os_set_environment(const char *name, const char *value) {
+    Arena scratch = {0};
+    bool is_set = SetEnvironmentVariableW(windows_widen(&scratch, name),
+                                          value ? windows_widen(&scratch, value) : NULL) ||
+                  windows_fail();
+    arena_free(&scratch);
+    return is_set;
+}
+
 uint64_t os_process_id(void) {
     return GetCurrentProcessId();
 }

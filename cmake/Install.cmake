@@ -27,7 +27,7 @@ if(TARGET spvgen)
   install(DIRECTORY schema/ examples/starters DESTINATION "${CMAKE_INSTALL_DATADIR}/spvgen"
     PATTERN __pycache__ EXCLUDE)
   install(DIRECTORY bazel DESTINATION "${CMAKE_INSTALL_DATADIR}/spvgen")
-  install(TARGETS spvgen EXPORT spvgenProgram)
+  install(TARGETS spvgen spvgen-glslc spvgen-glslang EXPORT spvgenProgram)
   install(EXPORT spvgenProgram NAMESPACE spvgen:: DESTINATION "${package_dir}")
   if(BUILD_SHARED_LIBS)
     file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")

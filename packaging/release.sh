@@ -47,7 +47,7 @@ unpack_release() {
     rm -rf "$directory"
     mkdir -p "$directory"
     (cd "$directory" && cmake -E tar xf "$dist"/spvgen-*-"$1".*)
-    program=$(echo "$directory"/*/bin/spvgen*)
+    program=$(find "$directory"/*/bin -name spvgen -o -name spvgen.exe)
 }
 
 # A build of the tests themselves, whose glslc is as new as the released compiler.

@@ -29,10 +29,14 @@ build_windows_shaderc() {
         -DSHADERC_ENABLE_WERROR_COMPILE=OFF -DSPIRV_SKIP_EXECUTABLES=ON \
         -DCMAKE_SKIP_INSTALL_RULES=ON \
         "-DSHADERC_THIRD_PARTY_ROOT_DIR=$windows_sources"
+    cmake --build "$built" -j "$cores" --target glslang-default-resource-limits >/dev/null
     # shaderc's own installation would build a dozen programs that we do not need.
     mkdir -p "$include/glslang" "$windows_prefix/lib/pkgconfig"
     cp -p "$built/libshaderc/libshaderc_combined.a" "$windows_prefix/lib/"
     cp -p "$built/include/glslang/build_info.h" "$include/glslang/"
+    find "$built" -name libglslang-default-resource-limits.a -exec cp -p {} "$windows_prefix/lib/" \;
+    cp -rp "$windows_sources"/glslang/{SPIRV,glslang/{Include,MachineIndependent,Public}} \
+        "$include/glslang/"
     cp -rp "$windows_sources"/{shaderc/libshaderc,spirv-tools,spirv-headers}/include/. "$include/"
     cmake --build "$built" --target shaderc-pkg-config >/dev/null
     cp -p "$built/shaderc.pc" "$windows_prefix/lib/pkgconfig/"

@@ -9,8 +9,8 @@ build_packages=(
 )
 driver_packages=(mesa-vulkan-drivers)
 test_packages=(
-    git libcmocka-dev glslc spirv-cross vulkan-validationlayers make nginx-light openssl
-    zsh groff-base python3-pytest python3-jsonschema python3-numpy python3-yaml
+    git libcmocka-dev glslc glslang-tools spirv-cross vulkan-validationlayers make nginx-light
+    openssl zsh groff-base python3-pytest python3-jsonschema python3-numpy python3-yaml
 )
 bench_packages=(glslc python3)
 lint_packages=(

@@ -1,6 +1,7 @@
 # All of the command line but main(), which the tests link too.
 add_library(spvgen_cli STATIC)
 spvgen_add_folder(spvgen_cli . EXCEPT main.c no_backend.c)
+spvgen_add_folder(spvgen_cli tools EXCEPT launcher.c)
 spvgen_set_compile_options(spvgen_cli)
 target_link_libraries(spvgen_cli PUBLIC spvgen_gen)
 
@@ -27,6 +28,19 @@ endif()
 add_executable(spvgen main.c)
 spvgen_set_compile_options(spvgen)
 target_link_libraries(spvgen PRIVATE spvgen_cli)
+
+# spvgen-glslc and spvgen-glslang start fast because they load none of spvgen's other libraries.
+foreach(tool IN ITEMS glslc glslang)
+  add_executable(spvgen-${tool} tools/launcher.c)
+  spvgen_set_compile_options(spvgen-${tool})
+  target_compile_definitions(spvgen-${tool} PRIVATE SPVGEN_TOOL="${tool}")
+  target_link_libraries(spvgen-${tool} PRIVATE spvgen_cli)
+  if(NOT WIN32)
+    target_link_options(spvgen-${tool} PRIVATE
+      $<IF:$<PLATFORM_ID:Darwin>,LINKER:-dead_strip_dylibs,LINKER:--as-needed>)
+  endif()
+  add_dependencies(spvgen spvgen-${tool})
+endforeach()
 
 # Clang's ThreadSanitizer has its own `new`, which cannot be replaced.
 if(SPVGEN_WITH_SHADERC

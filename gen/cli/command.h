@@ -85,7 +85,8 @@ typedef struct Command {
     ArgumentKind operand_kind;  // of the other operands; a ARGUMENT_DIRECTORY needs at least one
     const FlagGroup *const *groups;
     const Example *examples;
-    bool is_left_out; // of this build: `run` says so, whatever the arguments
+    bool is_left_out;     // of this build: `run` says so, whatever the arguments
+    bool reads_own_words; // all of which are its operands
     ExitStatus (*run)(Invocation *invocation);
 } Command;
 
@@ -118,6 +119,8 @@ extern const Command check_command;
 extern const Command completion_command;
 extern const Command diff_command;
 extern const Command expand_command;
+extern const Command glslang_command;
+extern const Command glslc_command;
 extern const Command help_command;
 extern const Command inspect_command;
 extern const Command list_command;

@@ -31,6 +31,12 @@ static ExitStatus dispatch(Invocation *invocation, const char *const *words, siz
         return EXIT_STATUS_USAGE;
     }
     invocation->command = command;
+    if (command->reads_own_words) {
+        for (size_t i = 1; i < count; i++) {
+            VEC_PUSH(&invocation->arena, &invocation->operands, words[i]);
+        }
+        return command->run(invocation);
+    }
     if (!command->is_left_out && !(is_python ? python_flags_parse(invocation, words, count)
                                              : arguments_parse(invocation, words + 1, count - 1))) {
         return EXIT_STATUS_USAGE;
@@ -61,7 +67,7 @@ int main(int argc, char **argv) {
     Invocation invocation = {0};
     ExitStatus status =
         dispatch(&invocation, (const char *const *)argv + 1, argc > 1 ? (size_t)argc - 1 : 0);
-    if (status == EXIT_STATUS_USAGE && invocation.diags.list.count) {
+    if (status == EXIT_STATUS_USAGE && invocation.diags.error_count) {
         point_to_help(&invocation);
     }
     if (fflush(stdout) != 0 || ferror(stdout)) {

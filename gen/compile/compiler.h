@@ -44,6 +44,7 @@ unsigned compiler_release(void);
 unsigned compiler_release_in(Str version); // as `glslc --version` prints it
 const char *compiler_release_text(Arena *arena, unsigned release);
 
+#define COMPILER_NO_STAGE "nothing tells the shader's stage" // starts the message that says so
 // Compiles the first file of `includes`, without optimising, and logs what it includes.
 bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
                         Spirv *module, Buf *messages);

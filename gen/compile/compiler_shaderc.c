@@ -205,7 +205,11 @@ static bool run_shaderc(const CompileSettings *settings, IncludeLog *includes, A
                         Spirv *module, Buf *messages) {
     bool obeys_pragma = !settings->stage_is_forced && settings_may_have_stage_pragma(includes);
     shaderc_compilation_result_t result = compile(settings, includes, obeys_pragma);
-    if (!obeys_pragma && !settings->stage_is_forced && settings_may_have_stage_pragma(includes)) {
+    // glslc always asks, and so reports the preprocessor's errors without their consequences.
+    bool fails_as_glslc =
+        result && settings->dialect == DIALECT_GLSLC && shaderc_result_get_num_errors(result) > 0;
+    if (!obeys_pragma && !settings->stage_is_forced &&
+        (fails_as_glslc || settings_may_have_stage_pragma(includes))) {
         shaderc_result_release(result);
         result = compile(settings, includes, true);
     }
@@ -215,8 +219,8 @@ static bool run_shaderc(const CompileSettings *settings, IncludeLog *includes, A
     }
     buf_add_text(messages, shaderc_result_get_error_message(result));
     if (shaderc_result_get_compilation_status(result) == shaderc_compilation_status_invalid_stage) {
-        buf_add_text(messages,
-                     "nothing tells the shader's stage; name the file like x.comp or x.frag.glsl, "
+        buf_add_text(messages, COMPILER_NO_STAGE
+                     "; name the file like x.comp or x.frag.glsl, "
                      "or use #pragma shader_stage, -fshader-stage or a rule's 'stage'");
     }
     bool compiled =

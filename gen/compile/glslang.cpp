@@ -11,6 +11,7 @@
 #include <iterator>
 #include <map>
 #include <sstream>
+#include <unordered_map>
 
 unsigned glslang_version() {
     return GLSLANG_VERSION_MAJOR * 100 + GLSLANG_VERSION_MINOR;
@@ -413,4 +414,14 @@ void glslang_describe(GlslangTopic topic, const uint32_t *module, size_t word_co
     }
     std::string text = out.str();
     output(context, text.data(), text.size());
+}
+
+void order_as_glslc(const char **paths, size_t count) {
+    std::unordered_map<std::string, const char *> table;
+    for (size_t i = 0; i < count; i++) {
+        table.emplace(paths[i], paths[i]);
+    }
+    for (const auto &entry : table) {
+        *paths++ = entry.second;
+    }
 }

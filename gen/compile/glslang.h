@@ -50,6 +50,9 @@ typedef enum GlslangTopic {
 void glslang_describe(GlslangTopic topic, const uint32_t *module, size_t word_count,
                       GlslangOutput *output, void *context);
 
+// glslc lists dependencies in the order of a hash table of the C++ library.
+void order_as_glslc(const char **paths, size_t count);
+
 #ifdef __cplusplus
 }
 #endif

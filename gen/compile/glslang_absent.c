@@ -19,3 +19,7 @@ void glslang_describe(GlslangTopic topic, const uint32_t *module, size_t word_co
                       GlslangOutput *output, void *context) {
     (void)topic, (void)module, (void)word_count, (void)output, (void)context;
 }
+
+void order_as_glslc(const char **paths, size_t count) {
+    (void)paths, (void)count;
+}

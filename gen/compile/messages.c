@@ -21,7 +21,11 @@ static bool is_digit(char c) {
 }
 
 static bool parse_message(Str line, Message *message) {
-    size_t error = str_find(line, STR(": error: "));
+    // glslangValidator's form is "ERROR: name:line: text".
+    bool is_bare = str_starts_with(line, "ERROR: ");
+    line = str_skip(line, is_bare ? strlen("ERROR: ") : 0);
+    const char *error_mark = is_bare ? ": " : ": error: ";
+    size_t error = str_find(line, str_from(error_mark));
     size_t warning = str_find(line, STR(": warning: "));
     if (error == warning) {
         return false;
@@ -29,7 +33,7 @@ static bool parse_message(Str line, Message *message) {
     *message = (Message){.is_error = error < warning};
     size_t end = message->is_error ? error : warning;
     message->text =
-        str_trim(str_skip(line, end + strlen(message->is_error ? ": error:" : ": warning:")));
+        str_trim(str_skip(line, end + strlen(message->is_error ? error_mark : ": warning: ")));
     size_t digits = end;
     while (digits > 0 && is_digit(line.ptr[digits - 1])) {
         digits--;

@@ -449,6 +449,9 @@ static Str write_draft(Arena *arena, const Draft *draft) {
 CompileSettings repair_settings(const CompileSettings *settings, Arena *arena) {
     CompileSettings expanded = settings_without_macros(settings, arena);
     expanded.warnings_as_errors = false;
+    if (settings->dialect == DIALECT_GLSLANG) { // which would stop at the first question's error
+        VEC_PUSH(arena, &expanded.options, compiler_option(CO_CASCADING_ERRORS, 0, ""));
+    }
     return expanded;
 }
 

@@ -179,7 +179,8 @@ CompileSettings settings_without_macros(const CompileSettings *settings, Arena *
     bare.options = (CompilerOptions){0};
     for (size_t i = 0; i < settings->options.count; i++) {
         CompilerOption option = settings->options.items[i];
-        if (option.id != CO_DEFINE && option.id != CO_UNDEFINE && option.id != CO_PREAMBLE) {
+        if (option.id != CO_DEFINE && option.id != CO_UNDEFINE && option.id != CO_PREAMBLE &&
+            option.id != CO_ERROR_COLUMN) {
             VEC_PUSH(arena, &bare.options, option);
         }
     }

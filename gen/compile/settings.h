@@ -15,7 +15,7 @@ void settings_finish(CompileSettings *settings);
 bool settings_have(const CompileSettings *settings, CompilerOptionId id);
 // Whether the optimiser, if it runs, starts by removing names.
 bool settings_strip_names(const CompileSettings *settings);
-// For text that is preprocessed already.
+// For text that is preprocessed already, and whose columns mean nothing.
 CompileSettings settings_without_macros(const CompileSettings *settings, Arena *arena);
 // The oldest target that has the SPIR-V version too, as spirv-val spells it.
 const char *settings_environment(const CompileSettings *settings);

@@ -42,6 +42,8 @@ def check_package(directory, prefix):
     checked = run("sha256sum", "--check", "share/spvgen/SHA256SUMS", cwd=prefix).splitlines()
     for name in [
         "bin/spvgen",
+        "bin/spvgen-glslc",
+        "bin/spvgen-glslang",
         "include/spvgen/registry.h",
         "share/doc/spvgen/LICENSE",
         "share/doc/spvgen/docs/tutorial.md",

@@ -25,6 +25,8 @@ def test_installed_files(prefix):
     headers = [f"include/spvgen/{path.name}" for path in (ROOT / "include/spvgen").iterdir()]
     for name in [
         "bin/spvgen",
+        "bin/spvgen-glslc",
+        "bin/spvgen-glslang",
         "share/man/man1/spvgen.1",
         "share/bash-completion/completions/spvgen",
         "share/zsh/site-functions/_spvgen",

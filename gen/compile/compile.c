@@ -193,7 +193,7 @@ static CompileState start_with_glslc(Step step, CompileJob *job) {
     job->compiler_hash = toolchain->identity.hash;
     hash_add(&job->compiler_hash, glslc->identity.hash);
     start_log(toolchain, job, step.worker);
-    scans_log_includes(&toolchain->scans, &job->includes);
+    include_log_walk(&job->includes);
     Hash key = glslc_key(job);
     bool is_local = load(step, key, &job->result);
     Fetch fetched = is_local && !job->lookup ? FETCH_MISSED : fetch(step, job, &(StepResult){0});

@@ -113,24 +113,22 @@ static const char *copy_name(Arena *arena, const IncludeLog *log, size_t index) 
 
 // Points each #include at the copy that we resolved it to.
 static void add_copy_text(Buf *out, IncludeLog *log, size_t index) {
-    Str rest = log->list.items[index].file->text;
-    Str requested;
-    bool quoted;
-    for (Str line; str_next_line(&rest, &line);) {
-        if (source_parse_include(line, &requested, &quoted)) {
-            size_t answer =
-                include_log_resolve(log, index, str_copy(log->arena, requested), quoted);
-            const GlslFile *file = log->list.items[answer].file;
-            if (file && !file->unusable) {
-                size_t start = (size_t)(requested.ptr - line.ptr);
-                buf_add(out, str_slice(line, 0, start));
-                buf_add_text(out, copy_name(log->arena, log, answer));
-                line = str_skip(line, start + requested.len);
-            }
+    Str text = log->list.items[index].file->text;
+    size_t copied = 0;
+    GlslLexer lexer = {.text = text};
+    for (GlslInclude include; glsl_next_include(&lexer, &include);) {
+        size_t answer =
+            include_log_resolve(log, index, str_copy(log->arena, include.name), include.quoted);
+        const GlslFile *file = log->list.items[answer].file;
+        if (file && !file->unusable) {
+            size_t start = (size_t)(include.name.ptr - text.ptr);
+            buf_add(out, str_slice(text, copied, start));
+            buf_add_text(out, copy_name(log->arena, log, answer));
+            copied = start + include.name.len;
         }
-        buf_add(out, line);
-        buf_add_char(out, '\n');
     }
+    buf_add(out, str_skip(text, copied));
+    buf_add_text(out, text.len > 0 && !str_ends_with(text, "\n") ? "\n" : "");
 }
 
 // Gives the files their names back, and drops the CRs of a Windows glslc.

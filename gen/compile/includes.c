@@ -63,6 +63,27 @@ static const GlslFile *file_on_disk(IncludeSearch *search, const char *path) {
     return file;
 }
 
+typedef struct KnownDigest {
+    Str text; // its address and length are the key, since a Hash could be forged
+    Digest digest;
+} KnownDigest;
+
+Digest include_search_digest(IncludeSearch *search, const GlslFile *file) {
+    os_mutex_lock(search->mutex);
+    const KnownDigest *known =
+        map_get(&search->digests, (Str){(const char *)&file->text, sizeof file->text});
+    os_mutex_unlock(search->mutex);
+    if (!known) {
+        KnownDigest made = {file->text, digest_of(file->text)}; // slow, so outside the lock
+        os_mutex_lock(search->mutex);
+        known = arena_copy(&search->arena, &made, sizeof made);
+        map_put(&search->arena, &search->digests,
+                (Str){(const char *)&known->text, sizeof known->text}, known);
+        os_mutex_unlock(search->mutex);
+    }
+    return known->digest;
+}
+
 void include_search_free(IncludeSearch *search) {
     os_mutex_destroy(search->mutex);
     arena_free(&search->arena);

@@ -2,6 +2,7 @@
 #ifndef SPVGEN_COMPILE_INCLUDES_H
 #define SPVGEN_COMPILE_INCLUDES_H
 
+#include "base/digest.h"
 #include "source/glsl.h"
 #include "template/preamble.h"
 #include "variants/compiler_options.h"
@@ -42,6 +43,7 @@ typedef struct IncludeSearch {
     bool is_sealed; // it has no sources, only the answers that it was given
     Map sealed_answers;
     IncludeLines lines;
+    Map digests;
 } IncludeSearch;
 
 void include_search_init(IncludeSearch *search, SourceStore *store, StringList directories);
@@ -51,6 +53,8 @@ void include_search_add(IncludeSearch *search, const Variant *variant, const Gls
 // Gives the answer to one #include line of one shader. `answer` may be NULL.
 void include_search_seal(IncludeSearch *search, const GlslFile *shader, const GlslFile *includer,
                          const char *requested, bool quoted, const GlslFile *answer);
+// Of the file's text. It is remembered, since most shaders share their headers.
+Digest include_search_digest(IncludeSearch *search, const GlslFile *file);
 void include_search_free(IncludeSearch *search);
 
 // One distinct #include of one compilation, and its answer.

@@ -14,9 +14,9 @@ static IncludeLog fresh_log(const CompileJob *job, Arena *arena, Arena *scratch)
     return log;
 }
 
-static void add_inclusion(Buf *record, Scans *scans, const Inclusion *inclusion) {
+static void add_inclusion(Buf *record, IncludeSearch *search, const Inclusion *inclusion) {
     const GlslFile *file = inclusion->file;
-    Digest text = file ? scans_digest(scans, file) : (Digest){0};
+    Digest text = file ? include_search_digest(search, file) : (Digest){0};
     record_add_int(record, inclusion->includer);
     record_add_int(record, inclusion->quoted);
     record_add_text(record, inclusion->requested);
@@ -27,7 +27,7 @@ static void add_inclusion(Buf *record, Scans *scans, const Inclusion *inclusion)
 
 bool portable_key(Toolchain *toolchain, const CompileJob *job, Arena *scratch, Digest *key) {
     IncludeLog scan = fresh_log(job, scratch, scratch);
-    if (!scans_log_includes(&toolchain->scans, &scan)) {
+    if (!include_log_walk(&scan)) {
         return false;
     }
     Buf record = {0};
@@ -40,7 +40,7 @@ bool portable_key(Toolchain *toolchain, const CompileJob *job, Arena *scratch, D
     record_add_int(&record, job->settings.optimization);
     settings_write_for_front_end(&record, &job->settings);
     for (size_t i = 0; i < scan.list.count; i++) {
-        add_inclusion(&record, &toolchain->scans, &scan.list.items[i]);
+        add_inclusion(&record, scan.search, &scan.list.items[i]);
     }
     *key = digest_of(buf_str(&record));
     buf_free(&record);
@@ -56,8 +56,8 @@ bool portable_encode(Toolchain *toolchain, const CompileJob *job, const StepResu
     entry_write_result(bytes, job->by_glslc ? &(StepResult){0} : second_step);
     record_add_int(bytes, count - 1);
     for (size_t i = 1; i < count; i++) {
-        if (!scans_saw(&toolchain->scans, items[items[i].includer].file, items[i].requested,
-                       items[i].quoted)) {
+        if (!include_search_sees(toolchain->includes, items[items[i].includer].file,
+                                 items[i].requested, items[i].quoted)) {
             return false;
         }
         record_add_int(bytes, items[i].includer);
@@ -68,14 +68,14 @@ bool portable_encode(Toolchain *toolchain, const CompileJob *job, const StepResu
 }
 
 // Only lines of our own sources are followed, so the sender cannot make us read other files.
-static bool replay_includes(Scans *scans, RecordReader *reader, IncludeLog *log) {
+static bool replay_includes(IncludeSearch *search, RecordReader *reader, IncludeLog *log) {
     size_t count = record_read_count(reader);
     for (size_t i = 1; i <= count; i++) {
         uint64_t includer = record_read_int(reader);
         bool quoted = record_read_int(reader) != 0;
         const char *requested = record_read_str(reader).ptr;
         if (includer >= log->list.count || !include_log_is_first_use(log, (size_t)includer) ||
-            !scans_saw(scans, log->list.items[includer].file, requested, quoted) ||
+            !include_search_sees(search, log->list.items[includer].file, requested, quoted) ||
             include_log_resolve(log, (size_t)includer, requested, quoted) != i) {
             return false;
         }
@@ -110,7 +110,7 @@ bool portable_decode(Toolchain *toolchain, CompileJob *job, Str bytes, Arena *sc
     StepResult first = entry_read_result(&reader);
     StepResult second = entry_read_result(&reader);
     IncludeLog log = fresh_log(job, job->includes.arena, scratch);
-    if (!replay_includes(&toolchain->scans, &reader, &log) || reader.damaged ||
+    if (!replay_includes(toolchain->includes, &reader, &log) || reader.damaged ||
         reader.rest.len > 0 || !is_plausible(job, &first, &second, scratch)) {
         return false;
     }

@@ -35,7 +35,7 @@ bool job_sealer_add(JobSealer *sealer, Toolchain *toolchain, const Variant *vari
     IncludeLog log = {.search = toolchain->includes, .arena = &scratch, .generated_prefix = ""};
     include_log_start(&log, file, "");
     // One with too many includes is left to the merge, which says what is wrong with it.
-    if (chosen && scans_log_includes(&toolchain->scans, &log)) {
+    if (chosen && include_log_walk(&log)) {
         Buf *record = &sealer->jobs;
         sealer->job_count++;
         record_add_str(record, str_from(variant->name));

@@ -54,7 +54,6 @@ void toolchain_open(Toolchain *toolchain) {
     job_heap_start(toolchain->workers);
     compiler_start();
     toolchain->mutex = os_mutex_create();
-    toolchain->scans.mutex = os_mutex_create();
     toolchain->watchdog = watchdog_create((OsLimits){options->memory_limit, options->time_limit});
     options->prefer_glslc |= !compiler_is_built_in();
     if (options->prefer_glslc && !options->glslc) {
@@ -72,8 +71,6 @@ void toolchain_open(Toolchain *toolchain) {
 void toolchain_close(Toolchain *toolchain) {
     watchdog_destroy(toolchain->watchdog);
     os_mutex_destroy(toolchain->mutex);
-    os_mutex_destroy(toolchain->scans.mutex);
-    arena_free(&toolchain->scans.arena);
     arena_free(&toolchain->arena);
     diags_free(&toolchain->warnings);
     diags_free(&toolchain->glslc_failure);

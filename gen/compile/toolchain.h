@@ -7,8 +7,8 @@
 #include "cache/remote.h"
 #include "compile/glslc.h"
 #include "compile/guard.h"
+#include "compile/includes.h"
 #include "compile/options.h"
-#include "compile/scans.h"
 
 // Fill the first group, call toolchain_open(), then share it between threads.
 typedef struct Toolchain {
@@ -27,7 +27,6 @@ typedef struct Toolchain {
     Identity identity; // of this program and the built-in compiler
     Diags warnings;    // of a named glslc that the user may wrongly believe to be in use
     Watchdog *watchdog;
-    Scans scans;
     OsMutex *mutex;
     Arena arena;
     bool glslc_sought;

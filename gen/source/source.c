@@ -171,14 +171,6 @@ bool source_has_template_syntax(Str text) {
     return false;
 }
 
-bool source_parse_include(Str line, Str *requested, bool *quoted) {
-    GlslInclude include = {0};
-    bool found = glsl_next_include(&(GlslLexer){.text = line}, &include);
-    *requested = include.name;
-    *quoted = include.quoted;
-    return found;
-}
-
 void source_collect_included_names(Arena *arena, Str text, IncludedNames *names) {
     GlslLexer lexer = {.text = text};
     for (GlslInclude include; glsl_next_include(&lexer, &include);) {

@@ -29,8 +29,6 @@ bool source_has_version(Str text);
 bool source_has_main(Str text);
 // Whether it has ${ or a line that starts with $. A $ elsewhere, as in a comment's $Id$, is text.
 bool source_has_template_syntax(Str text);
-// If the line is an #include, finds the name between its quotes or angle brackets.
-bool source_parse_include(Str line, Str *requested, bool *quoted);
 typedef struct IncludedNames {
     Map written;       // file names, without their directories
     bool has_computed; // a template makes one with ${...}, so it may be any

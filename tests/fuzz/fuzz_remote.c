@@ -44,7 +44,7 @@ static void adopt(Arena *arena, Str payload, bool by_glslc) {
     source_store_open(&store);
     IncludeSearch search;
     include_search_init(&search, &store, (StringList){0});
-    Toolchain toolchain = {.includes = &search, .scans.mutex = os_mutex_create()};
+    Toolchain toolchain = {.includes = &search};
     GlslFile file = glsl_file_make(
         "absent/a.comp", STR("#version 450\n#define M x\n#include \"a.h\"\nvoid main() { M; }\n"),
         NULL);

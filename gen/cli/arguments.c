@@ -289,6 +289,9 @@ static bool names_response_file(const char *word) {
 static void parse_response_file(Invocation *invocation, const char *path) {
     enum { MAX_RESPONSE_FILES = 256 }; // they may name each other
     StringList words = {0};
+    if (invocation->find_response_file) {
+        path = invocation->find_response_file(invocation->response_file_context, path);
+    }
     VEC_PUSH(&invocation->arena, &invocation->response_files, path);
     if (invocation->response_files.count == MAX_RESPONSE_FILES + 1) {
         diag_error(&invocation->diags, FILE_LOC(path),
@@ -377,6 +380,9 @@ static void check_one_stage(Invocation *invocation) {
 }
 
 bool arguments_parse(Invocation *invocation, const char *const *words, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        VEC_PUSH(&invocation->arena, &invocation->words, words[i]);
+    }
     parse_words(invocation, words, count);
     check_one_stage(invocation);
     if (invocation->diags.error_count == 0 && !argument_given(invocation, &flag_help)) {

@@ -100,9 +100,13 @@ typedef struct Argument {
 // A parsed command line.
 struct Invocation {
     const Command *command;
-    size_t action; // an index into the command's `actions`
+    size_t action;    // an index into the command's `actions`
+    StringList words; // as typed, after the command's name
     StringList operands;
     StringList response_files;
+    // If set, gives the path by which a response file is read.
+    const char *(*find_response_file)(void *context, const char *path);
+    void *response_file_context;
     VEC(Argument) arguments; // in the order given
     CompilerOptions compiler_options;
     WarningPolicy warnings; // from the -W flags among them

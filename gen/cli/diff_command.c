@@ -25,9 +25,47 @@ static const Flag flag_exit_code = {
     .help = "end with status 1 if there are differences",
 };
 
-static bool finish_side(Invocation *invocation, const DiffSide *side, Project *project,
+typedef struct RevisionFiles {
+    DiffSides *sides;
+    DiffSide *side;
+} RevisionFiles;
+
+static const char *fetch_response_file(void *context, const char *path) {
+    const RevisionFiles *files = context;
+    return diff_side_fetch(files->sides, files->side, path);
+}
+
+// A response file is a source like any other, so each revision has the flags of its own.
+static bool open_revision(Invocation *invocation, DiffSides *sides, DiffSide *side) {
+    Invocation then = {.command = invocation->command,
+                       .find_response_file = fetch_response_file,
+                       .response_file_context = &(RevisionFiles){sides, side}};
+    bool parsed = arguments_parse(&then, invocation->words.items, invocation->words.count);
+    Options options = options_from_arguments(&then);
+    diags_append(&invocation->diags, &then.diags);
+    diags_free(&then.diags);
+    side->options_arena = then.arena;
+    return parsed && diff_side_move_to_revision(sides, side, &options);
+}
+
+static bool open_revisions(Invocation *invocation, DiffSides *sides, const Options *options,
+                           const char *range) {
+    bool opened = diff_sides_from_git(sides, options, range, &invocation->diags);
+    for (size_t i = 0; opened && i < 2; i++) {
+        opened =
+            !sides->items[i].revision.commit || open_revision(invocation, sides, &sides->items[i]);
+    }
+    if (opened && sides->items[BEFORE].is_empty && sides->items[AFTER].is_empty) {
+        diag_error(&invocation->diags, FILE_LOC(invocation->operands.items[0]),
+                   "neither revision has this");
+    }
+    return opened && invocation->diags.error_count == 0;
+}
+
+static bool finish_side(Invocation *invocation, DiffSides *sides, DiffSide *side, Project *project,
                         bool loaded) {
-    if (!loaded && side->commit) {
+    loaded = loaded && diff_side_check_reads(sides, side, &project->sources, &project->diags);
+    if (!loaded && side->revision.commit) {
         diag_remark(&project->diags, NO_LOC, "that is in a copy of the revision '%s'", side->label);
     }
     return stages_finish(invocation, project, loaded) == EXIT_STATUS_OK;
@@ -56,12 +94,12 @@ static bool load_variant(Invocation *invocation, DiffSides *sides, DiffSide *sid
     } else if (unit) {
         variant_texts_of_glsl(arena, &project, unit, texts);
     }
-    if (diff_side_widen(sides, side, &project, loaded && !texts->is_incomplete)) {
+    if (diff_side_widen(sides, side, &project.sources, loaded && !texts->is_incomplete)) {
         project_close(&project);
         *texts = (VariantTexts){0};
         return load_variant(invocation, sides, side, name, texts);
     }
-    return finish_side(invocation, side, &project, loaded);
+    return finish_side(invocation, sides, side, &project, loaded);
 }
 
 static bool diff_variants(Invocation *invocation, DiffSides *sides, StringList names, Page *page,
@@ -100,16 +138,17 @@ static bool load_manifest(Invocation *invocation, DiffSides *sides, DiffSide *si
     Project project;
     bool loaded = stages_run(invocation, &side->options, &project, PROJECT_COMPILED) &&
                   manifest_of_project(arena, &project, manifest);
-    if (diff_side_widen(sides, side, &project, loaded)) {
+    if (diff_side_widen(sides, side, &project.sources, loaded)) {
         project_close(&project);
         return load_manifest(invocation, sides, side, manifest);
     }
     // "No differences" between two wrong directories would mislead a reviewer.
-    if (loaded && manifest->shaders.count == 0 && side->misses.error_count == 0 && !side->commit) {
+    if (loaded && manifest->shaders.count == 0 && side->misses.error_count == 0 &&
+        !side->revision.commit) {
         diag_error(&project.diags, FILE_LOC(side->options.source.directories.items[0]),
                    "there are no shaders here; to compare a build's output, name its manifest");
     }
-    return finish_side(invocation, side, &project, loaded);
+    return finish_side(invocation, sides, side, &project, loaded);
 }
 
 static bool diff_trees(Invocation *invocation, DiffSides *sides, Page *page, bool *differ) {
@@ -120,7 +159,7 @@ static bool diff_trees(Invocation *invocation, DiffSides *sides, Page *page, boo
         !diff_sides_check_selection(sides, &invocation->diags)) {
         return false;
     }
-    if (before.shaders.count + after.shaders.count == 0 && sides->items[AFTER].commit) {
+    if (before.shaders.count + after.shaders.count == 0 && sides->items[AFTER].revision.commit) {
         diag_error(&invocation->diags, FILE_LOC(invocation->operands.items[0]),
                    "neither revision has shaders here");
         return false;
@@ -180,7 +219,7 @@ static ExitStatus run_diff(Invocation *invocation) {
     const char *revisions = argument_text(invocation, &flag_git);
     bool compared = true;
     if (revisions) {
-        compared = diff_sides_from_git(&sides, &options, revisions, &invocation->diags);
+        compared = open_revisions(invocation, &sides, &options, revisions);
     } else if (names.count == 2) {
         sides.items[BEFORE].options = sides.items[AFTER].options = options;
     } else {

@@ -69,17 +69,25 @@ static const char *make_temporary_directory(DiffSides *sides) {
     return path;
 }
 
-// What the revision lacks, such as a directory of generated headers, is used as it is today.
+// NULL if the revision lacks a path that git tracks today. One that git does not know, such as a
+// directory of generated headers, is used as it is today.
 static const char *path_in_copy(Repository *repository, const char *copy, const char *path) {
     const char *inside = path ? repository_path(repository, path) : NULL;
     const char *moved = inside ? path_join(repository->arena, copy, inside) : NULL;
-    return moved && kind_of(moved) != OS_MISSING ? path_tidy(repository->arena, moved) : path;
+    if (moved && kind_of(moved) != OS_MISSING) {
+        return path_tidy(repository->arena, moved);
+    }
+    return inside && repository_tracks(repository, inside) ? NULL : path;
 }
 
-static StringList paths_in_copy(Repository *repository, const char *copy, StringList paths) {
+static StringList paths_in_copy(Repository *repository, const char *copy, StringList paths,
+                                bool keeps_absent) {
     StringList moved = {0};
     for (size_t i = 0; i < paths.count; i++) {
-        VEC_PUSH(repository->arena, &moved, path_in_copy(repository, copy, paths.items[i]));
+        const char *path = path_in_copy(repository, copy, paths.items[i]);
+        if (path || keeps_absent) {
+            VEC_PUSH(repository->arena, &moved, path ? path : paths.items[i]);
+        }
     }
     return moved;
 }
@@ -96,8 +104,9 @@ static void choose_exports(Repository *repository, DiffSide *side) {
     for (size_t i = 0; i < options->source.directories.count; i++) {
         const char *path = options->source.directories.items[i];
         // A file's headers are likely to be beside it.
-        add_export(repository, side,
-                   kind_of(path) == OS_FILE ? path_directory(repository->arena, path) : path);
+        const char *directory =
+            path_join(repository->arena, path_directory(repository->arena, path), ".");
+        add_export(repository, side, kind_of(path) == OS_FILE ? directory : path);
     }
     for (size_t i = 0; i < options->source.include_directories.count; i++) {
         add_export(repository, side, options->source.include_directories.items[i]);
@@ -111,7 +120,7 @@ static void choose_exports(Repository *repository, DiffSide *side) {
 }
 
 static bool move_to_copy(DiffSide *side, Repository *repository) {
-    const char *copy = side->copy;
+    const char *copy = side->revision.copy;
     SourceOptions *source = &side->options.source;
     StringList operands = {0};
     for (size_t i = 0; i < source->directories.count; i++) {
@@ -122,18 +131,20 @@ static bool move_to_copy(DiffSide *side, Repository *repository) {
             return false;
         }
         const char *moved = path_in_copy(repository, copy, path);
-        if (moved != path) {
+        if (moved && moved != path) {
             VEC_PUSH(repository->arena, &operands, moved);
         }
     }
     side->is_empty = operands.count == 0;
     source->directories = operands;
-    source->base = path_in_copy(repository, copy, source->base);
-    source->include_directories = paths_in_copy(repository, copy, source->include_directories);
+    const char *base = path_in_copy(repository, copy, source->base);
+    source->base = base ? base : source->base;
+    source->include_directories =
+        paths_in_copy(repository, copy, source->include_directories, false);
     Selection *selection = &side->options.selection;
-    selection->sources = paths_in_copy(repository, copy, selection->sources);
+    selection->sources = paths_in_copy(repository, copy, selection->sources, true);
     TemplateOptions *templates = &side->options.templates;
-    templates->preludes = paths_in_copy(repository, copy, templates->preludes);
+    templates->preludes = paths_in_copy(repository, copy, templates->preludes, false);
     return true;
 }
 
@@ -149,41 +160,61 @@ bool diff_sides_from_git(DiffSides *sides, const Options *options, const char *r
     for (size_t i = 0; i < 2; i++) {
         start_side(&sides->items[i], options,
                    revisions[i].commit ? revisions[i].name : "work tree");
-        if (!revisions[i].commit) {
-            continue;
-        }
-        DiffSide *side = &sides->items[i];
-        side->commit = revisions[i].commit;
-        side->copy = make_temporary_directory(sides);
-        if (!side->copy) {
+        Revision *revision = &sides->items[i].revision;
+        *revision = revisions[i];
+        const char *copy = revision->commit ? make_temporary_directory(sides) : NULL;
+        revision->copy = copy ? os_real_path(sides->arena, copy) : NULL;
+        if (revision->commit && !revision->copy) {
             diag_error(diags, NO_LOC, "cannot make a temporary directory: %s", os_error_text());
             return false;
         }
-        side->copy = path_tidy(sides->arena, side->copy);
-        choose_exports(repository, side);
-        if (!repository_export(repository, side->commit, side->exported, side->copy) ||
-            !move_to_copy(side, repository)) {
-            return false;
-        }
-    }
-    if (sides->items[BEFORE].is_empty && sides->items[AFTER].is_empty) {
-        diag_error(diags, FILE_LOC(first), "neither revision has this");
-        return false;
     }
     return true;
 }
 
-static bool starts_with_directory(const char *path, const char *directory) {
-    size_t length = strlen(directory);
-    return strncmp(path, directory, length) == 0 && (path[length] == 0 || path[length] == '/');
+const char *diff_side_fetch(DiffSides *sides, DiffSide *side, const char *path) {
+    Repository *repository = &sides->repository;
+    const char *inside = repository_path(repository, path);
+    if (!inside || !repository_export(repository, &side->revision, (StringList){&inside, 1, 1})) {
+        return path;
+    }
+    const char *moved = path_in_copy(repository, side->revision.copy, path);
+    return moved ? moved : path;
 }
 
+bool diff_side_move_to_revision(DiffSides *sides, DiffSide *side, const Options *options) {
+    Repository *repository = &sides->repository;
+    side->options = *options;
+    side->options.selection.misses = &side->misses;
+    choose_exports(repository, side);
+    return repository_export(repository, &side->revision, side->exported) &&
+           move_to_copy(side, repository);
+}
+
+// Whether the path is in the copy, but in a part of it that may not have been exported.
 static bool may_be_missing_from_copy(Arena *arena, const DiffSide *side, const char *path) {
+    const Revision *revision = &side->revision;
     path = path_tidy(arena, path);
-    bool missing = starts_with_directory(path, side->copy);
+    if (!path_is_within(path, revision->copy)) {
+        return false;
+    }
+    if (list_has(side->exported, WHOLE_REPOSITORY)) { // then only submodules are left
+        const char *real = NULL;
+        for (; !real && path_file_name(path)[0]; path = path_directory(arena, path)) {
+            real = os_real_path(arena, path);
+        }
+        for (size_t i = 0; real && i < revision->submodules.count; i++) {
+            const Submodule *submodule = &revision->submodules.items[i];
+            if (!submodule->is_exported &&
+                path_is_within(real, path_join(arena, revision->copy, submodule->path))) {
+                return true;
+            }
+        }
+        return false;
+    }
+    bool missing = true;
     for (size_t i = 0; missing && !strstr(path, "/..") && i < side->exported.count; i++) {
-        missing =
-            !starts_with_directory(path, path_join(arena, side->copy, side->exported.items[i]));
+        missing = !path_is_within(path, path_join(arena, revision->copy, side->exported.items[i]));
     }
     return missing;
 }
@@ -195,33 +226,85 @@ static bool looked_beyond_copy(Arena *arena, const DiffSide *side, const SourceS
         beyond = file->is_absent && may_be_missing_from_copy(arena, side, file->path);
     }
     for (size_t i = 0; !beyond && i < store->directories.count; i++) {
-        const StoredDirectory *directory = store->directories.items[i];
-        beyond = may_be_missing_from_copy(arena, side, directory->path);
-        for (size_t k = 0; k < directory->entries.count; k++) {
-            beyond |= directory->entries.items[k].kind == OS_MISSING; // a link to elsewhere
-        }
+        beyond = may_be_missing_from_copy(arena, side, store->directories.items[i]->path);
     }
     return beyond;
 }
 
-bool diff_side_widen(DiffSides *sides, DiffSide *side, const Project *project, bool loaded) {
-    if (!side->commit || list_has(side->exported, WHOLE_REPOSITORY) ||
-        (loaded && !looked_beyond_copy(sides->arena, side, &project->sources))) {
+bool diff_side_widen(DiffSides *sides, DiffSide *side, const SourceStore *store, bool loaded) {
+    bool is_whole = list_has(side->exported, WHOLE_REPOSITORY);
+    if (!side->revision.commit ||
+        (is_whole && (side->has_submodules || side->revision.submodules.count == 0)) ||
+        (loaded && !looked_beyond_copy(sides->arena, side, store))) {
         return false;
     }
-    side->exported = (StringList){0};
+    // Submodules are often large and seldom hold shaders, so they come last.
+    side->has_submodules = is_whole;
     VEC_PUSH(sides->arena, &side->exported, WHOLE_REPOSITORY);
     // A partial clone may be unable to give some large file that no shader reads.
     Repository repository = sides->repository;
     Diags faults = {0};
     repository.diags = &faults;
-    if (!repository_export(&repository, side->commit, side->exported, side->copy)) {
-        faults.list.items[0]->severity = SEVERITY_NOTE;
-        faults.list.items[0]->message = "going on without some files of the revision";
-        diags_add_copy(sides->repository.diags, faults.list.items[0]);
+    (void)repository_export_all(&repository, &side->revision, side->has_submodules);
+    for (size_t i = 0; i < faults.list.count; i++) {
+        Diag *fault = faults.list.items[i];
+        if (fault->severity == SEVERITY_ERROR) {
+            fault->severity = SEVERITY_NOTE;
+            fault->message = "going on without some files of the revision";
+        }
+        diags_add_copy(sides->repository.diags, fault);
     }
     diags_free(&faults);
     diags_free(&side->misses);
+    return true;
+}
+
+// Whether the revision has other bytes at a path that git knows, or lacks it.
+static bool differs_in_revision(DiffSides *sides, DiffSide *side, const char *inside,
+                                const char *today) {
+    Hash then = {0};
+    Hash now = {0};
+    (void)repository_export(&sides->repository, &side->revision, (StringList){&inside, 1, 1});
+    (void)os_hash_file(path_join(sides->arena, side->revision.copy, inside), &then);
+    (void)os_hash_file(today, &now);
+    return !hash_equal(then, now);
+}
+
+bool diff_side_check_reads(DiffSides *sides, DiffSide *side, const SourceStore *store,
+                           Diags *diags) {
+    Repository *repository = &sides->repository;
+    const char *first_untracked = NULL;
+    size_t untracked = 0;
+    for (size_t i = 0; side->revision.commit && i < store->files.count; i++) {
+        const StoredFile *file = store->files.items[i];
+        const char *real = os_real_path(sides->arena, file->path);
+        real = real ? real : os_absolute_path(sides->arena, file->path);
+        if (!real || path_is_within(real, side->revision.copy) ||
+            list_has(side->options.selection.keep, file->path)) {
+            continue;
+        }
+        const char *inside = repository_path(repository, real);
+        if (!inside || !(map_get(&side->revision.paths, str_from(inside)) ||
+                         repository_tracks(repository, inside))) {
+            first_untracked = first_untracked || file->is_absent ? first_untracked : file->path;
+            untracked += !file->is_absent;
+        } else if (differs_in_revision(sides, side, inside, real)) {
+            Diag *diag = diag_error(diags, FILE_LOC(real),
+                                    "the revision '%s' would be built with today's version of this "
+                                    "file, which is not its own",
+                                    side->label);
+            diag_note(diags, diag, NO_LOC,
+                      "reach it by a relative path or link, or compare two checkouts");
+            return false;
+        }
+    }
+    if (untracked > 0) {
+        diag_remark(diags, FILE_LOC(first_untracked),
+                    "'%s' is built with this file%s as it is today, since git does not track it",
+                    side->label,
+                    untracked > 1 ? str_format(sides->arena, " (and %zu more)", untracked - 1)
+                                  : "");
+    }
     return true;
 }
 
@@ -259,6 +342,8 @@ void diff_sides_close(DiffSides *sides) {
     for (size_t i = 0; i < sides->temporary_directories.count; i++) {
         os_remove_tree(sides->temporary_directories.items[i]);
     }
-    diags_free(&sides->items[BEFORE].misses);
-    diags_free(&sides->items[AFTER].misses);
+    for (size_t i = 0; i < 2; i++) {
+        diags_free(&sides->items[i].misses);
+        arena_free(&sides->items[i].options_arena);
+    }
 }

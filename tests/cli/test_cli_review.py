@@ -290,3 +290,67 @@ def test_faults_with_git_name_their_cause(repository):
     assert "typo" in error("typo", "--git=HEAD")
     commit(repository, {"lib/gain.glslh": "#error broken\n"})
     assert "a copy of the revision 'HEAD'" in error("my shaders", "--git=HEAD")
+
+
+SIZED = "#version 450\n#include <n.h>\nlayout(local_size_x = N) in;\nvoid main() {}\n"
+
+
+def differences(repository, *arguments):
+    return spvgen("diff", *arguments, "--exit-code", cwd=repository, status=None)
+
+
+@pytest.mark.parametrize("way", ["flag", "project", "link"])
+def test_a_revision_has_its_own_submodules(repository, way):
+    library = write_tree(repository.parent / "library", {"h/n.h": "#define N 1\n"})
+    git(library, "init", "-q")
+    commit(library, {})
+    git(repository, "-c", "protocol.file.allow=always", "submodule", "-q", "add", library, "sub")
+    rules = "spvgen: 1\ninclude: [../sub/h]\nshaders: [{source: a.comp}]\n"
+    (repository / "link").symlink_to("sub/h")
+    project = {"s/spvgen.yaml": rules} if way == "project" else {}
+    commit(repository, {"s/a.comp": SIZED, **project})
+    commit(repository / "sub", {"h/n.h": "#define N 2\n"})
+    commit(repository, {})
+    flags = {"flag": ["-Isub/h"], "project": [], "link": ["-Ilink"]}[way]
+    said = differences(repository, "s", *flags, "--git=HEAD~1..HEAD")
+    assert "workgroup_size: 1, 1, 1 -> 2, 1, 1" in said.stdout and said.stderr == ""
+
+
+def test_a_revision_has_its_own_links_and_response_files_and_needs_no_lock(repository):
+    files = {f"{n}/n.h": f"#define N {n} + M\n" for n in "12"}
+    write_tree(repository, {**files, "s/notes": "", "real/a.comp": SIZED, "args": "@more -Iinc"})
+    (repository / "s/a.comp").symlink_to("../real/a.comp")
+    (repository / "inc").symlink_to("1")
+    commit(repository, {"more": "s/a.comp -DM=10"})
+    write_tree(repository, {".git/index.lock": ""})
+    assert differences(repository, "@args", "--git=HEAD").stdout == "no differences in 1 shader\n"
+    (repository / "inc").unlink()
+    (repository / "inc").symlink_to("2")
+    write_tree(repository, {"more": "s/a.comp -DM=20"})
+    assert "11, 1, 1 -> 22, 1, 1" in differences(repository, "@args", "--git=HEAD").stdout
+
+
+@pytest.mark.parametrize("way", ["path", "link", "moved"])
+def test_a_revision_is_never_given_a_tracked_file_of_today(repository, way):
+    inc = repository / "inc"
+    rules = f"spvgen: 1\ninclude: ['{inc}']\nshaders: [{{source: a.comp}}]\n"
+    project = {"s/spvgen.yaml": rules} if way == "path" else {}
+    write_tree(repository, {"s/a.comp": SIZED, **project})
+    if way == "link":
+        (repository / "s/n.h").symlink_to(inc / "n.h")
+    commit(repository, {"old/n.h" if way == "moved" else "inc/n.h": "#define N 1\n"})
+    command = ["s", "--git=HEAD", *(["-Iinc"] if way == "moved" else [])]
+    if way == "moved":
+        git(repository, "mv", "old", "inc")
+    else:
+        assert differences(repository, *command).returncode == 0
+    write_tree(inc, {"n.h": "#define N 2\n"})
+    said = differences(repository, *command)
+    assert said.returncode == 1 and said.stdout == "" and "n.h" in said.stderr
+
+
+def test_a_file_that_git_does_not_track_is_named(repository):
+    commit(repository, {"s/a.comp": SIZED})
+    write_tree(repository, {"generated/n.h": "#define N 1\n"})
+    said = differences(repository, "s", "-Igenerated", "--git=HEAD")
+    assert said.returncode == 0 and "generated/n.h: note: 'HEAD' is built with this" in said.stderr

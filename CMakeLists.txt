@@ -15,6 +15,9 @@ set_property(GLOBAL PROPERTY SPVGEN_VERSION ${PROJECT_VERSION})
 set_property(GLOBAL PROPERTY SPVGEN_WITH_ZSTD ${SPVGEN_WITH_ZSTD})
 set_property(GLOBAL PROPERTY SPVGEN_SOURCE_DIR "${PROJECT_SOURCE_DIR}")
 
+# Each build of spvgen counts as a new compiler, so its shaders would only fill the user's cache.
+set(SPVGEN_CACHE_DIR "${PROJECT_BINARY_DIR}/shader-cache")
+
 add_library(spvgen_registry INTERFACE)
 target_include_directories(spvgen_registry INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")

@@ -26,6 +26,7 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     options = parser.parse_args()
 
+    os.environ["SPVGEN_CACHE_DIR"] = str(options.out / ".cache")
     subprocess.run([options.spvgen, "expand", options.tree, "-o", options.out], check=True)
     listing = subprocess.check_output([options.spvgen, "list", options.tree, "--json"])
 

@@ -9,6 +9,7 @@ without spvgen's line map. Status 1 means that some report missed.
 import argparse
 import collections
 import json
+import os
 import random
 import re
 import shutil
@@ -169,6 +170,7 @@ def main() -> int:
     parser.add_argument("--spvgen", nargs=argparse.REMAINDER, default=["spvgen"], help="goes last")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ["SPVGEN_CACHE_DIR"] = str(Path(scratch) / "cache")
         copy = Path(shutil.copytree(options.tree, Path(scratch) / "tree"))
         tree = Tree(copy, options.spvgen, options.flag)
         return 0 if plant_errors(tree, options.count, random.Random(options.seed)) else 1

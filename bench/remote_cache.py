@@ -67,7 +67,7 @@ class Checkouts:
         place = Path(tempfile.mkdtemp(dir=self.work))
         shutil.copytree(self.tree, place / "tree")
         os.chdir(place)
-        command = [self.spvgen, "build", "tree", "-o", "out", *self.flags]
+        command = [self.spvgen, "build", "tree", "-o", "out", "--cache", "cache", *self.flags]
         cost = measure(command + (["--remote-cache", url] if url else []))
         self.first_output = self.first_output or place / "out"
         names = [path.name for path in self.first_output.iterdir() if path.is_file()]

@@ -30,6 +30,7 @@ def run_once(programs: list[str], arguments: list[str]) -> list[float]:
         outputs = [Path(scratch, str(index)) for index in range(len(programs))]
         commands = [
             [program, "build", *arguments, "-o", str(output), "-j1", "--quiet"]
+            + ["--cache", str(output / ".cache")]
             for program, output in zip(programs, outputs)
         ]
         times = list(map(cpu_seconds, list(map(subprocess.Popen, commands))))

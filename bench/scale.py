@@ -41,6 +41,7 @@ def main() -> None:
             tree, out = Path(temporary, "tree"), Path(temporary, "out")
             synthetic.write_tree(tree, size)
             command = [options.spvgen, "build", tree, "-o", out, "--quiet"]
+            command += ["--cache", out / ".cache"]
             cold = measure(command)
             unchanged = median([measure(command) for _ in range(UNCHANGED_RUNS)])
             shutil.rmtree(out)

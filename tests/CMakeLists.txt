@@ -16,7 +16,7 @@ endif()
 
 # What every test is told about the build. Each option is 0 or 1.
 set(test_environment "SPVGEN_BUILD_DIR=${PROJECT_BINARY_DIR}" "SPVGEN_SANITIZE=${SPVGEN_SANITIZE}"
-  PYTHONDONTWRITEBYTECODE=1)
+  "SPVGEN_CACHE_DIR=${SPVGEN_CACHE_DIR}" PYTHONDONTWRITEBYTECODE=1)
 foreach(part IN ITEMS SHADERC REMOTE_CACHE ZSTD BACKEND PROFILING SIMULATOR)
   list(APPEND test_environment "SPVGEN_WITH_${part}=$<BOOL:${SPVGEN_WITH_${part}}>")
 endforeach()

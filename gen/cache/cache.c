@@ -1,10 +1,8 @@
 // On disk, format 2:
 //
-//   DIRECTORY/spvgen-2/<32 hex digits>.entries             a segment; see segments.c
-//   DIRECTORY/spvgen-2/<32 hex digits of the key>.record   a checksum, then the payload
-//
-// Format 1 had a file for each entry, in DIRECTORY/spvgen-1/<first digit>/. No build reads those,
-// but cache_stats() counts them and cache_clean() removes them.
+//   DIRECTORY/spvgen-2/<32 hex digits>.entries                 a segment; see segments.c
+//   DIRECTORY/spvgen-2/<32 hex digits>.index                   where the full segments' entries are
+//   DIRECTORY/spvgen-2/records/<32 hex digits of the key>.record   a checksum, then the payload
 #include "cache/cache.h"
 
 #include "base/path.h"
@@ -20,22 +18,28 @@ enum {
     LARGEST_RECORD = 1 << 30,
     // Eviction takes whole segments, and leaves this much of the cap free.
     SEGMENTS_IN_CAP = 8,
+    // Measuring a large cache costs more than a small run does, so it is done this often while
+    // the cap's worth of bytes is written.
+    MEASUREMENTS_IN_CAP = 64,
+    SLOT_BYTES = 64, // about what an entry costs beside its payload
     ABANDONED_AFTER_SECONDS = 60 * 60,
 };
 
 static const char root_name[] = "spvgen-2";
-static const char old_root_name[] = "spvgen-1";
+static const char records_name[] = "records";
 static const char record_suffix[] = ".record";
 
 struct Cache {
     Arena arena;
     const char *root;
     uint64_t max_bytes;
+    bool has_own_cap;
     bool ignore_existing;
     Segments *segments;
 
     OsMutex *mutex;
     const char *write_failure;
+    uint64_t bytes_until_measured;
 };
 
 typedef struct CacheFile {
@@ -68,13 +72,10 @@ static bool list_files(Arena *arena, const char *directory, CacheFiles *files) {
     return true;
 }
 
-static bool list_files_of_every_format(Arena *arena, const char *directory, CacheFiles *files) {
-    bool listed = list_files(arena, path_join(arena, directory, root_name), files);
-    const char *old_root = path_join(arena, directory, old_root_name);
-    for (unsigned digit = 0; listed && digit < 16; digit++) {
-        listed = list_files(arena, str_format(arena, "%s/%x", old_root, digit), files);
-    }
-    return listed;
+// Records lie apart, so that finding an entry never lists them.
+static bool list_all_files(Arena *arena, const char *root, CacheFiles *files) {
+    return list_files(arena, root, files) &&
+           list_files(arena, path_join(arena, root, records_name), files);
 }
 
 static uint64_t total_bytes(CacheFiles files) {
@@ -86,8 +87,9 @@ static uint64_t total_bytes(CacheFiles files) {
 }
 
 static size_t entries_in(const CacheFile *file) {
-    return str_ends_with(str_from(file->path), segment_suffix) ? segment_entry_count(file->path)
-                                                               : 1;
+    Str path = str_from(file->path);
+    return str_ends_with(path, segment_suffix) ? segment_entry_count(file->path)
+                                               : !str_ends_with(path, index_suffix);
 }
 
 static int compare_by_age(const void *left, const void *right) {
@@ -119,10 +121,15 @@ static bool shrink(CacheFiles files, uint64_t target_bytes, CacheStats *removed)
 static void keep_to_the_cap(const Cache *cache) {
     Arena arena = {0};
     CacheFiles files = {0};
-    if (list_files(&arena, cache->root, &files) && total_bytes(files) > cache->max_bytes) {
+    if (list_all_files(&arena, cache->root, &files) && total_bytes(files) > cache->max_bytes) {
         shrink(files, cache->max_bytes - cache->max_bytes / SEGMENTS_IN_CAP, &(CacheStats){0});
     }
     arena_free(&arena);
+}
+
+const char *cache_default_directory(Arena *arena) {
+    const char *named = os_environment("SPVGEN_CACHE_DIR");
+    return named && named[0] ? named : os_user_cache_directory(arena, "spvgen");
 }
 
 Cache *cache_open(const char *directory, uint64_t max_bytes, bool ignore_existing) {
@@ -131,8 +138,13 @@ Cache *cache_open(const char *directory, uint64_t max_bytes, bool ignore_existin
     }
     Cache *cache = heap_resize(NULL, sizeof *cache);
     *cache = (Cache){.max_bytes = max_bytes > 0 ? max_bytes : CACHE_DEFAULT_MAX_BYTES,
+                     .has_own_cap = max_bytes > 0,
                      .ignore_existing = ignore_existing,
                      .mutex = os_mutex_create()};
+    // Each run starts at a random point of the interval, so that many short ones add up too.
+    Hash random = {os_process_id(), os_clock_ns()};
+    hash_add_int(&random, 0);
+    cache->bytes_until_measured = random.low % (cache->max_bytes / MEASUREMENTS_IN_CAP + 1);
     cache->root = path_join(&cache->arena, directory, root_name);
     cache->segments =
         segments_open(cache->root, cache->max_bytes / SEGMENTS_IN_CAP, ignore_existing);
@@ -144,7 +156,9 @@ void cache_close(Cache *cache, Diags *diags) {
         return;
     }
     segments_close(cache->segments);
-    keep_to_the_cap(cache);
+    if (cache->has_own_cap) { // which may be lower than the one that the cache has kept to so far
+        keep_to_the_cap(cache);
+    }
     if (cache->write_failure) {
         diag_warning(diags, "cache", FILE_LOC(cache->root),
                      "cannot write to the cache, so the next run will repeat some work: %s",
@@ -164,23 +178,33 @@ static void note_write_failure(Cache *cache) {
     os_mutex_unlock(cache->mutex);
 }
 
+static void note_growth(Cache *cache, uint64_t bytes) {
+    os_mutex_lock(cache->mutex);
+    bool is_due = bytes >= cache->bytes_until_measured;
+    cache->bytes_until_measured =
+        is_due ? cache->max_bytes / MEASUREMENTS_IN_CAP : cache->bytes_until_measured - bytes;
+    os_mutex_unlock(cache->mutex);
+    if (is_due) {
+        keep_to_the_cap(cache);
+    }
+}
+
 bool cache_get(Cache *cache, Arena *arena, Hash key, Str *payload) {
     return cache && segments_find(cache->segments, arena, key, payload);
 }
 
 void cache_put(Cache *cache, Hash key, Str payload) {
-    SegmentsAdded added = cache ? segments_add(cache->segments, key, payload) : SEGMENTS_ADDED;
-    if (added == SEGMENTS_FAILED) {
+    if (cache && !segments_add(cache->segments, key, payload)) {
         note_write_failure(cache);
-    } else if (added == SEGMENTS_ADDED_AND_FILLED) {
-        keep_to_the_cap(cache);
+    } else if (cache) {
+        note_growth(cache, payload.len + SLOT_BYTES);
     }
 }
 
 static char *record_path(const Cache *cache, Arena *arena, Hash key) {
     char name[HASH_HEX_SIZE];
     hash_to_hex(key, name);
-    return str_format(arena, "%s/%s%s", cache->root, name, record_suffix);
+    return str_format(arena, "%s/%s/%s%s", cache->root, records_name, name, record_suffix);
 }
 
 bool cache_read_record(Cache *cache, Arena *arena, Hash key, Str *payload) {
@@ -205,18 +229,19 @@ void cache_write_record(Cache *cache, Hash key, Str payload) {
     Arena arena = {0};
     Hash sum = cache_checksum(key, payload);
     const Str parts[] = {hash_as_key(&sum), payload};
-    if (!os_make_directories(cache->root) ||
-        !os_replace_file(record_path(cache, &arena, key), parts, COUNT_OF(parts))) {
+    const char *path = record_path(cache, &arena, key);
+    if (!os_make_directories(path_directory(&arena, path)) ||
+        !os_replace_file(path, parts, COUNT_OF(parts))) {
         note_write_failure(cache);
     }
+    note_growth(cache, payload.len + DISK_BLOCK);
     arena_free(&arena);
 }
 
 bool cache_exists(const char *directory) {
     Arena arena = {0};
     OsFileInfo info;
-    bool exists = os_file_info(path_join(&arena, directory, root_name), &info) ||
-                  os_file_info(path_join(&arena, directory, old_root_name), &info);
+    bool exists = os_file_info(path_join(&arena, directory, root_name), &info);
     arena_free(&arena);
     return exists;
 }
@@ -224,7 +249,7 @@ bool cache_exists(const char *directory) {
 bool cache_stats(const char *directory, CacheStats *stats, Diags *diags) {
     Arena arena = {0};
     CacheFiles files = {0};
-    bool listed = list_files_of_every_format(&arena, directory, &files);
+    bool listed = list_all_files(&arena, path_join(&arena, directory, root_name), &files);
     if (!listed) {
         diag_error(diags, FILE_LOC(directory), "cannot read the cache: %s", os_error_text());
     }
@@ -240,8 +265,8 @@ bool cache_clean(const char *directory, uint64_t max_bytes, CacheStats *removed,
     Arena arena = {0};
     CacheFiles files = {0};
     *removed = (CacheStats){0};
-    bool cleaned =
-        list_files_of_every_format(&arena, directory, &files) && shrink(files, max_bytes, removed);
+    bool cleaned = list_all_files(&arena, path_join(&arena, directory, root_name), &files) &&
+                   shrink(files, max_bytes, removed);
     if (!cleaned) {
         diag_error(diags, FILE_LOC(directory), "cannot clean the cache: %s", os_error_text());
     }

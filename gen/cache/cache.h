@@ -15,12 +15,17 @@ typedef struct CacheStats {
 
 #define CACHE_DEFAULT_MAX_BYTES (UINT64_C(1) << 30)
 
+// $SPVGEN_CACHE_DIR, or else the user's own cache, which this creates. NULL if there is none to
+// write to.
+const char *cache_default_directory(Arena *arena);
+
 // With `ignore_existing`, every lookup misses. All functions accept NULL as a cache that is off.
 Cache *cache_open(const char *directory, uint64_t max_bytes, bool ignore_existing);
-// Evicts what was used longest ago if the cap is passed, and warns if writes failed.
+// Warns if writes failed.
 void cache_close(Cache *cache, Diags *diags);
 
-// Entries, whose key determines their payload. A payload that is read is 8-aligned.
+// Entries. A later one hides an earlier one with its key. A payload that is read is 8-aligned.
+// Once the cap is passed, writing evicts what was used longest ago.
 bool cache_get(Cache *cache, Arena *arena, Hash key, Str *payload);
 void cache_put(Cache *cache, Hash key, Str payload);
 

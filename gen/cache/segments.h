@@ -5,7 +5,9 @@
 
 #include "base/hash.h"
 
-extern const char segment_suffix[]; // after 32 hex digits
+// Each follows 32 hex digits.
+extern const char segment_suffix[];
+extern const char index_suffix[];
 
 // One run's view of a directory of segments: what was there at its first use, and what the run has
 // added since. Thread-safe.
@@ -18,12 +20,7 @@ void segments_close(Segments *segments);
 // Finds the newest intact entry with that key.
 bool segments_find(Segments *segments, Arena *arena, Hash key, Str *payload);
 
-typedef enum SegmentsAdded {
-    SEGMENTS_FAILED, // errno says why
-    SEGMENTS_ADDED,
-    SEGMENTS_ADDED_AND_FILLED, // the next entry starts another segment
-} SegmentsAdded;
-SegmentsAdded segments_add(Segments *segments, Hash key, Str payload);
+bool segments_add(Segments *segments, Hash key, Str payload); // if it fails, errno says why
 
 size_t segment_entry_count(const char *path);
 

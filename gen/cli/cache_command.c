@@ -1,4 +1,5 @@
 #include "base/json.h"
+#include "base/path.h"
 #include "cache/cache.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
@@ -43,15 +44,16 @@ static ExitStatus run_cache(Invocation *invocation) {
         return usage_error(invocation, "'cache' works on one directory at a time");
     }
     const char *directory =
-        operands->count ? operands->items[0] : named_cache_directory(invocation);
+        operands->count ? operands->items[0] : cache_directory_from_arguments(invocation);
     if (!directory) {
-        return usage_error(invocation,
-                           "name the cache, such as OUT/.cache, or set SPVGEN_CACHE_DIR");
+        return usage_error(
+            invocation,
+            "there is no home for a cache: name one, such as OUT/.cache, or set SPVGEN_CACHE_DIR");
     }
     if (invocation->action == ACTION_STATS && argument_given(invocation, &flag_keep_size)) {
         return usage_error(invocation, "--cache-size goes with 'cache clean'");
     }
-    const char *inner = default_cache_directory(&invocation->arena, directory);
+    const char *inner = path_join(&invocation->arena, directory, DEFAULT_CACHE_NAME);
     if (!cache_exists(directory) && cache_exists(inner)) {
         directory = inner;
     }
@@ -73,12 +75,13 @@ const Command cache_command = {
     .name = "cache",
     .summary = "show the size of a cache, or empty it",
     .usages = WORDS("stats [DIR] [--json]", "clean [DIR] [--cache-size SIZE]"),
-    .description = "The cache is DIR or --cache, or else $SPVGEN_CACHE_DIR. Cleaning removes cache "
-                   "entries and nothing else, and is safe while builds are running.",
+    .description =
+        "The cache is DIR or --cache, or else the one that builds use. Cleaning removes cache "
+        "entries and nothing else, and is safe while builds are running.",
     .actions = WORDS("stats", "clean"),
     .operand_kind = ARGUMENT_DIRECTORY,
     .groups = GROUPS(&cache_flags, &diagnostic_flags),
-    .examples = EXAMPLES({"cache stats out/.cache", "count its entries and bytes"},
-                         {"cache clean out/.cache --cache-size 100M", "shrink it"}),
+    .examples = EXAMPLES({"cache stats", "count its entries and bytes"},
+                         {"cache clean --cache-size 100M", "shrink it"}),
     .run = run_cache,
 };

@@ -24,7 +24,6 @@ static ExitStatus run_expand(Invocation *invocation) {
     Options options = options_from_arguments(invocation);
     options.emit.outputs = OUTPUT_GLSL;
     options.output_rule = OUTPUT_LOOSE_FILES;
-    options.cache.directory = NULL;
     if (options.output_directory) {
         return stages_build_and_print(invocation, &options);
     }

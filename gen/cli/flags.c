@@ -192,7 +192,7 @@ const Flag flag_cache = {
     .name = "--cache",
     .kind = ARGUMENT_DIRECTORY,
     .value_name = "DIR",
-    .help = "the cache (default: $SPVGEN_CACHE_DIR, or else OUT/.cache where there is an OUT)",
+    .help = "the cache (default: $SPVGEN_CACHE_DIR, or else yours, such as ~/.cache/spvgen)",
 };
 static const Flag flag_cache_size = {
     .name = "--cache-size",

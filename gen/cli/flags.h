@@ -64,9 +64,7 @@ enum { MAX_JOBS = 4096 };
 
 // The operands are the search directories. A flag that the command lacks keeps its default.
 Options options_from_arguments(Invocation *invocation);
-// Where a build keeps its cache if none is named.
-const char *default_cache_directory(Arena *arena, const char *output_directory);
-// --cache, or else $SPVGEN_CACHE_DIR, or else NULL.
-const char *named_cache_directory(const Invocation *invocation);
+// --cache, or else the default one, or NULL if there is none.
+const char *cache_directory_from_arguments(Invocation *invocation);
 
 #endif

@@ -1,5 +1,6 @@
 // From a parsed command line to the pipeline's options.
 #include "base/path.h"
+#include "cache/cache.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
 #include "os/os.h"
@@ -13,25 +14,20 @@ static Define define_from_text(const char *text) {
                     is_bare ? STR("") : str_trim(str_from(text + equals + 1)), is_bare};
 }
 
-const char *named_cache_directory(const Invocation *invocation) {
-    const char *directory = argument_text(invocation, &flag_cache);
-    if (!directory) {
-        directory = os_environment("SPVGEN_CACHE_DIR");
-    }
-    return directory && directory[0] ? directory : NULL;
-}
-
-const char *default_cache_directory(Arena *arena, const char *output_directory) {
-    return path_join(arena, output_directory, ".cache");
+const char *cache_directory_from_arguments(Invocation *invocation) {
+    const char *named = argument_text(invocation, &flag_cache);
+    return named && named[0] ? named : cache_default_directory(&invocation->arena);
 }
 
 static const char *cache_directory(Invocation *invocation) {
-    if (argument_given(invocation, &flag_no_cache)) {
+    if (argument_given(invocation, &flag_no_cache) || invocation->command == &python_command) {
         return NULL;
     }
-    const char *named = named_cache_directory(invocation);
+    const char *directory = cache_directory_from_arguments(invocation);
     const char *output = argument_text(invocation, &flag_output);
-    return named || !output ? named : default_cache_directory(&invocation->arena, output);
+    return directory || !output || invocation->command == &expand_command
+               ? directory
+               : path_join(&invocation->arena, output, DEFAULT_CACHE_NAME);
 }
 
 static void choose_remote_cache(const Invocation *invocation, CacheOptions *cache) {

@@ -24,13 +24,15 @@ static const char any_hash[] = "-";
 
 // Inputs
 
-// Empty unless the path leads to a file of that kind.
+// Empty unless the path leads to a file of that kind. Some file systems repeat inodes, but a real
+// path would miss hard links.
 static Str identity_of(Arena *arena, const char *path, OsFileKind kind) {
     OsFileInfo info;
     if (!os_file_info(path, &info) || info.kind != kind) {
         return STR("");
     }
-    const uint64_t identity[] = {info.device, info.inode};
+    const uint64_t identity[] = {info.device, info.inode, kind == OS_FILE ? info.size : 0,
+                                 kind == OS_FILE ? (uint64_t)info.modified : 0};
     return (Str){arena_copy(arena, identity, sizeof identity), sizeof identity};
 }
 

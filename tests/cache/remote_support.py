@@ -27,6 +27,7 @@ class Checkouts:
 
     def rebuild(self, url, *flags, status=0, **settings):
         flags = ["--remote-cache", url, *flags] if url else flags
+        settings["XDG_CACHE_HOME"] = str(self.place / "home")
         result = build(self.place, *flags, status=status, env=environment(**settings))
         counts = re.search(r"(\d+) compiled, (\d+) local hits?, (\d+) remote hit", result.stdout)
         result.counts = counts and tuple(map(int, counts.groups()))

@@ -123,7 +123,7 @@ def test_another_checkout_with_the_same_cache_compiles_nothing(tree, tmp_path_fa
     other = tmp_path_factory.mktemp("other") / "checkout"
     shutil.copytree(tree, other, ignore=shutil.ignore_patterns("out"))
     search = ["-I", other / "first", "-I", other / "second"]
-    assert explain(other, *search, "--cache", tree / "out/.cache") == {}
+    assert explain(other, *search) == {}
     assert read_tree(other / "out") == read_tree(tree / "out")
 
 
@@ -148,7 +148,7 @@ def test_warnings_and_printed_text_come_back_on_a_hit(tmp_path):
     write_tree(tmp_path / "src", files)
     build(tmp_path, "-Wno-unoptimised", "-Wno-invalid-spirv")
     for out in ["out", "another"]:
-        flags = ["--cache", "out/.cache", "--explain", "-Wno-error=invalid-spirv"]
+        flags = ["--explain", "-Wno-error=invalid-spirv"]
         result = build(tmp_path, *flags, out=out)
         assert "ships unoptimised" in result.stderr and "src/b.comp:2:1: warning" in result.stderr
         assert "hello\n" in result.stdout and "it is new" not in result.stdout

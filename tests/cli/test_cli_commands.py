@@ -46,14 +46,16 @@ def test_build_flags_reach_the_pipeline(run, tmp_path):
     assert "add_two_float" in result.stdout and len(result.stdout.splitlines()) > 3
 
 
-def test_where_the_cache_is(run, tmp_path, monkeypatch):
+def test_where_the_cache_is(run, tmp_path, monkeypatch, user_cache):
     def entries(directory):
         return json.loads(run(f"cache stats {directory} --json").stdout)["entries"]
 
     build = "build shaders --only add_float"
     run(f"{build} -o none --no-cache")
-    assert not (tmp_path / "none" / ".cache").exists()
-    run(f"{build} -o a")
+    assert entries("") == 0
+    run(f"{build} -o mine")
+    assert entries("") == entries(user_cache) > 0
+    run(f"{build} -o a --cache a/.cache")
     assert entries("a") == entries("a/.cache") > 0
     monkeypatch.setenv("SPVGEN_CACHE_DIR", "shared")
     assert "1 compiled" in run(f"{build} -o b").stdout
@@ -103,7 +105,7 @@ def test_list_sizes_agree_with_the_files(run, tmp_path):
     write_tree(tmp_path / "shaders", {"a.glsl": EMPTY_SHADER, "b.glsl": EMPTY_SHADER + "// b\n"})
     run("build shaders -o out --emit spv")
     size = {name[:-4]: len(data) for name, data in read_tree(tmp_path / "out").items()}
-    listing = json.loads(run("list shaders --sizes --json --cache out/.cache").stdout)
+    listing = json.loads(run("list shaders --sizes --json").stdout)
     assert {shader["name"]: shader["bytes"] for shader in listing["shaders"]} == size
     assert listing["identical"] == [["a", "b"]]
     assert [(t["path"], t["bytes"], t["stored_bytes"]) for t in listing["templates"]] == [
@@ -112,7 +114,7 @@ def test_list_sizes_agree_with_the_files(run, tmp_path):
         ("shaders/b.glsl", size["b"], 0),
     ]
     assert listing["templates"][0]["compile_ns"] > 0, "the cache remembers the time"
-    text = run("list shaders --sizes --cache out/.cache").stdout
+    text = run("list shaders --sizes").stdout
     assert re.search(rf"(?m)^ *{sum(size.values())} +100.0% .* 6  total$", text)
     assert "a = b" in text
 

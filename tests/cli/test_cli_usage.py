@@ -50,7 +50,8 @@ from support import ROOT, SPVGEN, spvgen, write_tree
     ],
 )
 def test_wrong_usage_has_status_2_and_writes_nothing(tmp_path, monkeypatch, arguments, expected):
-    monkeypatch.delenv("SPVGEN_CACHE_DIR", raising=False)
+    for name in ("XDG_CACHE_HOME", "HOME", "LOCALAPPDATA"):
+        monkeypatch.delenv(name, raising=False)
     result = spvgen(*arguments.split(), status=2, cwd=tmp_path)
     assert result.stderr.startswith("spvgen: error: ")
     assert expected in result.stderr

@@ -42,8 +42,10 @@ class Upgrade:
     def reset(self, cache):
         shutil.rmtree(self.out, ignore_errors=True)
         shutil.copytree(self.directory / "old", self.out)
+        user_cache = os.path.join(os.environ["XDG_CACHE_HOME"], "spvgen")
+        shutil.rmtree(user_cache, ignore_errors=True)
         if cache:
-            shutil.copytree(self.directory / "warm", self.out / ".cache")
+            shutil.copytree(self.directory / "warm", user_cache)
 
     def run(self, fault, *flags):
         environment = {
@@ -64,7 +66,7 @@ class Upgrade:
             assert content in (self.old.get(name), self.new.get(name)), f"{name} is half written"
         build(self.directory)
         assert read_tree(self.out) == self.new
-        assert {path.name for path in self.out.glob(".*")} == {".cache", ".shaders.outputs"}
+        assert {path.name for path in self.out.glob(".*")} == {".shaders.outputs"}
 
 
 @pytest.fixture(scope="module")

@@ -100,7 +100,9 @@ static void add_closing_sections(Buf *out) {
         add_item(out, warning->name, warning->meaning);
     }
     buf_add_text(out, ".SH ENVIRONMENT\n");
-    add_item(out, "SPVGEN_CACHE_DIR", "the cache directory, unless a flag names one");
+    add_item(out, "SPVGEN_CACHE_DIR",
+             "the cache directory, unless a flag names one; by default $XDG_CACHE_HOME/spvgen or "
+             "~/.cache/spvgen");
     add_item(out, "NO_COLOR", "when set and not empty, turns colour off, unless --color is always");
     buf_add_text(out, ".SH \"EXIT STATUS\"\n0 for success, 1 for a failure, 2 for wrong usage.\n"
                       ".SH \"SEE ALSO\"\n.BR glslc (1)\n");

@@ -150,7 +150,8 @@ def test_what_another_compiler_made_or_none_could_is_shared_too(checkouts, serve
 def test_check_uses_it_too(server, tmp_path):
     write_tree(tmp_path, FILES)
     for methods in ["GET"] * 3 + ["PUT"] * 3, ["GET"] * 3:
-        spvgen("check", "src", "--remote-cache", server.url, cwd=tmp_path, env=environment())
+        flags = ["--remote-cache", server.url, "--no-cache"]
+        spvgen("check", "src", *flags, cwd=tmp_path, env=environment())
         assert server.take_methods() == methods
 
 

@@ -17,7 +17,7 @@ int main(int argc, char **argv) {
         os_program_files(&arena, NULL, 0, &own) ? own.items[0] : os_find_program(&arena, argv[0]);
     path = path ? path : argv[0];
 
-    Cache *cache = cache_open(os_environment("SPVGEN_CACHE_DIR"), 0, false);
+    Cache *cache = cache_open(cache_default_directory(&arena), 0, false);
     bool is_done =
         transcript_replay(cache, transcript_key(&arena, path, SPVGEN_TOOL, words, count));
     Diags ignored = {0}; // nothing was written to it

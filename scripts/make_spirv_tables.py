@@ -21,7 +21,7 @@ OPERAND_KINDS = [
     "StorageClass",
 ]
 
-# The bits of spvgen_info.features, which are also the first rows of the table.
+# What the manifest's key `features` lists, which are also the first rows of the table.
 FEATURE_BITS = """
     shaderFloat64 shaderInt64 shaderInt16 shaderFloat16 shaderInt8 storageBuffer16BitAccess
     uniformAndStorageBuffer16BitAccess storagePushConstant16 storageBuffer8BitAccess

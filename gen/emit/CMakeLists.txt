@@ -1,6 +1,6 @@
 # Each generated header carries the public ones, with what they include pasted in.
 set(header "#include \"registry.h\"\n#include \"layout.h\"")
-foreach(name IN ITEMS registry registry_inline registry_inline_2 layout layout_inline)
+foreach(name IN ITEMS registry registry_inline layout layout_inline)
   set(path "${PROJECT_SOURCE_DIR}/include/spvgen/${name}.h")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
   file(READ "${path}" text)

@@ -14,7 +14,7 @@ Str c_header_public_text(void) {
 }
 
 static const char declaration[] =
-    "#error \"@.h was generated for another version of spvgen/registry.h.\"\n"
+    "#error \"@.h was generated for another version of spvgen/registry.h: generate it again.\"\n"
     "#endif\n"
     "\n"
     "#ifdef __cplusplus\n"

@@ -238,9 +238,9 @@ static void add_needs(Buf *out, const Reflection *reflection) {
     buf_add_int(out, reflection->vulkan_version >> 12 & 0x3FF);
     buf_add_char(out, '"');
     json_begin_list(out, "features");
-    for (unsigned feature = 0; feature < SPVGEN_FEATURE_COUNT; feature++) {
-        if ((reflection->features & SPVGEN_FEATURE_BIT(feature)) != 0) {
-            json_text(out, NULL, spvgen_feature_name((spvgen_feature)feature));
+    for (unsigned feature = 0; feature < LISTED_FEATURE_COUNT; feature++) {
+        if ((reflection->features >> feature & 1) != 0) {
+            json_text(out, NULL, spvk_features[feature].name);
         }
     }
     json_end_list(out);

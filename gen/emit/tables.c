@@ -160,7 +160,7 @@ static void add_sizes(Tables *tables, const Reflection *reflection, const Metada
 static void add_needs(Tables *tables, const Reflection *reflection) {
     size_t record = begin_record(tables);
     add_number(tables, reflection->vulkan_version);
-    add_number(tables, reflection->features);
+    add_number(tables, 0); // unused
     add_number(tables, reflection->subgroup_operations);
     end_record(tables, record);
 }
@@ -231,7 +231,7 @@ uint32_t tables_add_shader(Tables *tables, const Shader *shader) {
     add_members(tables, reflection->push_constants.items, reflection->push_constants.count);
     add_spec_constants(tables, reflection);
     add_extensions(tables, reflection);
-    add_number(tables, intern_strings(tables, &reflection->other_needs));
+    add_number(tables, 0); // unused
     add_number(tables, intern_strings(tables, &metadata->dispatch_keys));
     add_sizes(tables, reflection, metadata);
     add_needs(tables, reflection);

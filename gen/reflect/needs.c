@@ -1,7 +1,7 @@
 // What a module needs from a device: Vulkan's version, features and extensions.
 #include "reflect/needs.h"
 
-// spvgen_info.other_need_count counts every SPIR-V extension but these, as it always has.
+// The manifest's `other_needs` lists every SPIR-V extension but these.
 static const char *const extensions_of_feature_bits[] = {
     "SPV_KHR_storage_buffer_storage_class",
     "SPV_KHR_16bit_storage",
@@ -73,7 +73,7 @@ static const char *capability_name(Arena *arena, uint32_t capability) {
 }
 
 static bool has_feature_bit(FeatureId feature) {
-    return (int)feature < SPVGEN_FEATURE_COUNT;
+    return (int)feature < LISTED_FEATURE_COUNT;
 }
 
 // Among the ways to offer a capability, the one that adds least to what is needed anyway: a feature
@@ -179,7 +179,7 @@ static void list_features(Listing *listing) {
         if (has[id]) {
             need_feature(listing, (FeatureId)id);
             VEC_PUSH(listing->arena, &reflection->needs, spvk_features[id].name);
-            reflection->features |= has_feature_bit((FeatureId)id) ? SPVGEN_FEATURE_BIT(id) : 0;
+            reflection->features |= has_feature_bit((FeatureId)id) ? UINT64_C(1) << id : 0;
         }
     }
     for (size_t i = 0; i < listing->unknown.count; i++) {

@@ -100,7 +100,7 @@ typedef struct Reflection {
 
     uint32_t vulkan_version;
     uint32_t subgroup_operations;
-    uint64_t features;
+    uint64_t features; // a bit for each FeatureId below LISTED_FEATURE_COUNT
     VEC(spvgen_extension) extensions;
     StringList other_needs;
     StringList needs;

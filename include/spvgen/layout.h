@@ -14,9 +14,9 @@ typedef struct spvgen_layout_binding {
     // count from `min_count` up.
     uint32_t count;
     uint32_t min_count;
-    uint32_t min_size;    // of a buffer, in bytes
-    uint32_t stage_flags; // VkShaderStageFlags
-    uint32_t reserved[3]; // zeros
+    uint32_t min_size;      // of a buffer, in bytes
+    uint32_t stage_flags;   // VkShaderStageFlags
+    uint32_t mutable_types; // of a mutable one: spvgen_binding_type_bit() of each that it holds
 } spvgen_layout_binding;
 
 typedef struct spvgen_layout {
@@ -26,8 +26,12 @@ typedef struct spvgen_layout {
     uint32_t push_constant_offset;
     uint32_t push_constant_size;
     uint32_t push_constant_stage_flags;
-    uint32_t reserved[3]; // zeros
-    char message[512];    // what is wrong, with the names of shaders and variables; or ""
+    // 1 if an output has more components than its input, for which Vulkan wants maintenance4.
+    uint32_t needs_maintenance4;
+    char message[512]; // what is wrong, with the names of shaders and variables; or ""
+    // The one or two variables that the message names, and their shaders; or NULL.
+    const char *names[2];
+    const spvgen_shader *shaders[2];
 } spvgen_layout;
 
 typedef enum spvgen_layout_result {
@@ -37,9 +41,11 @@ typedef enum spvgen_layout_result {
     SPVGEN_LAYOUT_UNWRITTEN_INPUT,        // a stage reads what the one before does not write
     SPVGEN_LAYOUT_MISMATCHED_INPUT,       // ... or writes as another type
     // After these it is not.
-    SPVGEN_LAYOUT_BINDING_CONFLICT, // no type of descriptor serves all that declare one binding
+    SPVGEN_LAYOUT_BINDING_CONFLICT, // no type of descriptor serves all that use one binding
     SPVGEN_LAYOUT_NO_ROOM,          // call again with room for `binding_count` bindings
-    SPVGEN_LAYOUT_BAD_SHADER        // NULL, left out, or from a later spvgen
+    SPVGEN_LAYOUT_BAD_SHADER,       // NULL, left out, or from another spvgen
+    // After this it is complete.
+    SPVGEN_LAYOUT_MISMATCHED_PAYLOAD // a mesh shader takes what the task shader does not pass on
 } spvgen_layout_result;
 
 // Fills `layout`, and up to `capacity` bindings in order of set and binding. The shaders may come

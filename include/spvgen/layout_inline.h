@@ -24,6 +24,8 @@ static inline void spvgen_say_number(spvgen_layout *layout, const char *before, 
 
 static inline void spvgen_say_name(spvgen_layout *layout, const char *before, const char *name,
                                    const spvgen_shader *shader) {
+    layout->names[layout->shaders[0] != NULL] = name;
+    layout->shaders[layout->shaders[0] != NULL] = shader;
     spvgen_say(layout, before);
     spvgen_say(layout, "'");
     spvgen_say(layout, name);
@@ -79,40 +81,88 @@ static inline uint32_t spvgen_larger(uint32_t a, uint32_t b) {
     return a > b ? a : b;
 }
 
-// False if the shaders conflict at that place.
-static inline int spvgen_merge_binding(const spvgen_shader *const *shaders, size_t count,
-                                       uint64_t place, spvgen_layout_binding *merged,
-                                       spvgen_layout *layout) {
+// The index of the shader's binding at `place`, or UINT32_MAX.
+static inline uint32_t spvgen_binding_at(const spvgen_shader *shader, uint64_t place) {
+    uint32_t index = spvgen_seek_binding(shader, place);
+    return index < spvgen_field_count(shader, SPVGEN_FIELD_BINDINGS) &&
+                   spvgen_binding_place(spvgen_shader_binding(shader, index)) == place
+               ? index
+               : UINT32_MAX;
+}
+
+// Settles the type of a binding, from the shaders that use it if `used_only`. Arrays of different
+// types are views of a heap, if one has no size or is a heap already. False after a conflict.
+static inline int spvgen_choose_type(const spvgen_shader *const *shaders, size_t count,
+                                     uint64_t place, int used_only, spvgen_layout_binding *merged,
+                                     spvgen_layout *layout) {
     const spvgen_shader *first = NULL;
-    int is_unsized = 0;
-    memset(merged, 0, sizeof *merged);
+    const spvgen_shader *other = NULL; // one that no plain type serves as well
+    spvgen_binding odd;
+    int all_fit_heap = 1;
+    int is_heap = 0;
+    memset(&odd, 0, sizeof odd);
     for (size_t i = 0; i < count; i++) {
-        uint32_t index = spvgen_seek_binding(shaders[i], place);
-        if (index == spvgen_field_count(shaders[i], SPVGEN_FIELD_BINDINGS)) {
+        uint32_t index = spvgen_binding_at(shaders[i], place);
+        if (index == UINT32_MAX ||
+            (used_only && spvgen_binding_property(shaders[i], index, SPVGEN_BINDING_UNUSED))) {
             continue;
         }
         spvgen_binding binding = spvgen_shader_binding(shaders[i], index);
-        if (spvgen_binding_place(binding) != place) {
-            continue;
-        }
+        uint32_t types = spvgen_binding_type_bit(binding.type) |
+                         spvgen_binding_property(shaders[i], index, SPVGEN_BINDING_MUTABLE_TYPES);
+        merged->mutable_types |= types;
+        all_fit_heap &= types != 0 && binding.count != 1;
+        is_heap |= binding.count == 0 || binding.type == SPVGEN_BINDING_MUTABLE;
         if (first == NULL) {
             first = shaders[i];
             merged->name = binding.name;
-            merged->set = binding.set;
-            merged->binding = binding.binding;
             merged->type = binding.type;
-        } else if (!spvgen_unite_binding_types(&merged->type, binding.type)) {
-            spvgen_say_number(layout, "set ", binding.set);
-            spvgen_say_number(layout, ", binding ", binding.binding);
-            spvgen_say(layout, " is the ");
-            spvgen_say(layout, spvgen_binding_type_name(merged->type));
-            spvgen_say_name(layout, " ", merged->name, first);
-            spvgen_say(layout, ", but the ");
-            spvgen_say(layout, spvgen_binding_type_name(binding.type));
-            spvgen_say_name(layout, " ", binding.name, shaders[i]);
-            return 0;
+        } else if (other == NULL && !spvgen_unite_binding_types(&merged->type, binding.type)) {
+            other = shaders[i];
+            odd = binding;
+        }
+    }
+    if (other != NULL && !(is_heap && all_fit_heap)) {
+        spvgen_say_number(layout, "set ", odd.set);
+        spvgen_say_number(layout, ", binding ", odd.binding);
+        spvgen_say(layout, " is the ");
+        spvgen_say(layout, spvgen_binding_type_name(merged->type));
+        spvgen_say_name(layout, " ", merged->name, first);
+        spvgen_say(layout, ", but the ");
+        spvgen_say(layout, spvgen_binding_type_name(odd.type));
+        spvgen_say_name(layout, " ", odd.name, other);
+        return 0;
+    }
+    merged->type = other != NULL ? SPVGEN_BINDING_MUTABLE : merged->type;
+    merged->mutable_types = merged->type == SPVGEN_BINDING_MUTABLE ? merged->mutable_types : 0;
+    return 1;
+}
+
+// False if the shaders conflict at that place. Vulkan asks nothing of a binding that a shader does
+// not use, so one of another type gives way to those that are used.
+static inline int spvgen_merge_binding(const spvgen_shader *const *shaders, size_t count,
+                                       uint64_t place, spvgen_layout_binding *merged,
+                                       spvgen_layout *layout) {
+    int is_unsized = 0;
+    memset(merged, 0, sizeof *merged);
+    merged->set = (uint32_t)(place >> 32);
+    merged->binding = (uint32_t)place;
+    if (!spvgen_choose_type(shaders, count, place, 1, merged, layout) ||
+        (merged->name == NULL && !spvgen_choose_type(shaders, count, place, 0, merged, layout))) {
+        return 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t index = spvgen_binding_at(shaders[i], place);
+        if (index == UINT32_MAX) {
+            continue;
+        }
+        spvgen_binding binding = spvgen_shader_binding(shaders[i], index);
+        if (!spvgen_unite_binding_types(&merged->type, binding.type) &&
+            (merged->mutable_types & spvgen_binding_type_bit(binding.type)) == 0) {
+            continue;
         }
         uint32_t least = spvgen_binding_property(shaders[i], index, SPVGEN_BINDING_MIN_COUNT);
+        merged->name = merged->stage_flags == 0 ? binding.name : merged->name;
         is_unsized |= binding.count == 0;
         merged->min_count = spvgen_larger(merged->min_count, spvgen_larger(binding.count, least));
         merged->min_size = spvgen_larger(merged->min_size, binding.min_size);
@@ -181,7 +231,12 @@ static inline uint32_t spvgen_components_at(spvgen_variable variable, uint32_t l
     return (width > 4 && (location - variable.location) % 2 != 0 ? bits >> 4 : bits) & 0xF;
 }
 
-// An output may have more components than the input reads.
+static inline int spvgen_variable_ships(spvgen_variable variable) {
+    return (variable.flags & (SPVGEN_VARIABLE_UNUSED | SPVGEN_VARIABLE_KEPT)) !=
+           SPVGEN_VARIABLE_UNUSED;
+}
+
+// Vulkan wants an output for each input that ships, read or not. One that is read must be written.
 static inline spvgen_layout_result spvgen_check_input(const spvgen_shader *writer,
                                                       const spvgen_shader *reader,
                                                       spvgen_variable input, uint32_t location,
@@ -191,11 +246,13 @@ static inline spvgen_layout_result spvgen_check_input(const spvgen_shader *write
     for (uint32_t i = 0; i < spvgen_shader_output_count(writer); i++) {
         spvgen_variable output = spvgen_shader_output(writer, i);
         uint32_t given = spvgen_components_at(output, location);
-        if ((given & wanted) == 0 || (output.flags & SPVGEN_VARIABLE_UNUSED) != 0) {
+        if ((given & wanted) == 0 || !spvgen_variable_ships(output) ||
+            (output.flags & ~input.flags & SPVGEN_VARIABLE_UNUSED) != 0) {
             continue;
         }
         if ((wanted & ~given) == 0 && output.component == input.component &&
             output.scalar == input.scalar && ((output.flags ^ input.flags) & rate) == 0) {
+            layout->needs_maintenance4 |= output.components > input.components;
             return SPVGEN_LAYOUT_OK;
         }
         spvgen_say_name(layout, "the input ", input.name, reader);
@@ -217,12 +274,27 @@ static inline spvgen_layout_result spvgen_check_inputs(const spvgen_shader *writ
     spvgen_layout_result result = SPVGEN_LAYOUT_OK;
     for (uint32_t i = 0; i < spvgen_shader_input_count(reader); i++) {
         spvgen_variable input = spvgen_shader_input(reader, i);
-        uint32_t count = (input.flags & SPVGEN_VARIABLE_UNUSED) != 0 ? 0 : input.location_count;
+        uint32_t count = spvgen_variable_ships(input) ? input.location_count : 0;
         for (uint32_t step = 0; step < count && result == SPVGEN_LAYOUT_OK; step++) {
             result = spvgen_check_input(writer, reader, input, input.location + step, layout);
         }
     }
     return result;
+}
+
+static inline spvgen_layout_result
+spvgen_check_payload(const spvgen_shader *task, const spvgen_shader *mesh, spvgen_layout *layout) {
+    if (spvgen_shader_payload_size(mesh) == 0 ||
+        spvgen_shader_detail(task, SPVGEN_DETAIL_PAYLOAD_TYPE) ==
+            spvgen_shader_detail(mesh, SPVGEN_DETAIL_PAYLOAD_TYPE)) {
+        return SPVGEN_LAYOUT_OK;
+    }
+    spvgen_say_name(layout, "the ", "taskPayloadSharedEXT", mesh);
+    spvgen_say_number(layout, " has ", spvgen_shader_payload_size(mesh));
+    spvgen_say_name(layout, " bytes, and is not of the same type as the ", "taskPayloadSharedEXT",
+                    task);
+    spvgen_say_number(layout, ", which has ", spvgen_shader_payload_size(task));
+    return SPVGEN_LAYOUT_MISMATCHED_PAYLOAD;
 }
 
 // Whether, of the stages in `flags`, `writer` is the one whose outputs are the inputs of `reader`.
@@ -256,6 +328,10 @@ static inline spvgen_layout_result spvgen_check_stages(const spvgen_shader *cons
             if (result == SPVGEN_LAYOUT_OK && spvgen_stage_feeds(first, second, flags)) {
                 result = spvgen_check_inputs(shaders[i], shaders[j], layout);
             }
+            if (result == SPVGEN_LAYOUT_OK && first == SPVGEN_STAGE_TASK &&
+                second == SPVGEN_STAGE_MESH) {
+                result = spvgen_check_payload(shaders[i], shaders[j], layout);
+            }
         }
     }
     return result;
@@ -264,9 +340,9 @@ static inline spvgen_layout_result spvgen_check_stages(const spvgen_shader *cons
 static inline int spvgen_can_describe(const spvgen_shader *shader, spvgen_layout *layout) {
     if (shader == NULL) {
         spvgen_say(layout, "a shader is NULL");
-    } else if (spvgen_shader_format(shader) > SPVGEN_NEWEST_FORMAT) {
+    } else if (spvgen_shader_format(shader) != SPVGEN_NEWEST_FORMAT) {
         spvgen_say(layout, shader->name);
-        spvgen_say(layout, " was generated by a later version of spvgen");
+        spvgen_say(layout, " is from another version of spvgen: generate it again");
     } else if (shader->slot == SPVGEN_NO_SLOT) {
         spvgen_say(layout, shader->name);
         spvgen_say(layout, " was left out of its registry");

@@ -4,28 +4,11 @@
 // all of it may be used from any thread. Descriptions are returned by value; the strings in them
 // live as long as the registry. An index must be below its count.
 //
-// Every generated header carries a copy of this file, so a copy from an earlier release may have
-// been included first. The file is therefore in parts, each with its own guard. What a release adds
-// goes into a new part, which no earlier copy can hide. See docs/compatibility.md.
-
-// The copy of part 1 that 0.1.0 wrote lacks these values, and its name functions do not know them.
-#if defined(SPVGEN_REGISTRY_H) && !defined(SPVGEN_REGISTRY_2_H)
-#define SPVGEN_SCALAR_BFLOAT16 ((spvgen_scalar)13)
-#define SPVGEN_SCALAR_FLOAT8_E4M3 ((spvgen_scalar)14)
-#define SPVGEN_SCALAR_FLOAT8_E5M2 ((spvgen_scalar)15)
-#define SPVGEN_SCALAR_UNKNOWN ((spvgen_scalar)16)
-#define SPVGEN_BINDING_INPUT_ATTACHMENT ((spvgen_binding_type)10)
-#define SPVGEN_BINDING_MUTABLE ((spvgen_binding_type)1000351000)
-#define SPVGEN_BINDING_SAMPLE_WEIGHT_IMAGE ((spvgen_binding_type)1000440000)
-#define SPVGEN_BINDING_BLOCK_MATCH_IMAGE ((spvgen_binding_type)1000440001)
-#define SPVGEN_BINDING_TENSOR ((spvgen_binding_type)1000460000)
-#define SPVGEN_IMAGE_SUBPASS ((spvgen_image_dimension)6)
-#define spvgen_binding_type_name spvgen_binding_type_name_2
-#define spvgen_scalar_name spvgen_scalar_name_2
-#define spvgen_scalar_size spvgen_scalar_size_2
+// Every generated header carries a copy of this file, and the first that a program includes counts.
+#if defined(SPVGEN_REGISTRY_FORMAT) && SPVGEN_REGISTRY_FORMAT != 2
+#error "A header that another version of spvgen generated came first: generate it again."
 #endif
 
-// Part 1: finding a shader, its code, its bindings and its constants.
 #ifndef SPVGEN_REGISTRY_H
 #define SPVGEN_REGISTRY_H
 
@@ -33,12 +16,17 @@
 #include <stdint.h>
 #include <string.h>
 
-// Generated headers check that this is 1, so it stays 1. See spvgen_shader_format().
-#define SPVGEN_REGISTRY_FORMAT 1
+// The version of this file, which each generated header checks. See docs/compatibility.md.
+#define SPVGEN_REGISTRY_FORMAT 2
+#define SPVGEN_REGISTRY_2_H // so that an earlier copy which follows gets as far as that check
+// The format of a registry's tables, which .spvreg files store. See spvgen_shader_format().
+#define SPVGEN_NEWEST_FORMAT 2
 
 // Equal to VK_MAKE_API_VERSION(0, major, minor, 0).
 #define SPVGEN_VULKAN_VERSION(major, minor) (((uint32_t)(major) << 22) | ((uint32_t)(minor) << 12))
 #define SPVGEN_NO_SPEC_ID UINT32_MAX
+// In place of a size or a count that the generator could not work out.
+#define SPVGEN_UNKNOWN_SIZE UINT32_MAX
 
 typedef enum spvgen_scalar {
     SPVGEN_SCALAR_NONE, // a struct, or no data at all
@@ -96,33 +84,6 @@ typedef enum spvgen_image_dimension {
     SPVGEN_IMAGE_SUBPASS = 6 // an input attachment
 } spvgen_image_dimension;
 
-// Bit numbers in spvgen_info.features. Each is the Vulkan feature of the same name. This list
-// is closed: spvgen_shader_need() names these and every other feature.
-typedef enum spvgen_feature {
-    SPVGEN_FEATURE_SHADER_FLOAT64,
-    SPVGEN_FEATURE_SHADER_INT64,
-    SPVGEN_FEATURE_SHADER_INT16,
-    SPVGEN_FEATURE_SHADER_FLOAT16,
-    SPVGEN_FEATURE_SHADER_INT8,
-    SPVGEN_FEATURE_STORAGE_BUFFER_16BIT_ACCESS,
-    SPVGEN_FEATURE_UNIFORM_AND_STORAGE_BUFFER_16BIT_ACCESS,
-    SPVGEN_FEATURE_STORAGE_PUSH_CONSTANT_16,
-    SPVGEN_FEATURE_STORAGE_BUFFER_8BIT_ACCESS,
-    SPVGEN_FEATURE_UNIFORM_AND_STORAGE_BUFFER_8BIT_ACCESS,
-    SPVGEN_FEATURE_STORAGE_PUSH_CONSTANT_8,
-    SPVGEN_FEATURE_SHADER_INTEGER_DOT_PRODUCT,
-    SPVGEN_FEATURE_COOPERATIVE_MATRIX,
-    SPVGEN_FEATURE_VULKAN_MEMORY_MODEL,
-    SPVGEN_FEATURE_VULKAN_MEMORY_MODEL_DEVICE_SCOPE,
-    SPVGEN_FEATURE_SHADER_STORAGE_IMAGE_READ_WITHOUT_FORMAT,
-    SPVGEN_FEATURE_SHADER_STORAGE_IMAGE_WRITE_WITHOUT_FORMAT,
-    SPVGEN_FEATURE_SHADER_SUBGROUP_EXTENDED_TYPES,
-    SPVGEN_FEATURE_MAINTENANCE_4,
-    SPVGEN_FEATURE_COUNT
-} spvgen_feature;
-
-#define SPVGEN_FEATURE_BIT(feature) (UINT64_C(1) << (feature))
-
 // A member of a push-constant or uniform block. Structs are flattened: a member `size` of a struct
 // `t` is named "t.size", and in an array of structs "t[1].size".
 typedef struct spvgen_member {
@@ -174,6 +135,69 @@ typedef struct spvgen_extension {
     uint32_t core_version; // from which Vulkan includes it, or 0
 } spvgen_extension;
 
+typedef enum spvgen_stage {
+    SPVGEN_STAGE_COMPUTE,
+    SPVGEN_STAGE_VERTEX,
+    SPVGEN_STAGE_TESSELLATION_CONTROL,
+    SPVGEN_STAGE_TESSELLATION_EVALUATION,
+    SPVGEN_STAGE_GEOMETRY,
+    SPVGEN_STAGE_FRAGMENT,
+    SPVGEN_STAGE_TASK,
+    SPVGEN_STAGE_MESH,
+    SPVGEN_STAGE_RAY_GENERATION,
+    SPVGEN_STAGE_INTERSECTION,
+    SPVGEN_STAGE_ANY_HIT,
+    SPVGEN_STAGE_CLOSEST_HIT,
+    SPVGEN_STAGE_MISS,
+    SPVGEN_STAGE_CALLABLE,
+    SPVGEN_STAGE_COUNT
+} spvgen_stage;
+
+// More about a binding. One that does not apply is 0, and so is one that a .spvreg file lacks.
+enum spvgen_property {
+    SPVGEN_BINDING_MULTISAMPLED,      // 1 for sampler2DMS and its like
+    SPVGEN_BINDING_SHADOW,            // 1 if it is sampled with a depth comparison
+    SPVGEN_BINDING_ALIASED,           // 1 if several variables have its number
+    SPVGEN_BINDING_MIN_COUNT,         // with a count of 0, the largest count among its aliases
+    SPVGEN_BINDING_SPECIALISED_COUNT, // 1 if specialisation constants can change the count
+    SPVGEN_BINDING_COUNT_SPEC_ID,     // then that constant, or SPVGEN_NO_SPEC_ID for an expression
+    SPVGEN_BINDING_COLUMNS,           // of the matrices in the array that ends a storage buffer
+    SPVGEN_BINDING_ATTACHMENT_INDEX,  // an input attachment's input_attachment_index
+    SPVGEN_BINDING_TENSOR_RANK,
+    SPVGEN_BINDING_UNUSED,        // 1 if the module that ships does not use it
+    SPVGEN_BINDING_MUTABLE_TYPES, // of a mutable one: spvgen_binding_type_bit() of each that it
+                                  // holds
+    SPVGEN_BINDING_PROPERTY_COUNT
+};
+
+// An input or output of a graphics stage. Built-in ones are not listed. Blocks and structs are
+// flattened, as in spvgen_member.
+typedef struct spvgen_variable {
+    const char *name;
+    uint32_t location;
+    uint32_t component; // the first that it takes in its location
+    spvgen_scalar scalar;
+    uint32_t components;  // of a vector, or of a matrix's column; 1 for a scalar
+    uint32_t columns;     // 1 unless it is a matrix
+    uint32_t array_count; // 0 unless it is an array; the product of its dimensions
+    // Tessellation, geometry and mesh stages have one for each vertex or primitive. This is the
+    // length of that outer array, which `array_count` leaves out; otherwise 0.
+    uint32_t vertex_count;
+    uint32_t location_count;
+    uint32_t format;      // the VkFormat of a vertex attribute that fills it, or one column of it
+    uint32_t flags;       // spvgen_variable_flag bits
+    uint32_t reserved[4]; // zeros
+} spvgen_variable;
+
+enum spvgen_variable_flag {
+    SPVGEN_VARIABLE_FLAT = 1,
+    SPVGEN_VARIABLE_PATCH = 2,
+    SPVGEN_VARIABLE_PER_PRIMITIVE = 4,
+    SPVGEN_VARIABLE_SECOND_SOURCE = 8, // `index = 1`, for dual-source blending
+    SPVGEN_VARIABLE_UNUSED = 16,       // declared, but never read or written
+    SPVGEN_VARIABLE_KEPT = 32          // unused, but still declared in the module that ships
+};
+
 typedef struct spvgen_info {
     const char *template_name;
     // Set for an optional variant that was left out because the compiler lacked this GLSL
@@ -189,12 +213,10 @@ typedef struct spvgen_info {
     uint32_t workgroup_spec_ids[3]; // SPVGEN_NO_SPEC_ID where no constant sets it directly
     uint32_t shared_memory_size;    // may be SPVGEN_UNKNOWN_SIZE
 
-    // What it needs from a device.
+    // What it needs from a device, beside spvgen_shader_need().
     uint32_t vulkan_version;
-    uint64_t features;            // SPVGEN_FEATURE_BIT()s
     uint32_t subgroup_operations; // VkSubgroupFeatureFlags
     uint32_t extension_count;     // on a device of just `vulkan_version`
-    uint32_t other_need_count;    // SPIR-V capabilities and extensions that are none of the above
 
     // From its variant and its comments.
     uint32_t subgroup_size; // SUBGROUP_SIZE, or 0
@@ -242,95 +264,10 @@ static inline spvgen_member spvgen_shader_push_constant(const spvgen_shader *sha
 static inline spvgen_spec_constant spvgen_shader_spec_constant(const spvgen_shader *shader,
                                                                uint32_t index);
 static inline spvgen_extension spvgen_shader_extension(const spvgen_shader *shader, uint32_t index);
-// "AtomicFloat32AddEXT", "SPV_EXT_shader_atomic_float_add"
-static inline const char *spvgen_shader_other_need(const spvgen_shader *shader, uint32_t index);
 // As written in REGISTER_FOR: "catchall", "adreno"
 static inline const char *spvgen_shader_dispatch_key(const spvgen_shader *shader, uint32_t index);
 
-static inline const char *spvgen_feature_name(spvgen_feature feature); // "shaderFloat16"
-// The extension that brings the feature. Its name is NULL for a feature of Vulkan 1.0.
-static inline spvgen_extension spvgen_feature_extension(spvgen_feature feature);
-
-#include "registry_inline.h"
-
-#endif
-
-// Part 2: stages, inputs and outputs, needs by name, and the names in generated headers.
-#ifndef SPVGEN_REGISTRY_2_H
-#define SPVGEN_REGISTRY_2_H
-
-// The latest format of the tables that this header can read. 0.1.0 wrote format 1.
-#define SPVGEN_NEWEST_FORMAT 2
-
-// In place of a size or a count that the generator could not work out.
-#define SPVGEN_UNKNOWN_SIZE UINT32_MAX
-
-// Compute comes first, so that a registry from before there were stages reads as compute.
-typedef enum spvgen_stage {
-    SPVGEN_STAGE_COMPUTE,
-    SPVGEN_STAGE_VERTEX,
-    SPVGEN_STAGE_TESSELLATION_CONTROL,
-    SPVGEN_STAGE_TESSELLATION_EVALUATION,
-    SPVGEN_STAGE_GEOMETRY,
-    SPVGEN_STAGE_FRAGMENT,
-    SPVGEN_STAGE_TASK,
-    SPVGEN_STAGE_MESH,
-    SPVGEN_STAGE_RAY_GENERATION,
-    SPVGEN_STAGE_INTERSECTION,
-    SPVGEN_STAGE_ANY_HIT,
-    SPVGEN_STAGE_CLOSEST_HIT,
-    SPVGEN_STAGE_MISS,
-    SPVGEN_STAGE_CALLABLE,
-    SPVGEN_STAGE_COUNT
-} spvgen_stage;
-
-// The fields that spvgen_binding has gained. One that does not apply is 0, and so is one that is
-// newer than the registry.
-enum spvgen_property {
-    SPVGEN_BINDING_MULTISAMPLED,      // 1 for sampler2DMS and its like
-    SPVGEN_BINDING_SHADOW,            // 1 if it is sampled with a depth comparison
-    SPVGEN_BINDING_ALIASED,           // 1 if several variables have its number
-    SPVGEN_BINDING_MIN_COUNT,         // with a count of 0, the largest count among its aliases
-    SPVGEN_BINDING_SPECIALISED_COUNT, // 1 if specialisation constants can change the count
-    SPVGEN_BINDING_COUNT_SPEC_ID,     // then that constant, or SPVGEN_NO_SPEC_ID for an expression
-    SPVGEN_BINDING_COLUMNS,           // of the matrices in the array that ends a storage buffer
-    SPVGEN_BINDING_ATTACHMENT_INDEX,  // an input attachment's input_attachment_index
-    SPVGEN_BINDING_TENSOR_RANK,
-    SPVGEN_BINDING_UNUSED,        // 1 if the module that ships does not use it
-    SPVGEN_BINDING_MUTABLE_TYPES, // of a mutable one: spvgen_binding_type_bit() of each that it
-                                  // holds
-    SPVGEN_BINDING_PROPERTY_COUNT
-};
-
-// An input or output of a graphics stage. Built-in ones are not listed. Blocks and structs are
-// flattened, as in spvgen_member.
-typedef struct spvgen_variable {
-    const char *name;
-    uint32_t location;
-    uint32_t component; // the first that it takes in its location
-    spvgen_scalar scalar;
-    uint32_t components;  // of a vector, or of a matrix's column; 1 for a scalar
-    uint32_t columns;     // 1 unless it is a matrix
-    uint32_t array_count; // 0 unless it is an array; the product of its dimensions
-    // Tessellation, geometry and mesh stages have one for each vertex or primitive. This is the
-    // length of that outer array, which `array_count` leaves out; otherwise 0.
-    uint32_t vertex_count;
-    uint32_t location_count;
-    uint32_t format;      // the VkFormat of a vertex attribute that fills it, or one column of it
-    uint32_t flags;       // spvgen_variable_flag bits
-    uint32_t reserved[4]; // zeros
-} spvgen_variable;
-
-enum spvgen_variable_flag {
-    SPVGEN_VARIABLE_FLAT = 1,
-    SPVGEN_VARIABLE_PATCH = 2,
-    SPVGEN_VARIABLE_PER_PRIMITIVE = 4,
-    SPVGEN_VARIABLE_SECOND_SOURCE = 8, // `index = 1`, for dual-source blending
-    SPVGEN_VARIABLE_UNUSED = 16,       // declared, but never read or written
-    SPVGEN_VARIABLE_KEPT = 32          // unused, but still declared in the module that ships
-};
-
-// Code that may be handed a registry from a later spvgen checks that this is at most
+// Code that may be linked with a registry from another spvgen checks that this is
 // SPVGEN_NEWEST_FORMAT before it reads anything but the shader's name.
 static inline uint32_t spvgen_shader_format(const spvgen_shader *shader);
 
@@ -377,6 +314,6 @@ static inline uint32_t spvgen_scalar_size(spvgen_scalar scalar);          // a b
 #define SPVGEN_ARRAY_OFFSET(registry, shader, name) \
     SPVGEN_JOIN(registry##_names_##shader, _array_offset_##name)
 
-#include "registry_inline_2.h"
+#include "registry_inline.h"
 
 #endif

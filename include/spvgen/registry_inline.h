@@ -1,4 +1,4 @@
-// How a registry is stored, and the functions of part 1 of registry.h. Include that header, not
+// How a registry is stored, and the functions of registry.h. Include that header, not
 // this one.
 //
 // Descriptions are kept as bytes, not as structs: in a shared library each pointer costs a
@@ -6,6 +6,10 @@
 // sequence of numbers in LEB128. A reference is the offset of another record, a string is an offset
 // into `strings` (0 for NULL), and a list is a count followed by that many numbers. Equal records
 // are stored once. Each function below reads one kind of record, field by field.
+//
+// The first byte of `strings`, which no string uses, holds the format less one. Record 0 is the
+// empty list. The lists of details, of a binding's properties and of a variable's numbers may end
+// early, and what is missing reads as 0. That is how they gain fields without a new format.
 #ifndef SPVGEN_REGISTRY_INLINE_H
 #define SPVGEN_REGISTRY_INLINE_H
 
@@ -33,11 +37,7 @@ typedef struct spvgen_tables {
 
 #define SPVGEN_NO_SLOT UINT32_MAX
 
-// The headers that 0.1.0 generated check their push-constant structs with this.
-#define SPVGEN_ASSERT_OFFSET(type, member, offset) \
-    typedef char type##_has_##member##_at_##offset[offsetof(type, member) == (offset) ? 1 : -1]
-
-// A shader's record is a list that starts with these.
+// A shader's record is a list of these, and then of a reference to the list of its details.
 enum spvgen_field {
     SPVGEN_FIELD_TEMPLATE,
     SPVGEN_FIELD_MISSING_EXTENSION,
@@ -45,11 +45,32 @@ enum spvgen_field {
     SPVGEN_FIELD_PUSH_CONSTANTS,
     SPVGEN_FIELD_SPEC_CONSTANTS,
     SPVGEN_FIELD_EXTENSIONS,
-    SPVGEN_FIELD_OTHER_NEEDS,
+    SPVGEN_FIELD_UNUSED,
     SPVGEN_FIELD_DISPATCH_KEYS,
     SPVGEN_FIELD_SIZES,
     SPVGEN_FIELD_NEEDS,
     SPVGEN_FIELD_COUNT
+};
+
+#define SPVGEN_JOIN(first, second) SPVGEN_JOIN_EXPANDED(first, second)
+#define SPVGEN_JOIN_EXPANDED(first, second) first##second
+
+// Generated headers check their structs with these. C99 has no static_assert, but it refuses a
+// bit-field of negative width, and names it.
+#define SPVGEN_CHECK_OFFSET(type, member, offset) \
+    unsigned has_##member##_at_##offset : offsetof(type, member) == (offset) ? 1 : -1
+#define SPVGEN_CHECK_SIZE(type, size) unsigned has_size_##size : sizeof(type) == (size) ? 1 : -1
+
+enum spvgen_detail {
+    SPVGEN_DETAIL_NEEDS,              // a list of strings
+    SPVGEN_DETAIL_BINDING_PROPERTIES, // a list of lists, in the order of the bindings
+    SPVGEN_DETAIL_STAGE,
+    SPVGEN_DETAIL_INPUTS, // a list of records: a name, and a reference to a list of numbers
+    SPVGEN_DETAIL_OUTPUTS,
+    SPVGEN_DETAIL_ENTRY_POINT, // a string, or NULL for "main"
+    SPVGEN_DETAIL_PAYLOAD_SIZE,
+    SPVGEN_DETAIL_PAYLOAD_TYPE, // a hash, which is equal for types that match
+    SPVGEN_DETAIL_COUNT
 };
 
 typedef struct spvgen_reader {
@@ -171,7 +192,6 @@ static inline spvgen_info spvgen_shader_info(const spvgen_shader *shader) {
     info.push_constant_count = spvgen_field_count(shader, SPVGEN_FIELD_PUSH_CONSTANTS);
     info.spec_constant_count = spvgen_field_count(shader, SPVGEN_FIELD_SPEC_CONSTANTS);
     info.extension_count = spvgen_field_count(shader, SPVGEN_FIELD_EXTENSIONS);
-    info.other_need_count = spvgen_field_count(shader, SPVGEN_FIELD_OTHER_NEEDS);
     info.dispatch_key_count = spvgen_field_count(shader, SPVGEN_FIELD_DISPATCH_KEYS);
 
     reader = spvgen_follow(spvgen_shader_field(shader, SPVGEN_FIELD_SIZES));
@@ -187,7 +207,7 @@ static inline spvgen_info spvgen_shader_info(const spvgen_shader *shader) {
 
     reader = spvgen_follow(spvgen_shader_field(shader, SPVGEN_FIELD_NEEDS));
     info.vulkan_version = spvgen_read(&reader);
-    info.features = spvgen_read_wide(&reader);
+    (void)spvgen_read_wide(&reader); // unused
     info.subgroup_operations = spvgen_read(&reader);
     return info;
 }
@@ -264,56 +284,191 @@ static inline spvgen_extension spvgen_shader_extension(const spvgen_shader *shad
     return extension;
 }
 
-static inline const char *spvgen_shader_other_need(const spvgen_shader *shader, uint32_t index) {
-    spvgen_reader reader = spvgen_field_item(shader, SPVGEN_FIELD_OTHER_NEEDS, index);
-    return spvgen_read_string(&reader);
-}
-
 static inline const char *spvgen_shader_dispatch_key(const spvgen_shader *shader, uint32_t index) {
     spvgen_reader reader = spvgen_field_item(shader, SPVGEN_FIELD_DISPATCH_KEYS, index);
     return spvgen_read_string(&reader);
 }
 
-typedef struct spvgen_feature_row {
+static inline uint32_t spvgen_shader_format(const spvgen_shader *shader) {
+    return (uint32_t)(unsigned char)shader->tables->strings[0] + 1;
+}
+
+// 0 past the end of the list.
+static inline uint32_t spvgen_list_number(const spvgen_tables *tables, uint32_t list,
+                                          uint32_t index) {
+    spvgen_reader start = spvgen_reader_at(tables, list);
+    spvgen_reader reader = start;
+    if (index >= spvgen_read(&reader)) {
+        return 0;
+    }
+    reader = spvgen_list_item(start, index);
+    return spvgen_read(&reader);
+}
+
+static inline uint32_t spvgen_shader_detail(const spvgen_shader *shader,
+                                            enum spvgen_detail detail) {
+    uint32_t details = spvgen_list_number(shader->tables, shader->record, SPVGEN_FIELD_COUNT);
+    return spvgen_list_number(shader->tables, details, (uint32_t)detail);
+}
+
+static inline uint32_t spvgen_detail_count(const spvgen_shader *shader, enum spvgen_detail detail) {
+    spvgen_reader reader = spvgen_reader_at(shader->tables, spvgen_shader_detail(shader, detail));
+    return spvgen_read(&reader);
+}
+
+static inline uint32_t spvgen_detail_item(const spvgen_shader *shader, enum spvgen_detail detail,
+                                          uint32_t index) {
+    return spvgen_list_number(shader->tables, spvgen_shader_detail(shader, detail), index);
+}
+
+static inline spvgen_stage spvgen_shader_stage(const spvgen_shader *shader) {
+    return (spvgen_stage)spvgen_shader_detail(shader, SPVGEN_DETAIL_STAGE);
+}
+
+static inline const char *spvgen_shader_entry_point(const spvgen_shader *shader) {
+    uint32_t name = spvgen_shader_detail(shader, SPVGEN_DETAIL_ENTRY_POINT);
+    return name != 0 ? shader->tables->strings + name : "main";
+}
+
+static inline uint32_t spvgen_shader_payload_size(const spvgen_shader *shader) {
+    return spvgen_shader_detail(shader, SPVGEN_DETAIL_PAYLOAD_SIZE);
+}
+
+static inline uint32_t spvgen_binding_property(const spvgen_shader *shader, uint32_t binding_index,
+                                               enum spvgen_property property) {
+    uint32_t list = spvgen_detail_item(shader, SPVGEN_DETAIL_BINDING_PROPERTIES, binding_index);
+    return spvgen_list_number(shader->tables, list, (uint32_t)property);
+}
+
+static inline spvgen_variable spvgen_read_variable(const spvgen_shader *shader,
+                                                   enum spvgen_detail detail, uint32_t index) {
+    const spvgen_tables *tables = shader->tables;
+    spvgen_reader reader = spvgen_reader_at(tables, spvgen_detail_item(shader, detail, index));
+    spvgen_variable variable;
+    memset(&variable, 0, sizeof variable);
+    variable.name = spvgen_read_string(&reader);
+    uint32_t numbers = spvgen_read(&reader);
+    variable.location = spvgen_list_number(tables, numbers, 0);
+    variable.component = spvgen_list_number(tables, numbers, 1);
+    variable.scalar = (spvgen_scalar)spvgen_list_number(tables, numbers, 2);
+    variable.components = spvgen_list_number(tables, numbers, 3);
+    variable.columns = spvgen_list_number(tables, numbers, 4);
+    variable.array_count = spvgen_list_number(tables, numbers, 5);
+    variable.vertex_count = spvgen_list_number(tables, numbers, 6);
+    variable.location_count = spvgen_list_number(tables, numbers, 7);
+    variable.format = spvgen_list_number(tables, numbers, 8);
+    variable.flags = spvgen_list_number(tables, numbers, 9);
+    return variable;
+}
+
+static inline uint32_t spvgen_shader_input_count(const spvgen_shader *shader) {
+    return spvgen_detail_count(shader, SPVGEN_DETAIL_INPUTS);
+}
+
+static inline spvgen_variable spvgen_shader_input(const spvgen_shader *shader, uint32_t index) {
+    return spvgen_read_variable(shader, SPVGEN_DETAIL_INPUTS, index);
+}
+
+static inline uint32_t spvgen_shader_output_count(const spvgen_shader *shader) {
+    return spvgen_detail_count(shader, SPVGEN_DETAIL_OUTPUTS);
+}
+
+static inline spvgen_variable spvgen_shader_output(const spvgen_shader *shader, uint32_t index) {
+    return spvgen_read_variable(shader, SPVGEN_DETAIL_OUTPUTS, index);
+}
+
+static inline uint32_t spvgen_shader_need_count(const spvgen_shader *shader) {
+    return spvgen_detail_count(shader, SPVGEN_DETAIL_NEEDS);
+}
+
+static inline const char *spvgen_shader_need(const spvgen_shader *shader, uint32_t index) {
+    return shader->tables->strings + spvgen_detail_item(shader, SPVGEN_DETAIL_NEEDS, index);
+}
+
+typedef struct spvgen_stage_row {
     const char *name;
-    const char *extension;
-    uint32_t core_minor; // 0 if no Vulkan 1.x has taken in the extension
-} spvgen_feature_row;
+    const char *suffix;
+    uint32_t flag;
+} spvgen_stage_row;
 
-static inline const spvgen_feature_row *spvgen_feature_table(void) {
-    static const spvgen_feature_row rows[SPVGEN_FEATURE_COUNT] = {
-        {"shaderFloat64", NULL, 0},
-        {"shaderInt64", NULL, 0},
-        {"shaderInt16", NULL, 0},
-        {"shaderFloat16", "VK_KHR_shader_float16_int8", 2},
-        {"shaderInt8", "VK_KHR_shader_float16_int8", 2},
-        {"storageBuffer16BitAccess", "VK_KHR_16bit_storage", 1},
-        {"uniformAndStorageBuffer16BitAccess", "VK_KHR_16bit_storage", 1},
-        {"storagePushConstant16", "VK_KHR_16bit_storage", 1},
-        {"storageBuffer8BitAccess", "VK_KHR_8bit_storage", 2},
-        {"uniformAndStorageBuffer8BitAccess", "VK_KHR_8bit_storage", 2},
-        {"storagePushConstant8", "VK_KHR_8bit_storage", 2},
-        {"shaderIntegerDotProduct", "VK_KHR_shader_integer_dot_product", 3},
-        {"cooperativeMatrix", "VK_KHR_cooperative_matrix", 0},
-        {"vulkanMemoryModel", "VK_KHR_vulkan_memory_model", 2},
-        {"vulkanMemoryModelDeviceScope", "VK_KHR_vulkan_memory_model", 2},
-        {"shaderStorageImageReadWithoutFormat", NULL, 0},
-        {"shaderStorageImageWriteWithoutFormat", NULL, 0},
-        {"shaderSubgroupExtendedTypes", "VK_KHR_shader_subgroup_extended_types", 2},
-        {"maintenance4", "VK_KHR_maintenance4", 3}};
-    return rows;
+static inline spvgen_stage_row spvgen_stage_row_of(spvgen_stage stage) {
+    static const spvgen_stage_row rows[SPVGEN_STAGE_COUNT + 1] = {
+        {"compute", "comp", 0x20},
+        {"vertex", "vert", 0x1},
+        {"tessellation_control", "tesc", 0x2},
+        {"tessellation_evaluation", "tese", 0x4},
+        {"geometry", "geom", 0x8},
+        {"fragment", "frag", 0x10},
+        {"task", "task", 0x40},
+        {"mesh", "mesh", 0x80},
+        {"ray_generation", "rgen", 0x100},
+        {"intersection", "rint", 0x1000},
+        {"any_hit", "rahit", 0x200},
+        {"closest_hit", "rchit", 0x400},
+        {"miss", "rmiss", 0x800},
+        {"callable", "rcall", 0x2000},
+        {"unknown", "unknown", 0},
+    };
+    return rows[(uint32_t)stage < SPVGEN_STAGE_COUNT ? stage : SPVGEN_STAGE_COUNT];
 }
 
-static inline const char *spvgen_feature_name(spvgen_feature feature) {
-    return spvgen_feature_table()[feature].name;
+static inline const char *spvgen_stage_name(spvgen_stage stage) {
+    return spvgen_stage_row_of(stage).name;
 }
 
-static inline spvgen_extension spvgen_feature_extension(spvgen_feature feature) {
-    const spvgen_feature_row *row = &spvgen_feature_table()[feature];
-    spvgen_extension extension;
-    extension.name = row->extension;
-    extension.core_version = row->core_minor != 0 ? SPVGEN_VULKAN_VERSION(1, row->core_minor) : 0;
-    return extension;
+static inline const char *spvgen_stage_suffix(spvgen_stage stage) {
+    return spvgen_stage_row_of(stage).suffix;
+}
+
+static inline uint32_t spvgen_stage_flag(spvgen_stage stage) {
+    return spvgen_stage_row_of(stage).flag;
+}
+
+static inline const char *spvgen_binding_type_name(spvgen_binding_type type) {
+    static const struct {
+        uint32_t type;
+        const char *name;
+    } rows[] = {
+        {SPVGEN_BINDING_SAMPLER, "sampler"},
+        {SPVGEN_BINDING_COMBINED_IMAGE_SAMPLER, "combined_image_sampler"},
+        {SPVGEN_BINDING_SAMPLED_IMAGE, "sampled_image"},
+        {SPVGEN_BINDING_STORAGE_IMAGE, "storage_image"},
+        {SPVGEN_BINDING_UNIFORM_TEXEL_BUFFER, "uniform_texel_buffer"},
+        {SPVGEN_BINDING_STORAGE_TEXEL_BUFFER, "storage_texel_buffer"},
+        {SPVGEN_BINDING_UNIFORM_BUFFER, "uniform_buffer"},
+        {SPVGEN_BINDING_STORAGE_BUFFER, "storage_buffer"},
+        {SPVGEN_BINDING_INPUT_ATTACHMENT, "input_attachment"},
+        {SPVGEN_BINDING_ACCELERATION_STRUCTURE, "acceleration_structure"},
+        {SPVGEN_BINDING_MUTABLE, "mutable"},
+        {SPVGEN_BINDING_SAMPLE_WEIGHT_IMAGE, "sample_weight_image"},
+        {SPVGEN_BINDING_BLOCK_MATCH_IMAGE, "block_match_image"},
+        {SPVGEN_BINDING_TENSOR, "tensor"},
+    };
+    for (size_t i = 0; i < sizeof rows / sizeof rows[0]; i++) {
+        if (rows[i].type == (uint32_t)type) {
+            return rows[i].name;
+        }
+    }
+    return "unknown";
+}
+
+static inline uint32_t spvgen_binding_type_bit(spvgen_binding_type type) {
+    return type <= SPVGEN_BINDING_STORAGE_BUFFER           ? 1U << type
+           : type == SPVGEN_BINDING_ACCELERATION_STRUCTURE ? 1U << 8
+                                                           : 0;
+}
+
+static inline const char *spvgen_scalar_name(spvgen_scalar scalar) {
+    static const char *const names[] = {"none",    "bool",     "int8",        "uint8",
+                                        "int16",   "uint16",   "int32",       "uint32",
+                                        "int64",   "uint64",   "float16",     "float32",
+                                        "float64", "bfloat16", "float8_e4m3", "float8_e5m2"};
+    return (size_t)scalar < sizeof names / sizeof names[0] ? names[scalar] : "unknown";
+}
+
+static inline uint32_t spvgen_scalar_size(spvgen_scalar scalar) {
+    static const unsigned char sizes[] = {0, 4, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1};
+    return (size_t)scalar < sizeof sizes ? sizes[scalar] : 0;
 }
 
 #endif

@@ -16,7 +16,7 @@ typedef enum spvgen_unpack_result {
     SPVGEN_UNPACK_OK,
     SPVGEN_UNPACK_LEFT_OUT, // an optional variant that has no code
     SPVGEN_UNPACK_DAMAGED,
-    SPVGEN_UNPACK_WRONG_VERSION, // the registry or the pack has a later format
+    SPVGEN_UNPACK_WRONG_VERSION, // the registry or the pack has another format
     SPVGEN_UNPACK_OUT_OF_MEMORY,
     SPVGEN_UNPACK_DISABLED // the library was built with SPVGEN_WITH_ZSTD off
 } spvgen_unpack_result;

@@ -39,9 +39,7 @@ def symbols(path, *flags):
 
 def public_functions():
     headers = "".join(path.read_text() for path in (ROOT / "include" / "spvgen").glob("compute*.h"))
-    first_release = (ROOT / "vulkan_kernels" / "compute" / "first_release.c").read_text()
-    declaration = r"(?:SPVGEN_API |\nEXPORT\()[^(;]*\b(spvgen_\w+)\("
-    return set(re.findall(declaration, headers + first_release))
+    return set(re.findall(r"SPVGEN_API [^(;]*\b(spvgen_\w+)\(", headers))
 
 
 def test_the_minimal_program_adds():

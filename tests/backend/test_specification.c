@@ -212,24 +212,6 @@ static void shared_memory_is_counted_however_it_is_spelt(void **state) {
             LIMIT, "needs 4194308 bytes of shared memory");
 }
 
-// The same shader as the first release described it, which knew none of a binding's properties.
-static spvgen_shader in_format_1(const spvgen_shader *shader, spvgen_tables *tables, char *strings,
-                                 size_t size) {
-    spvgen_shader old = *shader;
-    *tables = *shader->tables;
-    for (uint32_t i = 0; i < spvgen_shader_info(shader).binding_count; i++) {
-        const char *name = spvgen_shader_binding(shader, i).name;
-        if (!name) {
-            continue;
-        }
-        assert_true((size_t)(name - tables->strings) + strlen(name) < size);
-        memcpy(strings + (name - tables->strings), name, strlen(name) + 1);
-    }
-    tables->strings = strings;
-    old.tables = tables;
-    return old;
-}
-
 static void multisampled_and_shadow_samplers_are_refused(void **state) {
     (void)state;
     reopen((Disguise){0}, &probes);
@@ -239,11 +221,6 @@ static void multisampled_and_shadow_samplers_are_refused(void **state) {
     for (size_t i = 0; i < COUNT_OF(shaders); i++) {
         REFUSED(spvgen_supports(device, shaders[i], &error), UNSUPPORTED, lacks[i]);
         REFUSED(prepare((spvgen_dispatch){.shader = shaders[i]}), UNSUPPORTED, lacks[i]);
-        static char strings[1 << 16];
-        spvgen_tables tables;
-        const spvgen_shader old = in_format_1(shaders[i], &tables, strings, sizeof strings);
-        assert_int_equal(spvgen_shader_format(&old), 1);
-        REFUSED(prepare((spvgen_dispatch){.shader = &old}), UNSUPPORTED, lacks[i]);
     }
 }
 

@@ -51,7 +51,7 @@ static void a_later_registry_is_named_as_such(void **state) {
     const spvgen_tables tables = {.strings = strings};
     const spvgen_shader shader = {"future", &tables, 0, 0};
     const spvgen_registry registry = {&shader, 1};
-    const char *const message = "future: its registry has format 3, from a later version of spvgen";
+    const char *const message = "future: its registry has format 3, from another version";
     REFUSED(spvgen_device_create(&(spvgen_device_desc){.registry = &registry}, &error), UNSUPPORTED,
             message);
     REFUSED(spvgen_supports(device, &shader, &error), UNSUPPORTED, message);

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import BUILD_DIR, FIXTURES, ROOT
+from support import BUILD_DIR, ROOT
 
 HERE = Path(__file__).resolve().parent
 GENERATORS = ["Ninja", "Unix Makefiles"]
@@ -47,10 +47,9 @@ def install(prefix, build=BUILD_DIR):
 
 
 def exported_functions(library):
-    """Those of its headers, and all that any release has exported."""
+    """Those of its headers."""
     names = {"unpack": ["unpack", "load"], "compute": ["compute", "compute_sizes"]}[library]
     headers = [ROOT / f"include/spvgen/{name}.h" for name in names]
-    headers += FIXTURES.glob(f"released/*/include/spvgen/{library}.h")
     text = "".join(header.read_text() for header in headers)
     return set(re.findall(r"^SPVGEN_API [^(;]*?(\w+)\(", text, re.MULTILINE))
 

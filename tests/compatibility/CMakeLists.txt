@@ -1,39 +1,28 @@
-# The frozen programs and registries of fixtures/released, against today's headers and libraries.
+# The frozen programs and stored data of fixtures/released, against today's headers and libraries.
 if(NOT TARGET spvgen OR NOT SPVGEN_WITH_SHADERC OR NOT SPVGEN_WITH_ZSTD)
   return()
 endif()
-set(released "${PROJECT_SOURCE_DIR}/fixtures/released/0.1.0")
+set(released "${PROJECT_SOURCE_DIR}/fixtures/released")
 
-file(GLOB sources "${released}/plain/*.c" "${released}/compressed/*.c")
-add_library(released_registries STATIC ${sources})
-target_include_directories(released_registries PUBLIC "${released}/plain" "${released}/compressed")
-
-# The same shaders from today's spvgen.
-spvgen_add_registry(plain DIRECTORIES "${released}/shaders" OPTIONAL future PARTS 1 QUIET)
-spvgen_add_registry(compressed DIRECTORIES "${released}/shaders" OPTIONAL future
-  PARTS 1 COMPRESS QUIET)
-
-# Builds a frozen program three ways: as it was compiled then, as source, and with new registries.
-function(add_released_program program library)
-  foreach(way IN ITEMS compiled source regenerated)
-    set(target released_${program}_${way})
-    add_executable(${target} "${released}/programs/${program}.c")
-    # A new header must bring no warning. GCC doubts a printf here with the old headers too.
-    target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Werror -Wno-format)
-    target_link_libraries(${target} PRIVATE ${library})
-  endforeach()
-  target_include_directories(released_${program}_compiled BEFORE PRIVATE "${released}/include")
-  target_link_libraries(released_${program}_compiled PRIVATE released_registries)
-  target_link_libraries(released_${program}_source PRIVATE released_registries)
-  target_link_libraries(released_${program}_regenerated PRIVATE plain compressed)
+# Builds a frozen program, and links it with the remaining arguments.
+function(add_released_program release program)
+  add_executable(released_${program} "${released}/${release}/programs/${program}.c")
+  # A new header must bring no warning. GCC doubts a printf here with the old headers too.
+  target_compile_options(released_${program} PRIVATE -Wall -Wextra -Wpedantic -Werror -Wno-format)
+  target_link_libraries(released_${program} PRIVATE ${ARGN})
 endfunction()
 
-add_released_program(describe spvgen::unpack)
+add_released_program(6ec12fa describe spvgen::unpack)
 if(SPVGEN_WITH_BACKEND)
-  add_released_program(compute spvgen::compute)
+  spvgen_add_registry(plain DIRECTORIES "${released}/0.1.0/shaders" OPTIONAL future PARTS 1 QUIET)
+  spvgen_add_registry(compressed DIRECTORIES "${released}/0.1.0/shaders" OPTIONAL future
+    PARTS 1 COMPRESS QUIET)
+  add_released_program(0.1.0 compute plain compressed spvgen::compute)
+  add_released_program(6ec12fa prepare spvgen::compute spvgen::unpack)
 endif()
 
-spvgen_add_registry(newer DIRECTORIES shaders PARTS 1 QUIET)
-spvgen_add_unit_test(mixed_registries SOURCES test_mixed_registries.c
-  LIBRARIES released_registries newer spvgen::unpack)
+file(GLOB sources "${released}/0.1.0/*/plain*.c" "${released}/0.1.0/*/compressed_0.c")
+add_library(released_registries STATIC ${sources})
+spvgen_add_unit_test(first_release SOURCES test_first_release.c
+  LIBRARIES released_registries spvgen::unpack)
 spvgen_add_script_test(released)

@@ -1,6 +1,5 @@
-"""What 0.1.0 wrote, and what was written against it, still works: see fixtures/released."""
+"""What earlier releases stored, and programs written for them, still work: fixtures/released."""
 
-import itertools
 import json
 import os
 import re
@@ -11,7 +10,7 @@ import pytest
 from support import BUILD_DIR, FIXTURES, ROOT, read_tree, spvgen, write_tree
 
 RELEASED = FIXTURES / "released" / "0.1.0"
-WAYS = ["compiled", "source", "regenerated"]
+SECOND = FIXTURES / "released" / "6ec12fa"
 BUILD_PLAIN = ["build", RELEASED / "shaders", "--name", "plain", "--optional", "future"]
 
 
@@ -21,20 +20,26 @@ def run(*command, **options):
     return result.stdout
 
 
-@pytest.mark.parametrize("way", WAYS)
-def test_a_program_reads_the_same_descriptions(way):
-    expected = (RELEASED / "programs" / "describe.txt").read_text()
-    if way == "regenerated":
-        expected = expected.replace("push 6", "push 8")  # Vulkan takes only multiples of 4
-    assert run(BUILD_DIR / "bin" / f"released_describe_{way}") == expected
+@pytest.mark.parametrize("file", ["shaders.spvreg", "compressed.spvreg"])
+def test_a_stored_registry_loads_whole(file):
+    expected = (SECOND / "programs" / "describe.txt").read_text()
+    assert run(BUILD_DIR / "bin" / "released_describe", SECOND / file) == expected
 
 
 if os.environ.get("SPVGEN_WITH_BACKEND") != "0":
 
-    @pytest.mark.parametrize("way", WAYS)
-    def test_a_program_computes_the_same(way, tmp_path):
+    def test_a_pipeline_list_is_prepared_whole(tmp_path):
+        stored = SECOND / "used.pipelines"
+        program = BUILD_DIR / "bin" / "released_prepare"
+        run(program, SECOND / "shaders.spvreg", stored, tmp_path / "again")
+        assert (tmp_path / "again").read_text() == stored.read_text()
+
+    def test_a_file_of_cases_passes():
+        assert "2 passed, 0 failed, 0 skipped" in spvgen("test", SECOND / "project").stdout
+
+    def test_a_program_computes_the_same(tmp_path):
         cache = shutil.copy(RELEASED / "pipelines.bin", tmp_path)
-        printed = run(BUILD_DIR / "bin" / f"released_compute_{way}", tmp_path / "keep.txt", cache)
+        printed = run(BUILD_DIR / "bin" / "released_compute", tmp_path / "keep.txt", cache)
         assert printed == (RELEASED / "programs" / "compute.txt").read_text()
         assert (tmp_path / "keep.txt").read_text() == (RELEASED / "keep.txt").read_text()
 
@@ -81,19 +86,24 @@ def test_an_old_output_list_says_what_to_replace_and_remove(tmp_path):
     assert read_tree(out)["plain.h"] != read_tree(RELEASED / "plain")["plain.h"]
 
 
-@pytest.mark.parametrize("compiler", ["gcc -xc -std=c11", "clang++ -xc++ -std=c++11"])
-def test_headers_of_both_releases_go_in_any_order(tmp_path, compiler):
-    spvgen("build", ROOT / "tests/compatibility/shaders", "-o", tmp_path, "--name", "newer")
-    body = """
-        int stages(void);
-        int stages(void) {
-            return spvgen_shader_stage(SPVGEN_SHADER(plain, narrow)) == SPVGEN_STAGE_MESH ||
-                   spvgen_shader_binding(&newer.shaders[0], 0).type == SPVGEN_BINDING_TENSOR;
-        }"""
-    orders = itertools.permutations(["plain.h", "newer.h", "spvgen/compute.h"])
-    for index, order in enumerate(orders):
-        includes = "".join(f"#include <{header}>\n" for header in order)
-        write_tree(tmp_path, {f"order{index}.c": includes + body + "\n"})
-    flags = "-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wundef -Werror -fsyntax-only".split()
-    flags += [f"-I{path}" for path in (tmp_path, RELEASED / "plain", ROOT / "include")]
-    run(*compiler.split(), *flags, *tmp_path.glob("order*.c"))
+def test_a_project_builds_and_renders_as_it_did(tmp_path):
+    spvgen("build", SECOND / "project", "-o", tmp_path)
+    assert (tmp_path / "needs.txt").read_text() == (SECOND / "needs.txt").read_text()
+    old, new = (json.loads((d / "shaders.json").read_text()) for d in (SECOND, tmp_path))
+    for shader in old["shaders"]:
+        del shader["size"], shader["hash"]
+    assert holds(new, old)
+    manifests = [SECOND / "shaders.json", RELEASED / "plain/plain.json"]
+    said = spvgen("diff", *manifests, status=None).stdout
+    assert "sky_frag" in said and "narrow" in said
+
+
+@pytest.mark.parametrize(
+    "order, cause", [(1, "generate it again"), (-1, "generated for another version")]
+)
+def test_a_header_of_another_format_is_an_error(tmp_path, order, cause):
+    headers = ["plain.h", "spvgen/registry.h"][::order]
+    write_tree(tmp_path, {"mixed.c": "".join(f"#include <{header}>\n" for header in headers)})
+    flags = [f"-I{RELEASED / 'plain'}", f"-I{ROOT / 'include'}", "-Wfatal-errors", "-fsyntax-only"]
+    result = subprocess.run(["gcc", *flags, tmp_path / "mixed.c"], capture_output=True, text=True)
+    assert result.returncode != 0 and cause in result.stderr

@@ -66,16 +66,11 @@ static void print_declarations(const spvgen_shader *shader, const spvgen_info *i
 static void print_needs(const spvgen_shader *shader, const spvgen_info *info) {
     print_numbers(&info->vulkan_version, 1);
     print_numbers(&info->subgroup_operations, 1);
-    for (int feature = 0; feature < SPVGEN_FEATURE_COUNT; feature++) {
-        if ((info->features & SPVGEN_FEATURE_BIT(feature)) != 0) {
-            print_text(spvgen_feature_name((spvgen_feature)feature));
-        }
+    for (uint32_t i = 0; i < spvgen_shader_need_count(shader); i++) {
+        print_text(spvgen_shader_need(shader, i));
     }
     for (uint32_t i = 0; i < info->extension_count; i++) {
         print_text(spvgen_shader_extension(shader, i).name);
-    }
-    for (uint32_t i = 0; i < info->other_need_count; i++) {
-        print_text(spvgen_shader_other_need(shader, i));
     }
     print_text(info->operation);
     for (uint32_t i = 0; i < info->dispatch_key_count; i++) {

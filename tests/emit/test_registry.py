@@ -49,7 +49,7 @@ def shader_row(shader, out):
     row += [shader[key] for key in ("push_constant_size", "shared_memory_size", "subgroup_size")]
     row.append(1 << 22 | int(shader["vulkan_version"][2:]) << 12)
     row.append(sum(1 << SUBGROUP.index(name) for name in shader["subgroup_operations"]))
-    names = shader["features"] + shader["extensions"] + shader["other_needs"]
+    names = shader["needs"] + shader["extensions"]
     return [*row, *map(text, [*names, shader["operation"], *shader["dispatch_keys"]]), None]
 
 
@@ -226,7 +226,7 @@ def test_mistakes_fail_at_compile_time(outputs, tmp_path):
     other = public.replace("#define SPVGEN_REGISTRY_FORMAT ", "#define SPVGEN_REGISTRY_FORMAT 9")
     write_tree(tmp_path, {"other.h": other.replace('"registry_', '"spvgen/registry_')})
     errors = run_program(tmp_path, outs, "return 0;", ["other.h", "samples.h"], succeeds=False)
-    assert "generated for another version" in errors
+    assert "generate it again" in errors
 
     header = (outs[0] / "samples.h").read_text()
     write_tree(tmp_path, {"shifted.h": header.replace("float origin[3]", "float origin[4]")})

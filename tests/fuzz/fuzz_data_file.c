@@ -55,9 +55,6 @@ static void read_shader(const spvgen_shader *shader) {
     EACH(info.extension_count) {
         read_text(spvgen_shader_extension(shader, i).name);
     }
-    EACH(info.other_need_count) {
-        read_text(spvgen_shader_other_need(shader, i));
-    }
     EACH(info.dispatch_key_count) {
         read_text(spvgen_shader_dispatch_key(shader, i));
     }

@@ -1,30 +1,13 @@
-// The generated table of features, against the public header and against Vulkan's own.
+// The generated table of features, against Vulkan's own.
 #include "spirv/feature_chain.h"
 
-#include <spvgen/registry.h>
+#include <string.h>
 #include <vulkan/vulkan_core.h>
 
 #include <setjmp.h>
 #include <stdarg.h>
 
 #include <cmocka.h>
-
-static void the_first_rows_are_the_public_bits(void **state) {
-    (void)state;
-    for (int bit = 0; bit < SPVGEN_FEATURE_COUNT; bit++) {
-        const Feature *row = &spvk_features[bit];
-        spvgen_extension extension = spvgen_feature_extension((spvgen_feature)bit);
-        assert_string_equal(row->name, spvgen_feature_name((spvgen_feature)bit));
-        assert_int_equal(row->extensions[0], extension.name != NULL
-                                                 ? spvk_find_extension(extension.name)
-                                                 : NO_EXTENSION);
-        if (extension.name != NULL) {
-            assert_int_equal(extension.core_version, row->core_minor != NEVER_CORE
-                                                         ? SPVGEN_VULKAN_VERSION(1, row->core_minor)
-                                                         : 0);
-        }
-    }
-}
 
 static void a_callers_structures_are_read(void **state) {
     (void)state;
@@ -65,7 +48,6 @@ static void a_versions_structure_replaces_the_others_when_it_is_needed(void **st
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_first_rows_are_the_public_bits),
         cmocka_unit_test(a_callers_structures_are_read),
         cmocka_unit_test(a_versions_structure_replaces_the_others_when_it_is_needed),
     };

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from built import WARNINGS, build, execute, glsl
 
-OK, PUSH_CONFLICT, UNWRITTEN, MISMATCHED, BINDING_CONFLICT, NO_ROOM, BAD_SHADER = range(7)
+OK, PUSH_CONFLICT, UNWRITTEN, MISMATCHED, BINDING_CONFLICT, NO_ROOM, BAD_SHADER, PAYLOAD = range(8)
 
 
 def writes(*outputs, before=""):
@@ -23,7 +23,27 @@ def declares(text, *extensions):
     return glsl(text + " void main() {}", *extensions)
 
 
+def payload(members, stage):
+    shape = "layout(points, max_vertices = 1, max_primitives = 1) out;" if stage == "mesh" else ""
+    use = "SetMeshOutputsEXT(p.n[0], 1)" if shape else "p.n[0] = 1; EmitMeshTasksEXT(1, 1, 1)"
+    body = f"{shape} struct P {{ {members} }}; taskPayloadSharedEXT P p; void main() {{ {use}; }}"
+    return glsl(body, "EXT_mesh_shader")
+
+
 SHADERS = {
+    "four.task": payload("uint n[4];", "task"),
+    "four.mesh": payload("uint n[4];", "mesh"),
+    "five.mesh": payload("uint n[5];", "mesh"),
+    "mixed.mesh": payload("uint n[3]; float f;", "mesh"),
+    "heap.vert": glsl(
+        """layout(set = 2, binding = 1) readonly buffer Places { vec4 at; } all[];
+        void main() { gl_Position = all[gl_VertexIndex].at; }""",
+        "EXT_nonuniform_qualifier",
+    ),
+    "extra.frag": glsl(
+        """layout(location = 0) in V { vec2 uv, lost, extra; } v; layout(location = 0) out vec2 c;
+        void main() { c = v.uv; }"""
+    ),
     "a.vert": declares(
         """layout(binding = 0) uniform Camera { mat4 view; } camera;
         layout(set = 2, binding = 1) uniform texture2D heights[2];
@@ -158,6 +178,26 @@ def test_only_the_stage_just_before_counts(merge):
 def test_the_members_of_a_block_are_written_one_by_one(merge):
     assert merge("block_vert", "block_frag")[0] == OK
     assert merge("block_vert", "lost_frag")[0] == UNWRITTEN
+
+
+def test_an_input_that_ships_needs_an_output_though_it_is_not_read(merge):
+    result, message, _ = merge("block_vert", "extra_frag")
+    assert result == UNWRITTEN and "'v.extra'" in message
+
+
+def test_a_mesh_shaders_payload_is_the_task_shaders(merge):
+    results = [merge("four_task", f"{name}_mesh")[0] for name in ["four", "gives", "five", "mixed"]]
+    assert results == [OK, OK, PAYLOAD, PAYLOAD]
+
+
+def test_a_binding_that_is_not_used_gives_way(merge):
+    result, _, layout = merge("a_frag", "heap_vert")
+    assert result == OK and layout[-1] == "2.1 all storage_buffer x0 (0) 16 bytes 0x1"
+
+
+def test_stages_may_view_a_heap_as_different_types(merge):
+    result, _, layout = merge("heap_vert", "open_frag")
+    assert result == OK and layout[-1] == "2.1 all mutable x0 (0) 16 bytes 0x11"
 
 
 def test_too_little_room_and_missing_shaders(merge):

@@ -6,8 +6,14 @@
 #include "module.h"
 #include "vulkan_api.h"
 
-static inline bool spvk_is_cooperative(const spvgen_info *info) {
-    return (info->features & SPVGEN_FEATURE_BIT(SPVGEN_FEATURE_COOPERATIVE_MATRIX)) != 0;
+#include <string.h>
+
+static inline bool spvk_is_cooperative(const spvgen_shader *shader) {
+    uint32_t count = spvgen_shader_need_count(shader);
+    while (count != 0 && strcmp(spvgen_shader_need(shader, count - 1), "cooperativeMatrix") != 0) {
+        count--;
+    }
+    return count != 0;
 }
 
 // `workgroup_size` is NULL to leave out the checks that depend on it.

@@ -91,10 +91,10 @@ static void want_for_shader(spvgen_device *device, const spvgen_shader *shader,
         }
     }
     // What its pipeline may need, depending on the device and on specialisation constants.
-    if (info.subgroup_size != 0 || spvk_is_cooperative(&info)) {
+    if (info.subgroup_size != 0 || spvk_is_cooperative(shader)) {
         wanted->has[FEATURE_subgroupSizeControl] = wanted->has[FEATURE_computeFullSubgroups] = true;
     }
-    if (spvk_is_cooperative(&info)) {
+    if (spvk_is_cooperative(shader)) {
         wanted->has[FEATURE_cooperativeMatrixWorkgroupScope] = true;
         wanted->has[FEATURE_cooperativeMatrixFlexibleDimensions] = true;
     }
@@ -104,7 +104,7 @@ static FeatureSet want_for_registry(spvgen_device *device, const spvgen_registry
     FeatureSet wanted = {0};
     for (size_t i = 0; i < registry->shader_count; i++) {
         const spvgen_shader *shader = &registry->shaders[i];
-        if (spvgen_shader_format(shader) <= SPVGEN_NEWEST_FORMAT &&
+        if (spvgen_shader_format(shader) == SPVGEN_NEWEST_FORMAT &&
             spvgen_shader_stage(shader) == SPVGEN_STAGE_COMPUTE) {
             want_for_shader(device, shader, &wanted);
         }

@@ -187,7 +187,6 @@ void spvk_samplers_destroy(spvgen_device *device);
 
 // support.c
 
-#define NO_MULTISAMPLED_IMAGES "multisampled images"
 #define NO_SHADOW_SAMPLERS "shadow samplers"
 
 // Nothing but its name may be read from a shader that fails this.

@@ -180,7 +180,7 @@ static bool link_module(Pipeline *pipeline, const Values *values, VkShaderModule
     if (spvk_requests_subgroup_size(device, declared.subgroup_size)) {
         info.stage.pNext = &subgroups;
     }
-    if (spvk_is_cooperative(&declared) && spvk_has_feature(device, "computeFullSubgroups")) {
+    if (spvk_is_cooperative(values->shader) && spvk_has_feature(device, "computeFullSubgroups")) {
         info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
     }
     char action[256];

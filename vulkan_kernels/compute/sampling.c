@@ -152,13 +152,6 @@ static bool find_variables(Walk *walk, bool *samples) {
         if (slot == pipeline->slot_count || pipeline->slots[slot].is_buffer) {
             continue;
         }
-        const SpirvType *type = module_variable_type(module, module->variables[i])->leaf;
-        type = type->declaration.opcode == SpvOpTypeSampledImage ? type->element : type;
-        enum { MULTISAMPLED_OPERAND = 6 };
-        if (type->declaration.opcode == SpvOpTypeImage &&
-            operand(type->declaration, MULTISAMPLED_OPERAND) != 0) {
-            return refuse(walk, slot, NO_MULTISAMPLED_IMAGES);
-        }
         const spvgen_binding *declared = &pipeline->slots[slot].declared;
         origin_of(walk, module->variables[i], 2)->descriptor = (Slots){slot, declared->count};
         *samples |= declared->type != SPVGEN_BINDING_STORAGE_IMAGE;

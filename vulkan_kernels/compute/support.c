@@ -30,10 +30,7 @@ static bool check_features(const spvgen_device *device, const spvgen_shader *sha
                         available ? "was created without" : "lacks", extension.name);
         }
     }
-    // The first format does not say which features these stand for.
-    return info->other_need_count == 0 || spvgen_shader_format(shader) > 1 ||
-           FAIL(error, UNSUPPORTED, "%s: the backend cannot enable %s; generate the registry again",
-                shader->name, spvgen_shader_other_need(shader, 0));
+    return true;
 }
 
 static bool can_request_subgroup_size(const spvgen_device *device) {
@@ -91,7 +88,7 @@ static const char *unbindable(const spvgen_shader *shader, uint32_t index,
         return spvgen_binding_type_name(binding->type);
     }
     if (spvgen_binding_property(shader, index, SPVGEN_BINDING_MULTISAMPLED)) {
-        return NO_MULTISAMPLED_IMAGES;
+        return "multisampled images";
     }
     if (spvgen_binding_property(shader, index, SPVGEN_BINDING_SHADOW)) {
         return NO_SHADOW_SAMPLERS;
@@ -144,10 +141,10 @@ bool spvk_check_bindings(const spvgen_device *device, const spvgen_shader *shade
 }
 
 bool spvk_check_format(const spvgen_shader *shader, spvgen_error *error) {
-    return spvgen_shader_format(shader) <= SPVGEN_NEWEST_FORMAT ||
+    return spvgen_shader_format(shader) == SPVGEN_NEWEST_FORMAT ||
            FAIL(error, UNSUPPORTED,
-                "%s: its registry has format %u, from a later version of spvgen; this library "
-                "reads up to format %d",
+                "%s: its registry has format %u, from another version of spvgen, and this library "
+                "reads format %d: generate it again",
                 shader->name, spvgen_shader_format(shader), SPVGEN_NEWEST_FORMAT);
 }
 
@@ -219,11 +216,10 @@ static bool check_array_lengths(const spvgen_shader *shader, const SpirvModule *
 bool spvk_check_module(const spvgen_device *device, const spvgen_shader *shader,
                        const SpirvModule *module, const uint32_t *workgroup_size,
                        spvgen_error *error) {
-    const spvgen_info info = spvgen_shader_info(shader);
     return (workgroup_size == NULL || check_array_lengths(shader, module, error)) &&
            within(shader, spvk_shared_memory(module).least, device->adapter.info.max_shared_memory,
                   "bytes of shared memory", "maxComputeSharedMemorySize", error) &&
-           (!spvk_is_cooperative(&info) ||
+           (!spvk_is_cooperative(shader) ||
             spvk_check_cooperative(device, shader, module, workgroup_size, error));
 }
 
@@ -283,7 +279,7 @@ bool spvgen_supports(spvgen_device *device, const spvgen_shader *shader, spvgen_
     }
     const spvgen_info info = spvgen_shader_info(shader);
     // Most shaders need no unpacking for this.
-    bool in_doubt = spvk_is_cooperative(&info) ||
+    bool in_doubt = spvk_is_cooperative(shader) ||
                     info.shared_memory_size > device->adapter.info.max_shared_memory;
     return spvk_check_bindings(device, shader, NULL, error) &&
            spvk_check_workgroup(device, shader, info.workgroup_size, error) &&

@@ -3,7 +3,7 @@
 // so that they serve with Vulkan headers of any age, or none.
 //
 // A registry names its needs, so regenerating the table may renumber every FeatureId but the first
-// SPVGEN_FEATURE_COUNT, which are the bits of spvgen_info.features.
+// LISTED_FEATURE_COUNT, which the manifest's key `features` lists.
 #ifndef SPVGEN_SPIRV_FEATURE_H
 #define SPVGEN_SPIRV_FEATURE_H
 
@@ -13,6 +13,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+enum { LISTED_FEATURE_COUNT = FEATURE_maintenance4 + 1 };
 
 // A `core_minor` is the x of the Vulkan 1.x from which no extension is needed, or this.
 enum { NEVER_CORE = 255 };

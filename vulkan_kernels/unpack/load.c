@@ -74,7 +74,7 @@ static spvgen_load_result read_tables(spvgen_loaded *loaded) {
     if (format > SPVGEN_NEWEST_FORMAT) {
         return SPVGEN_LOAD_LATER_VERSION;
     }
-    return format == 1 // which was never written to a file
+    return format < SPVGEN_NEWEST_FORMAT // no file has an earlier one
                ? SPVGEN_LOAD_DAMAGED
                : spvk_check_records(&loaded->registry, header->records_size, header->strings_size);
 }

@@ -13,6 +13,8 @@ if(NOT MSVC)
   # A shader's results must not depend on whether the host fuses a product and a sum.
   target_compile_options(spvgen_interpreter PRIVATE
     -ffp-contract=off -fno-math-errno -fno-trapping-math)
+  # An operation is written as its first few fields, and the rest are zero.
+  target_compile_options(spvgen_interpreter PRIVATE -Wno-missing-field-initializers)
   target_link_libraries(spvgen_interpreter PRIVATE m)
 endif()
 

@@ -55,8 +55,8 @@ enum {
 extern const char *const sim_features[];
 extern const char *const sim_extensions[];
 
-// Cooperative matrices have subgroup scope. Any shape whose elements are a multiple of the subgroup
-// size runs, with any types of numbers, so a driver may list those of the device that it imitates.
+// Cooperative matrices have subgroup scope. Any shape runs, with numbers of up to 32 bits, so a
+// driver may list those of the device that it imitates.
 
 uint32_t sim_processor_count(void);
 
@@ -164,9 +164,9 @@ SimPlace sim_program_place(const SimProgram *program, uint32_t word);
 // use may be left out or be stale, and an access to what is left out is a finding.
 typedef struct SimDescriptor {
     uint32_t set, binding, element;
+    SimSampler sampler;
     SimBuffer buffer;
     SimView view;
-    SimSampler sampler;
 } SimDescriptor;
 
 typedef struct SimDispatch {
@@ -181,6 +181,9 @@ typedef struct SimDispatch {
     // program asked for that, so that it is no finding.
     bool robust_buffers;
     bool robust_images;
+    // A read outside a bound buffer is a finding only if its value is used, as for an image. That
+    // is all that robustBufferAccess promises.
+    bool loose_reads;
     uint32_t threads;             // 0 for one on each processor. It changes no result or finding.
     uint64_t max_workgroup_steps; // 0 for the default, as with the next
     uint64_t max_dispatch_steps;

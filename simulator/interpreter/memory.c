@@ -34,7 +34,7 @@ void *sim_memory_data(const SimMemory *memory) {
 }
 
 void sim_memory_mark(SimMemory *memory, uint64_t offset, uint64_t size, bool written) {
-    memset(memory->written + offset, written, (size_t)size);
+    memset(memory->states + offset, written ? BYTE_WRITTEN : BYTE_UNWRITTEN, (size_t)size);
 }
 
 void sim_memory_fill(SimMemory *memory, uint64_t offset, uint64_t size, const void *pattern,
@@ -56,7 +56,7 @@ void sim_memory_fill(SimMemory *memory, uint64_t offset, uint64_t size, const vo
 void sim_memory_copy(SimMemory *to, uint64_t to_offset, const SimMemory *from, uint64_t from_offset,
                      uint64_t size) {
     memmove(to->data + to_offset, from->data + from_offset, (size_t)size);
-    memmove(to->written + to_offset, from->written + from_offset, (size_t)size);
+    memmove(to->states + to_offset, from->states + from_offset, (size_t)size);
 }
 
 uint64_t sim_image_offset(const SimImage *image, uint32_t level, uint32_t layer) {

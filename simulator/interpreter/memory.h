@@ -4,10 +4,12 @@
 
 #include "interpreter.h"
 
+// The state of a byte. Only shared memory has the last.
+enum { BYTE_UNWRITTEN, BYTE_WRITTEN, BYTE_TAGGED };
+
 struct SimMemory {
     uint8_t *data;
-    // 1 or 0 for each byte. Bits would be smaller, but threads could not then write neighbours.
-    uint8_t *written;
+    uint8_t *states; // bits would be smaller, but threads could not then write neighbours
     uint64_t size;
     void *allocation;
 };

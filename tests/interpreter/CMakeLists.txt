@@ -1,0 +1,13 @@
+if(NOT TARGET spvgen_interpreter)
+  return()
+endif()
+
+# The scripts, and bench/simulator.py, drive this.
+add_executable(run_modules run_modules.c on_vulkan.c)
+spvgen_set_compile_options(run_modules)
+spvgen_add_spirv(run_modules)
+target_link_libraries(run_modules PRIVATE
+  spvgen_interpreter spvgen_registry spvgen_dep::volk ${CMAKE_DL_LIBS}
+  $<TARGET_NAME_IF_EXISTS:driver_reports>)
+
+spvgen_add_script_test(findings)

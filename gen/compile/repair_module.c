@@ -130,10 +130,12 @@ Symptoms repair_find_symptoms(Arena *arena, Spirv module) {
             symptoms.execution_model = operand(next, 1);
         } else if (next.opcode == SpvOpSourceExtension) {
             Str name = str_from(string_operand(next, 1));
-            symptoms.has_other_integers |=
-                str_ends_with(name, "_int8") || str_ends_with(name, "_int16") ||
-                str_ends_with(name, "_int64") || str_ends_with(name, "_arithmetic_types") ||
-                str_is(name, "GL_NV_gpu_shader5");
+            symptoms.has_long_integers |= str_ends_with(name, "_int64") ||
+                                          str_ends_with(name, "_arithmetic_types") ||
+                                          str_is(name, "GL_NV_gpu_shader5");
+            symptoms.has_other_integers |= symptoms.has_long_integers ||
+                                           str_ends_with(name, "_int8") ||
+                                           str_ends_with(name, "_int16");
             symptoms.has_small_floats |=
                 str_is(name, "GL_EXT_bfloat16") || str_starts_with(name, "GL_EXT_float_");
         } else if (next.opcode >= SpvOpUConvert && next.opcode <= SpvOpFConvert) {

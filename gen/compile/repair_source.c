@@ -7,72 +7,50 @@
 #include "compile/messages.h"
 #include "compile/repairs.h"
 #include "compile/settings.h"
+#include "source/glsl.h"
 #include "source/source.h"
+
+#include <ctype.h>
 
 // Tokens
 
 typedef struct Token {
     Str text;
-    size_t end; // of an opening bracket: the index of the closing one, or 0
+    size_t other; // the index of the matching bracket, or else its own
 } Token;
 typedef VEC(Token) Tokens;
 
-static bool is_word_character(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-}
-
-static bool is_one_of(char c, const char *set) {
-    return c != '\0' && strchr(set, c) != NULL;
-}
-
-static size_t token_length(Str rest) {
-    size_t length = 1;
-    char first = rest.ptr[0];
-    if (is_word_character(first)) {
-        while (length < rest.len &&
-               (is_word_character(rest.ptr[length]) || (rest.ptr[length] == '.' && first <= '9'))) {
-            length++;
-        }
-    } else if (first == '"') {
-        while (length < rest.len && rest.ptr[length] != '"' && rest.ptr[length] != '\n') {
-            length += rest.ptr[length] == '\\' ? 2 : 1;
-        }
-        length++;
-    } else if (rest.len > 1 && rest.ptr[1] == '=' && is_one_of(first, "=!<>+-*/%&|^")) {
-        length++;
-    }
-    return length < rest.len ? length : rest.len;
-}
-
-static Str skip_past(Str rest, Str end) {
-    size_t at = str_find(rest, end);
-    return str_skip(rest, at == STR_NOT_FOUND ? rest.len : at + end.len);
-}
-
-// Passes over blanks and comments. False at the end.
-static bool next_token(Str *rest, Str *token) {
-    while (rest->len > 0) {
-        if ((unsigned char)rest->ptr[0] <= ' ') {
-            *rest = (Str){rest->ptr + 1, rest->len - 1};
-        } else if (rest->ptr[0] == '/' && str_starts_with(*rest, "//")) {
-            *rest = skip_past(*rest, STR("\n"));
-        } else if (rest->ptr[0] == '/' && str_starts_with(*rest, "/*")) {
-            *rest = skip_past(str_skip(*rest, 2), STR("*/"));
-        } else {
-            *token = (Str){rest->ptr, token_length(*rest)};
-            *rest = (Str){rest->ptr + token->len, rest->len - token->len};
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool is_mark(Str token, const char *marks) {
-    return token.len == 1 && is_one_of(token.ptr[0], marks);
+    return token.len == 1 && token.ptr[0] != '\0' && strchr(marks, token.ptr[0]);
 }
 
-static bool is_name(Str token) {
-    return token.len > 0 && is_word_character(token.ptr[0]) && token.ptr[0] > '9' &&
+// Joins the symbols of an operator such as <= or ++.
+static bool next_token(GlslLexer *lexer, Str *token) {
+    GlslToken next;
+    if (!glsl_next_code(lexer, &next)) {
+        return false;
+    }
+    *token = next.text;
+    if (next.kind == GLSL_SYMBOL && lexer->at < lexer->text.len) {
+        char second = lexer->text.ptr[lexer->at];
+        bool is_pair = second == '=' ? is_mark(*token, "=!<>+-*/%&|^")
+                                     : second == token->ptr[0] && is_mark(*token, "+-");
+        token->len += is_pair;
+        lexer->at += is_pair;
+    }
+    return true;
+}
+
+static Str rest_of_line(GlslLexer lexer) {
+    size_t start = lexer.at;
+    for (GlslToken token; glsl_next_token(&lexer, &token) && token.kind != GLSL_LINE_END;) {
+    }
+    return str_slice(lexer.text, start, lexer.at);
+}
+
+// A name or a number, and no keyword that an expression may follow.
+static bool is_word(Str token) {
+    return token.len > 0 && (token.ptr[0] == '_' || isalnum((unsigned char)token.ptr[0])) &&
            !str_is(token, "return") && !str_is(token, "else") && !str_is(token, "case") &&
            !str_is(token, "do");
 }
@@ -81,25 +59,28 @@ static bool is_name(Str token) {
 static Tokens list_tokens(Arena *arena, Str text) {
     Tokens tokens = {0};
     VEC(size_t) open = {0};
-    for (Str token; next_token(&text, &token);) {
+    GlslLexer lexer = {.text = text};
+    for (Str token; next_token(&lexer, &token);) {
         if (is_mark(token, "#")) {
-            text = skip_past(text, STR("\n"));
+            lexer.at += rest_of_line(lexer).len;
             continue;
         }
+        size_t other = tokens.count;
         if (is_mark(token, "([")) {
             VEC_PUSH(arena, &open, tokens.count);
         } else if (is_mark(token, ")]") && open.count > 0) {
-            tokens.items[open.items[--open.count]].end = tokens.count;
+            other = open.items[--open.count];
+            tokens.items[other].other = tokens.count;
         }
-        VEC_PUSH(arena, &tokens, (Token){token, 0});
+        VEC_PUSH(arena, &tokens, (Token){token, other});
     }
     return tokens;
 }
 
 // The faults
 //
-// In these patterns, ` is the name that was called and $ is its argument. @ is the
-// 32-bit type that goes with a narrow constructor.
+// In these patterns, $ is the argument of a call or a left operand, and # is a right operand. ` is
+// the name that was called, and @ the 32-bit type that goes with a narrow constructor.
 
 typedef struct Fault {
     const char *test; // constant and true if the call is to be rewritten
@@ -123,6 +104,11 @@ static const Fault folded_abs = {
 static const Fault folded_sign = {
     IS_SIGNED_INTEGER, "((($)" SIGN_BITS " | -(-($)" SIGN_BITS ")",
     "glslang gives sign() of an 8-, 16- or 64-bit constant the wrong value; write clamp(x, -1, 1)"};
+
+// % takes a 64-bit divisor for zero if its lower half is.
+static const Fault folded_remainder = {
+    "($) % (#) == ($) % (#)", "(($) - ($) / (#) * (#))",
+    "glslang gives % of 64-bit constants the wrong value; write a - a / b * b"};
 
 // Bit casts of bfloat16 and 8-bit floats fold as if they had 32 bits, which only suits zero. The
 // comma makes the argument no constant. The matrix takes an argument of any length.
@@ -184,8 +170,11 @@ typedef struct Site {
     const Fault *fault;
     size_t first; // the tokens that the rewrite replaces
     size_t last;
-    const char *wide_type;
     bool is_chosen;
+    size_t sign; // of a binary operator
+    const char *wide_type;
+    size_t number;
+    struct Site *inner; // a shorter one with the same first token
 } Site;
 
 // True if the token ends an expression that has such an operator, which is then in `site`.
@@ -195,7 +184,7 @@ static bool ends_effect(Arena *arena, Brackets *brackets, Str token, Site *site)
     brackets->previous = token;
     Bracket *inner = brackets->open.count ? &brackets->open.items[brackets->open.count - 1] : NULL;
     if (is_mark(token, "([")) {
-        bool is_list = token.ptr[0] == '(' && (is_name(previous) || is_mark(previous, "]"));
+        bool is_list = token.ptr[0] == '(' && (is_word(previous) || is_mark(previous, "]"));
         bool is_code = !str_is(previous, "layout") && !str_is(previous, "for") &&
                        !str_starts_with(previous, "spirv_");
         bool is_argument = inner && (inner->is_argument || (inner->is_code && inner->is_list &&
@@ -212,56 +201,93 @@ static bool ends_effect(Arena *arena, Brackets *brackets, Str token, Site *site)
         return false;
     }
     bool found = inner->has_effect;
-    *site = (Site){&hidden_effect, inner->piece, at - 1, NULL,
-                   inner->is_argument || inner->piece > inner->open + 1};
+    *site = (Site){.fault = &hidden_effect,
+                   .first = inner->piece,
+                   .last = at - 1,
+                   .is_chosen = inner->is_argument || inner->piece > inner->open + 1};
     inner->piece = at + 1;
     inner->has_effect = false;
     brackets->open.count -= token.ptr[0] != ',';
     return found;
 }
 
-// Whether the text has a word or an operator that could, through any macro, be one of the faults.
-static bool is_suspect(Arena *arena, Str text, Symptoms symptoms) {
+// Whether the text has an assignment or a comma that could, through any macro, be in an argument.
+static bool may_hide_effect(Arena *arena, Str text) {
     Brackets brackets = {0};
-    const char *definition_end = text.ptr;
+    GlslLexer lexer = {.text = text};
+    size_t expression_end = 0; // of the body of a macro that is no statement
     Site site;
-    for (Str token; next_token(&text, &token);) {
+    for (Str token; next_token(&lexer, &token);) {
         if (is_mark(brackets.previous, "#") && str_is(token, "define")) {
-            Str line = str_slice(text, 0, text.len - skip_past(text, STR("\n")).len);
-            bool is_statement = str_contains(line, ";") || str_contains(line, "\\");
-            definition_end = line.ptr + (is_statement ? 0 : line.len);
+            Str body = rest_of_line(lexer);
+            expression_end = str_contains(body, ";") ? 0 : lexer.at + body.len;
         }
-        bool macro_assigns =
-            token.ptr < definition_end && is_mark(token, "=") && brackets.open.count == 0;
-        if (((ends_effect(arena, &brackets, token, &site) || macro_assigns) &&
-             symptoms.passes_arguments) ||
-            fault_of_function(token, symptoms)) {
+        if (ends_effect(arena, &brackets, token, &site) ||
+            (lexer.at < expression_end && is_mark(token, "=") && brackets.open.count == 0)) {
             return true;
         }
     }
     return false;
 }
 
-static bool any_file_is_suspect(const FrontEnd *front_end, Symptoms symptoms) {
-    if (!symptoms.passes_arguments && !symptoms.has_other_integers && !symptoms.has_small_floats) {
-        return false;
+// Called, or handed to a macro. `sign` is also a common name for a variable.
+static bool may_be_called(Str text, Str name) {
+    for (size_t at; (at = glsl_find_word(text, name)) != STR_NOT_FOUND;) {
+        text = str_skip(text, at + name.len);
+        Str rest = str_trim(rest_of_line((GlslLexer){.text = text}));
+        if (rest.len == 0 || strchr("(),\\", rest.ptr[0]) || str_starts_with(rest, "//") ||
+            str_starts_with(rest, "/*")) {
+            return true;
+        }
     }
+    return false;
+}
+
+enum { MAY_HIDE_EFFECT = 1, HAS_ABS_OR_SIGN = 2, HAS_REMAINDER = 4, HAS_BIT_CAST = 8 };
+
+static unsigned suspicions(Arena *arena, Str text) {
+    bool has_call = may_be_called(text, STR("abs")) || may_be_called(text, STR("sign"));
+    return (may_hide_effect(arena, text) ? MAY_HIDE_EFFECT : 0U) |
+           (has_call ? HAS_ABS_OR_SIGN : 0U) | (str_contains(text, "%") ? HAS_REMAINDER : 0U) |
+           (str_contains(text, "BitsTo") ? HAS_BIT_CAST : 0U);
+}
+
+// Most shaders share their headers, so each thread remembers the last few.
+static unsigned suspicions_of_file(Arena *arena, const GlslFile *file) {
+    enum { REMEMBERED = 512 };
+    static _Thread_local Hash hashes[REMEMBERED];
+    static _Thread_local uint8_t answers[REMEMBERED];
+    size_t slot = (size_t)(file->hash.low % REMEMBERED);
+    if (!hash_equal(hashes[slot], file->hash)) {
+        hashes[slot] = file->hash;
+        answers[slot] = (uint8_t)suspicions(arena, file->text);
+    }
+    return answers[slot];
+}
+
+static bool is_suspect(const FrontEnd *front_end, Symptoms symptoms) {
     const IncludeLog *log = front_end->includes;
+    const CompileSettings *settings = front_end->settings;
     Arena *arena = front_end->arena;
-    bool found = false;
-    for (size_t i = 0; !found && i < front_end->settings->macros.count; i++) {
-        Str value = front_end->settings->macros.items[i].value;
-        found = is_suspect(arena, str_from(str_format(arena, "(%.*s)", STR_ARG(value))), symptoms);
+    unsigned found = 0;
+    for (size_t i = 0; i < settings->macros.count; i++) {
+        Str value = settings->macros.items[i].value;
+        found |= suspicions(arena, str_from(str_format(arena, "(%.*s)", STR_ARG(value))));
     }
-    for (size_t i = 0; !found && i < front_end->settings->options.count; i++) {
-        const char *text = front_end->settings->options.items[i].text; // -D, or a preamble
-        found = text && is_suspect(arena, str_from(text), symptoms);
+    for (size_t i = 0; i < settings->options.count; i++) {
+        const char *text = settings->options.items[i].text; // -D, or a preamble
+        found |= text ? suspicions(arena, str_from(text)) : 0;
     }
-    for (size_t i = 0; !found && i < log->list.count; i++) {
-        found = include_log_is_first_use(log, i) &&
-                is_suspect(arena, log->list.items[i].file->text, symptoms);
+    for (size_t i = 0; i < log->list.count; i++) {
+        if (include_log_is_first_use(log, i)) {
+            found |= suspicions_of_file(arena, log->list.items[i].file);
+        }
     }
-    return found;
+    return symptoms.narrows_constant || symptoms.narrows_wrong_type ||
+           (symptoms.passes_arguments && (found & MAY_HIDE_EFFECT)) ||
+           (symptoms.has_other_integers && (found & HAS_ABS_OR_SIGN)) ||
+           (symptoms.has_long_integers && (found & HAS_REMAINDER)) ||
+           (symptoms.has_small_floats && (found & HAS_BIT_CAST));
 }
 
 // A preprocessed shader, and the places in it that may be rewritten.
@@ -279,50 +305,120 @@ static Draft start_draft(Arena *arena, Str text) {
     return draft;
 }
 
+// Of sites with the same first token, add the shorter first.
 static void add_site(Arena *arena, Draft *draft, Site site) {
+    site.number = draft->site_count++;
+    site.inner = draft->sites[site.first];
     draft->sites[site.first] = arena_copy(arena, &site, sizeof site);
-    draft->site_count++;
 }
 
 static bool has_one_argument(const Token *tokens, size_t open) {
     size_t at = open + 1;
-    for (; at < tokens[open].end && !is_mark(tokens[at].text, ","); at++) {
-        at = tokens[at].end ? tokens[at].end : at;
+    for (; at < tokens[open].other && !is_mark(tokens[at].text, ","); at++) {
+        at = tokens[at].other;
     }
-    return at == tokens[open].end && at > open + 1;
+    return at == tokens[open].other && at > open + 1;
 }
 
 // Most narrow constructors are like float16_t(0.0), and need no question.
 static bool is_literal_of_kind(const Token *tokens, size_t open, bool is_float) {
     size_t at = open + 1 + is_mark(tokens[open + 1].text, "-");
-    Str literal = tokens[at].text;
-    size_t digits = 0;
-    while (digits < literal.len && literal.ptr[digits] >= '0' && literal.ptr[digits] <= '9') {
-        digits++;
+    size_t count = tokens[open].other - at;
+    bool is_number = isdigit((unsigned char)tokens[at].text.ptr[0]);
+    Str digits = tokens[at].text;
+    while (digits.len > 0 && isdigit((unsigned char)digits.ptr[0])) {
+        digits = str_skip(digits, 1);
     }
-    Str rest = str_skip(literal, digits);
-    return at + 1 == tokens[open].end && digits > 0 &&
-           (is_float ? str_starts_with(rest, ".") : rest.len == 0 || str_is(rest, "u"));
+    return is_number && (is_float ? count <= 3 && is_mark(tokens[at + 1].text, ".")
+                                  : count == 1 && (digits.len == 0 || str_is(digits, "u")));
 }
 
-static void find_calls(Arena *arena, Draft *draft, Symptoms symptoms) {
+// The names that come before = or [ in a declaration that starts with `const`.
+static Map list_constant_names(Arena *arena, Tokens tokens) {
+    Map names = {0};
+    bool is_constant = false;
+    for (size_t i = 0; i + 1 < tokens.count; i++) {
+        Str token = tokens.items[i].text;
+        is_constant = str_is(token, "const") || (is_constant && !is_mark(token, ";"));
+        if (is_constant && is_mark(tokens.items[i + 1].text, "=[")) {
+            map_put(arena, &names, token, &tokens.items[i]);
+        }
+    }
+    return names;
+}
+
+// This saves asking the compiler about most sites.
+static bool reads_variable(const Token *tokens, const Site *site, const Map *constant_names) {
+    bool found = false;
+    for (size_t i = site->first; i <= site->last; i++) {
+        Str token = tokens[i].text;
+        if (str_is(token, "length")) {
+            return false; // that of any array is constant
+        }
+        found |= is_word(token) && !isdigit((unsigned char)token.ptr[0]) &&
+                 !is_mark(tokens[i - 1].text, ".") && !is_mark(tokens[i + 1].text, "([") &&
+                 !str_is(token, "true") && !str_is(token, "false") &&
+                 !str_starts_with(token, "gl_") && !map_get(constant_names, token);
+    }
+    return found;
+}
+
+static Site call_at(Arena *arena, const Token *tokens, size_t at, Symptoms symptoms) {
+    Str name = tokens[at].text;
+    bool is_declaration = is_word(tokens[at - 1].text) || is_mark(tokens[at - 1].text, "].");
+    if (!is_mark(tokens[at + 1].text, "(") || is_declaration || !has_one_argument(tokens, at + 1)) {
+        return (Site){0};
+    }
+    Site site = {
+        .fault = fault_of_function(name, symptoms), .first = at, .last = tokens[at + 1].other};
+    if (symptoms.narrows_constant || symptoms.narrows_wrong_type) {
+        site.wide_type = wide_type_of(arena, name);
+    }
+    if (site.wide_type && !is_literal_of_kind(tokens, at + 1, name.ptr[0] == 'f')) {
+        site.fault = &narrow_constructor;
+        site.is_chosen = symptoms.narrows_wrong_type; // constant or not
+    }
+    return site;
+}
+
+static bool ends_operand(Str token) {
+    return is_word(token) || is_mark(token, ")]");
+}
+
+// With its operands. One that has ++ or -- is cut short, but then it is no constant.
+static Site remainder_at(Tokens list, size_t at) {
+    const Token *tokens = list.items;
+    size_t first = at;
+    for (; first > 1; first = tokens[first - 1].other) {
+        Str before = tokens[first - 1].text;
+        Str head = tokens[tokens[first - 1].other - (tokens[first - 1].other > 0)].text;
+        bool is_condition = is_mark(before, ")") &&
+                            (str_is(head, "if") || str_is(head, "for") || str_is(head, "while"));
+        bool is_unary = is_mark(before, "+-") && !ends_operand(tokens[first - 2].text);
+        if (is_condition || !(ends_operand(before) || is_unary || is_mark(before, ".*/%~!"))) {
+            break;
+        }
+    }
+    size_t end = at + 1;
+    while (end < list.count && is_mark(tokens[end].text, "+-~!")) {
+        end++;
+    }
+    while (end < list.count && (is_word(tokens[end].text) || is_mark(tokens[end].text, ".(["))) {
+        end = tokens[end].other + 1;
+    }
+    return first < at && end > at + 1 && end < list.count
+               ? (Site){.fault = &folded_remainder, .first = first, .last = end - 1, .sign = at}
+               : (Site){0};
+}
+
+static void find_constants(Arena *arena, Draft *draft, Symptoms symptoms) {
     const Token *tokens = draft->tokens.items;
+    Map constant_names = list_constant_names(arena, draft->tokens);
     for (size_t i = 1; i + 1 < draft->tokens.count; i++) {
-        Str name = tokens[i].text;
-        bool is_declaration = is_name(tokens[i - 1].text) || is_mark(tokens[i - 1].text, "].");
-        if (!is_mark(tokens[i + 1].text, "(") || is_declaration ||
-            !has_one_argument(tokens, i + 1)) {
-            continue;
-        }
-        Site site = {fault_of_function(name, symptoms), i, tokens[i + 1].end, NULL, false};
-        if (symptoms.narrows_constant || symptoms.narrows_wrong_type) {
-            site.wide_type = wide_type_of(arena, name);
-        }
-        if (site.wide_type && !is_literal_of_kind(tokens, i + 1, name.ptr[0] == 'f')) {
-            site.fault = &narrow_constructor;
-            site.is_chosen = symptoms.narrows_wrong_type; // constant or not
-        }
-        if (site.fault) {
+        Site site = symptoms.has_long_integers && is_mark(tokens[i].text, "%")
+                        ? remainder_at(draft->tokens, i)
+                        : call_at(arena, tokens, i, symptoms);
+        if (site.fault && (site.is_chosen || !reads_variable(tokens, &site, &constant_names))) {
             add_site(arena, draft, site);
         }
     }
@@ -363,8 +459,12 @@ static void write_tokens(Writer *writer, size_t first, size_t last, const Site *
             buf_add(&writer->out, writer->is_a_copy && between.len > 0 ? STR(" ") : between);
         }
         const Site *site = writer->draft->sites[i];
-        if (site && site != inside && writer->depth < DEEPEST_NESTING &&
-            (writer->draft->is_asking ? !writer->is_a_copy : site->is_chosen)) {
+        while (site && (site == inside || site->last > last ||
+                        !(writer->draft->is_asking || site->is_chosen))) {
+            site = site->inner;
+        }
+        if (site && writer->depth < DEEPEST_NESTING &&
+            !(writer->draft->is_asking && writer->is_a_copy)) {
             writer->depth++;
             write_site(writer, site);
             writer->depth--;
@@ -376,11 +476,13 @@ static void write_tokens(Writer *writer, size_t first, size_t last, const Site *
 }
 
 static void write_pattern(Writer *writer, const Site *site, const char *pattern) {
-    size_t name_and_bracket = site->fault == &hidden_effect ? 0 : 2;
+    bool is_call = site->fault != &hidden_effect && site->sign == 0;
     for (const char *at = pattern; *at; at++) {
         if (*at == '$') {
-            write_tokens(writer, site->first + name_and_bracket, site->last - name_and_bracket / 2,
-                         site);
+            write_tokens(writer, site->first + (is_call ? 2 : 0),
+                         site->sign ? site->sign - 1 : site->last - is_call, site);
+        } else if (*at == '#') {
+            write_tokens(writer, site->sign + 1, site->last, site);
         } else if (*at == '`') {
             buf_add(&writer->out, writer->draft->tokens.items[site->first].text);
         } else if (*at == '@') {
@@ -400,7 +502,7 @@ static void write_questions(Writer *writer, const Site *site) {
     buf_add_text(&writer->out, "(ivec2(");
     for (size_t i = 0; i < 2; i++) {
         buf_printf(&writer->out, "\n#line %zu\nivec2(0)[%zu * int(",
-                   FIRST_QUESTION_LINE + 2 * site->first + i, 2 * i);
+                   FIRST_QUESTION_LINE + 2 * site->number + i, 2 * i);
         write_pattern(writer, site, site->fault->test);
         buf_add_text(&writer->out, i == 0 ? ")]," : ")]\n#line 1\n).length() == 0 ? ");
     }
@@ -492,14 +594,15 @@ static const char *stage_macro(uint32_t execution_model) {
 static Str exchange_words(Arena *arena, Str text, const char *one, const char *other) {
     Buf out = {0};
     const char *copied = text.ptr;
-    for (Str token; next_token(&text, &token);) {
+    GlslLexer lexer = {.text = text};
+    for (Str token; next_token(&lexer, &token);) {
         if (str_is(token, one) || str_is(token, other)) {
             buf_add(&out, (Str){copied, (size_t)(token.ptr - copied)});
             buf_add_text(&out, str_is(token, one) ? other : one);
-            copied = text.ptr;
+            copied = token.ptr + token.len;
         }
     }
-    buf_add(&out, (Str){copied, (size_t)(text.ptr - copied)});
+    buf_add(&out, (Str){copied, (size_t)(text.ptr + text.len - copied)});
     return buf_finish(&out, arena);
 }
 
@@ -539,9 +642,8 @@ static const Site *choose_sites(const FrontEnd *front_end, Draft *draft) {
     }
     const Site *chosen = NULL;
     for (size_t i = 0; i < draft->tokens.count; i++) {
-        Site *site = draft->sites[i];
-        if (site) {
-            site->is_chosen |= !failed[2 * i] && failed[2 * i + 1];
+        for (Site *site = draft->sites[i]; site; site = site->inner) {
+            site->is_chosen |= !failed[2 * site->number] && failed[2 * site->number + 1];
             chosen =
                 site->is_chosen && (!chosen || site->fault == &folded_bit_cast) ? site : chosen;
         }
@@ -582,7 +684,7 @@ static void repair_constants(const FrontEnd *front_end, Str text, Symptoms sympt
                              Repaired *repaired) {
     Arena *arena = front_end->arena;
     Draft draft = start_draft(arena, text);
-    find_calls(arena, &draft, symptoms);
+    find_constants(arena, &draft, symptoms);
     const Site *site = draft.site_count > 0 ? choose_sites(front_end, &draft) : NULL;
     if (!site) {
         return;
@@ -622,9 +724,7 @@ Repaired repair_front_end(const FrontEnd *front_end, Spirv module) {
     Repaired repaired = {.module = module};
     Symptoms symptoms = repair_find_symptoms(arena, module);
     Str text;
-    if ((symptoms.narrows_constant || symptoms.narrows_wrong_type ||
-         any_file_is_suspect(front_end, symptoms)) &&
-        preprocess(front_end, symptoms.execution_model, &text)) {
+    if (is_suspect(front_end, symptoms) && preprocess(front_end, symptoms.execution_model, &text)) {
         repair_constants(front_end, text, symptoms, &repaired);
         if (repaired.module.count > 0 && symptoms.passes_arguments) {
             expose_effects(front_end, repaired.text ? repaired.text->text : text, &repaired);

@@ -43,6 +43,7 @@ typedef struct Symptoms {
     bool narrows_constant;   // to 8 or 16 bits, at run time
     bool narrows_wrong_type; // which is not valid
     bool has_other_integers; // an extension allows 8-, 16- or 64-bit constants
+    bool has_long_integers;  // the last of those
     bool has_small_floats;   // likewise, bfloat16 or 8-bit floats
     bool passes_arguments;   // some call has two or more
     uint32_t execution_model;

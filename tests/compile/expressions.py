@@ -167,6 +167,15 @@ def conversion(random, type, part):
     return make(type, value, form, source)
 
 
+def promotion(random, type, part):
+    """An operand that is converted without a word."""
+    other = random.choice(INTEGERS)
+    need(type.kind in "iu" and other.bits < type.bits and type.bits >= 32)
+    a, b = part(type), part(other)
+    sign, function = random.choice([("+", operator.add), ("*", operator.mul), ("^", operator.xor)])
+    return make(type, function(a.value, b.value), f"({{0}} {sign} {{1}})", a, b)
+
+
 def selection(random, type, part):
     test, yes, no = part(BOOL), part(type), part(type)
     form = random.choice(["({0} ? {1} : {2})", "mix({2}, {1}, {0})"])
@@ -214,7 +223,7 @@ def packing(random, type, part):
 
 
 MAKERS = [*[operation] * 8, conversion, conversion, comparison, comparison, shift, shift]
-MAKERS += [selection, bit_function, packing]
+MAKERS += [promotion, selection, bit_function, packing]
 
 
 def expression(random, type, depth):

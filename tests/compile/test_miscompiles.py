@@ -71,7 +71,7 @@ class TestKnownFaults:
         ]
         check(tmp_path, head, cases + invalid, flags)
 
-    def test_abs_and_sign(self, tmp_path, flags):
+    def test_folded_integers(self, tmp_path, flags):
         head = ARITHMETIC + (
             "BUFFER\n#define SIZE abs\nconst int64_t STRIDE = -40l, LENGTH = SIZE(STRIDE);\n"
             "struct S { int x; };\nint abs(S s) { return s.x; }\n"
@@ -86,6 +86,9 @@ class TestKnownFaults:
             ("R = int(sign(5l) == 1l)", 1),
             ("int max = 2, i = -3; R = int(abs(-2l)) * max + abs(i++) + i + abs(S(1))", 6),
             ("int a[int(abs(-2l) + 3l)]; R = a.length()", 5),
+            ("R = int(0x500000007ul % (1ul << 32) >> 1)", 3),
+            ("if (y[0] > 0) R = 1 - int(3l * -STRIDE * 0x10000000l % 0x100000000l % 7l)", -1),
+            ("R = int(1 + abs(-5l << 32) % i64vec2(2l << 32).x / 2 >> 31) + y[0] % 3", 2),
             ("R = int(abs(-2.5) * 2.0) + abs(-1)", 6),
         ]
         check(tmp_path, head, cases, flags)
@@ -167,11 +170,13 @@ class Shader:
     """Works out each expression in several ways. The buffer holds the results, then the inputs."""
 
     def __init__(self, random, nodes):
-        self.inputs = [0] * (4 * len(nodes))
+        self.inputs = [0] * (5 * len(nodes))
+        self.constants = []
         self.cases = []
         for node in nodes:
             self.add(node, literal)  # glslang folds it
             self.add(node, self.variable)  # the optimiser folds it
+            self.add(node, self.constant)  # the driver folds it
             self.add(node, self.input)  # nothing does
             self.add(node, lambda leaf: random.choice([literal, self.input, self.input])(leaf))
 
@@ -179,6 +184,13 @@ class Shader:
         name = f"v{len(self.declarations)}"
         self.declarations.append(f"{leaf.type.name} {name} = {literal(leaf)};")
         return name
+
+    def constant(self, leaf):
+        n = len(self.constants)
+        self.constants.append(
+            f"layout(constant_id = {n}) const {leaf.type.name} c{n} = {literal(leaf)};\n"
+        )
+        return f"c{n}"
 
     def input(self, leaf):
         self.inputs.append(as_word(leaf))
@@ -195,18 +207,19 @@ class Shader:
     def text(self):
         body = "".join(f"{{ {statement} }}\n" for statement, _ in self.cases)
         buffer = "layout(binding = 0) buffer Y { int64_t y[]; };\n"
-        return f"{ARITHMETIC}{buffer}void main() {{\n{body}}}\n"
+        return f"{ARITHMETIC}{buffer}{''.join(self.constants)}void main() {{\n{body}}}\n"
 
 
 @needs_shaderc
 @pytest.mark.parametrize("seed", range(SEED, SEED + ROUNDS))
 def test_random_expressions_have_their_values(tmp_path, seed):
     random = Random(seed)
-    nodes = [expression(random, random.choice(TYPES), random.randint(1, 3)) for _ in range(40)]
+    nodes = [expression(random, random.choice(TYPES), random.randint(1, 3)) for _ in range(30)]
     shader = Shader(random, nodes)
     wrong = []
     for level in "-O0", "-O":
-        got = run(tmp_path, shader.text(), numpy.array(shader.inputs, "int64"), level)
+        inputs = numpy.array(shader.inputs, "int64")
+        got = run(tmp_path, shader.text(), inputs, level, "--target-env=vulkan1.2")
         wrong += [
             f"{level} gives {value}, not {expected}: {statement}"
             for (statement, expected), value in zip(shader.cases, got)

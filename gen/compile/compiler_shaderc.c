@@ -387,6 +387,11 @@ bool compiler_optimise(const CompileSettings *settings, Spirv input, Arena *aren
                         .on_message = receive_message,
                         .on_result = receive_module,
                         .context = &(Receiver){arena, output, messages}};
+    // The optimiser's own check would refuse the debug instructions that compiler_validate() excuses.
+    run.is_validated = settings_have(settings, CO_DEBUG_SOURCE);
+    if (run.is_validated && !compiler_validate(settings, input, messages)) {
+        return false;
+    }
     return find_target(settings, &run.target) && optimiser_run(&run);
 }
 
@@ -421,6 +426,27 @@ static bool validate(spv_target_env target, Spirv module, Buf *messages) {
     return finish(context, result, diagnostic, messages);
 }
 
+// With -gVS, glslang gives the members of a header's struct the lines of the wrong file, and the
+// validator objects. No driver reads those instructions, so the module is judged without them.
+static Spirv without_debug_instructions(Arena *arena, Spirv module) {
+    uint32_t *kept = arena_copy(arena, module.words, module.count * sizeof *kept);
+    size_t count = SPIRV_HEADER_WORDS;
+    size_t at = SPIRV_HEADER_WORDS;
+    uint32_t set = 0;
+    for (Instruction next; instruction_next(module, &at, &next);) {
+        if (next.opcode == SpvOpExtInstImport &&
+            str_starts_with(str_from(string_operand(next, 2)), "NonSemantic.Shader.DebugInfo.")) {
+            set = operand(next, 1);
+        }
+        if ((next.opcode != SpvOpExtInst && next.opcode != SpvOpExtInstWithForwardRefsKHR) ||
+            operand(next, 3) != set) {
+            memcpy(kept + count, next.words, next.count * sizeof *kept);
+            count += next.count;
+        }
+    }
+    return set != 0 && at == module.count ? (Spirv){kept, count} : module;
+}
+
 // Collecting the names that a message uses is a good part of the work, so it waits for a failure.
 bool compiler_validate(const CompileSettings *settings, Spirv module, Buf *messages) {
     spv_target_env target;
@@ -429,7 +455,11 @@ bool compiler_validate(const CompileSettings *settings, Spirv module, Buf *messa
                    settings->vulkan_minor);
         return false;
     }
-    return validate(target, module, NULL) || validate(target, module, messages);
+    Arena arena = {0};
+    bool is_valid = validate(target, module, NULL) ||
+                    validate(target, without_debug_instructions(&arena, module), messages);
+    arena_free(&arena);
+    return is_valid;
 }
 
 bool compiler_disassemble(Spirv module, Buf *text, Buf *messages) {

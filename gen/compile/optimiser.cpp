@@ -22,7 +22,7 @@ bool optimiser_has_pass(const char *flag) {
 static spvtools::OptimizerOptions make_options(const OptimiserRun *run) {
     spvtools::OptimizerOptions options;
     options.set_validator_options(make_validator_options());
-    options.set_run_validator(true);
+    options.set_run_validator(!run->is_validated);
     options.set_preserve_bindings(run->preserves_bindings);
     if (run->max_id_bound > 0) {
         options.set_max_id_bound(run->max_id_bound);

@@ -40,6 +40,19 @@ def test_only_builds_that_name_a_server_take_what_it_sent(checkouts, server, com
     assert "3 compiled" in result.stdout + result.stderr
 
 
+@needs_shaderc
+@pytest.mark.parametrize("tool", [["glslc", "-O"], ["glslang", "-V"]])
+def test_the_stand_ins_for_compilers_share_through_the_server(tmp_path, server, tool):
+    text = "#version 450\n#extension GL_GOOGLE_include_directive : require\n"
+    files = {"a.comp": text + '#include "m.h"\nvoid main() {}\n', "m.h": FILES["src/m.h"]}
+    for checkout in ("one", "two"):
+        root = write_tree(tmp_path / checkout, files)
+        settings = environment(SPVGEN_REMOTE_CACHE=server.url, SPVGEN_CACHE_DIR=str(root / "cache"))
+        spvgen(*tool, root / "a.comp", "-o", root / "a.spv", env=settings)
+    assert (tmp_path / "one/a.spv").read_bytes() == (tmp_path / "two/a.spv").read_bytes()
+    assert [request.method for request in server.requests] == ["GET", "PUT", "GET"]
+
+
 def test_certificates_are_verified(checkouts, real_server):
     _, secure, certificate = real_server
     assert "certificate" in checkouts.build(secure + "/tls").stderr

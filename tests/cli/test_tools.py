@@ -141,11 +141,6 @@ THOROUGH = [
 ]
 
 
-@pytest.fixture(autouse=True)
-def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("SPVGEN_CACHE_DIR", str(tmp_path / "cache"))
-
-
 def launcher(tool):
     return BUILD_DIR / "bin" / f"spvgen-{tool}"
 
@@ -235,13 +230,13 @@ def test_a_replay_needs_no_compiler_but_sees_every_change(tmp_path):
     assert run(program, words, directory)[0] == 9
 
 
-def test_another_checkout_finds_the_work_in_the_cache(tmp_path):
+def test_another_checkout_finds_the_work_in_the_cache(tmp_path, user_cache):
     sizes = []
     for checkout in ("one", "two"):
         root = write_tree(tmp_path / checkout, TREE)
         spvgen("glslc", "-O", root / "sky.frag", "-I", root / "first", "-o", root / "a.spv", "-MD")
         assert str(root / "parts/level.h") in (root / "a.spv.d").read_text()
-        sizes.append(sum(path.stat().st_size for path in (tmp_path / "cache").rglob("*.entries")))
+        sizes.append(sum(path.stat().st_size for path in user_cache.rglob("*.entries")))
     assert sizes[0] == sizes[1] > 0
 
 

@@ -4,6 +4,7 @@
 #include "compile/glslang.h"
 #include "compile/optimiser.h"
 #include "compile/settings.h"
+#include "source/glsl.h"
 #include "source/source.h"
 
 #include <shaderc/shaderc.h>
@@ -321,12 +322,32 @@ bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, A
     return compiled;
 }
 
+// glslang prints the preamble before #version, where it does not compile and moves every line.
+static Str with_version_first(Arena *arena, Str text, Str source) {
+    GlslLexer in_source = {.text = source};
+    GlslDirective written;
+    GlslDirective printed;
+    if (!glsl_find_directive(&in_source, "version", &written) ||
+        !glsl_find_directive(&(GlslLexer){.text = text}, "version", &printed)) {
+        return text;
+    }
+    size_t start = (size_t)(printed.whole.ptr - text.ptr);
+    return str_from(str_format(arena, "%.*s\n%.*s\n#line %u%.*s", STR_ARG(printed.whole),
+                               STR_ARG(str_slice(text, 0, start)),
+                               (unsigned)glsl_line(&in_source, written.whole) + 1,
+                               STR_ARG(str_skip(text, start + printed.whole.len))));
+}
+
 bool compiler_preprocess(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
                          Str *text, Buf *messages) {
     if (settings->dialect == DIALECT_GLSLANG) {
-        return run_glslang(
+        bool done = run_glslang(
             settings, true,
             (GlslangCall){.log = includes, .arena = arena, .result = text, .messages = messages});
+        if (done && !settings_have(settings, CO_NO_TARGET)) { // so it is to be compiled
+            *text = with_version_first(arena, *text, includes->list.items[0].file->text);
+        }
+        return done;
     }
     const Inclusion shader = includes->list.items[0];
     shaderc_compile_options_t options = make_options(settings, includes);
@@ -387,7 +408,8 @@ bool compiler_optimise(const CompileSettings *settings, Spirv input, Arena *aren
                         .on_message = receive_message,
                         .on_result = receive_module,
                         .context = &(Receiver){arena, output, messages}};
-    // The optimiser's own check would refuse the debug instructions that compiler_validate() excuses.
+    // The optimiser's own check would refuse the debug instructions that compiler_validate()
+    // excuses.
     run.is_validated = settings_have(settings, CO_DEBUG_SOURCE);
     if (run.is_validated && !compiler_validate(settings, input, messages)) {
         return false;

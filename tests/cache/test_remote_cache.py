@@ -50,7 +50,7 @@ def test_the_stand_ins_for_compilers_share_through_the_server(tmp_path, server, 
         settings = environment(SPVGEN_REMOTE_CACHE=server.url, SPVGEN_CACHE_DIR=str(root / "cache"))
         spvgen(*tool, root / "a.comp", "-o", root / "a.spv", env=settings)
     assert (tmp_path / "one/a.spv").read_bytes() == (tmp_path / "two/a.spv").read_bytes()
-    assert [request.method for request in server.requests] == ["GET", "PUT", "GET"]
+    assert server.take_methods() == ["GET", "GET", "PUT"]
 
 
 def test_certificates_are_verified(checkouts, real_server):

@@ -245,7 +245,7 @@ def test_a_depfile_keeps_a_path_with_a_space_together(tmp_path):
     assert spvgen("glslc", "-M", "a b.comp", cwd=tmp_path).stdout == "a\\ b.comp.spv: a\\ b.comp\n"
 
 
-@pytest.mark.parametrize("line", ["glslc -O", "glslang -V -Os -g0 --quiet"])
+@pytest.mark.parametrize("line", ["glslc -O", "glslang -V -Os -g0 '-P#pragma optimize(on)'"])
 def test_a_miscompiled_constant_is_repaired(tmp_path, line):
     head = INCLUDING + "#extension GL_EXT_shader_explicit_arithmetic_types : require\n"
     head += "layout(binding = 0) buffer Out { int y[]; };\n"
@@ -255,7 +255,7 @@ def test_a_miscompiled_constant_is_repaired(tmp_path, line):
         "right.comp": head + "void main() { y[0] = 41; y[1] = -1; }\n",
     }
     directory = write_tree(tmp_path / "tree", files)
-    tool, *words = line.split()
+    tool, *words = shlex.split(line)
     low = "-DLOW=int64_t(-40)"
 
     def stored_constants(program, name):

@@ -19,7 +19,7 @@ function(spvgen_add_folder target folder)
   target_sources(${target} PRIVATE ${sources})
 endfunction()
 
-foreach(folder IN ITEMS base source language variants template cache reflect output pipeline check
+foreach(folder IN ITEMS base source language variants template cache reflect output workspace check
     diff)
   spvgen_add_folder(spvgen_gen ${folder})
 endforeach()

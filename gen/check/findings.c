@@ -19,7 +19,7 @@ static void merge(Findings *findings, Map *by_key, const Diag *diag, Severity se
     Finding *finding = map_get(by_key, key);
     if (!finding) {
         finding = ARENA_NEW(arena, Finding);
-        *finding = (Finding){.diag = diag, .severity = severity};
+        *finding = (Finding){.diag = diag, .key = key, .severity = severity};
         map_put(arena, by_key, key, finding);
         VEC_PUSH(arena, &findings->list, finding);
         findings->errors += severity == SEVERITY_ERROR;
@@ -40,9 +40,11 @@ typedef VEC(const Variant *) VariantList;
 typedef struct VariantIndex {
     Map by_name;
     Map by_template; // from a path to a VariantList
+    Map untried;     // the templates that have variants which the compiler has not seen
 } VariantIndex;
 
-static VariantIndex index_variants(Arena *arena, const Variants *variants) {
+static VariantIndex index_variants(Arena *arena, const Workspace *workspace) {
+    const Variants *variants = &workspace->variants;
     VariantIndex index = {0};
     for (size_t i = 0; i < variants->count; i++) {
         const Variant *variant = &variants->items[i];
@@ -55,7 +57,11 @@ static VariantIndex index_variants(Arena *arena, const Variants *variants) {
             siblings = ARENA_NEW(arena, VariantList);
             map_put(arena, &index.by_template, path, siblings);
         }
-        VEC_PUSH(arena, siblings, variant);
+        if (workspace->units && workspace->units[i].state == UNIT_WAITING) {
+            map_put(arena, &index.untried, path, variant);
+        } else {
+            VEC_PUSH(arena, siblings, variant);
+        }
     }
     return index;
 }
@@ -119,6 +125,11 @@ static void find_common_values(Arena *arena, Arena *scratch, const VariantIndex 
     }
     VariantList spared = spared_siblings(scratch, index, &affected);
     finding->sibling_count = affected.count + spared.count;
+    for (size_t i = 0; i < affected.count; i++) {
+        if (map_get(&index->untried, str_from(affected.items[i]->source->path))) {
+            finding->sibling_count = 0;
+        }
+    }
 
     const Variant *first = affected.items[0];
     for (int pass = 0; pass < 2; pass++) {
@@ -135,7 +146,7 @@ static void find_common_values(Arena *arena, Arena *scratch, const VariantIndex 
 }
 
 Findings findings_collect(const WarningPolicy *policy, const Diags *diags,
-                          const Variants *variants) {
+                          const Workspace *workspace) {
     Findings findings = {0};
     Map by_key = {0};
     for (size_t i = 0; i < diags->list.count; i++) {
@@ -148,8 +159,8 @@ Findings findings_collect(const WarningPolicy *policy, const Diags *diags,
                   level == WARNING_IS_ERROR ? SEVERITY_ERROR : diag->severity);
         }
     }
-    if (variants && findings.list.count) {
-        VariantIndex index = index_variants(&findings.arena, variants);
+    if (workspace && findings.list.count) {
+        VariantIndex index = index_variants(&findings.arena, workspace);
         Arena scratch = {0};
         for (size_t i = 0; i < findings.list.count; i++) {
             find_common_values(&findings.arena, &scratch, &index, findings.list.items[i]);

@@ -3,10 +3,11 @@
 #define SPVGEN_CHECK_FINDINGS_H
 
 #include "check/warnings.h"
-#include "variants/variants.h"
+#include "workspace/workspace.h"
 
 typedef struct Finding {
     const Diag *diag;    // the first of its kind
+    Str key;             // what those of its kind share
     Severity severity;   // after -Werror
     StringList variants; // each that has it, in order
     // How many shaders the templates of `variants` have in all; 0 if unknown.
@@ -24,9 +25,9 @@ typedef struct Findings {
     size_t warnings;
 } Findings;
 
-// The result points into `diags` and `variants`, which may be NULL.
+// The result points into `diags` and `workspace`, which may be NULL.
 Findings findings_collect(const WarningPolicy *policy, const Diags *diags,
-                          const Variants *variants);
+                          const Workspace *workspace);
 void findings_free(Findings *findings);
 
 #endif

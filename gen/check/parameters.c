@@ -13,10 +13,11 @@ typedef struct Usage {
 } Usage;
 
 typedef struct Checker {
-    Project *project;
+    Workspace *workspace;
     Arena arena;
     Map usages_by_key;
     VEC(Usage *) usages;
+    Map templates; // by their path
 } Checker;
 
 static bool generator_reads(const Options *options, Str name) {
@@ -31,10 +32,23 @@ static bool shader_mentions(Checker *checker, const Unit *unit, Str name) {
     }
     bool found = glsl_find_word(unit->expansion.text, name) != STR_NOT_FOUND;
     for (size_t i = 0; !found && i < unit->includes.count; i++) {
-        Str header = source_store_read(&checker->project->sources, unit->includes.items[i])->text;
+        Str header = source_store_read(&checker->workspace->sources, unit->includes.items[i])->text;
         found = glsl_find_word(header, name) != STR_NOT_FOUND;
     }
     return found;
+}
+
+// An expansion that was recalled has not parsed its template.
+static bool source_mentions(Checker *checker, const SourceFile *source, Str name) {
+    const Template *parsed = map_get(&checker->templates, str_from(source->path));
+    if (!parsed && !source->is_plain && !source->fault && source_is_utf8(source->text)) {
+        Diags reported = {0};
+        parsed = template_parse(&checker->arena, source,
+                                checker->workspace->options->templates.replace_u16vecn, &reported);
+        diags_free(&reported);
+        map_put(&checker->arena, &checker->templates, str_from(source->path), parsed);
+    }
+    return parsed && template_mentions(parsed, name);
 }
 
 static void note_usage(Checker *checker, const Unit *unit, size_t index) {
@@ -45,8 +59,8 @@ static void note_usage(Checker *checker, const Unit *unit, size_t index) {
     if (!usage) {
         usage = ARENA_NEW(&checker->arena, Usage);
         *usage = (Usage){unit, parameter, false};
-        usage->is_read = generator_reads(checker->project->options, parameter->name) ||
-                         (unit->parsed && template_mentions(unit->parsed, parameter->name));
+        usage->is_read = generator_reads(checker->workspace->options, parameter->name) ||
+                         source_mentions(checker, unit->variant->source, parameter->name);
         map_put(&checker->arena, &checker->usages_by_key, key, usage);
         VEC_PUSH(&checker->arena, &checker->usages, usage);
     }
@@ -54,9 +68,12 @@ static void note_usage(Checker *checker, const Unit *unit, size_t index) {
         usage->parameter = parameter;
     }
     if (!usage->is_read) {
-        // macro_define() and locals() read a variable without naming it as one.
-        usage->is_read = unit->parsed ? unit->expansion.parameters_read[index]
-                                      : shader_mentions(checker, unit, parameter->name);
+        bool is_template = !unit->variant->source->is_plain;
+        // macro_define() and locals() read a variable without naming it as one. A template that
+        // failed might have gone on to.
+        usage->is_read =
+            unit->file.unusable || (is_template ? unit->expansion.parameters_read[index]
+                                                : shader_mentions(checker, unit, parameter->name));
     }
 }
 
@@ -84,14 +101,14 @@ static bool is_in_a_macro(Defines macros, Str name) {
 
 // A default or a glob gives a macro to shaders that have no use for it, so any one use is enough.
 static void check_rule_macros(Checker *checker) {
-    Project *project = checker->project;
+    Workspace *workspace = checker->workspace;
     Map used = {0};
-    Defines given = project->options->variants.defines; // -D is for any project, so it is exempt
+    Defines given = workspace->options->variants.defines; // -D is for any project, so it is exempt
     for (size_t i = 0; i < given.count; i++) {
         map_put(&checker->arena, &used, macro_name(given.items[i].name), checker);
     }
-    for (size_t i = 0; i < project->variants.count; i++) {
-        const Unit *unit = &project->units[i];
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        const Unit *unit = &workspace->units[i];
         Defines macros = unit->variant->macros;
         for (size_t k = 0; k < macros.count; k++) {
             Str name = macro_name(macros.items[k].name);
@@ -101,23 +118,23 @@ static void check_rule_macros(Checker *checker) {
             }
         }
     }
-    for (size_t i = 0; i < project->variants.count; i++) {
-        const Variant *variant = &project->variants.items[i];
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        const Variant *variant = &workspace->variants.items[i];
         for (size_t k = 0; k < variant->macros.count; k++) {
             Str name = macro_name(variant->macros.items[k].name);
             if (!map_get(&used, name)) {
                 map_put(&checker->arena, &used, name, checker);
-                diag_warning(&project->diags, "unused-parameter", variant->origin,
+                diag_warning(&workspace->diags, "unused-parameter", variant->origin,
                              "no shader that is given the macro '%.*s' mentions it", STR_ARG(name));
             }
         }
     }
 }
 
-void check_parameters(Project *project) {
-    Checker checker = {.project = project};
-    for (size_t i = 0; i < project->variants.count; i++) {
-        const Unit *unit = &project->units[i];
+void check_parameters(Workspace *workspace) {
+    Checker checker = {.workspace = workspace};
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        const Unit *unit = &workspace->units[i];
         for (size_t k = 0; k < unit->variant->parameter_count; k++) {
             ParameterSource source = unit->variant->parameters[k].source;
             if (source >= PARAMETER_DEFAULT && source <= PARAMETER_AXIS) {
@@ -127,12 +144,12 @@ void check_parameters(Project *project) {
     }
     for (size_t i = 0; i < checker.usages.count; i++) {
         if (!checker.usages.items[i]->is_read) {
-            warn_unused(&project->diags, checker.usages.items[i]);
+            warn_unused(&workspace->diags, checker.usages.items[i]);
         }
     }
-    const Selection *chosen = &project->options->selection; // which may leave out a macro's users
+    const Selection *chosen = &workspace->options->selection; // which may leave out a macro's users
     if (chosen->only.count + chosen->keep.count + chosen->names.count + chosen->sources.count +
-            project->inputs.selected_files.count ==
+            workspace->inputs.selected_files.count ==
         0) {
         check_rule_macros(&checker);
     }

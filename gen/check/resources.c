@@ -11,7 +11,7 @@
 enum { GUARANTEED_PUSH_CONSTANT_BYTES = 128, GUARANTEED_SHARED_BYTES = 16 * 1024 };
 
 typedef struct Checker {
-    Project *project;
+    Workspace *workspace;
     const Unit *unit;
     Map expanded_headers;        // from a source path to a Unit
     Map sizes;                   // from a source path to its SourceSizes
@@ -23,13 +23,13 @@ typedef struct Checker {
 static Loc search_header(Checker *checker, const char *path, Search search) {
     const WordIndex *index = map_get(&checker->header_words, str_from(path));
     if (!index) {
-        Project *project = checker->project;
+        Workspace *workspace = checker->workspace;
         const Unit *header = map_get(&checker->expanded_headers, str_from(path));
         Expansion text =
             header ? header->expansion
-                   : (Expansion){.text = source_store_read(&project->sources, path)->text};
-        index = word_index_create(&project->arena, path, &text);
-        map_put(&project->arena, &checker->header_words, str_from(path), index);
+                   : (Expansion){.text = source_store_read(&workspace->sources, path)->text};
+        index = word_index_create(&workspace->arena, path, &text);
+        map_put(&workspace->arena, &checker->header_words, str_from(path), index);
     }
     return word_index_search(index, search);
 }
@@ -61,7 +61,7 @@ static void warn_of_clash(Checker *checker, const BindingClash *clash) {
     // SPIR-V has them in order of first use.
     size_t first = strcmp(locs[0].path, locs[1].path) == 0 && locs[0].line > locs[1].line;
     size_t second = 1 - first;
-    Diags *diags = &checker->project->diags;
+    Diags *diags = &checker->workspace->diags;
     Diag *diag = diag_warning(diags, "binding-clash", locs[second],
                               "'%s' and '%s' both have set %u, binding %u", clash->names[first],
                               clash->names[second], (unsigned)clash->set, (unsigned)clash->binding);
@@ -97,7 +97,7 @@ static Loc locate_constant(Checker *checker, const spvgen_spec_constant *constan
 
 static void check_spec_constants(Checker *checker) {
     const Reflection *reflection = checker->unit->shader.reflection;
-    Diags *diags = &checker->project->diags;
+    Diags *diags = &checker->workspace->diags;
     for (size_t i = 0; i < reflection->spec_clashes.count; i++) {
         const SpecClash *clash = &reflection->spec_clashes.items[i];
         Diag *diag = diag_warning(diags, "spec-id-clash", locate_constant(checker, &clash->listed),
@@ -136,7 +136,7 @@ static void widen(SizeRange *range, uint32_t size, uint32_t limit) {
 }
 
 static void measure(Checker *checker, const Unit *unit) {
-    Arena *arena = &checker->project->arena;
+    Arena *arena = &checker->workspace->arena;
     Str path = str_from(unit->variant->source->path);
     SourceSizes *sizes = map_get(&checker->sizes, path);
     if (!sizes) {
@@ -157,7 +157,7 @@ static void check_limits(Checker *checker) {
     const Reflection *reflection = checker->unit->shader.reflection;
     const SourceSizes *sizes =
         map_get(&checker->sizes, str_from(checker->unit->variant->source->path));
-    Diags *diags = &checker->project->diags;
+    Diags *diags = &checker->workspace->diags;
     if (is_over(reflection->push_constant_size, GUARANTEED_PUSH_CONSTANT_BYTES)) {
         diag_warning(diags, "push-constant-size", locate(checker, (Search){"push_constant", NULL}),
                      "the push constants take %s bytes, and Vulkan guarantees only %d",
@@ -195,29 +195,29 @@ void check_tile_size(const Unit *unit, Diags *diags) {
     }
 }
 
-void check_resources(Project *project) {
-    Checker checker = {.project = project};
-    for (size_t i = 0; i < project->variants.count; i++) {
-        const Variant *variant = project->units[i].variant;
+void check_resources(Workspace *workspace) {
+    Checker checker = {.workspace = workspace};
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        const Variant *variant = workspace->units[i].variant;
         if (!variant->is_shader) {
-            map_put(&project->arena, &checker.expanded_headers, str_from(variant->source->path),
-                    &project->units[i]);
-        } else if (project->units[i].shader.reflection) {
-            measure(&checker, &project->units[i]);
+            map_put(&workspace->arena, &checker.expanded_headers, str_from(variant->source->path),
+                    &workspace->units[i]);
+        } else if (workspace->units[i].shader.reflection) {
+            measure(&checker, &workspace->units[i]);
         }
     }
-    for (size_t i = 0; i < project->variants.count; i++) {
-        checker.unit = &project->units[i];
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        checker.unit = &workspace->units[i];
         if (checker.unit->shader.variant && !checker.unit->shader.missing_extension) {
-            project->diags.variant = checker.unit->variant->name;
+            workspace->diags.variant = checker.unit->variant->name;
             check_bindings(&checker);
             check_spec_constants(&checker);
             check_limits(&checker);
-            check_tile_size(checker.unit, &project->diags);
+            check_tile_size(checker.unit, &workspace->diags);
             checker.unit_words = NULL;
             arena_reset(&checker.scratch);
         }
     }
-    project->diags.variant = NULL;
+    workspace->diags.variant = NULL;
     arena_free(&checker.scratch);
 }

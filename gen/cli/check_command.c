@@ -3,15 +3,14 @@
 #include "check/warnings.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
-#include "cli/progress.h"
-#include "cli/report.h"
+#include "cli/stages.h"
 
 #include <string.h>
 
-static size_t count_shaders(const Project *project) {
+static size_t count_shaders(const Workspace *workspace) {
     size_t count = 0;
-    for (size_t i = 0; i < project->variants.count; i++) {
-        count += project->variants.items[i].is_shader;
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        count += workspace->variants.items[i].is_shader;
     }
     return count;
 }
@@ -28,8 +27,8 @@ static size_t count_cases(const Findings *findings, const char *warning_name) {
     return count;
 }
 
-static void add_summary(Page *page, const Project *project, const Findings *findings) {
-    size_t shaders = count_shaders(project);
+static void add_summary(Page *page, const Workspace *workspace, const Findings *findings) {
+    size_t shaders = count_shaders(workspace);
     page_printf(page, "spvgen: %zu shader%s, %zu error%s, %zu warning%s", shaders, plural(shaders),
                 findings->errors, plural(findings->errors), findings->warnings,
                 plural(findings->warnings));
@@ -43,11 +42,11 @@ static void add_summary(Page *page, const Project *project, const Findings *find
     page_printf(page, "%s\n", named ? ")" : "");
 }
 
-static void add_json(Page *page, const Project *project, const Findings *findings) {
+static void add_json(Page *page, const Workspace *workspace, const Findings *findings) {
     Buf out = {0};
     json_begin_object(&out, NULL);
     json_int(&out, "format", 1);
-    json_count(&out, "shaders", count_shaders(project));
+    json_count(&out, "shaders", count_shaders(workspace));
     json_count(&out, "errors", findings->errors);
     json_count(&out, "warnings", findings->warnings);
     json_begin_list(&out, "diagnostics");
@@ -65,33 +64,39 @@ static void add_json(Page *page, const Project *project, const Findings *finding
 static ExitStatus run_check(Invocation *invocation) {
     Options options = options_from_arguments(invocation);
     options.compile.check_only = true;
-    Progress progress;
-    progress_attach(&progress, invocation, &options);
-    Project project = {.options = &options};
-    bool compiled = check_project(&project);
-    project_close_cache(&project);
-    progress_erase(&progress);
+    Session session = {invocation, .prints_errors_early = !argument_given(invocation, &flag_json)};
+    Observer observer = session_observer(&session);
+    Workspace *workspace = workspace_open(&options);
+    bool compiled = workspace_update(workspace, GOAL_COMPILED, &observer);
+    if (workspace->reached == GOAL_COMPILED) {
+        check_parameters(workspace);
+        check_resources(workspace);
+    }
+    workspace_flush(workspace);
+    session_erase_bar(&session);
 
-    Findings findings = findings_collect(&invocation->warnings, &project.diags, &project.variants);
+    Findings findings = findings_collect(&invocation->warnings, &workspace->diags, workspace);
     Page results = page_open(invocation, STANDARD_OUTPUT);
     if (argument_given(invocation, &flag_json)) {
-        add_json(&results, &project, &findings);
+        add_json(&results, workspace, &findings);
     } else {
         Page diagnostics = page_open(invocation, STANDARD_ERROR);
-        report_add(&diagnostics, invocation, &findings, &project.sources);
+        report_add(&diagnostics, invocation, &findings, &workspace->sources, &session.printed);
         page_print(&diagnostics);
         if (!argument_given(invocation, &flag_quiet)) {
-            add_summary(&results, &project, &findings);
+            add_summary(&results, workspace, &findings);
         }
     }
     page_print(&results);
     bool passed = compiled && findings.errors == 0;
     findings_free(&findings);
-    project_close(&project);
+    session_end(&session);
+    workspace_close(workspace);
     return passed ? EXIT_STATUS_OK : EXIT_STATUS_FAILED;
 }
 
-static const FlagGroup check_flags = {"Check", FLAGS(&flag_variant, &flag_json, &flag_quiet)};
+static const FlagGroup check_flags = {
+    "Check", FLAGS(&flag_variant, &flag_keep_going, &flag_json, &flag_quiet)};
 
 const Command check_command = {
     .name = "check",

@@ -62,13 +62,14 @@ static bool open_revisions(Invocation *invocation, DiffSides *sides, const Optio
     return opened && invocation->diags.error_count == 0;
 }
 
-static bool finish_side(Invocation *invocation, DiffSides *sides, DiffSide *side, Project *project,
-                        bool loaded) {
-    loaded = loaded && diff_side_check_reads(sides, side, &project->sources, &project->diags);
+static bool finish_side(Invocation *invocation, DiffSides *sides, DiffSide *side,
+                        Workspace *workspace, bool loaded) {
+    loaded = loaded && diff_side_check_reads(sides, side, &workspace->sources, &workspace->diags);
     if (!loaded && side->revision.commit) {
-        diag_remark(&project->diags, NO_LOC, "that is in a copy of the revision '%s'", side->label);
+        diag_remark(&workspace->diags, NO_LOC, "that is in a copy of the revision '%s'",
+                    side->label);
     }
-    return stages_finish(invocation, project, loaded) == EXIT_STATUS_OK;
+    return stages_finish(invocation, workspace, loaded) == EXIT_STATUS_OK;
 }
 
 // Variants
@@ -81,25 +82,25 @@ static bool load_variant(Invocation *invocation, DiffSides *sides, DiffSide *sid
     Arena *arena = &invocation->arena;
     bool spirv = argument_given(invocation, &flag_spirv);
     side->options.selection.names = (StringList){&name, 1, 1};
-    Project project;
-    bool loaded = stages_run(invocation, &side->options, &project,
-                             spirv ? PROJECT_COMPILED : PROJECT_EXPANDED);
-    const Unit *unit = loaded ? project_unit(&project, name) : NULL;
+    Workspace *workspace;
+    bool loaded =
+        stages_run(invocation, &side->options, &workspace, spirv ? GOAL_COMPILED : GOAL_EXPANDED);
+    const Unit *unit = loaded ? workspace_unit(workspace, name) : NULL;
     if (unit) {
         texts->label = side->label ? path_join(arena, side->label, name) : name;
     }
     if (unit && spirv) {
-        loaded = variant_disassembly(&project, unit, &texts->main);
+        loaded = variant_disassembly(workspace, unit, &texts->main);
         texts->main.ptr = loaded ? str_copy(arena, texts->main) : NULL;
     } else if (unit) {
-        variant_texts_of_glsl(arena, &project, unit, texts);
+        variant_texts_of_glsl(arena, workspace, unit, texts);
     }
-    if (diff_side_widen(sides, side, &project.sources, loaded && !texts->is_incomplete)) {
-        project_close(&project);
+    if (diff_side_widen(sides, side, &workspace->sources, loaded && !texts->is_incomplete)) {
+        workspace_close(workspace);
         *texts = (VariantTexts){0};
         return load_variant(invocation, sides, side, name, texts);
     }
-    return finish_side(invocation, sides, side, &project, loaded);
+    return finish_side(invocation, sides, side, workspace, loaded);
 }
 
 static bool diff_variants(Invocation *invocation, DiffSides *sides, StringList names, Page *page,
@@ -135,20 +136,20 @@ static bool load_manifest(Invocation *invocation, DiffSides *sides, DiffSide *si
     if (side->is_empty) {
         return true;
     }
-    Project project;
-    bool loaded = stages_run(invocation, &side->options, &project, PROJECT_COMPILED) &&
-                  manifest_of_project(arena, &project, manifest);
-    if (diff_side_widen(sides, side, &project.sources, loaded)) {
-        project_close(&project);
+    Workspace *workspace;
+    bool loaded = stages_run(invocation, &side->options, &workspace, GOAL_COMPILED) &&
+                  manifest_of_workspace(arena, workspace, manifest);
+    if (diff_side_widen(sides, side, &workspace->sources, loaded)) {
+        workspace_close(workspace);
         return load_manifest(invocation, sides, side, manifest);
     }
     // "No differences" between two wrong directories would mislead a reviewer.
     if (loaded && manifest->shaders.count == 0 && side->misses.error_count == 0 &&
         !side->revision.commit) {
-        diag_error(&project.diags, FILE_LOC(side->options.source.directories.items[0]),
+        diag_error(&workspace->diags, FILE_LOC(side->options.source.directories.items[0]),
                    "there are no shaders here; to compare a build's output, name its manifest");
     }
-    return finish_side(invocation, sides, side, &project, loaded);
+    return finish_side(invocation, sides, side, workspace, loaded);
 }
 
 static bool diff_trees(Invocation *invocation, DiffSides *sides, Page *page, bool *differ) {

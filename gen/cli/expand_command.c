@@ -4,9 +4,9 @@
 
 // Standard output holds the text alone, so what the template print()s goes beside the diagnostics.
 static ExitStatus print_variant(Invocation *invocation, Options *options) {
-    Project project;
-    bool expanded = stages_run(invocation, options, &project, PROJECT_EXPANDED);
-    const Unit *unit = project_unit(&project, options->selection.names.items[0]);
+    Workspace *workspace;
+    bool expanded = stages_run(invocation, options, &workspace, GOAL_EXPANDED);
+    const Unit *unit = workspace_unit(workspace, options->selection.names.items[0]);
     if (unit) {
         Page asides = page_open(invocation, STANDARD_ERROR);
         page_add(&asides, unit->expansion.printed);
@@ -17,7 +17,7 @@ static ExitStatus print_variant(Invocation *invocation, Options *options) {
         page_add(&text, unit->expansion.text);
         page_print(&text);
     }
-    return stages_finish(invocation, &project, expanded);
+    return stages_finish(invocation, workspace, expanded);
 }
 
 static ExitStatus run_expand(Invocation *invocation) {

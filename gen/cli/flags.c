@@ -309,6 +309,11 @@ const FlagGroup build_system_flags = {"Build systems",
 
 // Reports
 
+const Flag flag_keep_going = {
+    .name = "--keep-going",
+    .help = "try every shader though some fail, and write those that compile",
+    .option = OPTION(keep_going),
+};
 static const Flag flag_explain = {
     .name = "--explain",
     .help = "say why each shader was rebuilt",
@@ -324,7 +329,8 @@ const Flag flag_quiet = {
     .alias = "-q",
     .help = "print no progress bar and no summary",
 };
-const FlagGroup report_flags = {"Reports", FLAGS(&flag_explain, &flag_stats, &flag_quiet)};
+const FlagGroup report_flags = {"Reports",
+                                FLAGS(&flag_keep_going, &flag_explain, &flag_stats, &flag_quiet)};
 
 const Flag flag_json = {.name = "--json", .help = "print the result as JSON"};
 const Flag flag_diagnostics = {

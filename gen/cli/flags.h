@@ -3,7 +3,7 @@
 #define SPVGEN_CLI_FLAGS_H
 
 #include "cli/command.h"
-#include "pipeline/options.h"
+#include "workspace/options.h"
 
 // For a flag's `option`: the field of Options that it fills, such as emit.compress.
 // NOLINTBEGIN(bugprone-macro-parentheses): a member's name cannot be in parentheses
@@ -47,6 +47,7 @@ extern const Flag flag_expand_only;
 extern const Flag flag_help;
 extern const Flag flag_jobs;
 extern const Flag flag_json;
+extern const Flag flag_keep_going;
 extern const Flag flag_max_errors;
 extern const Flag flag_no_cache;
 extern const Flag flag_optional;

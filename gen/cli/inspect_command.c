@@ -307,7 +307,7 @@ static void add_origins_json(Buf *out, const Variant *variant) {
     json_end_object(out);
 }
 
-static bool add_json(Invocation *invocation, Page *page, Project *project, const Unit *unit) {
+static bool add_json(Invocation *invocation, Page *page, Workspace *workspace, const Unit *unit) {
     Buf out = {0};
     json_begin_object(&out, NULL);
     json_int(&out, "format", 1);
@@ -326,7 +326,7 @@ static bool add_json(Invocation *invocation, Page *page, Project *project, const
     }
     Str disassembly = {0};
     bool complete = !argument_given(invocation, &flag_spirv) ||
-                    variant_disassembly(project, unit, &disassembly);
+                    variant_disassembly(workspace, unit, &disassembly);
     if (disassembly.ptr) {
         json_string(&out, "spirv", disassembly);
     }
@@ -339,14 +339,14 @@ static bool add_json(Invocation *invocation, Page *page, Project *project, const
     return complete;
 }
 
-static bool add_result(Invocation *invocation, Page *page, Project *project, const Unit *unit) {
+static bool add_result(Invocation *invocation, Page *page, Workspace *workspace, const Unit *unit) {
     bool glsl = argument_given(invocation, &flag_glsl);
     bool spirv = argument_given(invocation, &flag_spirv);
     if (argument_given(invocation, &flag_json)) {
-        return variant_is_shader(project, unit) && add_json(invocation, page, project, unit);
+        return variant_is_shader(workspace, unit) && add_json(invocation, page, workspace, unit);
     }
     Str disassembly = STR("");
-    if (spirv && !variant_disassembly(project, unit, &disassembly)) {
+    if (spirv && !variant_disassembly(workspace, unit, &disassembly)) {
         return false;
     }
     if (glsl) {
@@ -370,16 +370,16 @@ static ExitStatus run_inspect(Invocation *invocation) {
     bool only_glsl = argument_given(invocation, &flag_glsl) &&
                      !argument_given(invocation, &flag_spirv) &&
                      !argument_given(invocation, &flag_json);
-    Project project;
+    Workspace *workspace;
     bool succeeded =
-        stages_run(invocation, &options, &project, only_glsl ? PROJECT_EXPANDED : PROJECT_COMPILED);
+        stages_run(invocation, &options, &workspace, only_glsl ? GOAL_EXPANDED : GOAL_COMPILED);
     if (succeeded) {
         Page page = page_open(invocation, STANDARD_OUTPUT);
-        succeeded = add_result(invocation, &page, &project,
-                               project_unit(&project, options.selection.names.items[0]));
+        succeeded = add_result(invocation, &page, workspace,
+                               workspace_unit(workspace, options.selection.names.items[0]));
         page_print(&page);
     }
-    return stages_finish(invocation, &project, succeeded);
+    return stages_finish(invocation, workspace, succeeded);
 }
 
 static const FlagGroup inspect_flags = {"Inspect", FLAGS(&flag_variant, &flag_source, &flag_glsl,

@@ -56,13 +56,13 @@ static int by_falling_size(const void *left, const void *right) {
     return strcmp(a->path, b->path);
 }
 
-static Sizes measure(const Project *project) {
+static Sizes measure(const Workspace *workspace) {
     Sizes sizes = {.total.path = "total"};
     Arena *arena = &sizes.arena;
     Map costs = {0};
     Map modules = {0};
-    for (size_t i = 0; i < project->variants.count; i++) {
-        const Unit *unit = &project->units[i];
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        const Unit *unit = &workspace->units[i];
         if (!has_module(unit)) {
             continue;
         }
@@ -125,10 +125,10 @@ static void add_sizes(Page *page, const Sizes *sizes) {
     }
 }
 
-static void add_names(Page *page, const Project *project) {
-    for (size_t i = 0; i < project->variants.count; i++) {
-        if (project->variants.items[i].is_shader) {
-            page_printf(page, "%s\n", project->variants.items[i].name);
+static void add_names(Page *page, const Workspace *workspace) {
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        if (workspace->variants.items[i].is_shader) {
+            page_printf(page, "%s\n", workspace->variants.items[i].name);
         }
     }
 }
@@ -178,21 +178,21 @@ static void add_sizes_json(Buf *out, const Sizes *sizes) {
 }
 
 // `sizes` is NULL when nothing was compiled.
-static void add_json(Page *page, const Project *project, const Sizes *sizes) {
+static void add_json(Page *page, const Workspace *workspace, const Sizes *sizes) {
     Buf out = {0};
     json_begin_object(&out, NULL);
     json_int(&out, "format", 1);
     json_begin_list(&out, "shaders");
-    for (size_t i = 0; i < project->variants.count; i++) {
-        if (!project->variants.items[i].is_shader) {
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        if (!workspace->variants.items[i].is_shader) {
             continue;
         }
         json_next_line(&out);
         json_begin_object(&out, NULL);
-        add_variant_json(&out, &project->variants.items[i]);
-        if (sizes && has_module(&project->units[i])) {
-            json_count(&out, "bytes", module_bytes(&project->units[i]));
-            json_count(&out, "compile_ns", project->units[i].compile_ns);
+        add_variant_json(&out, &workspace->variants.items[i]);
+        if (sizes && has_module(&workspace->units[i])) {
+            json_count(&out, "bytes", module_bytes(&workspace->units[i]));
+            json_count(&out, "compile_ns", workspace->units[i].compile_ns);
         }
         json_end_object(&out);
     }
@@ -209,23 +209,22 @@ static void add_json(Page *page, const Project *project, const Sizes *sizes) {
 static ExitStatus run_list(Invocation *invocation) {
     Options options = options_from_arguments(invocation);
     bool with_sizes = argument_given(invocation, &flag_sizes);
-    Project project;
-    if (!stages_run(invocation, &options, &project,
-                    with_sizes ? PROJECT_COMPILED : PROJECT_LISTED)) {
-        return stages_finish(invocation, &project, false);
+    Workspace *workspace;
+    if (!stages_run(invocation, &options, &workspace, with_sizes ? GOAL_COMPILED : GOAL_LISTED)) {
+        return stages_finish(invocation, workspace, false);
     }
-    Sizes sizes = with_sizes ? measure(&project) : (Sizes){0};
+    Sizes sizes = with_sizes ? measure(workspace) : (Sizes){0};
     Page page = page_open(invocation, STANDARD_OUTPUT);
     if (argument_given(invocation, &flag_json)) {
-        add_json(&page, &project, with_sizes ? &sizes : NULL);
+        add_json(&page, workspace, with_sizes ? &sizes : NULL);
     } else if (with_sizes) {
         add_sizes(&page, &sizes);
     } else {
-        add_names(&page, &project);
+        add_names(&page, workspace);
     }
     page_print(&page);
     arena_free(&sizes.arena);
-    return stages_finish(invocation, &project, true);
+    return stages_finish(invocation, workspace, true);
 }
 
 static const FlagGroup list_flags = {"Output", FLAGS(&flag_sizes, &flag_json)};

@@ -5,6 +5,7 @@
 #include "cli/python_flags.h"
 #include "cli/report.h"
 #include "cli/version.h"
+#include "compile/children.h"
 #include "os/os.h"
 
 #include <stdio.h>
@@ -64,6 +65,9 @@ static void point_to_help(Invocation *invocation) {
 int main(int argc, char **argv) {
     os_start(&argc, &argv);
     fatal_set_handler(os_exit_now);
+    if (argc == 2 && strcmp(argv[1], CHILD_ARGUMENT) == 0) {
+        children_serve();
+    }
     Invocation invocation = {0};
     ExitStatus status =
         dispatch(&invocation, (const char *const *)argv + 1, argc > 1 ? (size_t)argc - 1 : 0);

@@ -3,7 +3,7 @@
 #define SPVGEN_CLI_PYTHON_FLAGS_H
 
 #include "cli/command.h"
-#include "pipeline/options.h"
+#include "workspace/options.h"
 
 // Like arguments_parse(), for `python_command`.
 bool python_flags_parse(Invocation *invocation, const char *const *words, size_t count);

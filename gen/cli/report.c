@@ -116,7 +116,7 @@ static void add_shared_values(Arena *arena, Buf *out, const Finding *finding) {
     buf_add_text(out, count > limit ? ", ..." : "");
 }
 
-static void add_variants_note(Printer *printer, const Finding *finding) {
+static const char *variants_text(Printer *printer, const Finding *finding) {
     Arena *arena = &printer->files.arena;
     size_t count = finding->variants.count;
     const char *first = on_one_line(arena, str_from(finding->variants.items[0]));
@@ -134,7 +134,7 @@ static void add_variants_note(Printer *printer, const Finding *finding) {
         buf_printf(&text, "in %zu variants, first '%s'", count, first);
     }
     add_shared_values(arena, &text, finding);
-    add_note(printer, NO_LOC, buf_finish(&text, arena).ptr);
+    return buf_finish(&text, arena).ptr;
 }
 
 static void add_finding(Printer *printer, const Finding *finding) {
@@ -152,22 +152,39 @@ static void add_finding(Printer *printer, const Finding *finding) {
     add_excerpt(printer, diag->loc, diag->expanded_line);
     add_notes(printer, diag);
     if (finding->variants.count) {
-        add_variants_note(printer, finding);
+        add_note(printer, NO_LOC, variants_text(printer, finding));
     }
 }
 
+// An error that was printed early may since have been met in more variants.
+static void add_later_variants(Printer *printer, const Finding *finding) {
+    add_location(printer, finding->diag->loc);
+    page_styled(printer->page, STYLE_NOTE, "note: ");
+    page_printf(printer->page, "the error above is %s\n", variants_text(printer, finding));
+}
+
 static void add_text_report(Page *page, const Invocation *invocation, const Findings *findings,
-                            SourceStore *sources) {
+                            SourceStore *sources, Printed *printed) {
     Printer printer = {.page = page, .form = report_form(invocation), .files.sources = sources};
     size_t limit = (size_t)argument_number(invocation, &flag_max_errors, DEFAULT_MAX_ERRORS);
-    size_t errors = 0;
     for (size_t i = 0; i < findings->list.count; i++) {
         const Finding *finding = findings->list.items[i];
-        if (finding->severity != SEVERITY_ERROR || ++errors <= limit || limit == 0) {
-            add_finding(&printer, finding);
+        bool is_error = finding->severity == SEVERITY_ERROR;
+        const size_t *count = map_get(&printed->variant_counts, finding->key);
+        if (count && !printed->has_more_to_come && *count < finding->variants.count) {
+            add_later_variants(&printer, finding);
         }
+        if (count || (is_error ? limit && printed->errors >= limit : printed->has_more_to_come)) {
+            continue;
+        }
+        add_finding(&printer, finding);
+        printed->errors += is_error;
+        map_put(&printed->arena, &printed->variant_counts,
+                (Str){str_copy(&printed->arena, finding->key), finding->key.len},
+                arena_copy(&printed->arena, &finding->variants.count, sizeof(size_t)));
     }
-    if (limit && errors > limit) {
+    size_t errors = findings->errors;
+    if (limit && errors > limit && !printed->has_more_to_come) {
         add_location(&printer, NO_LOC);
         page_styled(page, STYLE_NOTE, "note: ");
         page_printf(page, "%zu more error%s not shown; --max-errors 0 shows all\n", errors - limit,
@@ -228,9 +245,11 @@ ReportForm report_form(const Invocation *invocation) {
 }
 
 void report_add(Page *page, const Invocation *invocation, const Findings *findings,
-                SourceStore *sources) {
+                SourceStore *sources, Printed *printed) {
     if (report_form(invocation) != REPORT_JSON) {
-        add_text_report(page, invocation, findings, sources);
+        Printed none = {0};
+        add_text_report(page, invocation, findings, sources, printed ? printed : &none);
+        arena_free(&none.arena);
         return;
     }
     Buf lines = {0};
@@ -242,11 +261,10 @@ void report_add(Page *page, const Invocation *invocation, const Findings *findin
     buf_free(&lines);
 }
 
-bool report_diags(const Invocation *invocation, const Diags *diags, Project *project) {
-    Findings findings =
-        findings_collect(&invocation->warnings, diags, project ? &project->variants : NULL);
+bool report_diags(const Invocation *invocation, const Diags *diags, Workspace *workspace) {
+    Findings findings = findings_collect(&invocation->warnings, diags, workspace);
     Page page = page_open(invocation, STANDARD_ERROR);
-    report_add(&page, invocation, &findings, project ? &project->sources : NULL);
+    report_add(&page, invocation, &findings, workspace ? &workspace->sources : NULL, NULL);
     page_print(&page);
     bool clean = findings.errors == 0;
     findings_free(&findings);

@@ -1,9 +1,9 @@
 // split, shard and merge: one build in three kinds of step.
 #include "cli/arguments.h"
 #include "cli/flags.h"
-#include "cli/progress.h"
 #include "cli/stages.h"
-#include "pipeline/shards.h"
+#include "output/side_files.h"
+#include "workspace/shards.h"
 
 static const Flag flag_shards = {
     .name = "--shards",
@@ -30,7 +30,7 @@ static ExitStatus run_split(Invocation *invocation) {
 
 const Command split_command = {
     .name = "split",
-    .summary = "deal a build's shaders out into shards, to compile on many machines",
+    .summary = "divide a build's shaders into shards, to compile on many machines",
     .usages = WORDS("DIR... -o OUT --shards N [FLAGS]"),
     .description = "Expands the templates and writes N files of jobs for 'shard'. Each holds its "
                    "own shaders and their headers, so an edit changes few of them. Give it the "
@@ -58,12 +58,18 @@ static ExitStatus run_shard(Invocation *invocation) {
     }
     Options options = options_from_arguments(invocation);
     options.source = (SourceOptions){0};
-    Progress progress;
-    progress_attach(&progress, invocation, &options);
-    Project project;
-    bool compiled = shards_compile(&project, &options, invocation->operands.items[0], results);
-    progress_erase(&progress);
-    return stages_finish(invocation, &project, compiled);
+    Session session = {.invocation = invocation};
+    Observer observer = session_observer(&session);
+    Workspace *workspace = workspace_open(&options);
+    ReadFiles inputs = {.paths = invocation->operands};
+    Str bytes;
+    bool compiled =
+        ownership_allows_side_file(results, "-o", &inputs, NULL, &workspace->diags) &&
+        shards_compile(workspace, &options, invocation->operands.items[0], &observer, &bytes) &&
+        write_side_file(results, bytes, &workspace->diags);
+    read_files_free(&inputs);
+    session_end(&session);
+    return stages_finish(invocation, workspace, compiled);
 }
 
 const Command shard_command = {

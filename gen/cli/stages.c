@@ -1,28 +1,105 @@
 #include "cli/stages.h"
 
-#include "check/check.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
-#include "cli/progress.h"
-#include "cli/report.h"
 #include "os/os.h"
-#include "output/depfile.h"
+#include "output/build.h"
 
-bool stages_run(Invocation *invocation, Options *options, Project *project, Milestone stage) {
-    Progress progress;
-    progress_attach(&progress, invocation, options);
-    *project = (Project){.options = options};
-    bool succeeded = project_advance(project, stage);
-    progress_erase(&progress);
-    options->progress = NULL;
-    options->progress_context = NULL;
+enum { BAR_WIDTH = 24, REDRAW_NS = 50 * 1000 * 1000 };
+
+static void draw_bar(void *context, size_t done, size_t total, const char *variant) {
+    Session *session = context;
+    uint64_t now = os_clock_ns();
+    if (total == 0 || (session->drawn_at && now - session->drawn_at < REDRAW_NS)) {
+        return;
+    }
+    session->drawn_at = now;
+
+    Buf line = {0};
+    buf_add_char(&line, '[');
+    for (size_t i = 0; i < BAR_WIDTH; i++) {
+        buf_add_char(&line, i < done * BAR_WIDTH / total ? '#' : '.');
+    }
+    buf_printf(&line, "] %zu/%zu %s", done, total, variant ? variant : "");
+
+    // A line that wrapped could not be drawn over.
+    size_t width = os_terminal_width(STANDARD_ERROR);
+    Page page = page_open(session->invocation, STANDARD_ERROR);
+    buf_add_char(&page.text, '\r');
+    Str rest = buf_str(&line);
+    for (size_t used = 0; rest.len;) {
+        size_t fitting = page.text.len;
+        used += take_visible_character(&rest, &page.text);
+        if (used >= width) {
+            page.text.len = fitting;
+            break;
+        }
+    }
+    buf_add_text(&page.text, "\033[K");
+    page_print(&page);
+    buf_free(&line);
+}
+
+void session_erase_bar(Session *session) {
+    if (session->drawn_at) {
+        Page page = page_open(session->invocation, STANDARD_ERROR);
+        buf_add_text(&page.text, "\r\033[K");
+        page_print(&page);
+        session->drawn_at = 0;
+    }
+}
+
+static void print_errors(void *context, Workspace *workspace, const Diags *errors) {
+    Session *session = context;
+    if (session->is_stale && session->is_stale(session, true)) {
+        workspace->cancelled = true; // they may be those of a file that was half saved
+        return;
+    }
+    session_erase_bar(session);
+    Findings findings = findings_collect(&session->invocation->warnings, errors, workspace);
+    Page page = page_open(session->invocation, STANDARD_ERROR);
+    session->printed.has_more_to_come = true;
+    report_add(&page, session->invocation, &findings, &workspace->sources, &session->printed);
+    session->printed.has_more_to_come = false;
+    page_print(&page);
+    findings_free(&findings);
+}
+
+static bool is_cancelled(void *context) {
+    Session *session = context;
+    return session->is_stale(session, false);
+}
+
+Observer session_observer(Session *session) {
+    bool is_for_people = report_form(session->invocation) != REPORT_JSON;
+    bool has_bar = is_for_people && stream_is_capable_terminal(STANDARD_ERROR) &&
+                   !argument_given(session->invocation, &flag_quiet);
+    return (Observer){.progress = has_bar ? draw_bar : NULL,
+                      .errors_found =
+                          is_for_people && session->prints_errors_early ? print_errors : NULL,
+                      .is_cancelled = session->is_stale ? is_cancelled : NULL,
+                      .context = session};
+}
+
+void session_end(Session *session) {
+    session_erase_bar(session);
+    arena_free(&session->printed.arena);
+    session->printed = (Printed){0};
+}
+
+bool stages_run(Invocation *invocation, Options *options, Workspace **workspace, Goal goal) {
+    Session session = {.invocation = invocation};
+    Observer observer = session_observer(&session);
+    *workspace = workspace_open(options);
+    bool succeeded = workspace_update(*workspace, goal, &observer);
+    session_end(&session);
     return succeeded;
 }
 
-ExitStatus stages_finish(Invocation *invocation, Project *project, bool succeeded) {
-    project_close_cache(project);
-    bool clean = report_diags(invocation, &project->diags, project);
-    project_close(project);
+ExitStatus stages_finish(Invocation *invocation, Workspace *workspace, bool succeeded) {
+    workspace_flush(workspace);
+    bool clean = report_diags(invocation, &workspace->diags, workspace);
+    workspace_close(workspace);
     return succeeded && clean ? EXIT_STATUS_OK : EXIT_STATUS_FAILED;
 }
 
@@ -45,21 +122,21 @@ ExitStatus stages_choose_one(Invocation *invocation, Options *options, const cha
     if (names->count > 1 || (options->selection.sources.count == 0 && !has_file_operand(options))) {
         return usage_error(invocation, "%s", usage);
     }
-    Project project;
-    if (!stages_run(invocation, options, &project, PROJECT_LISTED)) {
-        return stages_finish(invocation, &project, false);
+    Workspace *workspace;
+    if (!stages_run(invocation, options, &workspace, GOAL_LISTED)) {
+        return stages_finish(invocation, workspace, false);
     }
     Buf shown = {0};
-    for (size_t i = 0; i < project.variants.count; i++) {
-        const char *name = project.variants.items[i].name;
-        if (project.variants.items[i].is_shader) {
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        const char *name = workspace->variants.items[i].name;
+        if (workspace->variants.items[i].is_shader) {
             VEC_PUSH(&invocation->arena, names, str_copy(&invocation->arena, str_from(name)));
             if (names->count <= NAMES_SHOWN) {
                 buf_printf(&shown, ", %s", name);
             }
         }
     }
-    project_close(&project);
+    workspace_close(workspace);
     ExitStatus status = EXIT_STATUS_OK;
     if (names->count == 0) {
         status = usage_error(invocation, "%s", usage);
@@ -87,57 +164,61 @@ static void add_summary(Page *page, const Build *build, const Options *options, 
             page_printf(page, ", %zu local hit%s, %zu remote hit%s", local, plural(local),
                         build->fetched, plural(build->fetched));
         }
-        page_printf(page, ", %zu file%s written", build->files_written,
-                    plural(build->files_written));
+        page_printf(page, ", %zu file%s written", build->output.written,
+                    plural(build->output.written));
     }
-    if (build->files_removed) {
-        page_printf(page, ", %zu removed", build->files_removed);
+    if (build->failed) {
+        page_printf(page, "; %zu more failed and %s left out", build->failed,
+                    build->failed == 1 ? "was" : "were");
+    }
+    if (build->output.removed) {
+        page_printf(page, ", %zu removed", build->output.removed);
     }
     page_printf(page, " (%s)\n", format_duration(&arena, ns));
     arena_free(&arena);
 }
 
-BuildOutcome stages_build(Invocation *invocation, Options *options, Arena *arena,
-                          StringList *watched) {
-    uint64_t start = os_clock_ns();
-    Progress progress;
-    progress_attach(&progress, invocation, options);
-    Build build = {0};
-    bool built = checked_build(&build, options, &invocation->warnings);
-    progress_erase(&progress);
-    options->progress = NULL;
-    options->progress_context = NULL;
+// A warning that the policy makes an error leaves the output as it was.
+static bool may_publish(void *context, Workspace *workspace) {
+    Session *session = context;
+    workspace->cancelled |= session->is_stale && session->is_stale(session, true);
+    return !workspace->cancelled &&
+           warnings_are_accepted(&session->invocation->warnings, &workspace->diags);
+}
 
-    Findings findings =
-        findings_collect(&invocation->warnings, &build.project.diags, &build.project.variants);
+BuildOutcome stages_build(Session *session, Workspace *workspace) {
+    uint64_t start = os_clock_ns();
+    Invocation *invocation = session->invocation;
+    session->prints_errors_early = true;
+    Build build = {workspace, session_observer(session), .may_publish = may_publish};
+    bool built = build_run(&build);
+
+    Findings findings = findings_collect(&invocation->warnings, &workspace->diags, workspace);
     BuildOutcome outcome = {
         .succeeded = built && findings.errors == 0,
-        .changed_output = build.files_written + build.files_removed > 0,
-        .sources_changed = options->cache.directory && !build.up_to_date,
+        .changed_output = build.output.written + build.output.removed > 0,
+        .published = build.published,
         .diagnostics = page_open(invocation, STANDARD_ERROR),
         .results = page_open(invocation, STANDARD_OUTPUT),
     };
-    report_add(&outcome.diagnostics, invocation, &findings, &build.project.sources);
+    report_add(&outcome.diagnostics, invocation, &findings, &workspace->sources, &session->printed);
+    session_end(session);
     // Templates print() into this, and a build tool passes it on to a terminal.
     outcome.results.escape = true;
     page_add(&outcome.results, buf_str(&build.report));
-    if (outcome.succeeded && !argument_given(invocation, &flag_quiet)) {
-        add_summary(&outcome.results, &build, options, os_clock_ns() - start);
-    }
-    if (watched && build.project.state) {
-        StringList directories =
-            dependency_directories(&build.project.arena, &build.project.sources);
-        for (size_t i = 0; i < directories.count; i++) {
-            VEC_PUSH(arena, watched, str_copy(arena, str_from(directories.items[i])));
-        }
+    if ((outcome.succeeded || build.failed) && (build.published || build.up_to_date) &&
+        !argument_given(invocation, &flag_quiet)) {
+        add_summary(&outcome.results, &build, workspace->options, os_clock_ns() - start);
     }
     findings_free(&findings);
-    build_free(&build);
+    buf_free(&build.report);
     return outcome;
 }
 
 ExitStatus stages_build_and_print(Invocation *invocation, Options *options) {
-    BuildOutcome outcome = stages_build(invocation, options, NULL, NULL);
+    Workspace *workspace = workspace_open(options);
+    BuildOutcome outcome = stages_build(&(Session){.invocation = invocation}, workspace);
+    workspace_close(workspace);
     page_print(&outcome.diagnostics);
     page_print(&outcome.results);
     return outcome.succeeded ? EXIT_STATUS_OK : EXIT_STATUS_FAILED;

@@ -1,14 +1,29 @@
-// Running the pipeline for a command, with its progress bar, its -W flags and its diagnostics.
+// Asking a workspace for a command, with its progress bar, its -W flags and its diagnostics.
 #ifndef SPVGEN_CLI_STAGES_H
 #define SPVGEN_CLI_STAGES_H
 
-#include "cli/page.h"
-#include "pipeline/build.h"
+#include "cli/report.h"
 
-// Opens a project and takes it as far as `stage`. Always pair it with stages_finish().
-bool stages_run(Invocation *invocation, Options *options, Project *project, Milestone stage);
-// Prints the project's diagnostics and closes it.
-ExitStatus stages_finish(Invocation *invocation, Project *project, bool succeeded);
+// What the user is told while a workspace works: the progress bar, if standard error is a terminal,
+// and errors as they are found. Fill the first group, and end with session_end().
+typedef struct Session {
+    Invocation *invocation;
+    bool prints_errors_early; // so the last report must be given `printed`
+    // For `watch`. It may wait for a moment when it is the last chance before publishing.
+    bool (*is_stale)(struct Session *session, bool is_last_chance);
+
+    uint64_t drawn_at; // 0 while no bar is showing
+    Printed printed;
+} Session;
+
+Observer session_observer(Session *session);
+void session_erase_bar(Session *session);
+void session_end(Session *session); // it can then be used again
+
+// Opens a workspace and takes it as far as `goal`. Always pair it with stages_finish().
+bool stages_run(Invocation *invocation, Options *options, Workspace **workspace, Goal goal);
+// Prints the workspace's diagnostics and closes it.
+ExitStatus stages_finish(Invocation *invocation, Workspace *workspace, bool succeeded);
 
 // For a command that works on one variant. If none is named but files narrow the choice to one
 // shader, this names it in `options`. `usage` is the error if nothing was chosen at all.
@@ -18,14 +33,12 @@ ExitStatus stages_choose_one(Invocation *invocation, Options *options, const cha
 typedef struct BuildOutcome {
     bool succeeded;
     bool changed_output;
-    bool sources_changed; // since the last success that the cache remembers
+    bool published;
     Page diagnostics;
     Page results;
 } BuildOutcome;
 
-// Unless it is NULL, `watched` gets the directories where a change could matter.
-BuildOutcome stages_build(Invocation *invocation, Options *options, Arena *arena,
-                          StringList *watched);
+BuildOutcome stages_build(Session *session, Workspace *workspace);
 ExitStatus stages_build_and_print(Invocation *invocation, Options *options);
 
 // The options of `build` and `watch`. False after a usage error.

@@ -1,186 +1,197 @@
-// Events only wake us. What decides is a fingerprint of the watched files, taken before each build,
-// so a save during a build is not missed and our own output starts nothing.
-#include "base/map.h"
+// Events only wake us. What decides is the workspace, which reads its sources again and compares
+// them, so a save during a build is not missed and our own output starts nothing.
 #include "base/path.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
 #include "cli/stages.h"
 #include "os/os.h"
-#include "source/source.h"
+#include "output/depfile.h"
 
 enum {
-    // An editor saves in several steps, and a checkout in hundreds.
+    // An editor saves in several steps, and a checkout in hundreds. Building starts at the first,
+    // but nothing is published or reported until the sources have been still for this long.
     QUIET_MS = 10,
     MAX_QUIET_WAITS = 20,
+    // Or a directory in which files never stop appearing would never be built.
+    MAX_CANCELLED_IN_A_ROW = 3,
     // No event comes from a link's target, a network drive or a directory that was missing.
     LOOK_ANYWAY_MS = 1000,
 };
 
 typedef struct Watcher {
-    Invocation *invocation;
-    Options options;
+    Session session; // first, so that the session's calls can find the watcher
+    Workspace *workspace;
     OsWatch *events;
-    Arena arena; // of `directories`
-    StringList directories;
-    Hash last_failure; // of its diagnostics; zero after a success
+    uint64_t woken_at;
+    unsigned cancelled_in_a_row;
     bool has_built;
+    Hash last_sources;
+    Hash last_failure; // of its diagnostics; zero after a success
 } Watcher;
 
-static bool is_editors_file(Str name) {
-    bool is_swap = str_starts_with(name, ".") && str_contains(name, ".sw");
-    return is_swap || str_ends_with(name, "~") || str_starts_with(name, ".#") ||
-           (str_starts_with(name, "#") && str_ends_with(name, "#"));
+// Cancelling
+
+static bool changes_within(Watcher *watcher, unsigned timeout_ms) {
+    return watcher->cancelled_in_a_row < MAX_CANCELLED_IN_A_ROW &&
+           os_watch_wait(watcher->events, timeout_ms) &&
+           source_store_is_outdated(&watcher->workspace->sources);
 }
 
-static bool is_same_directory(const OsFileInfo *info, const char *path) {
-    OsFileInfo other;
-    return path && os_file_info(path, &other) && other.device == info->device &&
-           other.inode == info->inode;
-}
-
-// File times are too coarse to tell two quick saves apart, so the contents count too.
-static Hash fingerprint_entry(const Watcher *watcher, Arena *scratch, const char *path) {
-    Hash hash = hash_str(str_from(path));
-    OsFileInfo info;
-    Str contents;
-    if (!os_file_info(path, &info)) {
-        return hash;
-    }
-    if (info.kind == OS_DIRECTORY) {
-        bool is_ours = is_same_directory(&info, watcher->options.output_directory) ||
-                       is_same_directory(&info, watcher->options.cache.directory);
-        return is_ours ? (Hash){0} : hash;
-    }
-    hash_add_int(&hash, info.size);
-    hash_add_int(&hash, (uint64_t)info.modified);
-    if (info.kind == OS_FILE && os_read_file(scratch, path, SOURCE_MAX_BYTES, &contents, NULL)) {
-        hash_add_str(&hash, contents);
-    }
-    return hash;
-}
-
-static Hash fingerprint(const Watcher *watcher) {
-    Hash sum = {0}; // a sum, since directories are listed in no order
-    Arena listing = {0};
-    Arena scratch = {0};
-    for (size_t i = 0; i < watcher->directories.count; i++) {
-        const char *directory = watcher->directories.items[i];
-        os_watch_add(watcher->events, directory); // again, as it may have been replaced
-        OsEntries entries = {0};
-        sum.low += os_list_directory(&listing, directory, &entries);
-        for (size_t k = 0; k < entries.count; k++) {
-            if (!is_editors_file(str_from(entries.items[k].name))) {
-                const char *path = path_join(&scratch, directory, entries.items[k].name);
-                Hash hash = fingerprint_entry(watcher, &scratch, path);
-                sum = (Hash){sum.low + hash.low, sum.high + hash.high};
-                arena_reset(&scratch);
-            }
+static bool is_stale(Session *session, bool is_last_chance) {
+    Watcher *watcher = (Watcher *)session;
+    uint64_t quiet_ms;
+    do {
+        quiet_ms = is_last_chance ? (os_clock_ns() - watcher->woken_at) / 1000000 : QUIET_MS;
+        if (changes_within(watcher, quiet_ms < QUIET_MS ? (unsigned)(QUIET_MS - quiet_ms) : 0)) {
+            return true;
         }
-        arena_reset(&listing);
+    } while (quiet_ms < QUIET_MS && watcher->cancelled_in_a_row < MAX_CANCELLED_IN_A_ROW);
+    return false;
+}
+
+// Building
+
+static Hash hash_sources(const SourceStore *sources) {
+    Hash sum = {0}; // a sum, since threads read them in no order
+    for (size_t i = 0; i < sources->files.count; i++) {
+        const StoredFile *file = sources->files.items[i];
+        Hash hash = file->hash;
+        hash_add_text(&hash, file->path);
+        sum = file->is_absent ? sum : (Hash){sum.low + hash.low, sum.high + hash.high};
     }
-    arena_free(&scratch);
-    arena_free(&listing);
     return sum;
 }
 
-static bool output_was_removed(const Watcher *watcher) {
-    OsFileInfo info;
-    return hash_equal(watcher->last_failure, (Hash){0}) &&
-           !os_file_info(watcher->options.output_directory, &info);
-}
-
-static void wait_for_change(const Watcher *watcher, Hash before) {
-    do {
-        bool busy = os_watch_wait(watcher->events, LOOK_ANYWAY_MS);
-        for (int waits = 0; busy && waits < MAX_QUIET_WAITS; waits++) {
-            busy = os_watch_wait(watcher->events, QUIET_MS);
-        }
-    } while (hash_equal(fingerprint(watcher), before) && !output_was_removed(watcher));
-}
-
-// A build is reported only if it has news. Otherwise a log kept in a watched directory would feed
-// the loop.
+// A build is reported only if it has news, which a new file that is no source does not bring.
 static void report(Watcher *watcher, BuildOutcome *outcome) {
+    Hash sources = hash_sources(&watcher->workspace->sources);
     Hash failure = outcome->succeeded ? (Hash){0} : hash_str(buf_str(&outcome->diagnostics.text));
     bool has_news = !watcher->has_built || outcome->changed_output ||
-                    (outcome->succeeded && outcome->sources_changed) ||
+                    !hash_equal(sources, watcher->last_sources) ||
                     !hash_equal(failure, watcher->last_failure);
     if (!has_news) {
         outcome->diagnostics.text.len = 0;
         outcome->results.text.len = 0;
-    } else if (!argument_given(watcher->invocation, &flag_quiet)) {
-        if (!outcome->succeeded) {
+    } else if (!argument_given(watcher->session.invocation, &flag_quiet)) {
+        if (!outcome->succeeded && !outcome->published) {
             page_printf(&outcome->results, "spvgen: failed; %s is as it was\n",
-                        watcher->options.output_directory);
+                        watcher->workspace->options->output_directory);
         }
         if (!watcher->has_built) {
             page_printf(&outcome->results, "spvgen: watching for changes; Ctrl-C stops\n");
         }
     }
-    page_print(&outcome->diagnostics);
-    page_print(&outcome->results);
+    watcher->last_sources = sources;
     watcher->last_failure = failure;
     watcher->has_built = true;
 }
 
-// Adds those that are new, and says whether there were any. None is dropped: a failed build may
-// stop before it reaches a directory that matters.
-static bool add_directories(Watcher *watcher, const StringList *directories) {
-    Arena scratch = {0};
-    Map known = {0};
-    size_t old_count = watcher->directories.count;
-    for (size_t i = 0; i < old_count; i++) {
-        map_put(&scratch, &known, str_from(watcher->directories.items[i]), watcher);
+static void build_once(Watcher *watcher) {
+    Workspace *workspace = watcher->workspace;
+    BuildOutcome outcome = stages_build(&watcher->session, workspace);
+    if (workspace->cancelled) {
+        outcome.diagnostics.text.len = outcome.results.text.len = 0;
+    } else {
+        report(watcher, &outcome);
     }
-    for (size_t i = 0; i < directories->count; i++) {
-        Str path = directories->items[i][0] ? str_from(directories->items[i]) : STR(".");
-        if (!map_get(&known, path)) {
-            map_put(&scratch, &known, path, watcher);
-            VEC_PUSH(&watcher->arena, &watcher->directories, str_copy(&watcher->arena, path));
+    page_print(&outcome.diagnostics);
+    page_print(&outcome.results);
+    watcher->cancelled_in_a_row = workspace->cancelled ? watcher->cancelled_in_a_row + 1 : 0;
+    // Each time, since a directory may have been replaced.
+    StringList directories = dependency_directories(&workspace->arena, &workspace->sources);
+    for (size_t i = 0; i < directories.count; i++) {
+        os_watch_add(watcher->events, directories.items[i]);
+    }
+}
+
+// Waiting
+
+static void wait_for_quiet(const Watcher *watcher) {
+    for (int waits = 0; waits < MAX_QUIET_WAITS && os_watch_wait(watcher->events, QUIET_MS);) {
+        waits++;
+    }
+}
+
+static bool output_was_removed(const Watcher *watcher) {
+    OsFileInfo info;
+    return hash_equal(watcher->last_failure, (Hash){0}) &&
+           !os_file_info(watcher->workspace->options->output_directory, &info);
+}
+
+// Leaves the workspace with a new snapshot.
+static void wait_for_change(Watcher *watcher) {
+    if (watcher->workspace->cancelled) {
+        wait_for_quiet(watcher);
+    }
+    for (bool first = true;; first = false) {
+        if (!watcher->workspace->cancelled && os_watch_wait(watcher->events, LOOK_ANYWAY_MS) &&
+            !first) {
+            wait_for_quiet(watcher); // the last event was for some other file, and so may these be
+        }
+        watcher->woken_at = os_clock_ns();
+        if (workspace_refresh(watcher->workspace, output_was_removed(watcher))) {
+            return;
         }
     }
-    arena_free(&scratch);
-    return watcher->directories.count > old_count;
 }
 
-// True if the build may have read something that the fingerprint before it does not vouch for.
-static bool build_once(Watcher *watcher) {
-    Arena scratch = {0};
-    StringList reached = {0};
-    BuildOutcome outcome = stages_build(watcher->invocation, &watcher->options, &scratch, &reached);
-    bool found_directories = add_directories(watcher, &reached);
-    // A file may have been changed, read and changed back.
-    bool disturbed = outcome.changed_output && os_watch_wait(watcher->events, 0);
-    report(watcher, &outcome);
-    arena_free(&scratch);
-    return found_directories || disturbed;
+static Hash hash_response_files(const Invocation *invocation) {
+    SourceStore store;
+    source_store_open(&store);
+    for (size_t i = 0; i < invocation->response_files.count; i++) {
+        source_store_read(&store, invocation->response_files.items[i]);
+    }
+    Hash hash = hash_sources(&store);
+    source_store_close(&store);
+    return hash;
 }
 
-static ExitStatus run_watch(Invocation *invocation) {
-    Watcher watcher = {.invocation = invocation};
-    if (!registry_options(invocation, &watcher.options)) {
+// Returns EXIT_STATUS_OK only when the arguments have changed.
+static ExitStatus watch(Invocation *invocation) {
+    Options options;
+    if (!registry_options(invocation, &options)) {
         return EXIT_STATUS_USAGE;
     }
-    StringList directories = {0};
+    options.compiles_apart = true;
+    Hash arguments = hash_response_files(invocation);
+    Watcher watcher = {.session = {.invocation = invocation, .is_stale = is_stale},
+                       .events = os_watch_create()};
     for (size_t i = 0; i < invocation->operands.count; i++) {
         const char *path = invocation->operands.items[i];
         OsFileInfo info;
         if (!os_file_info(path, &info)) {
             diag_error(&invocation->diags, FILE_LOC(path),
                        "there is no such directory or file to watch");
+            os_watch_destroy(watcher.events);
             return EXIT_STATUS_FAILED;
         }
-        VEC_PUSH(&invocation->arena, &directories,
-                 info.kind == OS_DIRECTORY ? path : path_directory(&invocation->arena, path));
+        path = info.kind == OS_DIRECTORY ? path : path_directory(&invocation->arena, path);
+        os_watch_add(watcher.events, path[0] ? path : ".");
     }
-    watcher.events = os_watch_create();
-    add_directories(&watcher, &directories);
-    for (;;) {
-        Hash before = fingerprint(&watcher);
-        if (!build_once(&watcher)) {
-            wait_for_change(&watcher, before);
+    watcher.workspace = workspace_open(&options);
+    while (hash_equal(arguments, hash_response_files(invocation))) {
+        build_once(&watcher);
+        wait_for_change(&watcher);
+    }
+    wait_for_quiet(&watcher);
+    workspace_close(watcher.workspace);
+    os_watch_destroy(watcher.events);
+    return EXIT_STATUS_OK;
+}
+
+static ExitStatus run_watch(Invocation *invocation) {
+    ExitStatus status;
+    while ((status = watch(invocation)) == EXIT_STATUS_OK) {
+        Invocation earlier = *invocation;
+        *invocation = (Invocation){.command = earlier.command};
+        bool parsed = arguments_parse(invocation, earlier.words.items, earlier.words.count);
+        diags_free(&earlier.diags);
+        arena_free(&earlier.arena);
+        if (!parsed) {
+            return EXIT_STATUS_USAGE;
         }
     }
+    return status;
 }
 
 const Command watch_command = {

@@ -1,12 +1,12 @@
 #include "compile/compile.h"
 
 #include "base/path.h"
+#include "compile/children.h"
 #include "compile/image_formats.h"
 #include "compile/messages.h"
 #include "compile/portable.h"
 #include "compile/sealed.h"
 #include "compile/settings.h"
-#include "compile/steps.h"
 
 // Only -g puts names into the SPIR-V. Without it, equal sources share a cache entry.
 static void start_log(const Toolchain *toolchain, CompileJob *job, CompileWorker worker) {
@@ -54,6 +54,9 @@ static bool load(Step step, Hash key, StepResult *result) {
 }
 
 static void store(Step step, Hash key, const IncludeLog *includes, const StepResult *result) {
+    if (result->last_words.len > 0) {
+        return;
+    }
     Span span = span_begin(step.toolchain->trace);
     entry_store(step.toolchain->cache, key, includes, result);
     span_end(span, STAGE_CACHE, step.worker.number, NULL);
@@ -132,6 +135,10 @@ static void report_objection(const Toolchain *toolchain, const CompileJob *job, 
 }
 
 CompileState compile_finish(Toolchain *toolchain, CompileJob *job, const StepResult *second_step) {
+    if (second_step->last_words.len > 0) {
+        children_report(second_step->last_words, job);
+        return COMPILE_FAILED;
+    }
     share(toolchain, job, second_step);
     job->result.cpu_ns += second_step->cpu_ns;
     job->result.shipped =
@@ -310,7 +317,10 @@ static CompileState start_with_built_in(Step step, CompileJob *job) {
     }
     if (!has_first && fetched == FETCH_MISSED) {
         job->ran_front_end = true;
-        job->result = step_front_end(step, &job->includes);
+        job->result = children_run(step, STEP_FRONT_END, &job->includes);
+        if (job->result.last_words.len > 0) {
+            return compile_finish(step.toolchain, job, &job->result);
+        }
     }
     if (!has_first && is_worth_keeping(&job->result, step.worker.scratch)) {
         store(step, keys[job->came_from_remote], &job->includes, &job->result);
@@ -323,9 +333,8 @@ static CompileState start_with_built_in(Step step, CompileJob *job) {
         if (fetched == FETCH_MISSED && job->settings.optimization != OPTIMIZE_NONE) {
             return await_optimiser(job, step.worker);
         }
-        second_step = fetched == FETCH_FOUND
-                          ? fetched_step
-                          : (StepResult){.objection = step_validate(step, job->result.unoptimised)};
+        second_step =
+            fetched == FETCH_FOUND ? fetched_step : children_run(step, STEP_VALIDATE, NULL);
         Hash key = job->optimiser_key;
         store(step, job->came_from_remote ? key_for_server(step.toolchain, key) : key, NULL,
               &second_step);
@@ -333,9 +342,21 @@ static CompileState start_with_built_in(Step step, CompileJob *job) {
     return compile_finish(step.toolchain, job, &second_step);
 }
 
+static bool is_valid(Step step, Spirv module) {
+    CompileJob job = *step.job;
+    job.result.unoptimised = module;
+    step.job = &job;
+    StepResult verdict = children_run(step, STEP_VALIDATE, NULL);
+    return verdict.objection.len + verdict.last_words.len == 0;
+}
+
+bool compile_input_is_valid(Toolchain *toolchain, const CompileJob *job, CompileWorker worker) {
+    return is_valid((Step){toolchain, job, worker}, job->result.unoptimised);
+}
+
 StepResult compile_optimise(Toolchain *toolchain, const CompileJob *job, CompileWorker worker) {
     Step step = {toolchain, job, worker};
-    StepResult optimised = step_optimise(step);
+    StepResult optimised = children_run(step, STEP_OPTIMISE, NULL);
     store(step, job->optimiser_key, NULL, &optimised);
     return optimised;
 }
@@ -353,10 +374,10 @@ StepResult compile_optimise_like(Toolchain *toolchain, const CompileJob *job,
                                 job->result.unoptimised);
     // The validator does read the formats, so each module must pass it for itself, and so must its
     // input if that has a format that the optimiser dropped.
-    if (optimised.shipped.count == 0 || step_validate(step, optimised.shipped).len > 0 ||
+    if (optimised.shipped.count == 0 || !is_valid(step, optimised.shipped) ||
         (image_formats_count(worker.scratch, optimised.shipped) <
              image_formats_count(worker.scratch, job->result.unoptimised) &&
-         step_validate(step, job->result.unoptimised).len > 0)) {
+         !is_valid(step, job->result.unoptimised))) {
         return compile_optimise(toolchain, job, worker);
     }
     store(step, job->optimiser_key, NULL, &optimised);
@@ -391,9 +412,9 @@ static CompileState start_with_ready_module(Step step, CompileJob *job) {
     return compile_finish(toolchain, job, &verdict);
 }
 
-static bool prepare(const Toolchain *toolchain, CompileJob *job, Arena *arena) {
+bool compile_prepare(const Toolchain *toolchain, CompileJob *job, CompileWorker worker) {
     if (!job->has_settings && !settings_choose(&job->settings, &toolchain->options, job->variant,
-                                               job->file, arena, job->diags)) {
+                                               job->file, worker.lasting, job->diags)) {
         return false;
     }
     job->level_of_build = job->settings.optimization;
@@ -404,12 +425,25 @@ static bool prepare(const Toolchain *toolchain, CompileJob *job, Arena *arena) {
     hash_add_int(&job->settings_hash, job->settings.optimization);
     job->compiler_hash = toolchain->identity.hash;
     job->is_prepared = true;
+    start_log(toolchain, job, worker);
     return true;
+}
+
+Hash compile_key(const Toolchain *toolchain, const CompileJob *job) {
+    Hash key = job->compiler_hash;
+    hash_add_compile_options(&key, toolchain->options);
+    hash_add(&key, job->settings_hash); // so it must have what the second step reads too
+    hash_add_text(&key, job->includes.list.items[0].name);
+    hash_add(&key, job->file->hash);
+    hash_add_text(&key, job->includes.path_root);
+    hash_add_int(&key, job->variant->optional);
+    hash_add_int(&key, job->variant->source->is_spirv);
+    return key;
 }
 
 CompileState compile_start(Toolchain *toolchain, CompileJob *job, CompileWorker worker) {
     Step step = {toolchain, job, worker};
-    if (!job->is_prepared && !prepare(toolchain, job, worker.lasting)) {
+    if (!job->is_prepared && !compile_prepare(toolchain, job, worker)) {
         return COMPILE_FAILED;
     }
     return job->variant->source->is_spirv                     ? start_with_ready_module(step, job)

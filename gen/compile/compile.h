@@ -48,8 +48,14 @@ typedef struct CompileWorker {
     Arena *scratch;
 } CompileWorker;
 
+// Chooses the job's settings, and starts its log of includes. compile_start() does it otherwise.
+bool compile_prepare(const Toolchain *toolchain, CompileJob *job, CompileWorker worker);
+// Of all that decides the outcome of a prepared job, but for its includes and an external glslc.
+Hash compile_key(const Toolchain *toolchain, const CompileJob *job);
 // Runs the front end, and takes the second step too unless that means running the optimiser.
 CompileState compile_start(Toolchain *toolchain, CompileJob *job, CompileWorker worker);
+// Whether the job's unoptimised module is valid, which is far quicker to learn than its result.
+bool compile_input_is_valid(Toolchain *toolchain, const CompileJob *job, CompileWorker worker);
 // Runs the optimiser, and gives its outcome for compile_finish().
 StepResult compile_optimise(Toolchain *toolchain, const CompileJob *job, CompileWorker worker);
 // The same outcome, from that of a `relative` with the same family key. Both jobs must still have

@@ -28,7 +28,8 @@ typedef struct StepResult {
     Spirv shipped;
     Str messages;
     Str optimiser_refusal;
-    Str objection; // the validator's reason, if the module that would ship is not valid
+    Str objection;  // the validator's reason, if the module that would ship is not valid
+    Str last_words; // of a child process that the step ended; never stored
     uint64_t cpu_ns;
 } StepResult;
 

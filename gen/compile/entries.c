@@ -39,7 +39,7 @@ void entry_write_result(Buf *record, const StepResult *result) {
 }
 
 StepResult entry_read_result(RecordReader *reader) {
-    StepResult result;
+    StepResult result = {0};
     result.unoptimised = read_module(reader);
     result.shipped = read_module(reader);
     result.messages = record_read_str(reader);
@@ -49,21 +49,25 @@ StepResult entry_read_result(RecordReader *reader) {
     return result;
 }
 
+void entry_write_includes(Buf *record, const IncludeLog *includes) {
+    size_t count = includes ? includes->list.count : 1;
+    record_add_int(record, count - 1);
+    for (size_t i = 1; i < count; i++) {
+        const Inclusion *inclusion = &includes->list.items[i];
+        record_add_int(record, inclusion->includer);
+        record_add_int(record, inclusion->quoted);
+        record_add_str(record, str_from(inclusion->requested));
+        record_add_hash(record, entry_include_answer(inclusion));
+    }
+}
+
 void entry_store(Cache *cache, Hash key, const IncludeLog *includes, const StepResult *result) {
     if (!cache) {
         return;
     }
     Buf record = {0};
     entry_write_result(&record, result);
-    size_t count = includes ? includes->list.count : 1;
-    record_add_int(&record, count - 1);
-    for (size_t i = 1; i < count; i++) {
-        const Inclusion *inclusion = &includes->list.items[i];
-        record_add_int(&record, inclusion->includer);
-        record_add_int(&record, inclusion->quoted);
-        record_add_str(&record, str_from(inclusion->requested));
-        record_add_hash(&record, entry_include_answer(inclusion));
-    }
+    entry_write_includes(&record, includes);
     cache_put(cache, key, buf_str(&record));
     buf_free(&record);
 }
@@ -83,8 +87,7 @@ bool entry_load(Cache *cache, Arena *arena, Hash key, StepResult *result) {
     return load(cache, arena, key, &reader, result);
 }
 
-// Asks the entry's questions again, and folds the answers into `next_key`.
-static bool includes_match(RecordReader *reader, IncludeLog *log, Hash *next_key) {
+bool entry_includes_match(RecordReader *reader, IncludeLog *log, Hash *answers) {
     bool match = true;
     size_t count = record_read_count(reader);
     for (size_t i = 1; i <= count && i <= INCLUDE_COUNT_LIMIT; i++) {
@@ -97,7 +100,7 @@ static bool includes_match(RecordReader *reader, IncludeLog *log, Hash *next_key
             return false;
         }
         Hash answer = entry_include_answer(&log->list.items[i]);
-        hash_add(next_key, answer);
+        hash_add(answers, answer);
         match = match && hash_equal(answer, expected);
     }
     return match && !reader->damaged && log->list.count == count + 1;
@@ -109,7 +112,7 @@ bool entry_load_checking_includes(Cache *cache, Arena *arena, Hash *key, Include
     RecordReader reader;
     for (unsigned link = 1; load(cache, arena, *key, &reader, result); link++) {
         Hash next_key = *key;
-        if (includes_match(&reader, includes, &next_key)) {
+        if (entry_includes_match(&reader, includes, &next_key)) {
             return true;
         }
         include_log_start(includes, shader.file, shader.name);

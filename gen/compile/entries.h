@@ -18,6 +18,11 @@ bool entry_load(Cache *cache, Arena *arena, Hash key, StepResult *result);
 bool entry_load_checking_includes(Cache *cache, Arena *arena, Hash *key, IncludeLog *includes,
                                   StepResult *result);
 
+void entry_write_includes(Buf *record, const IncludeLog *includes); // NULL is none
+// Asks those questions again, in a log that has only its shader, and folds the answers into
+// `answers`. True if each is as it was.
+bool entry_includes_match(RecordReader *reader, IncludeLog *log, Hash *answers);
+
 void entry_write_result(Buf *record, const StepResult *result);
 StepResult entry_read_result(RecordReader *reader); // points into the record
 

@@ -27,6 +27,10 @@ static Identity program_identity(bool wants_digest) {
     return identity;
 }
 
+Hash toolchain_program_hash(void) {
+    return program_identity(false).hash;
+}
+
 static void warn_of_unused_glslc(Arena *arena, const char *name, Diags *diags) {
     Str version;
     const char *path = glslc_ask_version(arena, name, &version);
@@ -86,6 +90,20 @@ const Glslc *toolchain_glslc(Toolchain *toolchain) {
     toolchain->glslc_sought = true;
     os_mutex_unlock(toolchain->mutex);
     return toolchain->glslc.path ? &toolchain->glslc : NULL;
+}
+
+Hash toolchain_glslc_hash(Toolchain *toolchain) {
+    const Glslc *glslc = toolchain_glslc(toolchain);
+    Hash hash = glslc ? glslc->identity.hash : (Hash){0};
+    hash_add_text(&hash, glslc ? glslc->path : NULL);
+    return hash;
+}
+
+bool toolchain_has_sought_glslc(Toolchain *toolchain) {
+    os_mutex_lock(toolchain->mutex);
+    bool sought = toolchain->glslc_sought;
+    os_mutex_unlock(toolchain->mutex);
+    return sought;
 }
 
 void toolchain_forget_glslc(Toolchain *toolchain) {

@@ -13,7 +13,6 @@
 // Fill the first group, call toolchain_open(), then share it between threads.
 typedef struct Toolchain {
     CompileOptions options;
-    bool want_unoptimised;       // for reflection; costs an external glslc a second run
     const char *debug_directory; // where -g says that the generated files are
     unsigned workers;
     IncludeSearch *includes;
@@ -22,6 +21,9 @@ typedef struct Toolchain {
     bool wants_digests;                        // for portable_key(); a remote cache implies it
     const struct SealedResults *results_given; // by shards, or NULL
     struct SealedResults *results_to_give;     // NULL unless this is a shard
+    struct Children *children;                 // where the built-in compiler runs, or NULL for here
+    bool (*is_cancelled)(void *context);       // asked while a child takes long; may be NULL
+    void *cancel_context;
     Trace *trace;
 
     Identity identity; // of this program and the built-in compiler
@@ -29,15 +31,20 @@ typedef struct Toolchain {
     Watchdog *watchdog;
     OsMutex *mutex;
     Arena arena;
+    Map crashes; // by a source's path: the last words of the child that it ended
     bool glslc_sought;
     Glslc glslc; // `path` is NULL unless a shader needed it and it works
     Diags glslc_failure;
 } Toolchain;
 
+Hash toolchain_program_hash(void); // of this program and its compiler, as they were first seen
+
 void toolchain_open(Toolchain *toolchain);
 void toolchain_close(Toolchain *toolchain);
 // Finds and identifies it on the first call. NULL if that failed.
 const Glslc *toolchain_glslc(Toolchain *toolchain);
+Hash toolchain_glslc_hash(Toolchain *toolchain); // of the same, and of where it is
+bool toolchain_has_sought_glslc(Toolchain *toolchain);
 void toolchain_forget_glslc(Toolchain *toolchain);
 
 #endif

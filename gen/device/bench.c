@@ -502,9 +502,9 @@ static bool run_pass(Benchmark *benchmark, spvgen_batch *batch, size_t pass) {
         // The two of a pair take turns at going first.
         const bool swapped = i < 2 * benchmark->pair_count && pass % 2 == 1;
         Entry *entry = &benchmark->entries.items[swapped ? i ^ 1 : i];
-        if (benchmark->progress) {
-            benchmark->progress(benchmark->progress_context, (pass * count + i) / passes, count,
-                                entry->variant);
+        if (benchmark->observer.progress) {
+            benchmark->observer.progress(benchmark->observer.context, (pass * count + i) / passes,
+                                         count, entry->variant);
         }
         if (entry->is_old) {
             arena_free(&reference.arena);

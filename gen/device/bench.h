@@ -39,8 +39,7 @@ typedef struct Benchmark {
     ShaderSet set;
     const ShaderSet *old; // the same selection from another tree, or NULL
     Device device;
-    ProgressCallback *progress; // or NULL
-    void *progress_context;
+    Observer observer; // for its progress
 
     Settings varied; // each value lists those to try
     bool sweep;

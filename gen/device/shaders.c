@@ -20,31 +20,31 @@ bool unit_check_runnable(const Unit *unit, Diags *diags) {
     return diags->error_count == errors;
 }
 
-static void add_unit(ShaderSet *set, Project *project, const Unit *unit, bool *added) {
-    size_t index = (size_t)(unit - project->units);
-    if (!added[index] && unit_check_runnable(unit, &project->diags)) {
+static void add_unit(ShaderSet *set, Workspace *workspace, const Unit *unit, bool *added) {
+    size_t index = (size_t)(unit - workspace->units);
+    if (!added[index] && unit_check_runnable(unit, &workspace->diags)) {
         ShaderList *list = unit->shader.missing_extension ? &set->left_out : &set->shaders;
-        VEC_PUSH(&project->arena, list, &unit->shader);
+        VEC_PUSH(&workspace->arena, list, &unit->shader);
     }
     added[index] = true;
 }
 
-bool shader_set_from_project(ShaderSet *set, Project *project) {
-    Diags *diags = &project->diags;
-    const StringList *names = &project->options->selection.names;
-    bool *added = ARENA_ARRAY(&project->arena, bool, project->variants.count);
+bool shader_set_from_workspace(ShaderSet *set, Workspace *workspace) {
+    Diags *diags = &workspace->diags;
+    const StringList *names = &workspace->options->selection.names;
+    bool *added = ARENA_ARRAY(&workspace->arena, bool, workspace->variants.count);
     *set = (ShaderSet){0};
     for (size_t i = 0; i < names->count; i++) {
-        const Unit *unit = project_unit(project, names->items[i]);
+        const Unit *unit = workspace_unit(workspace, names->items[i]);
         if (unit) { // one of two trees may lack it
-            add_unit(set, project, unit, added);
+            add_unit(set, workspace, unit, added);
         }
     }
-    for (size_t i = 0; i < project->variants.count; i++) {
-        const Shader *shader = &project->units[i].shader;
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        const Shader *shader = &workspace->units[i].shader;
         if (shader->variant &&
             (!shader->reflection || shader->reflection->stage == SPVGEN_STAGE_COMPUTE)) {
-            add_unit(set, project, &project->units[i], added);
+            add_unit(set, workspace, &workspace->units[i], added);
         }
     }
     for (size_t i = 0; set->shaders.count == 0 && i < set->left_out.count; i++) {

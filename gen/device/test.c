@@ -47,21 +47,21 @@ bool is_file_of_cases(const char *path) {
 }
 
 typedef struct CaseSearch {
-    Project *project;
+    Workspace *workspace;
     Cases *cases;
     const char *root; // of the walk in progress
     Map seen;
 } CaseSearch;
 
 static void load_file(CaseSearch *search, const char *path) {
-    Project *project = search->project;
-    const StoredFile *file = source_store_read(&project->sources, path);
+    Workspace *workspace = search->workspace;
+    const StoredFile *file = source_store_read(&workspace->sources, path);
     const Str place = {(const char *)&file->place, sizeof file->place};
     Str text;
     if (!map_get(&search->seen, place)) {
-        map_put(&project->arena, &search->seen, place, file);
-        if (source_store_text(&project->sources, file->path, &text, &project->diags)) {
-            cases_parse(&project->arena, file->path, text, search->cases, &project->diags);
+        map_put(&workspace->arena, &search->seen, place, file);
+        if (source_store_text(&workspace->sources, file->path, &text, &workspace->diags)) {
+            cases_parse(&workspace->arena, file->path, text, search->cases, &workspace->diags);
         }
     }
 }
@@ -70,7 +70,7 @@ static void load_file(CaseSearch *search, const char *path) {
 static bool wants_directory(void *context, const char *relative, WalkInterest *interest) {
     (void)interest;
     CaseSearch *search = context;
-    Arena *arena = &search->project->arena;
+    Arena *arena = &search->workspace->arena;
     OsFileInfo info;
     return !relative[0] || !os_file_info(path_join(arena, path_join(arena, search->root, relative),
                                                    PROJECT_FILE_NAME),
@@ -82,10 +82,10 @@ static bool wants_file(void *context, const char *path) {
     return is_file_of_cases(path);
 }
 
-bool cases_load(Project *project, StringList named_files, Cases *cases) {
-    Arena *arena = &project->arena;
-    const SourceStore *store = &project->sources;
-    CaseSearch search = {project, cases, .root = NULL};
+bool cases_load(Workspace *workspace, StringList named_files, Cases *cases) {
+    Arena *arena = &workspace->arena;
+    const SourceStore *store = &workspace->sources;
+    CaseSearch search = {workspace, cases, .root = NULL};
     StringList directories = {0};
     for (size_t i = 0; i < store->directories.count; i++) {
         VEC_PUSH(arena, &directories, store->directories.items[i]->path);
@@ -102,7 +102,7 @@ bool cases_load(Project *project, StringList named_files, Cases *cases) {
         }
         map_put(arena, &listed, str_from(path), path);
         const OsEntries entries =
-            source_store_list(&project->sources, path[0] ? path : ".")->entries;
+            source_store_list(&workspace->sources, path[0] ? path : ".")->entries;
         for (size_t k = 0; k < entries.count; k++) {
             const char *file = path_join(arena, path, entries.items[k].name);
             if (entries.items[k].name[0] != '.' && is_file_of_cases(file)) {
@@ -110,9 +110,9 @@ bool cases_load(Project *project, StringList named_files, Cases *cases) {
             }
         }
     }
-    if (project->inputs.project) {
-        search.root = project->inputs.project->directory;
-        WalkedFiles found = walk_files(&project->inputs.walker, arena, search.root,
+    if (workspace->inputs.project) {
+        search.root = workspace->inputs.project->directory;
+        WalkedFiles found = walk_files(&workspace->inputs.walker, arena, search.root,
                                        &(WalkVisitor){&search, wants_directory, wants_file});
         for (size_t i = 0; i < found.count; i++) {
             load_file(&search, found.items[i].path);
@@ -121,20 +121,20 @@ bool cases_load(Project *project, StringList named_files, Cases *cases) {
     for (size_t i = 0; i < named_files.count; i++) {
         load_file(&search, named_files.items[i]);
     }
-    return project->diags.error_count == 0;
+    return workspace->diags.error_count == 0;
 }
 
 // Tests
 
 // The step's `variant`, with each ${PARAMETER} of the variant under test filled in, or NULL.
-static const char *fill_in_name(Project *project, const CaseStep *step, const Variant *tested) {
+static const char *fill_in_name(Workspace *workspace, const CaseStep *step, const Variant *tested) {
     Buf name = {0};
     const char *rest = step->variant;
     for (const char *open; (open = strstr(rest, "${")) != NULL;) {
         const Str key = {open + 2, strcspn(open + 2, "}")};
         const Parameter *parameter = variant_parameter(tested, key);
         if (!parameter || key.ptr[key.len] != '}') {
-            diag_error(&project->diags, step->loc, "in '%s', ${%.*s} is no parameter of '%s'",
+            diag_error(&workspace->diags, step->loc, "in '%s', ${%.*s} is no parameter of '%s'",
                        step->variant, STR_ARG(key), tested->name);
             buf_free(&name);
             return NULL;
@@ -144,52 +144,52 @@ static const char *fill_in_name(Project *project, const CaseStep *step, const Va
         rest = key.ptr + key.len + 1;
     }
     buf_add_text(&name, rest);
-    return buf_finish(&name, &project->arena).ptr;
+    return buf_finish(&name, &workspace->arena).ptr;
 }
 
-static bool add_test(Project *project, const Case *definition, const Variant *tested,
+static bool add_test(Workspace *workspace, const Case *definition, const Variant *tested,
                      Tests *tests) {
     Test test = {.definition = definition, .variant = tested->name};
     for (size_t i = 0; i < definition->steps.count; i++) {
         const CaseStep *step = &definition->steps.items[i];
-        const char *name = step->variant ? fill_in_name(project, step, tested) : tested->name;
+        const char *name = step->variant ? fill_in_name(workspace, step, tested) : tested->name;
         if (!name) {
             return false;
         }
-        if (!project_unit(project, name)) {
-            Diag *diag = diag_error(&project->diags, step->loc, "there is no variant '%s'", name);
-            name_suggest_neighbours(str_from(name), &project->variants, &project->diags, diag);
+        if (!workspace_unit(workspace, name)) {
+            Diag *diag = diag_error(&workspace->diags, step->loc, "there is no variant '%s'", name);
+            name_suggest_neighbours(str_from(name), &workspace->variants, &workspace->diags, diag);
             return false;
         }
-        VEC_PUSH(&project->arena, &test.step_variants, name);
+        VEC_PUSH(&workspace->arena, &test.step_variants, name);
     }
-    VEC_PUSH(&project->arena, tests, test);
+    VEC_PUSH(&workspace->arena, tests, test);
     return true;
 }
 
-static bool add_tests(Project *project, bool is_part, const Case *definition, Tests *tests) {
-    const Variants *variants = &project->variants;
-    bool *matched = ARENA_ARRAY(&project->arena, bool, variants->count);
+static bool add_tests(Workspace *workspace, bool is_part, const Case *definition, Tests *tests) {
+    const Variants *variants = &workspace->variants;
+    bool *matched = ARENA_ARRAY(&workspace->arena, bool, variants->count);
     bool ok = true;
     for (size_t i = 0; i < definition->variants.count; i++) {
         const VariantGlob *glob = &definition->variants.items[i];
         const NamePattern pattern = {str_from(glob->text), PATTERN_GLOB, glob->loc, "the pattern"};
         Diags ignored = {0};
-        ok &=
-            name_pattern_mark(&pattern, variants, matched, is_part ? &ignored : &project->diags) ||
-            is_part;
+        ok &= name_pattern_mark(&pattern, variants, matched,
+                                is_part ? &ignored : &workspace->diags) ||
+              is_part;
         diags_free(&ignored);
     }
     for (size_t i = 0; ok && i < variants->count; i++) {
-        ok = !matched[i] || add_test(project, definition, &variants->items[i], tests);
+        ok = !matched[i] || add_test(workspace, definition, &variants->items[i], tests);
     }
     return ok;
 }
 
-bool tests_list(Project *project, bool is_part, const Cases *cases, Tests *tests) {
+bool tests_list(Workspace *workspace, bool is_part, const Cases *cases, Tests *tests) {
     bool ok = true;
     for (size_t i = 0; i < cases->count; i++) {
-        ok &= add_tests(project, is_part, &cases->items[i], tests);
+        ok &= add_tests(workspace, is_part, &cases->items[i], tests);
     }
     return ok;
 }
@@ -205,8 +205,8 @@ typedef struct Attempt {
     Settings before;  // what each of those outputs held until then
 } Attempt;
 
-static const Unit *step_unit(const Test *test, size_t step, const Project *project) {
-    return project_unit(project, test->step_variants.items[step]);
+static const Unit *step_unit(const Test *test, size_t step, const Workspace *workspace) {
+    return workspace_unit(workspace, test->step_variants.items[step]);
 }
 
 // Names
@@ -219,7 +219,7 @@ static void add_texts(Arena *arena, const Settings *settings, StringList *texts)
 
 // A value need only suit one of the `count` tests, which are those of one case. So
 // nothing can be said unless all their shaders were compiled.
-static void check_case_names(const Test *tests, size_t count, const Project *project,
+static void check_case_names(const Test *tests, size_t count, const Workspace *workspace,
                              Diags *diags) {
     const Case *definition = tests->definition;
     Arena arena = {0};
@@ -235,7 +235,7 @@ static void check_case_names(const Test *tests, size_t count, const Project *pro
     for (size_t step = 0; step < definition->steps.count; step++) {
         ShaderList shaders = {0};
         for (size_t i = 0; i < count; i++) {
-            const Unit *unit = step_unit(&tests[i], step, project);
+            const Unit *unit = step_unit(&tests[i], step, workspace);
             if (unit && unit->shader.reflection) {
                 VEC_PUSH(&arena, &shaders, &unit->shader);
                 VEC_PUSH(&arena, &all, &unit->shader);
@@ -251,14 +251,14 @@ static void check_case_names(const Test *tests, size_t count, const Project *pro
     arena_free(&arena);
 }
 
-bool tests_check_names(const Tests *tests, const Project *project, Diags *diags) {
+bool tests_check_names(const Tests *tests, const Workspace *workspace, Diags *diags) {
     const size_t errors = diags->error_count;
     for (size_t first = 0, end = 0; first < tests->count; first = end) {
         while (end < tests->count &&
                tests->items[end].definition == tests->items[first].definition) {
             end++;
         }
-        check_case_names(&tests->items[first], end - first, project, diags);
+        check_case_names(&tests->items[first], end - first, workspace, diags);
     }
     return diags->error_count == errors;
 }
@@ -381,7 +381,7 @@ static Verdict run_step(Attempt *attempt, const CaseStep *step, const Unit *unit
     return collect_outputs(attempt, &launch) ? TEST_PASSED : TEST_FAILED;
 }
 
-Verdict test_run(Test *test, const Project *project, Device *device) {
+Verdict test_run(Test *test, const Workspace *workspace, Device *device) {
     Attempt attempt = {.test = test, .device = device};
     Diags *diags = device->diags;
     const size_t errors = diags->error_count;
@@ -389,7 +389,7 @@ Verdict test_run(Test *test, const Project *project, Device *device) {
     for (size_t i = 0; verdict == TEST_PASSED && i < test->definition->steps.count; i++) {
         const CaseStep *step = &test->definition->steps.items[i];
         const size_t first = diags->list.count;
-        verdict = run_step(&attempt, step, step_unit(test, i, project));
+        verdict = run_step(&attempt, step, step_unit(test, i, workspace));
         diags_place_from(diags, first, step->loc);
         for (size_t added = first; added < diags->list.count; added++) {
             diags->list.items[added]->variant = str_copy(&diags->arena, str_from(test->variant));

@@ -4,7 +4,7 @@
 
 #include "device/cases.h"
 #include "device/device.h"
-#include "pipeline/project.h"
+#include "workspace/workspace.h"
 
 typedef enum Verdict { TEST_PASSED, TEST_FAILED, TEST_SKIPPED, VERDICT_COUNT } Verdict;
 
@@ -22,17 +22,17 @@ bool is_file_of_cases(const char *path);
 // These take a project that is listed, with nothing deselected, and report to it.
 
 // Reads the files of cases beside its sources and below its project file, and the named ones.
-bool cases_load(Project *project, StringList named_files, Cases *cases);
+bool cases_load(Workspace *workspace, StringList named_files, Cases *cases);
 // It is an error if a name or glob in a case matches no variant, unless the project is only a part
 // of the tree that the cases were written for.
-bool tests_list(Project *project, bool is_part, const Cases *cases, Tests *tests);
+bool tests_list(Workspace *workspace, bool is_part, const Cases *cases, Tests *tests);
 
-// These take a compiled project.
+// These take a compiled workspace.
 
 // Reports the values of each case that none of its tests' shaders takes. It passes over a case
 // with a shader that the project lacks.
-bool tests_check_names(const Tests *tests, const Project *project, Diags *diags);
+bool tests_check_names(const Tests *tests, const Workspace *workspace, Diags *diags);
 // A failure is explained in the device's diagnostics.
-Verdict test_run(Test *test, const Project *project, Device *device);
+Verdict test_run(Test *test, const Workspace *workspace, Device *device);
 
 #endif

@@ -270,11 +270,12 @@ bool manifest_read(Arena *arena, const char *path, Manifest *manifest, Diags *di
     return read;
 }
 
-bool manifest_of_project(Arena *arena, Project *project, Manifest *manifest) {
-    EmitRequest request = project_emit_request(project);
+bool manifest_of_workspace(Arena *arena, Workspace *workspace, Manifest *manifest) {
+    EmitRequest request = workspace_emit_request(workspace);
     Buf json = {0};
     manifest_render(&json, "shaders", &request);
-    bool parsed = manifest_parse(arena, "the manifest", buf_str(&json), manifest, &project->diags);
+    bool parsed =
+        manifest_parse(arena, "the manifest", buf_str(&json), manifest, &workspace->diags);
     buf_free(&json);
     return parsed;
 }

@@ -3,7 +3,7 @@
 #define SPVGEN_DIFF_MANIFEST_H
 
 #include "base/map.h"
-#include "pipeline/project.h"
+#include "workspace/workspace.h"
 
 // A key of a shader's object. Values are kept as text that does not depend on the file's spacing.
 typedef struct ManifestField {
@@ -25,8 +25,8 @@ typedef struct Manifest {
 // `path` is for diagnostics. The result does not point into `json`.
 bool manifest_parse(Arena *arena, const char *path, Str json, Manifest *manifest, Diags *diags);
 bool manifest_read(Arena *arena, const char *path, Manifest *manifest, Diags *diags);
-// The one that a build of the compiled project would write.
-bool manifest_of_project(Arena *arena, Project *project, Manifest *manifest);
+// The one that a build of the compiled workspace would write.
+bool manifest_of_workspace(Arena *arena, Workspace *workspace, Manifest *manifest);
 
 const ManifestField *manifest_field(const ManifestShader *shader, const char *key); // or NULL
 StringList manifest_items(const ManifestShader *shader, const char *key); // none if it is absent

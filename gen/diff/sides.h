@@ -4,7 +4,7 @@
 
 #include "diff/changes.h"
 #include "diff/revision.h"
-#include "pipeline/project.h"
+#include "workspace/workspace.h"
 
 typedef struct DiffSide {
     const char *label;    // a path or a revision; NULL when both sides are one tree

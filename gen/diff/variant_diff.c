@@ -1,7 +1,6 @@
 #include "diff/variant_diff.h"
 
 #include "diff/spirv_ids.h"
-#include "pipeline/jobs.h"
 
 #include <string.h>
 
@@ -39,14 +38,15 @@ static Str describe_settings(Arena *arena, const Variant *variant,
     return buf_finish(&text, arena);
 }
 
-void variant_texts_of_glsl(Arena *arena, Project *project, const Unit *unit, VariantTexts *texts) {
+void variant_texts_of_glsl(Arena *arena, Workspace *workspace, const Unit *unit,
+                           VariantTexts *texts) {
     texts->main = lasting_copy(arena, unit->expansion.text);
     if (!unit->variant->is_shader) {
         return;
     }
-    Diags *diags = &project->diags;
+    Diags *diags = &workspace->diags;
     size_t earlier = diags->list.count;
-    bool compiled = project_advance(project, PROJECT_COMPILED);
+    bool compiled = workspace_update(workspace, GOAL_COMPILED, NULL);
     diags->list.count = earlier;
     diags->error_count = 0;
     texts->is_incomplete = !compiled;
@@ -55,7 +55,7 @@ void variant_texts_of_glsl(Arena *arena, Project *project, const Unit *unit, Var
                     "'%s' does not compile, so some of its headers may not be compared",
                     unit->variant->name);
     }
-    const CompileJob *job = project_compile_job(project, unit);
+    const CompileJob *job = unit->job.variant ? &unit->job : NULL;
     if (!job) {
         return;
     }

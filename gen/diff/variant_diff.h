@@ -3,7 +3,7 @@
 #define SPVGEN_DIFF_VARIANT_DIFF_H
 
 #include "diff/line_diff.h"
-#include "pipeline/project.h"
+#include "workspace/workspace.h"
 
 // All that the compiler is given for a variant, or all that it makes of it.
 typedef struct VariantTexts {
@@ -16,7 +16,8 @@ typedef struct VariantTexts {
 
 // Compiles the expanded project to learn what the variant includes. A failure to compile is only
 // remarked on. The result does not point into the project.
-void variant_texts_of_glsl(Arena *arena, Project *project, const Unit *unit, VariantTexts *texts);
+void variant_texts_of_glsl(Arena *arena, Workspace *workspace, const Unit *unit,
+                           VariantTexts *texts);
 
 // These append a unified diff, which is empty if there is no difference. Headers are compared only
 // `across_trees`, since within one tree a header has one text.

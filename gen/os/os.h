@@ -171,6 +171,15 @@ enum { OS_STATUS_OUT_OF_TIME = -1000 };
 bool os_run_limited(const char *const *arguments, const char *directory, OsLimits limits,
                     Buf *output, int *status);
 
+// This program, started again with one argument. Its standard input is what is written to it, and
+// both its other streams are what is read.
+typedef struct OsChild OsChild;
+OsChild *os_child_start(const char *argument);
+bool os_child_write(OsChild *child, Str bytes);
+bool os_child_wait(OsChild *child, unsigned timeout_ms); // true if reading would not wait
+bool os_child_read(OsChild *child, Buf *bytes);          // adds some; false once it has ended
+void os_child_end(OsChild *child);                       // at once; may be NULL
+
 // Watching
 
 typedef struct OsWatch OsWatch;

@@ -14,12 +14,6 @@ Hash last_run_key(const char *kind, const char *output_directory, const char *re
     return key;
 }
 
-static Hash hash_glslc(const Glslc *glslc) {
-    Hash hash = glslc ? glslc->identity.hash : (Hash){0};
-    hash_add_text(&hash, glslc ? glslc->path : NULL);
-    return hash;
-}
-
 static void write_loc(Buf *record, Loc loc) {
     record_add_text(record, loc.path);
     record_add_int(record, loc.line);
@@ -66,8 +60,9 @@ void last_run_record(const RunState *run, const RunReport *report) {
     const Diags *diags = report->diags;
     Buf record = {0};
     record_add_hash(&record, run->request);
-    record_add_int(&record, run->toolchain->glslc_sought);
-    record_add_hash(&record, hash_glslc(&run->toolchain->glslc));
+    bool used_glslc = toolchain_has_sought_glslc(run->toolchain);
+    record_add_int(&record, used_glslc);
+    record_add_hash(&record, used_glslc ? toolchain_glslc_hash(run->toolchain) : (Hash){0});
     source_store_record(run->sources, &record);
     record_add_int(&record, output->files.count);
     for (size_t i = 0; i < output->files.count; i++) {
@@ -90,7 +85,7 @@ static bool inputs_match(const RunState *run, RecordReader *reader) {
     }
     bool used_glslc = record_read_int(reader) != 0;
     Hash glslc = record_read_hash(reader);
-    if (used_glslc && !hash_equal(glslc, hash_glslc(toolchain_glslc(run->toolchain)))) {
+    if (used_glslc && !hash_equal(glslc, toolchain_glslc_hash(run->toolchain))) {
         return false;
     }
     return source_store_replay(run->sources, reader);

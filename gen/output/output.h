@@ -6,15 +6,7 @@
 #include "base/diag.h"
 #include "base/map.h"
 #include "os/os.h"
-
-#define DEFAULT_CACHE_NAME ".cache" // within the output directory
-
-// What a run may do to the files that it finds in the directory. No rule lets it touch an input.
-typedef enum OutputRule {
-    OUTPUT_REGISTRY,     // replace what spvgen wrote, and remove what the registry no longer has
-    OUTPUT_LOOSE_FILES,  // replace what spvgen wrote, and remove nothing
-    OUTPUT_REPLACES_ANY, // replace whatever has an output's name, and keep no list
-} OutputRule;
+#include "workspace/options.h"
 
 typedef struct OutputOwner {
     OutputRule rule;

@@ -96,16 +96,13 @@ static bool read_unsaved(SourceStore *store, StoredFile *file) {
 // The directory counts, and not the file, since a header's own includes start from there.
 static Hash place_of(SourceStore *store, const char *path) {
     const char *directory = path_directory(&store->arena, path);
-    OsFileInfo *info = map_get(&store->directory_identities, str_from(directory));
-    if (!info) {
-        info = ARENA_NEW(&store->arena, OsFileInfo);
-        (void)os_file_info(directory[0] ? directory : ".", info);
-        map_put(&store->arena, &store->directory_identities, str_from(directory), info);
+    const char *real = map_get(&store->real_directories, str_from(directory));
+    if (!real) {
+        real = os_real_path(&store->arena, directory[0] ? directory : ".");
+        real = real ? real : directory;
+        map_put(&store->arena, &store->real_directories, str_from(directory), real);
     }
-    if (info->inode == 0) {
-        return hash_str(str_from(path));
-    }
-    Hash place = {info->device, info->inode};
+    Hash place = hash_str(str_from(real));
     hash_add_text(&place, path_file_name(path));
     return place;
 }
@@ -292,6 +289,7 @@ bool source_store_replay(SourceStore *store, RecordReader *record) {
 
 bool source_store_reread(const SourceStore *then, SourceStore *now) {
     bool same = true;
+    os_mutex_lock(then->mutex);
     for (size_t i = 0; same && i < then->directories.count; i++) {
         const StoredDirectory *directory = then->directories.items[i];
         same = hash_equal(directory_answer(directory),
@@ -301,6 +299,7 @@ bool source_store_reread(const SourceStore *then, SourceStore *now) {
         const StoredFile *file = then->files.items[i];
         same = hash_equal(file_answer(file), file_answer(source_store_read(now, file->path)));
     }
+    os_mutex_unlock(then->mutex);
     source_store_rewind(now);
     return same;
 }

@@ -46,7 +46,7 @@ typedef struct SourceStore {
     Arena arena;
     Map files_by_path;
     Map directories_by_path;
-    Map directory_identities; // by path: the OsFileInfo of each directory that a file was read in
+    Map real_directories; // by the path of each directory that a file was read in
     VEC(Diags *) faults;
 } SourceStore;
 

@@ -19,6 +19,8 @@ static const char *const *const without_effect_on_outputs = WORDS(
     // How the work is done
     "--jobs", "--nthreads", "--cache", "--tmp-dir-path", "--cache-size", "--no-cache", "--force",
     "--force-rebuild", "--remote-read-only",
+    // A run that fails is never the last run.
+    "--keep-going",
     // Written by every run, up to date or not
     "--depfile", "--stamp", "--trace",
     // What is printed. The record keeps all warnings, and each run judges them anew.

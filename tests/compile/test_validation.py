@@ -127,14 +127,13 @@ def newer_glslc(directory):
 
 
 @needs_shaderc
-def test_check_after_build_has_no_new_result_to_keep(tmp_path):
+def test_check_after_build_takes_no_step_again(tmp_path):
     write_tree(tmp_path / "src", {"a.glsl": shader(1)})
+    spvgen("build", "src", "-o", "out", cwd=tmp_path)
     counts = []
-    for command in ["build", "-o", "out"], ["check"]:
-        spvgen(*command, "src", "--cache", "cache", cwd=tmp_path)
-        stats = spvgen("cache", "stats", "--cache", "cache", cwd=tmp_path).stdout
-        counts.append(re.search(r"(\d+) entries", stats)[1])
-    assert counts[0] == counts[1]
+    for command in ["cache", "stats"], ["check", "src"], ["cache", "stats"]:
+        counts += re.findall(r"(\d+) entries", spvgen(*command, cwd=tmp_path).stdout)
+    assert int(counts[1]) == int(counts[0]) + 1  # its own description of the unoptimised module
 
 
 def test_a_newer_glslc_is_judged_by_the_validator_beside_it(invalid):

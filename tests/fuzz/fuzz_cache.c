@@ -3,17 +3,17 @@
 #include "base/path.h"
 #include "compile/entries.h"
 #include "fuzz.h"
+#include "output/build.h"
+#include "output/explain.h"
 #include "output/last_run.h"
-#include "pipeline/build.h"
-#include "pipeline/explain.h"
-#include "pipeline/state.h"
+#include "workspace/internal.h"
 
 // One small tree that has been built once, kept for the life of the process.
 static Arena site_arena;
 static const char *site;
 static Options options;
-static Build opened;     // its cache and tree serve every input
-static Str request_hash; // starts a record of the last run that matches the tree
+static Workspace *opened; // its cache and tree serve every input
+static Str request_hash;  // starts a record of the last run that matches the tree
 
 static void remove_tree(const char *path) {
     OsEntries entries = {0};
@@ -28,13 +28,18 @@ static void remove_tree(const char *path) {
 }
 
 static void remove_site(void) {
-    build_free(&opened);
+    workspace_close(opened);
     remove_tree(site);
     arena_free(&site_arena);
 }
 
 static Hash record_key(const char *kind) {
     return last_run_key(kind, options.output_directory, registry_name(&options.emit));
+}
+
+static bool always(void *context, Workspace *workspace) {
+    (void)context, (void)workspace;
+    return true;
 }
 
 static void create_site(void) {
@@ -52,78 +57,82 @@ static void create_site(void) {
         path_join(&site_arena, site, "absent"); // identifying a real one is slow
     options.jobs = 1;
 
-    Build build;
-    REQUIRE(build_finish(&build, build_prepare(&build, &options)));
-    build_free(&build);
-    Project *project = &opened.project;
-    project->options = &options;
-    REQUIRE(project_advance(project, PROJECT_READ));
-    REQUIRE(cache_read_record(project->state->cache, &site_arena, record_key("last run"),
-                              &request_hash));
+    Workspace *workspace = opened = workspace_open(&options);
+    Build build = {workspace, .may_publish = always};
+    REQUIRE(build_run(&build) && workspace_refresh(workspace, true));
+    buf_free(&build.report);
+    REQUIRE(workspace_update(workspace, GOAL_READ, NULL));
+    REQUIRE(cache_read_record(workspace_toolchain(workspace)->cache, &site_arena,
+                              record_key("last run"), &request_hash));
     request_hash.len = sizeof(Hash);
 }
 
-static void read_as_shader(Project *project, Str payload) {
+static void read_as_shader(Workspace *workspace, Str payload) {
     Hash key = {1, 2};
-    cache_put(project->state->cache, key, payload);
+    cache_put(workspace_toolchain(workspace)->cache, key, payload);
     GlslFile shader = glsl_file_make("shader.glsl", STR(""), NULL);
     shader.generated_name = "shader.glsl";
-    IncludeLog log = {
-        .search = &project->state->includes, .arena = &project->arena, .generated_prefix = ""};
+    IncludeLog log = {.search = &workspace->snapshot->includes,
+                      .arena = &workspace->arena,
+                      .generated_prefix = ""};
     include_log_start(&log, &shader, "shader.glsl");
     StepResult result;
-    if (entry_load_checking_includes(project->state->cache, &project->arena, &key, &log, &result)) {
+    if (entry_load_checking_includes(workspace_toolchain(workspace)->cache, &workspace->arena, &key,
+                                     &log, &result)) {
         REQUIRE((result.unoptimised.count + result.shipped.count) * 4 < payload.len);
         if (result.unoptimised.count > 0) {
-            (void)entry_optimiser_input(&(CompileSettings){0}, result.unoptimised, &project->arena);
+            (void)entry_optimiser_input(&(CompileSettings){0}, result.unoptimised,
+                                        &workspace->arena);
         }
     }
 }
 
 static void read_as_last_run(Build *build, Str payload) {
-    Project *project = &build->project;
+    Workspace *workspace = build->workspace;
     Buf record = {0};
     buf_add(&record, request_hash);
     buf_add(&record, payload);
-    cache_write_record(project->state->cache, record_key("last run"), buf_str(&record));
+    cache_write_record(workspace_toolchain(workspace)->cache, record_key("last run"),
+                       buf_str(&record));
     buf_free(&record);
     Output output = {.directory = options.output_directory};
     RunState run = {.key = record_key("last run"),
                     .request = record_read_hash(&(RecordReader){.rest = request_hash}),
-                    .cache = project->state->cache,
-                    .sources = &project->sources,
-                    .toolchain = &project->state->toolchain,
+                    .cache = workspace_toolchain(workspace)->cache,
+                    .sources = &workspace->sources,
+                    .toolchain = &workspace->snapshot->toolchain,
                     .output = &output,
                     .jobs = 1};
     (void)last_run_still_holds(&run,
-                               &(RunReport){&build->shaders, &build->report, &project->diags, 0});
+                               &(RunReport){&build->shaders, &build->report, &workspace->diags, 0});
     arena_free(&output.arena);
-    REQUIRE(project->diags.error_count == 0);
+    REQUIRE(workspace->diags.error_count == 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!site) {
         create_site();
     }
-    Build build = {.project = {.options = &options, .state = opened.project.state}};
-    Project *project = &build.project;
-    source_store_open(&project->sources);
+    Workspace *workspace = &(Workspace){.options = &options, .snapshot = opened->snapshot};
+    Build build = {.workspace = workspace};
+    source_store_open(&workspace->sources);
     // Records name files to read. Without separators, they cannot name any in other directories.
-    char *bytes = arena_copy(&project->arena, data, size);
+    char *bytes = arena_copy(&workspace->arena, data, size);
     for (size_t i = 0; i < size; i++) {
         if (path_is_separator(bytes[i])) {
             bytes[i] = '_';
         }
     }
     Str payload = {bytes, size};
-    read_as_shader(project, payload);
+    read_as_shader(workspace, payload);
     read_as_last_run(&build, payload);
-    cache_write_record(project->state->cache, record_key("ingredients 1"), payload);
-    explain_rebuilds(project, &build.report);
+    cache_write_record(workspace_toolchain(workspace)->cache, record_key("ingredients 1"), payload);
+    explain_rebuilds(workspace, &build.report);
 
-    source_store_close(&project->sources);
-    toolchain_forget_glslc(&project->state->toolchain);
-    project->state = NULL; // it outlives this input
-    build_free(&build);
+    source_store_close(&workspace->sources);
+    toolchain_forget_glslc(&workspace->snapshot->toolchain);
+    diags_free(&workspace->diags);
+    arena_free(&workspace->arena);
+    buf_free(&build.report);
     return 0;
 }

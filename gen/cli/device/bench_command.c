@@ -3,7 +3,6 @@
 #include "cli/arguments.h"
 #include "cli/device/request_flags.h"
 #include "cli/flags.h"
-#include "cli/progress.h"
 #include "cli/table.h"
 #include "device/bench.h"
 #include "diff/sides.h"
@@ -358,12 +357,12 @@ static const Flag flag_top = {
 typedef struct Bench {
     Invocation *invocation;
     Options options;
-    Project project;
+    Workspace *workspace;
     Benchmark benchmark;
 
     // Only when two trees are compared.
     DiffSides sides;
-    Project old_project;
+    Workspace *old_workspace;
     ShaderSet old_set;
 } Bench;
 
@@ -408,7 +407,7 @@ static bool parse_arguments(Bench *bench) {
         .budget_ns = 1e6 * (double)argument_number(invocation, &flag_time, DEFAULT_BUDGET_MS),
         .repeat = (size_t)argument_number(invocation, &flag_repeat, 0),
     };
-    request_from_arguments(invocation, &benchmark->request, &bench->options, &bench->project.diags);
+    request_from_arguments(invocation, &benchmark->request, &bench->options, &invocation->diags);
     parse_varied(benchmark, invocation);
     benchmark->flops = parse_expression(bench, &flag_flops);
     benchmark->bytes = parse_expression(bench, &flag_bytes);
@@ -463,11 +462,11 @@ static bool find_sides(Bench *bench) {
     return true;
 }
 
-static bool list_side(Project *project, ShaderSet *set, const char *age) {
-    if (project->diags.error_count == 0 && shader_set_from_project(set, project)) {
+static bool list_side(Workspace *workspace, ShaderSet *set, const char *age) {
+    if (workspace->diags.error_count == 0 && shader_set_from_workspace(set, workspace)) {
         return true;
     }
-    diag_remark(&project->diags, NO_LOC, "that is in the %s tree", age);
+    diag_remark(&workspace->diags, NO_LOC, "that is in the %s tree", age);
     return false;
 }
 
@@ -476,25 +475,21 @@ static bool compile_both_trees(Bench *bench) {
     DiffSide *sides = bench->sides.items;
     bench->benchmark.old = &bench->old_set;
     bool compiled =
-        stages_run(invocation, &sides[BEFORE].options, &bench->old_project, PROJECT_COMPILED);
-    compiled &= stages_run(invocation, &sides[AFTER].options, &bench->project, PROJECT_COMPILED);
-    return (!compiled || diff_sides_check_selection(&bench->sides, &bench->project.diags)) &&
-           list_side(&bench->old_project, &bench->old_set, "old") &&
-           list_side(&bench->project, &bench->benchmark.set, "new") && compiled;
+        stages_run(invocation, &sides[BEFORE].options, &bench->old_workspace, GOAL_COMPILED);
+    compiled &= stages_run(invocation, &sides[AFTER].options, &bench->workspace, GOAL_COMPILED);
+    return (!compiled || diff_sides_check_selection(&bench->sides, &bench->workspace->diags)) &&
+           list_side(bench->old_workspace, &bench->old_set, "old") &&
+           list_side(bench->workspace, &bench->benchmark.set, "new") && compiled;
 }
 
 // Measuring and telling
 
 static bool measure_with_progress(Bench *bench) {
-    Progress progress;
-    Options attached = {0};
-    progress_attach(&progress, bench->invocation, &attached);
-    bench->benchmark.progress = attached.progress;
-    bench->benchmark.progress_context = attached.progress_context;
+    Session session = {.invocation = bench->invocation};
+    bench->benchmark.observer = session_observer(&session);
     bool measured = benchmark_measure(&bench->benchmark);
-    progress_erase(&progress);
-    bench->benchmark.progress = NULL;
-    bench->benchmark.progress_context = NULL;
+    session_end(&session);
+    bench->benchmark.observer = (Observer){0};
     return measured;
 }
 
@@ -511,7 +506,7 @@ static void write_winners(Bench *bench, const char *path) {
     Buf text = {0};
     benchmark_print_keep_list(benchmark, &text);
     Str whole = buf_str(&text);
-    save_result(&bench->project, &benchmark->request.values, &flag_winners, path, &whole, 1);
+    save_result(bench->workspace, &benchmark->request.values, &flag_winners, path, &whole, 1);
     buf_free(&text);
 }
 
@@ -586,20 +581,21 @@ static ExitStatus compile_and_measure(Bench *bench) {
     Benchmark *benchmark = &bench->benchmark;
     bool ok = compares_trees(invocation)
                   ? compile_both_trees(bench)
-                  : stages_run(invocation, &bench->options, &bench->project, PROJECT_COMPILED) &&
-                        shader_set_from_project(&benchmark->set, &bench->project);
-    ok =
-        ok && benchmark_list_entries(benchmark) &&
-        device_open(&benchmark->device, device_from_arguments(invocation), &bench->project.diags) &&
-        measure_with_progress(bench);
+                  : stages_run(invocation, &bench->options, &bench->workspace, GOAL_COMPILED) &&
+                        shader_set_from_workspace(&benchmark->set, bench->workspace);
+    benchmark->request.values.diags = &bench->workspace->diags;
+    ok = ok && benchmark_list_entries(benchmark) &&
+         device_open(&benchmark->device, device_from_arguments(invocation),
+                     &bench->workspace->diags) &&
+         measure_with_progress(bench);
     if (ok) {
         tell_result(bench);
     }
     device_close(&benchmark->device);
     if (benchmark->old) {
-        ok &= stages_finish(invocation, &bench->old_project, true) == EXIT_STATUS_OK;
+        ok &= stages_finish(invocation, bench->old_workspace, true) == EXIT_STATUS_OK;
     }
-    return stages_finish(invocation, &bench->project, ok);
+    return stages_finish(invocation, bench->workspace, ok);
 }
 
 static ExitStatus run_bench(Invocation *invocation) {

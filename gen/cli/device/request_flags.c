@@ -3,7 +3,6 @@
 #include "cli/arguments.h"
 #include "cli/flags.h"
 #include "output/side_files.h"
-#include "pipeline/build.h"
 
 static const Flag flag_size = {
     .name = "--size",
@@ -136,14 +135,14 @@ DeviceRequest device_from_arguments(const Invocation *invocation) {
                            .validate = argument_given(invocation, &flag_validate)};
 }
 
-bool save_result(Project *project, const Values *values, const Flag *flag, const char *path,
+bool save_result(Workspace *workspace, const Values *values, const Flag *flag, const char *path,
                  const Str *parts, size_t part_count) {
-    ReadFiles sources = {.paths = project_read_files(project)};
+    ReadFiles sources = {.paths = workspace_read_files(workspace)};
     for (size_t i = 0; i < values->files.count; i++) {
-        VEC_PUSH(&project->arena, &sources.paths, values->files.items[i]);
+        VEC_PUSH(&workspace->arena, &sources.paths, values->files.items[i]);
     }
-    bool saved = ownership_allows_side_file(path, flag->name, &sources, NULL, &project->diags) &&
-                 save_file(path, parts, part_count, &project->diags);
+    bool saved = ownership_allows_side_file(path, flag->name, &sources, NULL, &workspace->diags) &&
+                 save_file(path, parts, part_count, &workspace->diags);
     read_files_free(&sources);
     return saved;
 }

@@ -15,7 +15,7 @@ bool request_from_arguments(Invocation *invocation, Request *request, Options *o
                             Diags *diags);
 DeviceRequest device_from_arguments(const Invocation *invocation);
 // Writes a file that `flag` names, unless it is one of the project's sources or holds a value.
-bool save_result(Project *project, const Values *values, const Flag *flag, const char *path,
+bool save_result(Workspace *workspace, const Values *values, const Flag *flag, const char *path,
                  const Str *parts, size_t part_count);
 
 #endif

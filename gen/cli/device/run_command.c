@@ -16,7 +16,7 @@ static const Flag flag_all = {.name = "--all", .help = "print every element of e
 typedef struct Run {
     Invocation *invocation;
     Options options;
-    Project project;
+    Workspace *workspace;
     Request request;
     Launch launch;
     StringList *save_paths; // for each slot
@@ -27,7 +27,7 @@ typedef struct Run {
 
 static bool find_saves(Run *run) {
     Arena *arena = &run->invocation->arena;
-    Diags *diags = &run->project.diags;
+    Diags *diags = &run->workspace->diags;
     StringList words = argument_list(run->invocation, &flag_save);
     run->save_paths = ARENA_ARRAY(arena, StringList, run->launch.slot_count);
     for (size_t i = 0; i < words.count; i++) {
@@ -51,9 +51,9 @@ static bool find_saves(Run *run) {
 static bool prepare(Run *run) {
     Request *request = &run->request;
     const Workgroups *workgroups = &request->workgroups;
-    Diags *diags = &run->project.diags;
+    Diags *diags = &run->workspace->diags;
     ShaderSet set;
-    return shader_set_from_project(&set, &run->project) &&
+    return shader_set_from_workspace(&set, run->workspace) &&
            inputs_check_unknown(&set.shaders, &request->values.settings, &request->expressions,
                                 diags) &&
            launch_prepare(&run->launch, request, set.shaders.items[0]) &&
@@ -66,14 +66,14 @@ static bool prepare(Run *run) {
 static bool open_device(Run *run) {
     DeviceRequest request = device_from_arguments(run->invocation);
     request.print = shader_prints(run->launch.shader);
-    return device_open(&run->device, request, &run->project.diags);
+    return device_open(&run->device, request, &run->workspace->diags);
 }
 
 static void save_array(Run *run, const char *name, const Array *array, const char *path) {
     Buf header = {0};
     npy_print_header(&header, array);
     const Str parts[] = {buf_str(&header), {(const char *)array->data, array_bytes(array)}};
-    if (save_result(&run->project, &run->request.values, &flag_save, path, parts,
+    if (save_result(run->workspace, &run->request.values, &flag_save, path, parts,
                     COUNT_OF(parts)) &&
         !argument_given(run->invocation, &flag_quiet)) {
         page_styled(&run->page, STYLE_BOLD, "%s", name);
@@ -150,7 +150,7 @@ static bool dispatch_and_deliver(Run *run) {
 
 static ExitStatus run_run(Invocation *invocation) {
     Run run = {.invocation = invocation, .page = page_open(invocation, STANDARD_OUTPUT)};
-    if (!request_from_arguments(invocation, &run.request, &run.options, &run.project.diags)) {
+    if (!request_from_arguments(invocation, &run.request, &run.options, &invocation->diags)) {
         return EXIT_STATUS_USAGE;
     }
     ExitStatus chosen = stages_choose_one(
@@ -158,11 +158,12 @@ static ExitStatus run_run(Invocation *invocation) {
     if (chosen != EXIT_STATUS_OK) {
         return chosen;
     }
-    bool ok = stages_run(invocation, &run.options, &run.project, PROJECT_COMPILED) &&
-              prepare(&run) && open_device(&run) && dispatch_and_deliver(&run);
+    bool ok = stages_run(invocation, &run.options, &run.workspace, GOAL_COMPILED);
+    run.request.values.diags = &run.workspace->diags;
+    ok = ok && prepare(&run) && open_device(&run) && dispatch_and_deliver(&run);
     device_close(&run.device);
     page_print(&run.page);
-    return stages_finish(invocation, &run.project, ok);
+    return stages_finish(invocation, run.workspace, ok);
 }
 
 static const FlagGroup variant_flags = {"Shader", FLAGS(&flag_variant, &flag_source)};

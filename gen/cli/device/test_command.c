@@ -27,7 +27,7 @@ typedef struct TestRun {
     StringList places;
     bool is_narrowed;
     bool names_shader_files;
-    Project whole; // listed with nothing deselected, since a case may name any variant
+    Workspace *whole; // listed with nothing deselected, since a case may name any variant
     Tests all;
     Tests chosen;
 } TestRun;
@@ -80,16 +80,16 @@ static bool has_source_in(TestRun *run, const char *source, const char *place, b
     Options options = run->options;
     options.selection = (Selection){0};
     options.source.directories = (StringList){&source, 1, 1};
-    Project project;
-    const bool listed = stages_run(run->invocation, &options, &project, PROJECT_LISTED);
+    Workspace *workspace;
+    const bool listed = stages_run(run->invocation, &options, &workspace, GOAL_LISTED);
     bool found = !listed && if_faulty;
     const SourceFile *last = NULL;
-    for (size_t i = 0; listed && !found && i < project.variants.count; i++) {
-        const SourceFile *file = project.variants.items[i].source;
-        found = file != last && lies_in(&project.arena, file->path, place);
+    for (size_t i = 0; listed && !found && i < workspace->variants.count; i++) {
+        const SourceFile *file = workspace->variants.items[i].source;
+        found = file != last && lies_in(&workspace->arena, file->path, place);
         last = file;
     }
-    project_close(&project);
+    workspace_close(workspace);
     return found;
 }
 
@@ -157,7 +157,7 @@ static bool case_has_name(const Case *definition, const char *name) {
 }
 
 static bool check_case_names(TestRun *run, StringList names) {
-    Diags *diags = &run->whole.diags;
+    Diags *diags = &run->whole->diags;
     for (size_t i = 0; i < names.count; i++) {
         Suggestion suggestion = {.wanted = str_from(names.items[i])};
         bool found = false;
@@ -180,32 +180,32 @@ static bool choose_tests(TestRun *run) {
     if (!check_case_names(run, names)) {
         return false;
     }
-    Project selected;
-    const bool listed = stages_run(invocation, &run->options, &selected, PROJECT_LISTED);
+    Workspace *selected;
+    const bool listed = stages_run(invocation, &run->options, &selected, GOAL_LISTED);
     for (size_t i = 0; listed && i < run->all.count; i++) {
         const Test *test = &run->all.items[i];
         bool named = names.count == 0;
         for (size_t k = 0; k < names.count; k++) {
             named |= case_has_name(test->definition, names.items[k]);
         }
-        const Unit *unit = project_unit(&selected, test->variant);
+        const Unit *unit = workspace_unit(selected, test->variant);
         if (named && unit && lies_in_an_operand(run, test, unit->variant)) {
             VEC_PUSH(&invocation->arena, &run->chosen, *test);
         }
     }
     if (!listed) {
-        diags_append(&run->whole.diags, &selected.diags);
+        diags_append(&run->whole->diags, &selected->diags);
     } else if (run->chosen.count == 0) {
-        diag_error(&run->whole.diags, NO_LOC, "no chosen case tests a selected variant");
+        diag_error(&run->whole->diags, NO_LOC, "no chosen case tests a selected variant");
     }
-    project_close(&selected);
+    workspace_close(selected);
     return run->chosen.count > 0;
 }
 
 static bool find_tests(TestRun *run, Options *everything, Cases *cases) {
-    Project *whole = &run->whole;
-    if (!stages_run(run->invocation, everything, whole, PROJECT_LISTED) ||
-        !cases_load(whole, run->case_files, cases)) {
+    const bool listed = stages_run(run->invocation, everything, &run->whole, GOAL_LISTED);
+    Workspace *whole = run->whole;
+    if (!listed || !cases_load(whole, run->case_files, cases)) {
         return false;
     }
     if (cases->count == 0) {
@@ -228,13 +228,13 @@ static void print_test(Page *page, const Test *test, Verdict verdict) {
                 verdict == TEST_SKIPPED ? test->skip_reason : "");
 }
 
-static ExitStatus run_tests(TestRun *run, const Project *project, Device *device) {
+static ExitStatus run_tests(TestRun *run, const Workspace *workspace, Device *device) {
     const bool quiet = argument_given(run->invocation, &flag_quiet);
     Page page = page_open(run->invocation, STANDARD_OUTPUT);
     size_t counts[VERDICT_COUNT] = {0};
     for (size_t i = 0; i < run->chosen.count; i++) {
         Test *test = &run->chosen.items[i];
-        const Verdict verdict = test_run(test, project, device);
+        const Verdict verdict = test_run(test, workspace, device);
         counts[verdict]++;
         show_printed(&page, device);
         if (!quiet || verdict != TEST_PASSED) {
@@ -253,16 +253,16 @@ static ExitStatus run_tests(TestRun *run, const Project *project, Device *device
                                  : EXIT_STATUS_SKIPPED;
 }
 
-static ExitStatus open_device_and_run(TestRun *run, Project *project) {
+static ExitStatus open_device_and_run(TestRun *run, Workspace *workspace) {
     DeviceRequest request = device_from_arguments(run->invocation);
-    for (size_t i = 0; i < project->variants.count; i++) {
-        const Shader *shader = &project->units[i].shader;
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        const Shader *shader = &workspace->units[i].shader;
         request.print |= shader->reflection && shader_prints(shader);
     }
     Device device;
     ExitStatus status = EXIT_STATUS_FAILED;
-    if (device_open(&device, request, &project->diags)) {
-        status = run_tests(run, project, &device);
+    if (device_open(&device, request, &workspace->diags)) {
+        status = run_tests(run, workspace, &device);
     } else if (device.error.code == SPVGEN_ERROR_NO_DEVICE && !request.device) {
         status = EXIT_STATUS_SKIPPED;
     }
@@ -285,13 +285,13 @@ static ExitStatus compile_and_run(TestRun *run) {
             }
         }
     }
-    Project project;
+    Workspace *workspace;
     ExitStatus status = EXIT_STATUS_FAILED;
-    if (stages_run(invocation, &options, &project, PROJECT_COMPILED) &&
-        tests_check_names(&run->all, &project, &project.diags)) {
-        status = open_device_and_run(run, &project);
+    if (stages_run(invocation, &options, &workspace, GOAL_COMPILED) &&
+        tests_check_names(&run->all, workspace, &workspace->diags)) {
+        status = open_device_and_run(run, workspace);
     }
-    const bool clean = stages_finish(invocation, &project, true) == EXIT_STATUS_OK;
+    const bool clean = stages_finish(invocation, workspace, true) == EXIT_STATUS_OK;
     return clean || status == EXIT_STATUS_SKIPPED ? status : EXIT_STATUS_FAILED;
 }
 
@@ -312,12 +312,12 @@ static ExitStatus run_test(Invocation *invocation) {
     everything.selection = (Selection){0};
     Cases cases = {0};
     if (!find_tests(&run, &everything, &cases)) {
-        return stages_finish(invocation, &run.whole, false);
+        return stages_finish(invocation, run.whole, false);
     }
     // Any warnings come again when the shaders are compiled.
     const ExitStatus status =
         argument_given(invocation, &flag_list) ? list_tests(&run) : compile_and_run(&run);
-    project_close(&run.whole);
+    workspace_close(run.whole);
     return status;
 }
 

@@ -3,10 +3,19 @@
 
 #include "base/path.h"
 
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
+
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#endif
+
+// Another thread's child must not inherit a new pipe, or it would stay open until that one ends.
+static pthread_mutex_t forking = PTHREAD_MUTEX_INITIALIZER;
 
 static bool is_program(const char *path) {
     OsFileInfo info;
@@ -82,8 +91,6 @@ static int await_status(pid_t child) {
 
 bool os_run_limited(const char *const *arguments, const char *directory, OsLimits limits,
                     Buf *output, int *status) {
-    // Another thread's child must not inherit these pipes, or they would stay open until it ends.
-    static pthread_mutex_t forking = PTHREAD_MUTEX_INITIALIZER;
     Pipe streams = {-1, -1};
     Pipe failure = {-1, -1}; // carries errno if the program does not start
     (void)pthread_mutex_lock(&forking);
@@ -109,4 +116,73 @@ bool os_run_limited(const char *const *arguments, const char *directory, OsLimit
 
 void os_become(const char *const *arguments) {
     (void)execv(arguments[0], (char *const *)arguments);
+}
+
+// Children that stay
+
+struct OsChild {
+    pid_t id;
+    int socket;
+};
+
+OsChild *os_child_start(const char *argument) {
+#ifdef __APPLE__
+    char program[4096] = "";
+    (void)_NSGetExecutablePath(program, &(uint32_t){sizeof program});
+#else
+    const char *program = "/proc/self/exe"; // this very file, even after an upgrade
+#endif
+    int ends[2] = {-1, -1};
+    (void)pthread_mutex_lock(&forking);
+    bool is_open = socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 &&
+                   fcntl(ends[0], F_SETFD, FD_CLOEXEC) == 0 &&
+                   fcntl(ends[1], F_SETFD, FD_CLOEXEC) == 0;
+    pid_t id = is_open ? fork() : -1;
+    if (id == 0) {
+        for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+            (void)dup2(ends[1], stream);
+        }
+        (void)execl(program, "spvgen", argument, (char *)NULL);
+        _exit(1);
+    }
+    (void)close(ends[1]);
+    (void)pthread_mutex_unlock(&forking);
+    if (id < 0) {
+        (void)close(ends[0]);
+        return NULL;
+    }
+    OsChild *child = heap_resize(NULL, sizeof *child);
+    *child = (OsChild){id, ends[0]};
+    return child;
+}
+
+bool os_child_write(OsChild *child, Str bytes) {
+    while (bytes.len > 0) {
+        ssize_t count = send(child->socket, bytes.ptr, bytes.len, MSG_NOSIGNAL);
+        if (count < 0 && errno != EINTR) {
+            return false;
+        }
+        bytes = str_skip(bytes, count > 0 ? (size_t)count : 0);
+    }
+    return true;
+}
+
+bool os_child_wait(OsChild *child, unsigned timeout_ms) {
+    return poll(&(struct pollfd){.fd = child->socket, .events = POLLIN}, 1, (int)timeout_ms) > 0;
+}
+
+bool os_child_read(OsChild *child, Buf *bytes) {
+    enum { CHUNK = 64 << 10 };
+    ssize_t count = read(child->socket, buf_reserve(bytes, CHUNK), CHUNK);
+    bytes->len += count > 0 ? (size_t)count : 0;
+    return count > 0 || (count < 0 && errno == EINTR);
+}
+
+void os_child_end(OsChild *child) {
+    if (child) {
+        (void)kill(child->id, SIGKILL);
+        (void)close(child->socket);
+        (void)await_status(child->id);
+        free(child);
+    }
 }

@@ -82,8 +82,8 @@ static void apply_limits(HANDLE process, OsLimits limits) {
     }
 }
 
-// NULL on failure.
-static HANDLE spawn(Arena *arena, const char *const *arguments, const char *directory,
+// `input` may be NULL. NULL on failure.
+static HANDLE spawn(Arena *arena, const char *const *arguments, const char *directory, HANDLE input,
                     HANDLE output) {
     const char *found = os_find_program(arena, arguments[0]);
     const wchar_t *program = found ? windows_path(arena, found) : NULL;
@@ -100,6 +100,7 @@ static HANDLE spawn(Arena *arena, const char *const *arguments, const char *dire
     STARTUPINFOEXW startup = {
         .StartupInfo = {.cb = sizeof startup,
                         .dwFlags = STARTF_USESTDHANDLES,
+                        .hStdInput = input,
                         .hStdOutput = output,
                         .hStdError = output},
         .lpAttributeList = arena_alloc(arena, size),
@@ -109,9 +110,11 @@ static HANDLE spawn(Arena *arena, const char *const *arguments, const char *dire
         return NULL;
     }
     PROCESS_INFORMATION child = {0};
+    HANDLE inherited[] = {output, input};
     if (SetHandleInformation(output, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT) &&
+        (!input || SetHandleInformation(input, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT)) &&
         UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
-                                  &output, sizeof output, NULL, NULL) &&
+                                  inherited, (input ? 2 : 1) * sizeof(HANDLE), NULL, NULL) &&
         CreateProcessW(program, line, NULL, NULL, TRUE, EXTENDED_STARTUPINFO_PRESENT, NULL,
                        start_in, &startup.StartupInfo, &child)) {
         (void)CloseHandle(child.hThread);
@@ -137,7 +140,7 @@ bool os_run_limited(const char *const *arguments, const char *directory, OsLimit
         return windows_fail();
     }
     Arena scratch = {0};
-    HANDLE child = spawn(&scratch, arguments, directory, sink);
+    HANDLE child = spawn(&scratch, arguments, directory, NULL, sink);
     int reason = errno;
     arena_free(&scratch);
     (void)CloseHandle(sink);
@@ -176,4 +179,73 @@ void os_become(const char *const *arguments) {
         exit((int)code);
     }
     arena_free(&arena);
+}
+
+// Children that stay
+
+struct OsChild {
+    HANDLE process;
+    HANDLE requests;
+    HANDLE answers;
+};
+
+OsChild *os_child_start(const char *argument) {
+    enum { LONGEST_PATH = 32768, PIPE_SIZE = 256 << 10 };
+    Arena scratch = {0};
+    OsChild *child = heap_resize(NULL, sizeof *child);
+    *child = (OsChild){0};
+    HANDLE input = NULL;
+    HANDLE output = NULL;
+    wchar_t *program = ARENA_ARRAY(&scratch, wchar_t, LONGEST_PATH);
+    if (GetModuleFileNameW(NULL, program, LONGEST_PATH) > 0 &&
+        CreatePipe(&input, &child->requests, NULL, PIPE_SIZE) &&
+        CreatePipe(&child->answers, &output, NULL, PIPE_SIZE)) {
+        const char *const arguments[] = {windows_portable_path(&scratch, program), argument, NULL};
+        child->process = spawn(&scratch, arguments, NULL, input, output);
+    }
+    (void)CloseHandle(input);
+    (void)CloseHandle(output);
+    arena_free(&scratch);
+    if (!child->process) {
+        os_child_end(child);
+        return NULL;
+    }
+    return child;
+}
+
+bool os_child_write(OsChild *child, Str bytes) {
+    DWORD count = 0;
+    return WriteFile(child->requests, bytes.ptr, (DWORD)bytes.len, &count, NULL) &&
+           count == bytes.len;
+}
+
+// A pipe without a name cannot be waited for.
+bool os_child_wait(OsChild *child, unsigned timeout_ms) {
+    uint64_t end = os_clock_ns() + timeout_ms * UINT64_C(1000000);
+    DWORD waiting = 0;
+    while (PeekNamedPipe(child->answers, NULL, 0, NULL, &waiting, NULL) && waiting == 0) {
+        if (os_clock_ns() >= end) {
+            return false;
+        }
+        Sleep(1);
+    }
+    return true;
+}
+
+bool os_child_read(OsChild *child, Buf *bytes) {
+    enum { CHUNK = 64 << 10 };
+    DWORD count = 0;
+    bool is_open = ReadFile(child->answers, buf_reserve(bytes, CHUNK), CHUNK, &count, NULL);
+    bytes->len += count;
+    return is_open;
+}
+
+void os_child_end(OsChild *child) {
+    if (child) {
+        (void)TerminateProcess(child->process, 1);
+        (void)CloseHandle(child->process);
+        (void)CloseHandle(child->requests);
+        (void)CloseHandle(child->answers);
+        free(child);
+    }
 }

@@ -1,8 +1,7 @@
-#include "pipeline/explain.h"
+#include "output/explain.h"
 
 #include "base/record.h"
 #include "output/last_run.h"
-#include "pipeline/state.h"
 
 #include <string.h>
 
@@ -28,11 +27,12 @@ static Header header_of(const Inclusion *inclusion) {
     return (Header){inclusion->requested, file ? file->path : NULL, file ? file->hash : (Hash){0}};
 }
 
-void explain_remember(Project *project) {
+void explain_remember(Workspace *workspace) {
     Buf record = {0};
-    for (size_t i = 0; project->state->cache && i < project->variants.count; i++) {
-        const CompileJob *job = &project->state->jobs[i];
-        if (!job->variant) {
+    for (size_t i = 0; workspace_toolchain(workspace)->cache && i < workspace->variants.count;
+         i++) {
+        const CompileJob *job = &workspace->units[i].job;
+        if (!job->is_prepared) {
             continue;
         }
         record_add_str(&record, str_from(job->variant->name));
@@ -47,17 +47,18 @@ void explain_remember(Project *project) {
             record_add_hash(&record, header.text);
         }
     }
-    cache_write_record(project->state->cache, record_key(project->options), buf_str(&record));
+    cache_write_record(workspace_toolchain(workspace)->cache, record_key(workspace->options),
+                       buf_str(&record));
     buf_free(&record);
 }
 
 // By variant name.
-static Map recall(Project *project) {
-    Arena *arena = &project->arena;
+static Map recall(Workspace *workspace) {
+    Arena *arena = &workspace->arena;
     Map earlier = {0};
     RecordReader reader = {0};
-    if (!cache_read_record(project->state->cache, arena, record_key(project->options),
-                           &reader.rest)) {
+    if (!cache_read_record(workspace_toolchain(workspace)->cache, arena,
+                           record_key(workspace->options), &reader.rest)) {
         return earlier;
     }
     while (reader.rest.len > 0) {
@@ -89,15 +90,16 @@ static const char *header_change(Arena *arena, const CompileJob *job, const Ingr
     return NULL;
 }
 
-static const char *find_reason(Project *project, const CompileJob *job, const Ingredients *before) {
-    if (project->options->cache.force_rebuild || !project->state->cache) {
+static const char *find_reason(Workspace *workspace, const CompileJob *job,
+                               const Ingredients *before) {
+    if (workspace->options->cache.force_rebuild || !workspace_toolchain(workspace)->cache) {
         return "the cache is not being read";
     }
     if (!before) {
         return "it is new";
     }
     if (!hash_equal(before->text, job->file->hash)) {
-        return str_format(&project->arena,
+        return str_format(&workspace->arena,
                           job->file->expansion ? "the text expanded from %s changed" : "%s changed",
                           job->file->path);
     }
@@ -107,23 +109,25 @@ static const char *find_reason(Project *project, const CompileJob *job, const In
     if (!hash_equal(before->compiler, job->compiler_hash)) {
         return "the compiler changed";
     }
-    const char *change = header_change(&project->arena, job, before);
+    const char *change = header_change(&workspace->arena, job, before);
     return change ? change : "its cache entry was missing or damaged";
 }
 
-void explain_rebuilds(Project *project, Buf *report) {
-    Map earlier = recall(project);
-    for (size_t i = 0; i < project->variants.count; i++) {
-        const CompileJob *job = &project->state->jobs[i];
+void explain_rebuilds(Workspace *workspace, Buf *report) {
+    Map earlier = recall(workspace);
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        const CompileJob *job = &workspace->units[i].job;
         if (job->ran_front_end || job->ran_optimiser) {
             const char *work = !job->ran_optimiser  ? "compiled"
                                : job->ran_front_end ? "compiled and optimised"
                                                     : "optimised";
-            buf_printf(report, "%s: %s: %s", job->variant->name, work,
-                       find_reason(project, job, map_get(&earlier, str_from(job->variant->name))));
+            buf_printf(
+                report, "%s: %s: %s", job->variant->name, work,
+                find_reason(workspace, job, map_get(&earlier, str_from(job->variant->name))));
             const char *miss =
-                job->lookup ? remote_miss_reason(project->state->toolchain.remote, job->lookup)
-                            : NULL;
+                job->lookup
+                    ? remote_miss_reason(workspace_toolchain(workspace)->remote, job->lookup)
+                    : NULL;
             buf_printf(report, "%s%s\n", miss ? "; remote cache: " : "", miss ? miss : "");
         }
     }

@@ -1,5 +1,5 @@
 // --source: narrowing the shaders to those that are made from certain files, or include them.
-#include "pipeline/state.h"
+#include "workspace/internal.h"
 
 #include "base/path.h"
 #include "base/suggest.h"
@@ -15,7 +15,7 @@ typedef struct Wanted {
 } Wanted;
 
 typedef struct Narrower {
-    Project *project;
+    Workspace *workspace;
     Arena arena;
     Wanted *wanted;
     size_t wanted_count;
@@ -84,17 +84,17 @@ static bool all_were_found(const Narrower *narrower) {
 // Whether a file that makes shaders may be a header too. This reads the sources as they are
 // written, which is far quicker than expanding them.
 static bool may_be_included(Narrower *narrower) {
-    Project *project = narrower->project;
+    Workspace *workspace = narrower->workspace;
     Arena *arena = &narrower->arena;
     IncludeLines lines = {0};
-    StoredIncludes all = {arena, &project->sources, project->inputs.include_directories,
+    StoredIncludes all = {arena, &workspace->sources, workspace->inputs.include_directories,
                           .lines = &lines};
     Map roots = {0};
-    for (size_t i = 0; i < project->variants.count; i++) {
-        const SourceFile *source = project->variants.items[i].source;
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        const SourceFile *source = workspace->variants.items[i].source;
         if (!source->is_spirv && !map_get(&roots, str_from(source->path))) {
             map_put(arena, &roots, str_from(source->path), source);
-            stored_includes_add(&all, source_store_read(&project->sources, source->path));
+            stored_includes_add(&all, source_store_read(&workspace->sources, source->path));
         }
     }
     arena_free(&lines.arena);
@@ -103,8 +103,8 @@ static bool may_be_included(Narrower *narrower) {
         source_collect_included_names(arena, all.files.items[i]->text, &names);
     }
     bool may = names.has_computed;
-    for (size_t i = 0; !may && i < project->variants.count; i++) {
-        const Variant *variant = &project->variants.items[i];
+    for (size_t i = 0; !may && i < workspace->variants.count; i++) {
+        const Variant *variant = &workspace->variants.items[i];
         may = (map_get(&names.written, str_from(variant->file_name)) ||
                map_get(&names.written, str_from(path_file_name(variant->source->path)))) &&
               is_made_from_wanted(narrower, variant);
@@ -115,8 +115,9 @@ static bool may_be_included(Narrower *narrower) {
 // `generated` has the variant of each file of the tree, by the name of its expanded file.
 static bool includes_wanted(Narrower *narrower, const GlslFile *shader, const Map *generated,
                             Arena *scratch) {
-    IncludeLog log = {
-        .search = &narrower->project->state->includes, .arena = scratch, .generated_prefix = ""};
+    IncludeLog log = {.search = &narrower->workspace->snapshot->includes,
+                      .arena = scratch,
+                      .generated_prefix = ""};
     // A template with a fault has no text. If it is a user, the real expansion will say so.
     GlslFile root = *shader;
     if (root.text.len == 0) {
@@ -141,43 +142,45 @@ static bool includes_wanted(Narrower *narrower, const GlslFile *shader, const Ma
 // Only the expanded text tells what a variant includes. So this expands them all, and then forgets
 // that it did, with the errors of templates that may not be chosen at all.
 static void pick_users(Narrower *narrower) {
-    Project *project = narrower->project;
-    ProjectState *state = project->state;
-    Diags diags = project->diags;
-    project->diags = (Diags){0};
-    project_make_units(project);
-    (void)expand_stage(project);
+    Workspace *workspace = narrower->workspace;
+    Snapshot *snapshot = workspace->snapshot;
+    Diags diags = workspace->diags;
+    workspace->diags = (Diags){0};
+    make_units(workspace);
+    expand_stage(workspace);
 
     Map generated = {0};
-    for (size_t i = 0; i < project->variants.count; i++) {
-        const Variant *variant = &project->variants.items[i];
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        const Variant *variant = &workspace->variants.items[i];
         map_put(&narrower->arena, &generated, str_from(variant->file_name), variant);
     }
     Arena scratch = {0};
-    for (size_t i = 0; i < project->variants.count; i++) {
-        if (project->variants.items[i].is_shader) {
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        if (workspace->variants.items[i].is_shader) {
             narrower->picked[i] |=
-                includes_wanted(narrower, &state->files[i], &generated, &scratch);
+                includes_wanted(narrower, &workspace->units[i].file, &generated, &scratch);
             arena_reset(&scratch);
         }
     }
     arena_free(&scratch);
 
-    for (size_t i = 0; i < project->variants.count; i++) {
-        diags_free(&project->units[i].diags);
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        diags_free(&workspace->units[i].diags);
     }
-    include_search_free(&state->includes);
-    include_search_init(&state->includes, &project->sources, project->inputs.include_directories);
-    diags_free(&project->diags);
-    project->diags = diags;
+    include_search_free(&snapshot->includes);
+    include_search_init(&snapshot->includes, &workspace->sources,
+                        workspace->inputs.include_directories);
+    diags_free(&workspace->diags);
+    workspace->diags = diags;
+    snapshot->has_stopped = false;
 }
 
-static void report_miss(const Project *project, const Wanted *wanted, Diags *diags) {
+static void report_miss(const Workspace *workspace, const Wanted *wanted, Diags *diags) {
     Diag *diag = diag_error(diags, NO_LOC, "no chosen shader is made from '%s' or includes it",
                             path_file_name(wanted->word));
     Suggestion suggestion = {.wanted = str_from(path_file_name(wanted->word))};
-    for (size_t i = 0; i < project->sources.files.count; i++) {
-        const StoredFile *file = project->sources.files.items[i];
+    for (size_t i = 0; i < workspace->sources.files.count; i++) {
+        const StoredFile *file = workspace->sources.files.items[i];
         Str name = str_from(path_file_name(file->path));
         if (!file->is_absent && !str_equal(name, suggestion.wanted)) {
             suggest_offer(&suggestion, name);
@@ -217,16 +220,16 @@ static bool is_named(const Selection *selection, const Variant *variant) {
     return false;
 }
 
-bool select_by_sources(Project *project) {
-    const Selection *selection = &project->options->selection;
-    Diags *misses = selection->misses ? selection->misses : &project->diags;
+bool select_by_sources(Workspace *workspace) {
+    const Selection *selection = &workspace->options->selection;
+    Diags *misses = selection->misses ? selection->misses : &workspace->diags;
     StringList by_flag = selection->sources;
-    StringList operands = project->inputs.selected_files;
+    StringList operands = workspace->inputs.selected_files;
     if (by_flag.count + operands.count == 0) {
         return true;
     }
-    Variants *variants = &project->variants;
-    Narrower narrower = {.project = project};
+    Variants *variants = &workspace->variants;
+    Narrower narrower = {.workspace = workspace};
     narrower.wanted = ARENA_ARRAY(&narrower.arena, Wanted, by_flag.count + operands.count);
     narrower.picked = ARENA_ARRAY(&narrower.arena, bool, variants->count);
     add_wanted(&narrower, by_flag);
@@ -240,7 +243,7 @@ bool select_by_sources(Project *project) {
     }
     for (size_t i = 0; i < narrower.wanted_count; i++) {
         if (!narrower.wanted[i].was_found) {
-            report_miss(project, &narrower.wanted[i], misses);
+            report_miss(workspace, &narrower.wanted[i], misses);
         }
     }
     size_t kept = 0;
@@ -251,5 +254,5 @@ bool select_by_sources(Project *project) {
     }
     variants->count = kept;
     arena_free(&narrower.arena);
-    return project->diags.error_count == 0;
+    return workspace->diags.error_count == 0;
 }

@@ -5,12 +5,19 @@
 #include "cache/options.h"
 #include "compile/options.h"
 #include "emit/outputs.h"
-#include "output/output.h"
 #include "source/options.h"
 #include "template/options.h"
 #include "variants/selection.h"
 
-typedef void ProgressCallback(void *context, size_t done, size_t total, const char *variant);
+#define DEFAULT_CACHE_NAME ".cache" // within the output directory
+
+// What a run may do to the files that it finds in its output directory. No rule lets it touch an
+// input.
+typedef enum OutputRule {
+    OUTPUT_REGISTRY,     // replace what spvgen wrote, and remove what the registry no longer has
+    OUTPUT_LOOSE_FILES,  // replace what spvgen wrote, and remove nothing
+    OUTPUT_REPLACES_ANY, // replace whatever has an output's name, and keep no list
+} OutputRule;
 
 // All that can change an output or a diagnostic. Each stage declares its own part.
 #define STAGE_OPTIONS(FIELD)                                                                   \
@@ -38,8 +45,8 @@ typedef struct Options {
     bool explain;
     bool stats;
     const char *trace_path;
-    ProgressCallback *progress; // called from workers, one at a time
-    void *progress_context;
+    bool keep_going;     // publish the shaders that compile, though others fail
+    bool compiles_apart; // in child processes, whose crash does not end this one
 } Options;
 
 static inline void hash_add_options(Hash *key, Options options) {

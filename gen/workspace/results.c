@@ -1,0 +1,113 @@
+#include "workspace/results.h"
+
+#include <stdlib.h>
+
+typedef struct Result {
+    Hash key;
+    Str bytes;
+    Arena arena; // of the bytes, and of this struct
+    bool has_key;
+    bool is_used;
+} Result;
+
+struct Results {
+    OsMutex *mutex;
+    Arena arena; // of the list and the map
+    VEC(Result *) all;
+    Map by_key;
+};
+
+Results *results_create(void) {
+    Results *results = heap_resize(NULL, sizeof *results);
+    *results = (Results){.mutex = os_mutex_create()};
+    return results;
+}
+
+static void add(Results *results, Result *result) {
+    VEC_PUSH(&results->arena, &results->all, result);
+    if (result->has_key) {
+        map_put(&results->arena, &results->by_key, hash_as_key(&result->key), result);
+    }
+}
+
+void results_sweep(Results *results) {
+    Results old = *results;
+    *results = (Results){.mutex = old.mutex};
+    for (size_t i = 0; i < old.all.count; i++) {
+        Result *result = old.all.items[i];
+        if (result->is_used) {
+            result->is_used = false;
+            add(results, result);
+        } else {
+            Arena arena = result->arena;
+            arena_free(&arena);
+        }
+    }
+    arena_free(&old.arena);
+}
+
+void results_destroy(Results *results) {
+    results_sweep(results);
+    results_sweep(results);
+    os_mutex_destroy(results->mutex);
+    free(results);
+}
+
+// Takes over the arena, which holds the bytes.
+static void adopt(Results *results, const Hash *key, Str bytes, Arena *arena) {
+    Result *result = ARENA_NEW(arena, Result);
+    *result = (Result){key ? *key : (Hash){0}, bytes, *arena, key != NULL, .is_used = true};
+    os_mutex_lock(results->mutex);
+    add(results, result);
+    os_mutex_unlock(results->mutex);
+}
+
+// An external glslc is identified only once something needs it, since that means running it. So it
+// is in no key. A result that may depend on it names it instead.
+
+Buf results_begin(Toolchain *toolchain) {
+    Buf record = {0};
+    bool may_depend = toolchain_has_sought_glslc(toolchain);
+    record_add_int(&record, may_depend);
+    record_add_hash(&record, may_depend ? toolchain_glslc_hash(toolchain) : (Hash){0});
+    return record;
+}
+
+static bool start_reading(Toolchain *toolchain, Str bytes, RecordReader *reader) {
+    *reader = (RecordReader){.rest = bytes};
+    bool may_depend = record_read_int(reader) != 0;
+    Hash glslc = record_read_hash(reader);
+    return !may_depend || hash_equal(glslc, toolchain_glslc_hash(toolchain));
+}
+
+bool results_find(Results *results, Toolchain *toolchain, Hash key, RecordReader *reader) {
+    os_mutex_lock(results->mutex);
+    Result *result = map_get(&results->by_key, hash_as_key(&key));
+    if (result) {
+        result->is_used = true;
+    }
+    os_mutex_unlock(results->mutex);
+    if (result) {
+        return start_reading(toolchain, result->bytes, reader);
+    }
+    Arena arena = {0};
+    Str bytes;
+    if (!cache_get(toolchain->cache, &arena, key, &bytes)) {
+        arena_free(&arena);
+        return false;
+    }
+    adopt(results, &key, bytes, &arena);
+    return start_reading(toolchain, bytes, reader);
+}
+
+RecordReader results_keep(Results *results, Toolchain *toolchain, const Hash *key, Buf *record) {
+    Arena arena = {0};
+    Str bytes = buf_finish(record, &arena);
+    if (key) {
+        cache_put(toolchain->cache, *key, bytes);
+    }
+    adopt(results, key, bytes, &arena);
+    RecordReader reader;
+    (void)start_reading(toolchain, bytes, &reader);
+    return reader;
+}

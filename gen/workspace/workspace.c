@@ -1,0 +1,422 @@
+// A workspace's life, and its first two stages: reading the sources, and listing the variants.
+#include "workspace/internal.h"
+
+#include "base/parallel.h"
+#include "compile/children.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// has_extension(name), for rules and templates. It compiles a shader that requires the extension,
+// so the answer comes from whichever compiler would build such a shader, and through the cache.
+
+static bool compiler_has_extension(Toolchain *toolchain, Arena *arena, const char *name) {
+    SourceFile source = {.path = "has_extension.comp", .is_plain = true, .stands_alone = true};
+    source.text = str_from(
+        str_format(arena, "#version 460\n#extension %s : require\nvoid main() {}\n", name));
+    Variant variant = {.name = name,
+                       .file_name = source.path,
+                       .source = &source,
+                       .is_shader = true,
+                       .optional = true,
+                       .optimization = OPTIMIZE_NONE,
+                       .vulkan_version = "1.2"};
+    GlslFile file = glsl_file_make(source.path, source.text, NULL);
+    // Any other error, such as that the extension is for another stage, shows that it is known.
+    Diags ignored = {0};
+    CompileJob job = {.variant = &variant, .file = &file, .diags = &ignored};
+    CompileState state =
+        compile_start(toolchain, &job, (CompileWorker){.lasting = arena, .scratch = arena});
+    diags_free(&ignored);
+    return state != COMPILE_LEFT_OUT;
+}
+
+static const char *has_extension(void *context, const Datum *arguments, Datum *result) {
+    Snapshot *snapshot = context;
+    Toolchain *toolchain = &snapshot->toolchain;
+    if (arguments[0].kind != DATUM_STRING || !str_is_identifier(arguments[0].string)) {
+        return "has_extension() takes the name of a GLSL extension, such as 'GL_EXT_bfloat16'";
+    }
+    if ((!compiler_is_built_in() || toolchain->options.prefer_glslc) &&
+        !toolchain_glslc(toolchain)) {
+        return "has_extension() needs a compiler, and no glslc was found that works";
+    }
+    os_mutex_lock(snapshot->extensions.mutex);
+    const bool *known = map_get(&snapshot->extensions.answers, arguments[0].string);
+    if (!known) {
+        Arena *arena = &snapshot->extensions.arena;
+        const char *name = str_copy(arena, arguments[0].string);
+        bool answer = compiler_has_extension(toolchain, arena, name);
+        known = arena_copy(arena, &answer, sizeof answer);
+        map_put(arena, &snapshot->extensions.answers, str_from(name), known);
+    }
+    os_mutex_unlock(snapshot->extensions.mutex);
+    *result = (Datum){.kind = DATUM_BOOL, .boolean = *known};
+    return NULL;
+}
+
+// Reading
+
+static void describe_toolchain(Workspace *workspace) {
+    const Options *options = workspace->options;
+    Snapshot *snapshot = workspace->snapshot;
+    // The Python generator's -g names the expanded files by their absolute paths.
+    bool absolute_names = options->python_flags && options->output_directory;
+    snapshot->toolchain = (Toolchain){
+        .options = options->compile,
+        .debug_directory =
+            absolute_names ? os_absolute_path(&workspace->arena, options->output_directory) : NULL,
+        .workers = parallel_worker_count(options->jobs),
+        .includes = &snapshot->includes,
+        .cache = cache_open(options->cache.directory, options->cache.max_bytes,
+                            options->cache.force_rebuild),
+        .remote =
+            remote_open(&options->cache, parallel_worker_count(options->jobs), &workspace->diags),
+        .wants_digests = options->is_shard || options->shard_results.count > 0,
+        .children = workspace->lasting->children,
+        .trace = options->stats || options->trace_path ? trace_create() : NULL,
+    };
+    if (options->emit.outputs == OUTPUT_GLSL && options->emit.renders.count == 0) {
+        snapshot->toolchain.options.glslc = NULL; // nothing is compiled, so nothing is said of it
+    }
+}
+
+static void read_keep_lists(Workspace *workspace) {
+    const StringList *paths = &workspace->options->selection.keep;
+    Str *texts = workspace->snapshot->keep_lists =
+        ARENA_ARRAY(&workspace->arena, Str, paths->count);
+    for (size_t i = 0; i < paths->count; i++) {
+        source_store_text(&workspace->sources, paths->items[i], &texts[i], &workspace->diags);
+    }
+}
+
+// Hashing the compiler's libraries takes about as long as reading a large tree, and a run with
+// nothing to do has little else, so the two go side by side.
+static void read_sources_or_compiler(void *context, size_t index, unsigned worker, Arena *scratch) {
+    (void)scratch;
+    Workspace *workspace = context;
+    Span span = span_begin(workspace->snapshot->toolchain.trace);
+    if (index == 1) {
+        toolchain_open(&workspace->snapshot->toolchain);
+    } else if (run_inputs_read(&workspace->inputs, &workspace->options->source)) {
+        read_keep_lists(workspace);
+    }
+    span_end(span, STAGE_READ, (int)worker, NULL);
+}
+
+static void read_stage(Workspace *workspace) {
+    const Options *options = workspace->options;
+    Snapshot *snapshot = workspace->snapshot;
+    snapshot->worker_arenas =
+        ARENA_ARRAY(&workspace->arena, Arena, parallel_worker_count(options->jobs));
+    WrittenDirectories written = {options->output_directory, options->cache.directory,
+                                  !options->python_flags && options->emit.outputs != OUTPUT_GLSL};
+    workspace->inputs = (RunInputs){
+        .walker = {&workspace->arena, &workspace->sources, &workspace->diags, .written = written}};
+    snapshot->extensions.function = (HostFunction){
+        .name = "has_extension", .argument_count = 1, .call = has_extension, .context = snapshot};
+    snapshot->extensions.mutex = os_mutex_create();
+    workspace->environment = (Environment){.functions = &snapshot->extensions.function,
+                                           .function_count = 1,
+                                           .library = &shader_library};
+
+    describe_toolchain(workspace);
+    parallel_for(options->jobs, 2, read_sources_or_compiler, workspace);
+    include_search_init(&snapshot->includes, &workspace->sources,
+                        workspace->inputs.include_directories);
+    snapshot->sources_hash = source_store_seal(&workspace->sources);
+    diags_append(&workspace->diags, &snapshot->toolchain.warnings);
+    snapshot->has_stopped = workspace->diags.error_count > 0;
+}
+
+// What a project says in its own Python: preludes and render templates
+
+static bool run_preludes(Workspace *workspace, StringList paths) {
+    Environment *environment = &workspace->environment;
+    for (size_t i = 0; i < paths.count; i++) {
+        Str text;
+        if (!source_store_text(&workspace->sources, paths.items[i], &text, &workspace->diags)) {
+            return false;
+        }
+        hash_add_text(&workspace->snapshot->preludes_hash, paths.items[i]);
+        hash_add_str(&workspace->snapshot->preludes_hash, text);
+        environment->prelude =
+            prelude_add(&workspace->arena, environment, paths.items[i], text, &workspace->diags);
+        if (!environment->prelude) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// What the preludes give to the parameters that spvgen itself reads.
+static const NamedValue *prelude_defaults(Workspace *workspace) {
+    // A constant that happens to have one of the last two names must not change every shader.
+    static const struct {
+        const char *name;
+        const char *only_in;
+    } parameters[] = {
+        {"PRECISION", NULL}, {"VK_VERSION", "DEFAULT_ENV"}, {"SUBGROUP_SIZE", "DEFAULT_ENV"}};
+    const NamedValue *defaults = NULL;
+    for (size_t i = 0; i < COUNT_OF(parameters); i++) {
+        NamedValue found = {.name = str_from(parameters[i].name), .outer = defaults};
+        if (prelude_find_scalar(workspace->environment.prelude, parameters[i].only_in, found.name,
+                                &found.value)) {
+            defaults = arena_copy(&workspace->arena, &found, sizeof found);
+        }
+    }
+    return defaults;
+}
+
+// CMake's RENDER may name a template that the project file names too.
+static bool is_rendered(Workspace *workspace, const char *path) {
+    Hash place = source_store_read(&workspace->sources, path)->place;
+    for (size_t i = 0; i < workspace->renders.count; i++) {
+        const char *other = workspace->renders.items[i].path;
+        if (hash_equal(place, source_store_read(&workspace->sources, other)->place)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Done before compiling, so that a mistake in one shows at once.
+static bool parse_renders(Workspace *workspace, StringList paths) {
+    const Options *options = workspace->options;
+    bool only_expands =
+        options->output_rule != OUTPUT_REGISTRY && options->emit.outputs == OUTPUT_GLSL;
+    for (size_t i = 0; i < paths.count && !only_expands; i++) {
+        if (is_rendered(workspace, paths.items[i])) {
+            continue;
+        }
+        Str text;
+        Render render = {.environment = workspace->environment};
+        render.environment.values = workspace->inputs.shared_values;
+        if (!source_store_text(&workspace->sources, paths.items[i], &text, &workspace->diags) ||
+            !render_parse(&workspace->arena, paths.items[i], text, &render, &workspace->diags)) {
+            return false;
+        }
+        VEC_PUSH(&workspace->arena, &workspace->renders, render);
+    }
+    return true;
+}
+
+// Listing
+
+static bool list_variants(Workspace *workspace) {
+    VariantOptions options = workspace->options->variants;
+    options.prelude_defaults = prelude_defaults(workspace);
+    return run_inputs_list_variants(&workspace->inputs, &options, &workspace->environment,
+                                    &workspace->variants);
+}
+
+void make_units(Workspace *workspace) {
+    workspace->units = ARENA_ARRAY(&workspace->arena, Unit, workspace->variants.count);
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        workspace->units[i].variant = &workspace->variants.items[i];
+    }
+}
+
+// The project file's preludes and render templates come before those of the flags.
+static void list_stage(Workspace *workspace) {
+    const Options *options = workspace->options;
+    const ProjectFile *file = workspace->inputs.project;
+    Snapshot *snapshot = workspace->snapshot;
+    Span span = span_begin(snapshot->toolchain.trace);
+    bool listed = (!file || run_preludes(workspace, file->preludes)) &&
+                  run_preludes(workspace, options->templates.preludes) &&
+                  list_variants(workspace) &&
+                  (!file || parse_renders(workspace, file->render_templates)) &&
+                  parse_renders(workspace, options->emit.renders) &&
+                  variants_select(&workspace->variants, &options->selection, snapshot->keep_lists,
+                                  &workspace->diags) &&
+                  select_by_sources(workspace);
+    make_units(workspace);
+    snapshot->has_stopped = !listed;
+    span_end(span, STAGE_VARIANTS, TRACE_MAIN_THREAD, NULL);
+}
+
+// The workspace's life
+
+static void begin_snapshot(Workspace *workspace, SourceStore sources) {
+    *workspace = (Workspace){
+        .options = workspace->options, .lasting = workspace->lasting, .sources = sources};
+    workspace->snapshot = ARENA_NEW(&workspace->arena, Snapshot);
+}
+
+static void end_snapshot(Workspace *workspace) {
+    Snapshot *snapshot = workspace->snapshot;
+    workspace_flush(workspace);
+    for (size_t i = 0; workspace->units && i < workspace->variants.count; i++) {
+        diags_free(&workspace->units[i].diags);
+    }
+    if (snapshot->worker_arenas) {
+        for (unsigned i = 0; i < snapshot->toolchain.workers; i++) {
+            arena_free(&snapshot->worker_arenas[i]);
+        }
+        trace_destroy(snapshot->toolchain.trace);
+        toolchain_close(&snapshot->toolchain);
+        include_search_free(&snapshot->includes);
+        os_mutex_destroy(snapshot->extensions.mutex);
+    }
+    // A snapshot that stopped early has not shown which results are still of use.
+    if (workspace->reached >= GOAL_EXPANDED) {
+        results_sweep(workspace->lasting->results);
+    }
+    arena_free(&snapshot->extensions.arena);
+    arena_free(&snapshot->shard_results.arena);
+    source_store_close(&workspace->sources);
+    diags_free(&workspace->diags);
+    arena_free(&workspace->arena);
+}
+
+Workspace *workspace_open(const Options *options) {
+    Workspace *workspace = heap_resize(NULL, sizeof *workspace);
+    Lasting *lasting = heap_resize(NULL, sizeof *lasting);
+    *lasting = (Lasting){.results = results_create(),
+                         .children = options->compiles_apart ? children_create() : NULL};
+    *workspace = (Workspace){.options = options, .lasting = lasting};
+    SourceStore sources;
+    source_store_open(&sources);
+    sources.unsaved = &lasting->unsaved;
+    begin_snapshot(workspace, sources);
+    return workspace;
+}
+
+void workspace_close(Workspace *workspace) {
+    if (!workspace) {
+        return;
+    }
+    Lasting *lasting = workspace->lasting;
+    end_snapshot(workspace);
+    results_destroy(lasting->results);
+    children_destroy(lasting->children);
+    unsaved_files_free(&lasting->unsaved);
+    free(lasting);
+    free(workspace);
+}
+
+void workspace_set_text(Workspace *workspace, const char *path, Str text) {
+    unsaved_files_set(&workspace->lasting->unsaved, path, text);
+}
+
+bool workspace_refresh(Workspace *workspace, bool always) {
+    SourceStore now;
+    source_store_open(&now);
+    now.unsaved = &workspace->lasting->unsaved;
+    bool is_new = !source_store_reread(&workspace->sources, &now) || always ||
+                  workspace->cancelled || workspace->reached == GOAL_NONE;
+    if (is_new) {
+        end_snapshot(workspace);
+        begin_snapshot(workspace, now);
+    } else {
+        source_store_close(&now);
+    }
+    return is_new;
+}
+
+bool workspace_update(Workspace *workspace, Goal goal, const Observer *observer) {
+    static void (*const stages[])(Workspace *) = {
+        [GOAL_READ] = read_stage,
+        [GOAL_LISTED] = list_stage,
+        [GOAL_EXPANDED] = expand_stage,
+        [GOAL_COMPILED] = compile_stage,
+    };
+    Snapshot *snapshot = workspace->snapshot;
+    snapshot->observer = observer ? *observer : (Observer){0};
+    while (workspace->reached < goal && !snapshot->has_stopped) {
+        stages[workspace->reached + 1](workspace);
+        workspace->reached += !snapshot->has_stopped;
+    }
+    snapshot->observer = (Observer){0};
+    return workspace->diags.error_count == 0 && !snapshot->has_stopped && !workspace->cancelled;
+}
+
+void workspace_flush(Workspace *workspace) {
+    Toolchain *toolchain = &workspace->snapshot->toolchain;
+    remote_close(toolchain->remote, &workspace->diags);
+    toolchain->remote = NULL;
+    cache_close(toolchain->cache, &workspace->diags);
+    toolchain->cache = NULL;
+}
+
+// Questions
+
+// A plain shader may share its name with a header, and is then the one meant.
+const Unit *workspace_unit(const Workspace *workspace, const char *name) {
+    const Unit *found = NULL;
+    for (size_t i = 0; workspace->units && i < workspace->variants.count; i++) {
+        const Variant *variant = &workspace->variants.items[i];
+        if (strcmp(variant->name, name) == 0 && (!found || variant->is_shader)) {
+            found = &workspace->units[i];
+        }
+    }
+    return found;
+}
+
+unsigned workspace_outputs(const Workspace *workspace) {
+    unsigned outputs = workspace->options->emit.outputs;
+    for (size_t i = 0; i < workspace->renders.count; i++) {
+        outputs |= OUTPUT_RENDERS;
+        // The Python generator's flags always ask for spv.cpp, so this is how to have one's own.
+        if (workspace->options->python_flags &&
+            strcmp(workspace->renders.items[i].file_name, "spv.cpp") == 0) {
+            outputs &= ~(unsigned)OUTPUT_EXECUTORCH;
+        }
+    }
+    return outputs;
+}
+
+EmitRequest workspace_emit_request(Workspace *workspace) {
+    size_t count = workspace->variants.count;
+    Shader *shaders = ARENA_ARRAY(&workspace->arena, Shader, count);
+    ExpandedFile *files = ARENA_ARRAY(&workspace->arena, ExpandedFile, count);
+    EmitRequest request = {.options = workspace->options->emit,
+                           .shaders = shaders,
+                           .files = files,
+                           .renders = workspace->renders,
+                           .cache = workspace->snapshot->toolchain.cache,
+                           .jobs = workspace->options->jobs};
+    request.options.outputs = workspace_outputs(workspace);
+    for (size_t i = 0; i < count; i++) {
+        const Unit *unit = &workspace->units[i];
+        const SourceFile *source = unit->variant->source;
+        if (unit->shader.variant) {
+            shaders[request.shader_count] = unit->shader;
+            shaders[request.shader_count++].expansion = &unit->expansion;
+        }
+        if (!source->is_spirv && unit->state != UNIT_FAILED) {
+            // A header that is no valid template is plain GLSL, in a tree that has some.
+            files[request.file_count++] =
+                (ExpandedFile){unit->variant->file_name,
+                               unit->file.unusable ? source->text : unit->expansion.text};
+        }
+    }
+    return request;
+}
+
+StringList workspace_read_files(Workspace *workspace) {
+    const Snapshot *snapshot = workspace->snapshot;
+    StringList paths = {0};
+    for (size_t i = 0; i < workspace->sources.files.count; i++) {
+        VEC_PUSH(&workspace->arena, &paths, workspace->sources.files.items[i]->path);
+    }
+    for (size_t i = 0; i < snapshot->shard_paths.count; i++) {
+        VEC_PUSH(&workspace->arena, &paths, snapshot->shard_paths.items[i]);
+    }
+    if (snapshot->toolchain.glslc.path) {
+        VEC_PUSH(&workspace->arena, &paths, snapshot->toolchain.glslc.path);
+    }
+    return paths;
+}
+
+Toolchain *workspace_toolchain(const Workspace *workspace) {
+    return &workspace->snapshot->toolchain;
+}
+
+Hash workspace_request_hash(const Workspace *workspace) {
+    Hash hash = workspace->snapshot->toolchain.identity.hash;
+    hash_add_options(&hash, *workspace->options);
+    hash_add(&hash, workspace->snapshot->sources_hash);
+    return hash;
+}

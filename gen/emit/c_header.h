@@ -8,6 +8,8 @@
 // `shaders` are in the registry's order.
 void c_header_render(Buf *out, Arena *scratch, const char *name, const Shader *const *shaders,
                      size_t count);
+// The hash of all that it reads from the shaders.
+Hash c_header_recipe(const Shader *const *shaders, size_t count);
 
 // c_struct.c: C types with the layouts of GLSL blocks.
 
@@ -27,12 +29,5 @@ const char *c_structs_add_push_constants(CStructs *structs, const Reflection *re
                                          const char *name);
 // Writes them all, safe from the macros of whoever includes the header, and frees the text.
 void c_structs_finish(CStructs *structs, Buf *out);
-
-// c_names.c: the macros behind SPVGEN_BINDING(), SPVGEN_STRUCT() and their like. `identifiers` are
-// the shaders' names in C, or NULL.
-void c_names_render(Buf *out, CStructs *structs, const char *registry, const Shader *const *shaders,
-                    const char *const *identifiers, size_t count);
-// The public headers that each generated one starts with.
-Str c_header_public_text(void);
 
 #endif

@@ -8,9 +8,6 @@
 #include "emit/outputs.h"
 #include "emit/tables.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 // The files, in the order in which they are started: the data files follow these.
 enum { FILE_MANIFEST, FILE_INDEX, FILE_HEADER, FIRST_PART_FILE };
 
@@ -59,6 +56,20 @@ static void render_part(Buf *out, Arena *scratch, const Registry *registry, size
                        str_format(scratch, "%s_code_%zu", registry->name, number), false};
     c_add_words(out, &array, part->blobs.items, part->blobs.count);
     buf_add_text(out, END_C_LINKAGE);
+}
+
+static Hash part_recipe(const Registry *registry, size_t number) {
+    const Part *part = &registry->store.parts[number];
+    Buf slots = {0};
+    for (size_t i = 0; i < part->slots.count; i++) {
+        add_slot(&slots, part->slots.items[i]);
+    }
+    Hash recipe = hash_str(buf_str(&slots));
+    buf_free(&slots);
+    for (size_t i = 0; i < part->blobs.count; i++) {
+        hash_add(&recipe, part->blobs.items[i]->hash);
+    }
+    return recipe;
 }
 
 static void add_part_list(Buf *out, const Registry *registry) {
@@ -135,39 +146,36 @@ static void write_file(void *context, size_t file, unsigned worker, Arena *scrat
     const EmitRequest *request = registry->request;
     Buf text = registry->texts[worker];
     text.len = 0;
-    const char *ending;
+    const char *stem = registry->name;
     if (file == FILE_MANIFEST) {
-        ending = ".json";
-        manifest_render(&text, registry->name, request);
+        manifest_render(&text, stem, request);
+        request->write(request->write_context, str_format(scratch, "%s.json", stem),
+                       buf_str(&text));
     } else if (file == FILE_INDEX) {
-        ending = ".c";
         render_index(&text, scratch, registry);
+        request->write(request->write_context, str_format(scratch, "%s.c", stem), buf_str(&text));
     } else if (file == FILE_HEADER) {
-        ending = ".h";
-        c_header_render(&text, scratch, registry->name, registry->by_name, request->shader_count);
+        const char *name = str_format(scratch, "%s.h", stem);
+        Hash recipe = c_header_recipe(registry->by_name, request->shader_count);
+        if (!emit_keep(request, name, recipe)) {
+            c_header_render(&text, scratch, stem, registry->by_name, request->shader_count);
+            emit_write(request, name, recipe, buf_str(&text));
+        }
     } else {
-        ending = str_format(scratch, "_%zu.c", file - FIRST_PART_FILE);
-        render_part(&text, scratch, registry, file - FIRST_PART_FILE);
+        const char *name = str_format(scratch, "%s_%zu.c", stem, file - FIRST_PART_FILE);
+        Hash recipe = part_recipe(registry, file - FIRST_PART_FILE);
+        if (!emit_keep(request, name, recipe)) {
+            render_part(&text, scratch, registry, file - FIRST_PART_FILE);
+            emit_write(request, name, recipe, buf_str(&text));
+        }
     }
-    request->write(request->write_context, str_format(scratch, "%s%s", registry->name, ending),
-                   buf_str(&text));
     registry->texts[worker] = text;
-}
-
-static int compare_names(const void *left, const void *right) {
-    const Shader *const *a = left;
-    const Shader *const *b = right;
-    return strcmp((*a)->variant->name, (*b)->variant->name);
 }
 
 static void write_files(Registry *registry) {
     const EmitRequest *request = registry->request;
     Arena *arena = &registry->store.arena;
-    registry->by_name = ARENA_ARRAY(arena, const Shader *, request->shader_count);
-    for (size_t i = 0; i < request->shader_count; i++) {
-        registry->by_name[i] = &request->shaders[i];
-    }
-    qsort(registry->by_name, request->shader_count, sizeof *registry->by_name, compare_names);
+    registry->by_name = shaders_by_name(arena, request);
 
     unsigned workers = parallel_worker_count(request->jobs);
     registry->texts = ARENA_ARRAY(arena, Buf, workers);

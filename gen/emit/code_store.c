@@ -74,6 +74,7 @@ static void add_to_blob(CodeStore *store, Run *run, const Shader *shader, Placem
     if (blob == NULL || blob->module_words + shader->module.count > PACK_WORDS) {
         blob = ARENA_NEW(&store->arena, Blob);
         blob->data = shader->module;
+        blob->hash = shader->module_hash;
         blob->size = (uint32_t)(shader->module.count * sizeof(uint32_t));
         VEC_PUSH(&store->arena, &store->parts[run->part].blobs, blob);
     }
@@ -128,6 +129,7 @@ static void pack_blob(void *context, size_t index, unsigned worker, Arena *scrat
         words[i / 4] |= (uint32_t)(unsigned char)pack.ptr[i] << (i % 4 * 8);
     }
     blob->data = (Spirv){words, count};
+    blob->hash = hash_str(pack);
     blob->size = (uint32_t)pack.len;
 }
 

@@ -9,7 +9,8 @@ typedef struct Blob {
     VEC(const Shader *) shaders;
     size_t module_words; // of all of them, unpacked
     Spirv data;          // a pack is padded to whole words
-    uint32_t size;       // in bytes, without that
+    Hash hash;           // of that
+    uint32_t size;       // in bytes, without the padding
     uint32_t offset;     // likewise, from the start of its part
     size_t first_module; // counting those of the part's blobs before it
 } Blob;

@@ -38,6 +38,9 @@ typedef VEC(Render) Renders;
 // `content` need not outlive the call. Thread-safe; the receiver reports its own failures.
 typedef void EmitWrite(void *context, const char *file_name, Str content);
 
+// Takes a file as written if it is there already, with content of that hash. Thread-safe.
+typedef bool EmitKeep(void *context, const char *file_name, Hash content);
+
 typedef struct EmitRequest {
     EmitOptions options;
     const Shader *shaders; // in the format's order
@@ -46,10 +49,12 @@ typedef struct EmitRequest {
     size_t file_count;
     Renders renders;
     Buf *printed; // gets what they print()
-    Cache *cache; // for packing; may be NULL
+    Cache *cache; // for packs, and for the hashes of files; may be NULL
     unsigned jobs;
     EmitWrite *write;
     void *write_context;
+    EmitKeep *keep; // with the same context; may be NULL
+    Hash program;   // identifies this executable, for `keep`
 } EmitRequest;
 
 // Whether the registry can have the name that the options give it.

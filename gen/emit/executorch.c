@@ -194,26 +194,23 @@ static const char *unique_symbol(Writer *writer) {
     return str_format(&writer->store.arena, "spvgen_code_%s", hex);
 }
 
-// Plain words get an array for each blob, the form that ExecuTorch already builds with MSVC.
-// Returns the symbol of the fast form's single array, or NULL.
-static const char *add_code(Writer *writer) {
+// Plain words get an array for each blob, the form that ExecuTorch already builds with MSVC. The
+// fast form has a single one, which is `symbol`.
+static void add_code(Writer *writer, const char *symbol) {
     const Part *part = &writer->store.parts[0];
-    WordArray array = {.embedding = embedding_resolve(writer->request->options.embedding),
-                       .is_private = true};
+    WordArray array = {symbol != NULL ? EMBED_FAST : EMBED_WORDS, symbol, true};
     buf_add_char(&writer->out, '\n');
     if (array.embedding == EMBED_WORDS) {
         for (size_t i = 0; i < part->blobs.count; i++) {
             array.symbol = str_format(&writer->store.arena, "code_%zu", i);
             c_add_words(&writer->out, &array, &part->blobs.items[i], 1);
         }
-        return NULL;
+        return;
     }
-    array.symbol = unique_symbol(writer);
     buf_add_text(&writer->out, c_internal_macro);
     buf_add_text(&writer->out, "\nextern \"C\" {\n");
     c_add_words(&writer->out, &array, part->blobs.items, part->blobs.count);
     buf_add_text(&writer->out, "}\n");
-    return array.symbol;
 }
 
 static void add_blob_rows(Writer *writer, const char *symbol) {
@@ -325,11 +322,13 @@ static void add_dispatches(Writer *writer) {
     buf_add_text(out, any ? dispatch_loop : "");
 }
 
-static void render(Writer *writer) {
-    bool compress = writer->request->options.compress;
-    buf_add_text(&writer->out, includes);
-    buf_add_text(&writer->out, compress ? unpack_includes : "");
-    const char *symbol = add_code(writer);
+// The tables are made first: they are short, and tell whether the code needs to be written at all.
+static void write_file(Writer *writer) {
+    const EmitRequest *request = writer->request;
+    const Part *part = &writer->store.parts[0];
+    bool compress = request->options.compress;
+    bool is_fast = embedding_resolve(request->options.embedding) == EMBED_FAST;
+    const char *symbol = is_fast ? unique_symbol(writer) : NULL;
     buf_add_text(&writer->out, row_types);
     add_shader_rows(writer, add_descriptors(writer));
     add_blob_rows(writer, symbol);
@@ -337,6 +336,18 @@ static void render(Writer *writer) {
     buf_add_text(&writer->out, shader_loop);
     add_dispatches(writer);
     buf_add_text(&writer->out, ending);
+    Str tables = buf_finish(&writer->out, &writer->store.arena);
+    Hash recipe = hash_str(tables);
+    for (size_t i = 0; i < part->blobs.count; i++) {
+        hash_add(&recipe, part->blobs.items[i]->hash);
+    }
+    if (!emit_keep(request, "spv.cpp", recipe)) {
+        buf_add_text(&writer->out, includes);
+        buf_add_text(&writer->out, compress ? unpack_includes : "");
+        add_code(writer, symbol);
+        buf_add(&writer->out, tables);
+        emit_write(request, "spv.cpp", recipe, buf_str(&writer->out));
+    }
 }
 
 // ExecuTorch runs only compute shaders, and only their entry point `main`.
@@ -371,8 +382,7 @@ bool emit_executorch(const EmitRequest *request, Diags *diags) {
     bool built = check_shaders(request, diags) &&
                  code_store_build(&writer.store, request, 1, diags) && choose_ids(&writer, diags);
     if (built) {
-        render(&writer);
-        request->write(request->write_context, "spv.cpp", buf_str(&writer.out));
+        write_file(&writer);
     }
     buf_free(&writer.out);
     code_store_free(&writer.store);

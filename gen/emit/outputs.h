@@ -34,6 +34,12 @@ enum { OUTPUT_KINDS(OUTPUT_AS_INDEX) OUTPUT_KIND_COUNT };
 enum { OUTPUT_KINDS(OUTPUT_AS_BIT) };
 OUTPUT_KINDS(OUTPUT_AS_DECLARATION)
 
+// An edit leaves most files as they are, and it is far quicker to see that than to make them again.
+// `recipe` is the hash of all that a file is made from, but for its name and the options. If the
+// first returns false, make the file and call the second.
+bool emit_keep(const EmitRequest *request, const char *file_name, Hash recipe);
+void emit_write(const EmitRequest *request, const char *file_name, Hash recipe, Str content);
+
 OutputNeeds outputs_needs(unsigned outputs);
 // The name of the file that stands for all that is written, or NULL if none does.
 const char *outputs_main_file(Arena *arena, const EmitOptions *options);

@@ -240,21 +240,33 @@ static void add_header(Buf *out, const Symbols *symbols) {
     buf_add_text(out, "#undef SPVGEN_OWN\n" END_C_LINKAGE "\n#endif\n");
 }
 
+static void write_part(const Symbols *symbols, size_t number, Buf *text, Arena *scratch) {
+    const SymbolList *part = &symbols->parts[number];
+    const char *name = str_format(scratch, "%s_%zu.c", symbols->file_stem, number);
+    Hash recipe = {symbols->part_count, 0};
+    for (size_t i = 0; i < part->count; i++) {
+        hash_add_text(&recipe, part->items[i]->stem);
+        hash_add(&recipe, part->items[i]->shader->module_hash);
+    }
+    if (!emit_keep(symbols->request, name, recipe)) {
+        add_part(text, symbols, number);
+        emit_write(symbols->request, name, recipe, buf_str(text));
+    }
+}
+
 // File 0 is the header.
 static void write_file(void *context, size_t file, unsigned worker, Arena *scratch) {
     const Symbols *symbols = context;
     const EmitRequest *request = symbols->request;
     Buf text = symbols->texts[worker];
     text.len = 0;
-    const char *name;
     if (file == 0) {
-        name = str_format(scratch, "%s.h", symbols->file_stem);
         add_header(&text, symbols);
+        request->write(request->write_context, str_format(scratch, "%s.h", symbols->file_stem),
+                       buf_str(&text));
     } else {
-        name = str_format(scratch, "%s_%zu.c", symbols->file_stem, file - 1);
-        add_part(&text, symbols, file - 1);
+        write_part(symbols, file - 1, &text, scratch);
     }
-    request->write(request->write_context, name, buf_str(&text));
     symbols->texts[worker] = text;
 }
 

@@ -1,7 +1,11 @@
 #include "emit/tables.h"
 
+#include "emit/code_store.h"
 #include "emit/leb128.h"
+#include "emit/outputs.h"
+#include "spirv/data_format.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static uint32_t pool_intern(Arena *arena, Pool *pool, Str bytes) {
@@ -208,6 +212,21 @@ static void add_details(Tables *tables, const Reflection *reflection) {
     add_number(tables, intern_short_list(tables, details, COUNT_OF(details)));
 }
 
+static int compare_names(const void *left, const void *right) {
+    const Shader *const *a = left;
+    const Shader *const *b = right;
+    return strcmp((*a)->variant->name, (*b)->variant->name);
+}
+
+const Shader **shaders_by_name(Arena *arena, const EmitRequest *request) {
+    const Shader **sorted = ARENA_ARRAY(arena, const Shader *, request->shader_count);
+    for (size_t i = 0; i < request->shader_count; i++) {
+        sorted[i] = &request->shaders[i];
+    }
+    qsort(sorted, request->shader_count, sizeof *sorted, compare_names);
+    return sorted;
+}
+
 static void begin_tables(Tables *tables) {
     buf_add_char(&tables->strings.bytes, SPVGEN_NEWEST_FORMAT - 1);
     take_record(tables, begin_list(tables, 0)); // record 0
@@ -270,4 +289,84 @@ const spvgen_shader *emit_shader_in_memory(Arena *arena, const Shader *shader) {
     };
     tables_free(&tables);
     return &single->shader;
+}
+
+// The registry as one file that a program loads while it runs: see spirv/data_format.h.
+
+static void pad_to_words(Buf *out) {
+    while (out->len % sizeof(uint32_t) != 0) {
+        buf_add_char(out, '\0');
+    }
+}
+
+static void add_shaders(Buf *out, Tables *tables, CodeStore *store, const EmitRequest *request) {
+    size_t count = request->shader_count;
+    const Shader **by_name = shaders_by_name(&store->arena, request);
+    DataShader *rows = ARENA_ARRAY(&store->arena, DataShader, count);
+    for (size_t i = 0; i < count; i++) {
+        rows[i].record = tables_add_shader(tables, by_name[i]);
+        rows[i].slot = store->placements[by_name[i] - request->shaders].slot;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const char *name = by_name[i]->variant->name;
+        rows[i].name = (uint32_t)tables->strings.bytes.len;
+        buf_add_bytes(&tables->strings.bytes, name, strlen(name) + 1);
+    }
+    buf_add_bytes(out, rows, count * sizeof *rows);
+}
+
+// Returns the size of the code.
+static size_t add_slots_and_code(Buf *out, const Part *part) {
+    for (size_t i = 0; i < part->slots.count; i++) {
+        const Placement *original = part->slots.items[i]->original;
+        const uint32_t slot[SPVGEN_SLOT_WORDS] = {[SPVGEN_SLOT_OFFSET] = original->blob->offset,
+                                                  [SPVGEN_SLOT_SIZE] = original->blob->size,
+                                                  [SPVGEN_SLOT_INDEX] = original->index};
+        buf_add_bytes(out, slot, sizeof slot);
+    }
+    size_t start = out->len;
+    for (size_t i = 0; i < part->blobs.count; i++) {
+        const Spirv data = part->blobs.items[i]->data;
+        buf_add_bytes(out, data.words, data.count * sizeof *data.words);
+    }
+    return out->len - start;
+}
+
+static void render_data_file(Buf *out, CodeStore *store, const EmitRequest *request) {
+    DataHeader header = {.version = DATA_VERSION,
+                         .compressed = request->options.compress,
+                         .shader_count = (uint32_t)request->shader_count,
+                         .slot_count = (uint32_t)store->parts[0].slots.count};
+    memcpy(header.magic, DATA_MAGIC, sizeof header.magic);
+    buf_add_bytes(out, &header, sizeof header);
+
+    Tables tables = {0};
+    add_shaders(out, &tables, store, request);
+    header.code_size = (uint32_t)add_slots_and_code(out, &store->parts[0]);
+    pad_to_words(&tables.records.bytes);
+    pad_to_words(&tables.strings.bytes);
+    header.records_size = (uint32_t)tables.records.bytes.len;
+    header.strings_size = (uint32_t)tables.strings.bytes.len;
+    buf_add(out, buf_str(&tables.records.bytes));
+    buf_add(out, buf_str(&tables.strings.bytes));
+    tables_free(&tables);
+
+    memcpy(out->data, &header, sizeof header);
+    data_checksum(out->data, out->len, header.checksum);
+    memcpy(out->data, &header, sizeof header);
+}
+
+bool emit_data_file(const EmitRequest *request, Diags *diags) {
+    CodeStore store;
+    bool built = code_store_build(&store, request, 1, diags);
+    if (built) {
+        Buf file = {0};
+        render_data_file(&file, &store, request);
+        request->write(request->write_context,
+                       str_format(&store.arena, "%s.spvreg", registry_name(&request->options)),
+                       buf_str(&file));
+        buf_free(&file);
+    }
+    code_store_free(&store);
+    return built;
 }

@@ -19,6 +19,8 @@ typedef struct Tables {
     Buf pending; // a stack of unfinished records
 } Tables;
 
+// In the order in which a registry lists them.
+const Shader **shaders_by_name(Arena *arena, const EmitRequest *request);
 uint32_t tables_add_shader(Tables *tables, const Shader *shader); // returns its record
 void tables_free(Tables *tables);
 

@@ -69,8 +69,6 @@ void reflect_needs(Reflector *reflector); // after the bindings
 unsigned usage_of(Usage *usage, uint32_t id); // USE_ bits
 // For a struct, or for an array of them with so many dimensions.
 bool member_is_used(Usage *usage, uint32_t id, uint32_t dimensions, uint32_t member);
-// Returns how many the module has.
-size_t find_entry_point(Spirv code, size_t index, Instruction *entry_point);
 // Like reflect_read_module(), as if the module had only that entry point and what it uses.
 bool read_entry_point(SpirvModule *module, Arena *scratch, Spirv code, size_t index);
 
@@ -78,7 +76,7 @@ static inline bool global_is(Reflector *reflector, uint32_t id, unsigned uses) {
     return (usage_of(&reflector->usage, id) & uses) != 0;
 }
 
-// members.c
+// blocks.c
 uint32_t type_element_count(const SpirvType *type); // over all dimensions; 1 if it is no array
 spvgen_member field_as_member(const SpirvField *field, const char *name, uint64_t offset);
 // Appends a block's members, flattened. False if they nest too deeply or are too many.

@@ -18,37 +18,6 @@ void reflect_name_number(Reflector *reflector, NumberKind kind, const char *name
     }
 }
 
-// SPVGEN_STAGE_COUNT, whose name is "unknown", if it is none of ours.
-static spvgen_stage stage_of(Instruction entry_point) {
-    static const struct {
-        uint32_t model;
-        spvgen_stage stage;
-    } stages[] = {
-        {SpvExecutionModelGLCompute, SPVGEN_STAGE_COMPUTE},
-        {SpvExecutionModelVertex, SPVGEN_STAGE_VERTEX},
-        {SpvExecutionModelTessellationControl, SPVGEN_STAGE_TESSELLATION_CONTROL},
-        {SpvExecutionModelTessellationEvaluation, SPVGEN_STAGE_TESSELLATION_EVALUATION},
-        {SpvExecutionModelGeometry, SPVGEN_STAGE_GEOMETRY},
-        {SpvExecutionModelFragment, SPVGEN_STAGE_FRAGMENT},
-        {SpvExecutionModelTaskEXT, SPVGEN_STAGE_TASK},
-        {SpvExecutionModelTaskNV, SPVGEN_STAGE_TASK},
-        {SpvExecutionModelMeshEXT, SPVGEN_STAGE_MESH},
-        {SpvExecutionModelMeshNV, SPVGEN_STAGE_MESH},
-        {SpvExecutionModelRayGenerationKHR, SPVGEN_STAGE_RAY_GENERATION},
-        {SpvExecutionModelIntersectionKHR, SPVGEN_STAGE_INTERSECTION},
-        {SpvExecutionModelAnyHitKHR, SPVGEN_STAGE_ANY_HIT},
-        {SpvExecutionModelClosestHitKHR, SPVGEN_STAGE_CLOSEST_HIT},
-        {SpvExecutionModelMissKHR, SPVGEN_STAGE_MISS},
-        {SpvExecutionModelCallableKHR, SPVGEN_STAGE_CALLABLE},
-    };
-    for (size_t i = 0; i < COUNT_OF(stages); i++) {
-        if (entry_point.count != 0 && stages[i].model == operand(entry_point, 1)) {
-            return stages[i].stage;
-        }
-    }
-    return SPVGEN_STAGE_COUNT;
-}
-
 static bool list_globals(Reflector *reflector) {
     SpirvModule *module = &reflector->module;
     const Spirv declarations = {module->code.words, module->functions};
@@ -256,7 +225,7 @@ static bool open_module(Reflector *reflector, Spirv code, size_t index) {
                    "the compiler's output is not well-formed SPIR-V");
         return false;
     }
-    reflector->result->stage = stage_of(reflector->module.entry_point);
+    reflector->result->stage = spvk_entry_point_stage(reflector->module.entry_point);
     return list_globals(reflector);
 }
 
@@ -286,7 +255,7 @@ const Reflection *reflect_entry_point(Arena *arena, Arena *scratch, Spirv unopti
 const Reflection *reflect_module(Arena *arena, Arena *scratch, Spirv unoptimised, Spirv shipped,
                                  Loc loc, Diags *diags) {
     Instruction first;
-    if (find_entry_point(unoptimised, 0, &first) > 1) {
+    if (spvk_find_entry_point(unoptimised, 0, &first) > 1) {
         diag_warning(diags, "entry-points", loc,
                      "the module has several entry points, and only the first, '%s', is described",
                      string_operand(first, 3));

@@ -177,19 +177,6 @@ bool member_is_used(Usage *usage, uint32_t id, uint32_t dimensions, uint32_t mem
 
 // One entry point of several
 
-size_t find_entry_point(Spirv code, size_t index, Instruction *entry_point) {
-    size_t count = 0;
-    Instruction next;
-    for (size_t at = SPIRV_HEADER_WORDS; instruction_next(code, &at, &next) &&
-                                         next.opcode != SpvOpDecorate &&
-                                         next.opcode != SpvOpFunction;) {
-        if (next.opcode == SpvOpEntryPoint && count++ == index) {
-            *entry_point = next;
-        }
-    }
-    return count;
-}
-
 // By id, the functions that `root` calls, however indirectly, and itself.
 static const bool *find_call_tree(Arena *scratch, const SpirvModule *module, uint32_t root) {
     bool *is_called = arena_alloc(scratch, module->bound + 1);
@@ -253,7 +240,7 @@ bool read_entry_point(SpirvModule *module, Arena *scratch, Spirv code, size_t in
     if (!reflect_read_module(module, scratch, code)) {
         return false;
     }
-    if (find_entry_point(code, index, &entry_point) <= 1) {
+    if (spvk_find_entry_point(code, index, &entry_point) <= 1) {
         return true;
     }
     SpirvModule alone;

@@ -247,3 +247,27 @@ def test_a_left_out_variant_is_visible_to_c(tmp_path):
 def test_a_registry_name_that_c_cannot_use_is_refused(tmp_path, name):
     result = spvgen("build", tmp_path, "-o", tmp_path / "out", "--name", name, status=None)
     assert result.returncode in (1, 2) and name in result.stderr
+
+
+@pytest.mark.parametrize("emit", ["c", "symbols", "executorch"])
+def test_files_that_are_kept_equal_those_of_a_clean_build(tmp_path, emit):
+    """Each step changes another thing that a file is made from, or damages the files."""
+    push = "#version 450\nlayout(push_constant) uniform P {{ int {}; }};\nvoid main() {{}}\n".format
+    tiled = "/*\n * TILE_SIZE = (2, 1, 1)\n */\n"
+    steps = [
+        {"a.comp": constant_shader(1), "b.comp": constant_shader(2), "c.comp": push("x")},
+        {"b.comp": constant_shader(1)},
+        {"c.comp": push("y")},
+        {"c.comp": push("y") + tiled},
+        {"aa.comp": constant_shader(2)},
+        {"b.comp": constant_shader(2)},
+        None,
+    ]
+    flags = ["--emit", emit, "--parts", 2, "--cache", tmp_path / "cache"]
+    for number, files in enumerate(steps):
+        write_tree(tmp_path / "src", files or {})
+        if not files:
+            write_tree(tmp_path / "out", {name: "" for name in read_tree(tmp_path / "out")})
+        for out in ["out", f"clean{number}"]:
+            spvgen("build", tmp_path / "src", "-o", tmp_path / out, *flags)
+        assert read_tree(tmp_path / "out") == read_tree(tmp_path / f"clean{number}"), number

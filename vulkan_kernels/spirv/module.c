@@ -160,3 +160,46 @@ SharedMemory spvk_shared_memory(const SpirvModule *module) {
     }
     return size;
 }
+
+size_t spvk_find_entry_point(Spirv code, size_t index, Instruction *entry_point) {
+    size_t count = 0;
+    Instruction next;
+    for (size_t at = SPIRV_HEADER_WORDS; instruction_next(code, &at, &next) &&
+                                         next.opcode != SpvOpDecorate &&
+                                         next.opcode != SpvOpFunction;) {
+        if (next.opcode == SpvOpEntryPoint && count++ == index) {
+            *entry_point = next;
+        }
+    }
+    return count;
+}
+
+spvgen_stage spvk_entry_point_stage(Instruction entry_point) {
+    static const struct {
+        uint32_t model;
+        spvgen_stage stage;
+    } stages[] = {
+        {SpvExecutionModelGLCompute, SPVGEN_STAGE_COMPUTE},
+        {SpvExecutionModelVertex, SPVGEN_STAGE_VERTEX},
+        {SpvExecutionModelTessellationControl, SPVGEN_STAGE_TESSELLATION_CONTROL},
+        {SpvExecutionModelTessellationEvaluation, SPVGEN_STAGE_TESSELLATION_EVALUATION},
+        {SpvExecutionModelGeometry, SPVGEN_STAGE_GEOMETRY},
+        {SpvExecutionModelFragment, SPVGEN_STAGE_FRAGMENT},
+        {SpvExecutionModelTaskEXT, SPVGEN_STAGE_TASK},
+        {SpvExecutionModelTaskNV, SPVGEN_STAGE_TASK},
+        {SpvExecutionModelMeshEXT, SPVGEN_STAGE_MESH},
+        {SpvExecutionModelMeshNV, SPVGEN_STAGE_MESH},
+        {SpvExecutionModelRayGenerationKHR, SPVGEN_STAGE_RAY_GENERATION},
+        {SpvExecutionModelIntersectionKHR, SPVGEN_STAGE_INTERSECTION},
+        {SpvExecutionModelAnyHitKHR, SPVGEN_STAGE_ANY_HIT},
+        {SpvExecutionModelClosestHitKHR, SPVGEN_STAGE_CLOSEST_HIT},
+        {SpvExecutionModelMissKHR, SPVGEN_STAGE_MISS},
+        {SpvExecutionModelCallableKHR, SPVGEN_STAGE_CALLABLE},
+    };
+    for (size_t i = 0; i < sizeof stages / sizeof stages[0]; i++) {
+        if (entry_point.count != 0 && stages[i].model == operand(entry_point, 1)) {
+            return stages[i].stage;
+        }
+    }
+    return SPVGEN_STAGE_COUNT;
+}

@@ -92,6 +92,11 @@ typedef struct SpirvModule {
 
 bool spvk_module_read(SpirvModule *module); // false if it is malformed, or memory runs out
 
+// Finds one by its index, and returns how many the module has.
+size_t spvk_find_entry_point(Spirv code, size_t index, Instruction *entry_point);
+// SPVGEN_STAGE_COUNT, whose name is "unknown", if it is none of ours.
+spvgen_stage spvk_entry_point_stage(Instruction entry_point);
+
 // The next functions accept any id, and never return NULL.
 
 static inline const SpirvNode *module_node(const SpirvModule *module, uint32_t id) {

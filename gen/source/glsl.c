@@ -265,6 +265,36 @@ bool glsl_next_include(GlslLexer *lexer, GlslInclude *include) {
     return false;
 }
 
+static void add_name(Arena *arena, IncludedNames *names, const char *path) {
+    Str name = str_from(path_file_name(path));
+    if (map_get(&names->written, name)) {
+        return;
+    }
+    name.ptr = str_copy(arena, name);
+    map_put(arena, &names->written, name, name.ptr);
+    const char *brace = strrchr(name.ptr, '}');
+    if (brace) {
+        VEC_PUSH(arena, &names->endings, brace + 1);
+    }
+}
+
+void included_names_add_text(Arena *arena, IncludedNames *names, Str text) {
+    GlslLexer lexer = {.text = text};
+    for (GlslInclude include; glsl_next_include(&lexer, &include);) {
+        add_name(arena, names, str_copy(arena, include.name));
+    }
+}
+
+bool included_names_may_have(const IncludedNames *names, const char *path) {
+    enum { MAX_ENDINGS = 64 }; // past which any name may be meant
+    Str name = str_from(path_file_name(path));
+    bool found = map_get(&names->written, name) || names->endings.count > MAX_ENDINGS;
+    for (size_t i = 0; !found && i < names->endings.count; i++) {
+        found = str_ends_with(name, names->endings.items[i]);
+    }
+    return found;
+}
+
 // Following includes
 
 typedef struct LinesOfText {
@@ -332,6 +362,7 @@ static IncludingFile add_stored(StoredIncludes *includes, const StoredFile *file
 static bool find_stored(void *context, size_t includer, const char *name, bool quoted,
                         IncludingFile *found) {
     StoredIncludes *includes = context;
+    add_name(includes->arena, &includes->names, name);
     const char *beside = path_directory(includes->arena, includes->files.items[includer]->path);
     const StoredFile *file = quoted ? look_in(includes, beside, name) : NULL;
     for (size_t i = 0; !file && i < includes->directories.count; i++) {

@@ -70,6 +70,15 @@ typedef struct GlslInclude {
 
 bool glsl_next_include(GlslLexer *lexer, GlslInclude *include);
 
+// The file names, without directories, that #include lines ask for. All zeros is none.
+typedef struct IncludedNames {
+    Map written;
+    StringList endings; // of those that a template makes: what follows the last ${...}
+} IncludedNames;
+
+void included_names_add_text(Arena *arena, IncludedNames *names, Str text);
+bool included_names_may_have(const IncludedNames *names, const char *path);
+
 // Following includes
 
 // Remembers each text's #include lines, since most shaders share their headers. All zeros is an
@@ -106,6 +115,7 @@ typedef struct StoredIncludes {
 
     VEC(const StoredFile *) files; // each root, and after it the headers that it was first to reach
     Map included;                  // by their place: the files that an #include line has found
+    IncludedNames names; // found or not
 } StoredIncludes;
 
 void stored_includes_add(StoredIncludes *includes, const StoredFile *root);

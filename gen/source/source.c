@@ -171,15 +171,6 @@ bool source_has_template_syntax(Str text) {
     return false;
 }
 
-void source_collect_included_names(Arena *arena, Str text, IncludedNames *names) {
-    GlslLexer lexer = {.text = text};
-    for (GlslInclude include; glsl_next_include(&lexer, &include);) {
-        const char *name = path_file_name(str_copy(arena, include.name));
-        map_put(arena, &names->written, str_from(name), name);
-        names->has_computed |= str_contains(str_from(name), "${");
-    }
-}
-
 static spvgen_stage stage_of_pragma(GlslLexer *pragma) {
     // glslc's words, which are not Vulkan's.
     static const char *const words[SPVGEN_STAGE_COUNT] = {

@@ -29,11 +29,6 @@ bool source_has_version(Str text);
 bool source_has_main(Str text);
 // Whether it has ${ or a line that starts with $. A $ elsewhere, as in a comment's $Id$, is text.
 bool source_has_template_syntax(Str text);
-typedef struct IncludedNames {
-    Map written;       // file names, without their directories
-    bool has_computed; // a template makes one with ${...}, so it may be any
-} IncludedNames;
-void source_collect_included_names(Arena *arena, Str text, IncludedNames *names);
 // The stage that #pragma shader_stage names, or SPVGEN_STAGE_COUNT. Of several, compute wins.
 spvgen_stage source_pragma_stage(Str text);
 // Whether text without #version has words that only HLSL and Slang have.

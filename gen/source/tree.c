@@ -1,6 +1,7 @@
 #include "source/tree.h"
 
 #include "base/path.h"
+#include "source/glsl.h"
 #include "source/source.h"
 
 #include <string.h>
@@ -112,11 +113,10 @@ static void take_file(Finder *finder, const WalkedFile *file) {
 // Whether any file of the tree includes one of this name. Few trees ever ask.
 static bool is_included(Finder *finder, const SourceFile *file) {
     for (size_t i = 0; !finder->knows_included_names && i < finder->found.count; i++) {
-        source_collect_included_names(finder->arena, finder->found.items[i]->file.text,
-                                      &finder->included_names);
+        included_names_add_text(finder->arena, &finder->included_names, finder->found.items[i]->file.text);
     }
     finder->knows_included_names = true;
-    return map_get(&finder->included_names.written, str_from(path_file_name(file->path))) != NULL;
+    return included_names_may_have(&finder->included_names, file->path);
 }
 
 static void classify(Finder *finder, Found *found) {
@@ -130,8 +130,7 @@ static void classify(Finder *finder, Found *found) {
     bool may_be_shader = file->fault || source_has_version(file->text);
     // Nor may one whose #version is missing, or comes from the template language.
     may_be_shader =
-        may_be_shader || (is_glsl && source_has_main(file->text) && !is_included(finder, file) &&
-                          !finder->included_names.has_computed);
+        may_be_shader || (is_glsl && source_has_main(file->text) && !is_included(finder, file));
     file->is_header = found->role == ROLE_PLAIN ? !may_be_shader && is_included(finder, file)
                                                 : !is_glsl || !may_be_shader;
     spvgen_stage named = source_stage_of_name(file->path);

@@ -104,7 +104,6 @@ static bool is_header(RuleRunner *runner, const StoredFile *file, bool is_includ
 static void drop_headers(RuleRunner *runner, RuleSources *sources) {
     SourceStore *store = runner->inputs->walker.store;
     StoredIncludes all = start_includes(runner, runner->scratch);
-    IncludedNames names = {0};
     size_t kept = 0;
     for (size_t i = 0; i < sources->count; i++) {
         RuleSource source = sources->items[i];
@@ -113,14 +112,12 @@ static void drop_headers(RuleRunner *runner, RuleSources *sources) {
             !source_has_version(file->text)) {
             for (size_t j = all.files.count > 0 ? sources->count : 0; j < sources->count; j++) {
                 if (!source_is_spirv(sources->items[j].path)) {
-                    const StoredFile *match = source_store_read(store, sources->items[j].path);
-                    stored_includes_add(&all, match);
-                    source_collect_included_names(runner->scratch, match->text, &names);
+                    stored_includes_add(&all, source_store_read(store, sources->items[j].path));
                 }
             }
             // A header's unused namesake, as for another platform, is a header too.
             bool is_included = map_get(&all.included, hash_as_key(&file->place)) ||
-                               (map_get(&names.written, str_from(path_file_name(file->path))) &&
+                               (included_names_may_have(&all.names, file->path) &&
                                 !reaches_main(runner, file));
             if (is_header(runner, file, is_included)) {
                 continue;

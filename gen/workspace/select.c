@@ -98,15 +98,11 @@ static bool may_be_included(Narrower *narrower) {
         }
     }
     arena_free(&lines.arena);
-    IncludedNames names = {0};
-    for (size_t i = 0; i < all.files.count; i++) {
-        source_collect_included_names(arena, all.files.items[i]->text, &names);
-    }
-    bool may = names.has_computed;
+    bool may = false;
     for (size_t i = 0; !may && i < workspace->variants.count; i++) {
         const Variant *variant = &workspace->variants.items[i];
-        may = (map_get(&names.written, str_from(variant->file_name)) ||
-               map_get(&names.written, str_from(path_file_name(variant->source->path)))) &&
+        may = (included_names_may_have(&all.names, variant->file_name) ||
+               included_names_may_have(&all.names, variant->source->path)) &&
               is_made_from_wanted(narrower, variant);
     }
     return may;

@@ -99,6 +99,12 @@ def test_an_included_shader_stays_a_shader(tmp_path):
     assert names(tmp_path, {}, "--source", "b.comp") == ["b_comp", "c_comp"]
 
 
+@pytest.mark.parametrize("rules", [{}, project("shaders: [{source: '*.frag'}]", {})])
+def test_so_does_one_that_gets_its_version_from_std(tmp_path, rules):
+    files = {**rules, "a.frag": MAIN, "b.frag": '#include "a.frag"'}
+    assert sorted(names(tmp_path, files, "-std=450")) == ["a_frag", "b_frag"]
+
+
 def test_a_shared_body_is_pointed_out_until_the_rule_says_what_it_is(tmp_path):
     files = {"body.glsl": MAIN, "k.glsl": '#include "body.glsl"'}
 

@@ -27,6 +27,12 @@ const Warning all_warnings[] = {
     {"remote-cache", "the remote cache failed or was too slow, and the work was done here"},
     {"shard-missed", "'merge' had to compile a shader, since no shard had it"},
     {"cache", "the cache cannot be written"},
+    {"out-of-bounds", "a simulated shader reaches outside a buffer, array or vector; an error"},
+    {"race", "two simulated invocations touch one place in no order, and one writes; an error"},
+    {"uninitialised", "a simulated shader uses a value that nobody wrote; an error"},
+    {"divergent-barrier", "only some of a simulated workgroup reach a barrier; an error"},
+    {"undefined", "a simulated shader uses an undefined result, as of 1 / 0; an error"},
+    {"overflow", "finite numbers give a simulated shader an infinity or NaN that it outputs"},
     {NULL, NULL},
 };
 
@@ -53,10 +59,13 @@ WarningLevel warning_level(const WarningPolicy *policy, const char *name) {
             return policy->rules.items[i].level;
         }
     }
+    static const char *const errors[] = {"invalid-spirv", "out-of-bounds",     "race",
+                                         "uninitialised", "divergent-barrier", "undefined"};
     // An outage of a server is no fault of the shaders, and must not fail a build with -Werror.
-    bool is_error = name && strcmp(name, "invalid-spirv") == 0  ? true
-                    : name && strcmp(name, "remote-cache") == 0 ? false
-                                                                : policy->all_are_errors;
+    bool is_error = policy->all_are_errors && !(name && strcmp(name, "remote-cache") == 0);
+    for (size_t i = 0; name && i < COUNT_OF(errors); i++) {
+        is_error |= strcmp(name, errors[i]) == 0;
+    }
     return is_error ? WARNING_IS_ERROR : WARNING_SHOWN;
 }
 

@@ -71,6 +71,21 @@ static Loc authored_loc(const GlslFile *file, uint32_t line) {
     return (Loc){file->path, line, 0};
 }
 
+Loc messages_locate(const IncludeLog *includes, const char *name, uint32_t line) {
+    // The log's maps went with the compilation's scratch memory.
+    Arena arena = {0};
+    IncludeLog log = {.list = {includes->list.items, includes->list.count, 0}};
+    for (size_t i = includes->list.count; i-- > 0;) {
+        if (includes->list.items[i].name) {
+            map_put(&arena, &log.by_name, str_from(includes->list.items[i].name),
+                    arena_copy(&arena, &i, sizeof i));
+        }
+    }
+    const WrittenLine written = find_written_line(&log, str_from(name), line, STR(""));
+    arena_free(&arena);
+    return authored_loc(includes->list.items[written.file].file, written.line);
+}
+
 static bool is_word_at(Str line, size_t offset) {
     return offset < line.len &&
            (is_digit(line.ptr[offset]) || str_is_identifier(str_slice(line, offset, offset + 1)));

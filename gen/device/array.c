@@ -6,38 +6,53 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// Halves
+// Floats of 16 and 8 bits
 
-enum { HALF_SIGN = 0x8000, HALF_INFINITY = 0x7C00, HALF_NAN = 0x7E00, HALF_ONE_STEP = 0x400 };
+typedef struct SmallFloat {
+    int fraction_bits;
+    int bias;
+    unsigned sign;
+    unsigned largest;  // the bits of the largest finite number
+    bool has_infinity; // which comes next; all above that is NaN
+} SmallFloat;
 
-static double half_to_real(uint16_t half) {
-    uint32_t bits = half & (HALF_SIGN - 1U);
-    float magnitude = 0;
-    if (bits >= HALF_INFINITY) {
-        magnitude = bits == HALF_INFINITY ? INFINITY : NAN;
-    } else if (bits < HALF_ONE_STEP) {
-        magnitude = (float)bits * 0x1p-24F;
-    } else {
-        bits = (bits << 13) + ((127U - 15U) << 23);
-        memcpy(&magnitude, &bits, sizeof magnitude);
-    }
-    return half & HALF_SIGN ? -magnitude : magnitude;
+static const SmallFloat *small_float(spvgen_scalar scalar) {
+    static const SmallFloat half = {10, 15, 0x8000, 0x7BFF, true};
+    static const SmallFloat bfloat16 = {7, 127, 0x8000, 0x7F7F, true};
+    static const SmallFloat e4m3 = {3, 7, 0x80, 0x7E, false};
+    static const SmallFloat e5m2 = {2, 15, 0x80, 0x7B, true};
+    return scalar == SPVGEN_SCALAR_FLOAT16       ? &half
+           : scalar == SPVGEN_SCALAR_BFLOAT16    ? &bfloat16
+           : scalar == SPVGEN_SCALAR_FLOAT8_E4M3 ? &e4m3
+                                                 : &e5m2;
 }
 
-// Straight from a double, since going through a float would round twice.
-static uint16_t half_from_real(double real) {
-    unsigned sign = signbit(real) ? HALF_SIGN : 0;
-    double magnitude = fabs(real);
-    if (!(magnitude < 65520.0)) {
-        return (uint16_t)(sign | (isnan(real) ? HALF_NAN : HALF_INFINITY));
+static double small_float_decode(const SmallFloat *format, unsigned bits) {
+    const unsigned rest = bits & (format->sign - 1);
+    const unsigned one = 1U << format->fraction_bits;
+    const int exponent = (int)(rest >> format->fraction_bits);
+    double magnitude = format->has_infinity && rest == format->largest + 1 ? INFINITY : NAN;
+    if (rest <= format->largest) {
+        magnitude = ldexp(exponent ? one + rest % one : 2 * rest,
+                          exponent - format->bias - format->fraction_bits);
     }
-    if (magnitude < 0x1p-14) {
-        return (uint16_t)(sign | (unsigned)rint(magnitude * 0x1p24));
+    return bits & format->sign ? -magnitude : magnitude;
+}
+
+// Straight from a double, since going through a float would round twice. False if out of range.
+static bool small_float_encode(const SmallFloat *format, double real, unsigned *bits) {
+    const unsigned sign = signbit(real) ? format->sign : 0;
+    if (!isfinite(real)) {
+        *bits = sign | (isnan(real) ? format->sign - 1 : format->largest + 1);
+        return isnan(real) || format->has_infinity;
     }
-    uint64_t bits = 0;
-    memcpy(&bits, &magnitude, sizeof bits);
-    bits += (UINT64_C(1) << 41) - 1 + (bits >> 42 & 1); // to the nearest, ties to even
-    return (uint16_t)(sign | ((bits >> 42) - ((UINT64_C(1023) - 15) << 10)));
+    const int least = 1 - format->bias;
+    const int exponent = real != 0 && ilogb(real) > least ? ilogb(real) : least;
+    // To the nearest, ties to even. A fraction that rounds up carries into the exponent.
+    const unsigned rest = ((unsigned)(exponent - least) << format->fraction_bits) +
+                          (unsigned)rint(ldexp(fabs(real), format->fraction_bits - exponent));
+    *bits = sign | rest;
+    return rest <= format->largest;
 }
 
 // Numbers
@@ -55,12 +70,16 @@ Number number_from_real(double value) {
     return (Number){.real = value};
 }
 
-spvgen_scalar scalar_on_host(spvgen_scalar declared) {
-    if (declared <= SPVGEN_SCALAR_FLOAT64) {
-        return declared;
-    }
-    const uint32_t size = spvgen_scalar_size(declared);
-    return size == 1 ? SPVGEN_SCALAR_UINT8 : size == 2 ? SPVGEN_SCALAR_UINT16 : SPVGEN_SCALAR_NONE;
+spvgen_scalar scalar_as_bits(spvgen_scalar scalar) {
+    const uint32_t size = spvgen_scalar_size(scalar);
+    return size == 1   ? SPVGEN_SCALAR_UINT8
+           : size == 2 ? SPVGEN_SCALAR_UINT16
+           : size == 4 ? SPVGEN_SCALAR_UINT32
+                       : SPVGEN_SCALAR_UINT64;
+}
+
+bool scalar_is_beyond_numpy(spvgen_scalar scalar) {
+    return scalar > SPVGEN_SCALAR_FLOAT64;
 }
 
 bool scalar_is_float(spvgen_scalar scalar) {
@@ -98,7 +117,8 @@ Number number_load(spvgen_scalar scalar, const void *from) {
     Element element = {.u64 = 0};
     copy_element(&element, from, size);
     if (scalar_is_float(scalar)) {
-        return number_from_real(size == 2   ? half_to_real(element.u16)
+        return number_from_real(size <= 2   ? small_float_decode(small_float(scalar),
+                                                               size == 1 ? element.u8 : element.u16)
                                 : size == 4 ? element.f32
                                             : element.f64);
     }
@@ -110,11 +130,18 @@ Number number_load(spvgen_scalar scalar, const void *from) {
     return sign ? number_from_int((int64_t)((bits ^ sign) - sign)) : number_from_uint(bits);
 }
 
-static bool encode_float(uint32_t size, double real, Element *element) {
+static bool encode_float(spvgen_scalar scalar, double real, Element *element) {
+    const uint32_t size = spvgen_scalar_size(scalar);
     bool finite = isfinite(real);
-    if (size == 2) {
-        element->u16 = half_from_real(real);
-        return !finite || (element->u16 & HALF_INFINITY) != HALF_INFINITY;
+    if (size <= 2) {
+        unsigned bits = 0;
+        const bool fits = small_float_encode(small_float(scalar), real, &bits);
+        if (size == 1) {
+            element->u8 = (uint8_t)bits;
+        } else {
+            element->u16 = (uint16_t)bits;
+        }
+        return fits;
     }
     if (size == 8) {
         element->f64 = real;
@@ -156,7 +183,7 @@ static bool encode_integer(spvgen_scalar scalar, Number number, Element *element
 bool number_store(spvgen_scalar scalar, void *to, Number number) {
     uint32_t size = spvgen_scalar_size(scalar);
     Element element = {.u64 = 0};
-    bool fits = scalar_is_float(scalar) ? encode_float(size, number.real, &element)
+    bool fits = scalar_is_float(scalar) ? encode_float(scalar, number.real, &element)
                                         : encode_integer(scalar, number, &element);
     if (fits) {
         copy_element(to, &element, size);
@@ -234,6 +261,12 @@ bool array_create(Arena *arena, spvgen_scalar scalar, const Shape *shape, Array 
     }
     array->data = arena_alloc(arena, array_bytes(array) + 1); // never NULL, even when empty
     return true;
+}
+
+Array *array_create_like(Arena *arena, const Array *model) {
+    Array *array = arena_copy(arena, model, sizeof *model);
+    array->data = arena_alloc(arena, array_bytes(array) + 1);
+    return array;
 }
 
 size_t array_bytes(const Array *array) {

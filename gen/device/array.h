@@ -21,6 +21,8 @@ typedef struct Array {
     Shape shape;
     size_t count;
     unsigned char *data;
+    bool is_opaque;  // bytes of a type that their file does not name
+    bool has_fields; // the bytes of a buffer that was given field by field
 } Array;
 
 // How many whole numbers of that type fit in `bytes`; none, if the type has no size.
@@ -47,8 +49,9 @@ bool number_store(spvgen_scalar scalar, void *to, Number number);
 // With the fewest digits that tell it from its neighbours in `scalar`.
 const char *number_text(Arena *arena, spvgen_scalar scalar, Number number);
 
-// The type of an array that holds `declared`: bfloat16 and float8 go as unsigned bit patterns.
-spvgen_scalar scalar_on_host(spvgen_scalar declared);
+// The unsigned type of the same size, in which a number's bits can be given and stored.
+spvgen_scalar scalar_as_bits(spvgen_scalar scalar);
+bool scalar_is_beyond_numpy(spvgen_scalar scalar); // bfloat16 and the 8-bit floats
 bool scalar_is_float(spvgen_scalar scalar);
 bool scalar_is_signed(spvgen_scalar scalar); // floats are
 
@@ -60,6 +63,7 @@ const char *shape_index_text(Arena *arena, const Shape *shape, size_t index); //
 
 // All zeros. False as for shape_count().
 bool array_create(Arena *arena, spvgen_scalar scalar, const Shape *shape, Array *array);
+Array *array_create_like(Arena *arena, const Array *model);
 size_t array_bytes(const Array *array);
 Number array_get(const Array *array, size_t index);
 bool array_set(Array *array, size_t index, Number number); // as number_store()

@@ -200,7 +200,7 @@ static bool add_workgroup_sizes(Benchmark *benchmark, Entry entry) {
 
 static bool read_work(Values *values, const char *flag, const char *text, double *amount) {
     Number number = {0};
-    if (text && !values_number(values, flag, str_from(text), &number)) {
+    if (text && !values_number(values, &(Setting){flag, .value = text}, &number)) {
         return false;
     }
     if (text && !(number.real > 0 && isfinite(number.real))) {
@@ -212,7 +212,7 @@ static bool read_work(Values *values, const char *flag, const char *text, double
 }
 
 // The varied names are the last of the settings, and are set from `next` on.
-static bool add_combinations(Benchmark *benchmark, const Shader *shader, size_t next) {
+static bool add_combinations(Benchmark *benchmark, const Kernel *kernel, size_t next) {
     Values *values = &benchmark->request.values;
     size_t count = benchmark->varied.count;
     Setting *current = count ? &values->settings.items[values->settings.count - count] : NULL;
@@ -220,17 +220,17 @@ static bool add_combinations(Benchmark *benchmark, const Shader *shader, size_t 
         Str rest = str_from(benchmark->varied.items[next].value);
         for (Str value; take_field(&rest, ',', &value);) {
             current[next].value = str_copy(values->arena, value);
-            if (!add_combinations(benchmark, shader, next + 1)) {
+            if (!add_combinations(benchmark, kernel, next + 1)) {
                 return false;
             }
         }
         return true;
     }
-    Entry entry = {.variant = shader->variant->name};
+    Entry entry = {.variant = kernel->shader->variant->name};
     for (size_t i = 0; i < count; i++) {
         VEC_PUSH(values->arena, &entry.varied, current[i]);
     }
-    if (!launch_prepare(&entry.launch, &benchmark->request, shader) ||
+    if (!launch_prepare(&entry.launch, &benchmark->request, kernel) ||
         !read_work(values, "--flops", benchmark->flops, &entry.flops) ||
         !read_work(values, "--bytes", benchmark->bytes, &entry.bytes) ||
         !add_workgroup_sizes(benchmark, entry)) {
@@ -243,17 +243,17 @@ static bool add_combinations(Benchmark *benchmark, const Shader *shader, size_t 
     return benchmark->entries.count <= MAX_ENTRIES;
 }
 
-static bool add_shaders(Benchmark *benchmark, const ShaderSet *set) {
+static bool add_shaders(Benchmark *benchmark, const KernelSet *set) {
     Diags *diags = benchmark->request.values.diags;
     bool ok = true;
-    for (size_t i = 0; ok && i < set->shaders.count; i++) {
-        const Shader *shader = set->shaders.items[i];
-        diags->variant = set->shaders.count > 1 ? shader->variant->name : NULL;
-        ok = add_combinations(benchmark, shader, 0);
+    for (size_t i = 0; ok && i < set->kernels.count; i++) {
+        const Kernel *kernel = set->kernels.items[i];
+        diags->variant = set->kernels.count > 1 ? kernel->shader->variant->name : NULL;
+        ok = add_combinations(benchmark, kernel, 0);
     }
     diags->variant = NULL;
     for (size_t i = 0; i < set->left_out.count; i++) {
-        const Shader *shader = set->left_out.items[i];
+        const Shader *shader = set->left_out.items[i]->shader;
         const char *reason =
             str_format(benchmark->arena, "the compiler lacks %s", shader->missing_extension);
         VEC_PUSH(benchmark->arena, &benchmark->entries,
@@ -265,11 +265,11 @@ static bool add_shaders(Benchmark *benchmark, const ShaderSet *set) {
 // A name need only be known to one shader, of either tree.
 static bool check_names(const Benchmark *benchmark) {
     const Request *request = &benchmark->request;
-    const ShaderSet *sets[] = {&benchmark->set, benchmark->old};
-    ShaderList all = {0};
+    const KernelSet *sets[] = {benchmark->set, benchmark->old};
+    Kernels all = {0};
     for (size_t tree = 0; tree < 2 && sets[tree]; tree++) {
-        for (size_t i = 0; i < sets[tree]->shaders.count; i++) {
-            VEC_PUSH(benchmark->arena, &all, sets[tree]->shaders.items[i]);
+        for (size_t i = 0; i < sets[tree]->kernels.count; i++) {
+            VEC_PUSH(benchmark->arena, &all, sets[tree]->kernels.items[i]);
         }
     }
     return inputs_check_unknown(&all, &request->values.settings, &request->expressions,
@@ -277,7 +277,7 @@ static bool check_names(const Benchmark *benchmark) {
 }
 
 bool benchmark_list_entries(Benchmark *benchmark) {
-    if (!check_names(benchmark) || !add_shaders(benchmark, &benchmark->set)) {
+    if (!check_names(benchmark) || !add_shaders(benchmark, benchmark->set)) {
         return false;
     }
     if (!benchmark->old) {
@@ -311,15 +311,14 @@ static size_t round_count(const Benchmark *benchmark) {
 // What the first entry that ran wrote, or the old one of a pair.
 typedef struct Reference {
     const Entry *entry;
-    Array *outputs; // for each slot
+    SlotParts outputs;
     Arena arena;
 } Reference;
 
 static const Array *reference_output(const Reference *reference, const char *name) {
-    const Launch *launch = &reference->entry->launch;
-    for (size_t i = 0; i < launch->slot_count; i++) {
-        if (slot_is_output(&launch->slots[i]) && !strcmp(launch->slots[i].binding->name, name)) {
-            return &reference->outputs[i];
+    for (size_t i = 0; i < reference->outputs.count; i++) {
+        if (strcmp(reference->outputs.items[i].name, name) == 0) {
+            return reference->outputs.items[i].array;
         }
     }
     return NULL;
@@ -341,35 +340,53 @@ static spvgen_scalar precision_between(const Launch *a, const Launch *b) {
     return precision;
 }
 
-static void check_output(Benchmark *benchmark, const Reference *reference, Entry *entry,
-                         const Slot *slot, const Array *got) {
+static void compare_with_reference(Benchmark *benchmark, const Reference *reference, Entry *entry,
+                                   const SlotPart *got) {
     Arena *arena = benchmark->arena;
     Diags *diags = benchmark->device.diags;
-    const char *name = slot->binding->name;
-    const Array *expected = slot->expected ? slot->expected : reference_output(reference, name);
-    const char *subject =
-        str_format(arena, "'%s' of %s differs from %s", name, entry_subject(arena, entry),
-                   slot->expected ? "--expect" : entry_subject(arena, reference->entry));
-    if (!expected || !shapes_are_comparable(got, expected)) {
+    const Array *expected = reference_output(reference, got->name);
+    const char *other = entry_subject(arena, reference->entry);
+    const char *subject = str_format(arena, "'%s' of %s differs from %s", got->name,
+                                     entry_subject(arena, entry), other);
+    if (!expected || !shapes_are_comparable(got->array, expected)) {
         diag_error(diags, NO_LOC, "%s, which has no such output of shape %s", subject,
-                   shape_text(arena, &got->shape));
+                   shape_text(arena, &got->array->shape));
         entry->disagrees = true;
         return;
     }
-    const Tolerance tolerance = benchmark->request.tolerance;
-    if (slot->expected) {
-        entry->disagrees |=
-            launch_compare(&entry->launch, slot, got, tolerance, subject, diags).mismatches > 0;
-        return;
-    }
-    const char *source =
-        str_format(arena, "'%s' of %s", name, entry_subject(arena, reference->entry));
-    entry->disagrees |= !reference_check_finite(expected, source, diags);
-    const Comparison comparison = compare_arrays(
-        got, expected, tolerance, precision_between(&entry->launch, &reference->entry->launch));
+    entry->disagrees |=
+        !reference_check_finite(expected, str_format(arena, "'%s' of %s", got->name, other), diags);
+    const Comparison comparison =
+        compare_arrays(got->array, expected, benchmark->request.tolerance,
+                       precision_between(&entry->launch, &reference->entry->launch));
     if (comparison.mismatches) {
-        comparison_report(&comparison, subject, got, expected, diags);
+        comparison_report(&comparison, subject, got->array, expected, diags);
         entry->disagrees = true;
+    }
+}
+
+static void check_output(Benchmark *benchmark, Reference *reference, Entry *entry, const Slot *slot,
+                         const Array *whole, Arena *arena) {
+    for (size_t i = 0; i < slot->expected.count; i++) {
+        const SlotPart *part = &slot->expected.items[i];
+        const char *subject = str_format(arena, "'%s' of %s differs from --expect", part->name,
+                                         entry_subject(arena, entry));
+        entry->disagrees |=
+            launch_compare(&entry->launch, slot_extract(arena, slot, part->field, whole), part,
+                           benchmark->request.tolerance, subject, benchmark->device.diags)
+                .mismatches > 0;
+    }
+    const SlotParts parts = slot_parts(arena, slot, whole);
+    for (size_t i = 0; i < parts.count; i++) {
+        bool is_expected = false;
+        for (size_t k = 0; k < slot->expected.count; k++) {
+            is_expected |= slot->expected.items[k].field == parts.items[i].field;
+        }
+        if (reference->entry == entry) {
+            VEC_PUSH(arena, &reference->outputs, parts.items[i]);
+        } else if (benchmark->compare && !is_expected) {
+            compare_with_reference(benchmark, reference, entry, &parts.items[i]);
+        }
     }
 }
 
@@ -378,11 +395,7 @@ static bool check_outputs(Benchmark *benchmark, Reference *reference, Entry *ent
     bool is_first = !reference->entry;
     Arena scratch = {0};
     Arena *arena = is_first ? &reference->arena : &scratch;
-    Array *outputs = ARENA_ARRAY(arena, Array, launch->slot_count);
-    if (is_first) {
-        reference->entry = entry;
-        reference->outputs = outputs;
-    }
+    reference->entry = is_first ? entry : reference->entry;
     bool ok = true;
     bool changed = false;
     for (size_t i = 0; ok && i < launch->slot_count; i++) {
@@ -390,10 +403,11 @@ static bool check_outputs(Benchmark *benchmark, Reference *reference, Entry *ent
         if (!slot_is_output(slot)) {
             continue;
         }
-        ok = device_read(&benchmark->device, slot, arena, &outputs[i]);
-        changed |= memcmp(outputs[i].data, slot->content->data, array_bytes(&outputs[i])) != 0;
-        if (ok && (slot->expected || (benchmark->compare && !is_first))) {
-            check_output(benchmark, reference, entry, slot, &outputs[i]);
+        const Array *output = device_read(&benchmark->device, slot, arena);
+        ok = output != NULL;
+        if (ok) {
+            changed |= memcmp(output->data, slot->content->data, array_bytes(output)) != 0;
+            check_output(benchmark, reference, entry, slot, output, arena);
         }
     }
     if (ok && is_first && !changed) {
@@ -513,10 +527,12 @@ static bool run_pass(Benchmark *benchmark, spvgen_batch *batch, size_t pass) {
         if (entry->reason) {
             continue;
         }
+        device_guard(&benchmark->device, entry_subject(benchmark->arena, entry));
         ok = pass == PASS_CHECK ? try_entry(benchmark, batch, &reference, entry)
              : pass == PASS_WARM_UP
                  ? warm_up(benchmark, batch, entry, benchmark->budget_ns * warm_up_share)
                  : take_turn(benchmark, batch, entry, pass - PASS_FIRST_ROUND);
+        device_unguard();
         warm_up_share = 0.2;
         benchmark->device.diags->variant = ok ? NULL : entry->variant;
     }

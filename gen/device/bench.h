@@ -3,7 +3,7 @@
 #define SPVGEN_DEVICE_BENCH_H
 
 #include "device/device.h"
-#include "device/shaders.h"
+#include "device/kernel_set.h"
 
 #include <stddef.h>
 
@@ -36,8 +36,8 @@ typedef VEC(Entry) Entries;
 typedef struct Benchmark {
     Arena *arena;
     Request request;
-    ShaderSet set;
-    const ShaderSet *old; // the same selection from another tree, or NULL
+    const KernelSet *set;
+    const KernelSet *old; // the same selection from another tree, or NULL
     Device device;
     Observer observer; // for its progress
 

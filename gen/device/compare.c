@@ -3,11 +3,20 @@
 #include <float.h>
 #include <math.h>
 
+// The relative difference that a few roundings to that type explain. The steps of an 8-bit float
+// are too coarse to allow even one.
+static double usual_tolerance(spvgen_scalar scalar) {
+    return scalar == SPVGEN_SCALAR_BFLOAT16  ? 2e-2
+           : scalar == SPVGEN_SCALAR_FLOAT16 ? 1e-2
+           : scalar == SPVGEN_SCALAR_FLOAT32 ? 1e-4
+           : scalar == SPVGEN_SCALAR_FLOAT64 ? 1e-10
+                                             : 0;
+}
+
 spvgen_scalar coarser_float(spvgen_scalar a, spvgen_scalar b) {
-    if (!scalar_is_float(a)) {
-        return scalar_is_float(b) ? b : SPVGEN_SCALAR_NONE;
-    }
-    return scalar_is_float(b) && b < a ? b : a;
+    return usual_tolerance(b) > usual_tolerance(a) ? b
+           : usual_tolerance(a) > 0                ? a
+                                                   : SPVGEN_SCALAR_NONE;
 }
 
 bool shapes_are_comparable(const Array *a, const Array *b) {
@@ -80,13 +89,11 @@ static Tolerance with_defaults(Tolerance tolerance, const Array *got, const Arra
                                spvgen_scalar precision) {
     precision = coarser_float(precision, coarser_float(got->scalar, expected->scalar));
     if (tolerance.relative < 0) {
-        tolerance.relative = !scalar_is_float(got->scalar)        ? 0
-                             : precision == SPVGEN_SCALAR_FLOAT16 ? 1e-2
-                             : precision == SPVGEN_SCALAR_FLOAT32 ? 1e-4
-                                                                  : 1e-10;
+        tolerance.relative = usual_tolerance(got->scalar) > 0 ? usual_tolerance(precision) : 0;
     }
     if (tolerance.absolute < 0) {
-        tolerance.absolute = tolerance.relative * typical_magnitude(expected);
+        tolerance.absolute =
+            tolerance.relative > 0 ? tolerance.relative * typical_magnitude(expected) : 0;
     }
     return tolerance;
 }

@@ -1,5 +1,7 @@
 #include "device/device.h"
 
+#include "os/os.h"
+
 // COLD_BYTES is twice the largest cache of a GPU.
 enum { COLD_BYTES = 256 << 20, CACHE_LINE = 256 };
 
@@ -75,27 +77,8 @@ void device_close(Device *device) {
 
 // Buffers
 
-// Whole elements and whole words, so that a last vec4 or a packed read stays inside.
 static size_t buffer_size(const Slot *slot) {
-    size_t bytes = array_bytes(slot->content);
-    if (slot->pads_triples) {
-        bytes = (slot->content->count + 2) / 3 * 4 * spvgen_scalar_size(slot->content->scalar);
-    }
-    size_t unit = slot->binding->stride && !slot->binding->min_size ? slot->binding->stride : 1;
-    return ((bytes + unit - 1) / unit * unit + 3) / 4 * 4;
-}
-
-static void copy_elements(const Slot *slot, unsigned char *memory, unsigned char *dense,
-                          bool to_memory) {
-    size_t bytes = array_bytes(slot->content);
-    size_t size = spvgen_scalar_size(slot->content->scalar);
-    size_t run = slot->pads_triples ? 3 * size : bytes;
-    unsigned char *padded = memory;
-    for (size_t done = 0; done < bytes; done += run) {
-        padded += done ? run + size : 0;
-        size_t length = bytes - done < run ? bytes - done : run;
-        memcpy(to_memory ? padded : dense + done, to_memory ? dense + done : padded, length);
-    }
+    return (slot_memory_size(slot) + 3) / 4 * 4;
 }
 
 static bool transfer(Device *device, const Slot *slot, const Resource *resource,
@@ -112,12 +95,12 @@ static bool transfer(Device *device, const Slot *slot, const Resource *resource,
     size = buffer_size(slot);
     unsigned char *memory = padded ? arena_alloc(&scratch, size) : dense;
     if (padded && to_device) {
-        copy_elements(slot, memory, dense, true);
+        slot_copy(slot, memory, dense, true);
     }
     bool ok = to_device ? spvgen_buffer_write(resource->argument.buffer, 0, memory, size, error)
                         : spvgen_buffer_read(resource->argument.buffer, 0, memory, size, error);
     if (padded && !to_device) {
-        copy_elements(slot, memory, dense, false);
+        slot_copy(slot, memory, dense, false);
     }
     arena_free(&scratch);
     return ok;
@@ -151,7 +134,7 @@ static Resource *find_resource(Device *device, const Slot *slot) {
     return resource;
 }
 
-void device_drop_resources(Device *device) {
+static void drop_resources(Device *device) {
     for (size_t i = 0; i < device->created.count; i++) {
         spvgen_buffer_destroy(device->created.items[i].buffer);
         spvgen_image_destroy(device->created.items[i].image);
@@ -185,11 +168,6 @@ static const spvgen_shader *find_shader(Device *device, const Shader *shader) {
         map_put(&device->arena, &device->shaders, key, in_memory);
     }
     return in_memory;
-}
-
-bool device_supports(Device *device, const Shader *shader) {
-    return spvgen_supports(device->handle, find_shader(device, shader), &device->error) ||
-           device->error.code != SPVGEN_ERROR_UNSUPPORTED;
 }
 
 bool device_load(Device *device, const Launch *launch, spvgen_dispatch *dispatch) {
@@ -275,8 +253,49 @@ bool device_use_cold_copy(Device *device, const Launch *launch, spvgen_dispatch 
     return true;
 }
 
-bool device_read(Device *device, const Slot *slot, Arena *arena, Array *array) {
+const Array *device_read(Device *device, const Slot *slot, Arena *arena) {
     const Resource *resource = find_resource(device, slot);
-    array_create(arena, slot->content->scalar, &slot->content->shape, array);
-    return resource && transfer(device, slot, resource, array->data, false);
+    Array *array = array_create_like(arena, slot->content);
+    return resource && transfer(device, slot, resource, array->data, false) ? array : NULL;
+}
+
+// Running once
+
+void device_guard(Device *device, const char *subject) {
+    os_crash_guard_all_threads(str_format(
+        &device->arena,
+        "spvgen: error: the driver of %s crashed in %s\n  note: --device simulator may show why\n",
+        spvgen_device_get_info(device->handle)->name, subject));
+}
+
+void device_unguard(void) {
+    os_crash_guard_all_threads(NULL);
+}
+
+DispatchStatus device_run(Device *device, const Launch *launch, const char *subject, Arena *arena,
+                          Results *results) {
+    *results = (Results){.arrays = ARENA_ARRAY(arena, const Array *, launch->slot_count)};
+    if (!spvgen_supports(device->handle, find_shader(device, launch->shader), &device->error) &&
+        device->error.code == SPVGEN_ERROR_UNSUPPORTED) {
+        results->reason = device_reason(device, launch->shader->variant->name);
+        return DISPATCH_CANNOT_RUN;
+    }
+    spvgen_dispatch dispatch;
+    device_guard(device, subject);
+    bool ok = device_load(device, launch, &dispatch) &&
+              spvgen_run(device->handle, &dispatch, &device->error);
+    for (size_t i = 0; ok && i < launch->slot_count; i++) {
+        const Slot *slot = &launch->slots[i];
+        results->arrays[i] =
+            slot_is_output(slot) ? device_read(device, slot, arena) : slot->content;
+        ok = results->arrays[i] || !slot->content;
+    }
+    drop_resources(device);
+    device_unguard();
+    results->printed = device->printed;
+    device->printed = (StringList){0};
+    if (!ok) {
+        diag_error(device->diags, NO_LOC, "%s", device->error.message);
+    }
+    return ok ? DISPATCH_RAN : DISPATCH_FAILED;
 }

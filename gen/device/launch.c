@@ -1,7 +1,6 @@
 #include "device/launch.h"
 
 #include "base/suggest.h"
-#include "spirv/formats.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -12,12 +11,6 @@
 void request_add(Request *request, Settings *list, Setting setting) {
     VEC_PUSH(request->values.arena, list, setting);
     VEC_PUSH(request->values.arena, &request->expressions, setting.value);
-}
-
-void request_set_size(Request *request, const char *size, bool counts_groups) {
-    request->size = size;
-    request->size_counts_groups = counts_groups;
-    VEC_PUSH(request->values.arena, &request->expressions, size);
 }
 
 bool workgroup_parse(const char *subject, const char *text, Workgroup *workgroup, Loc loc,
@@ -52,61 +45,15 @@ bool tolerance_parse(const char *subject, const char *text, double *tolerance, L
     return true;
 }
 
-// Images
+// Samplers
 
-// For a shader that names no format, the first that fits the data is taken.
-static const ImageFormat *find_format(const spvgen_binding *binding, spvgen_scalar scalar,
-                                      size_t channels) {
-    for (size_t i = 0; i < IMAGE_FORMAT_COUNT; i++) {
-        const ImageFormat *format = &spvk_image_formats[i];
-        bool suits = binding->image_format ? format->vulkan == binding->image_format
-                     : scalar_is_float(binding->scalar)
-                         ? scalar_is_float(format->sampled_as)
-                         : !scalar_is_float(format->sampled_as) &&
-                               scalar_is_signed(scalar) == scalar_is_signed(binding->scalar);
-        if (suits && format->stored_as == scalar && format->channels == channels) {
-            return format;
-        }
-    }
-    return NULL;
-}
-
-static bool describe_image(Values *values, Slot *slot) {
-    const spvgen_binding *binding = slot->binding;
-    const Array *array = slot->content;
-    const size_t *sizes = array->shape.sizes;
-    size_t axes = binding->image_dimension == SPVGEN_IMAGE_3D ? 3 : 2;
-    size_t channels = array->shape.rank == axes ? 1 : sizes[axes];
-    const char *shape = shape_text(values->arena, &array->shape);
-    if (array->shape.rank < axes || array->shape.rank > axes + 1) {
-        diag_error(values->diags, NO_LOC,
-                   "%s: a %zuD image needs the shape [%sheight, width, channels], not %s",
-                   binding->name, axes, axes == 3 ? "depth, " : "", shape);
-        return false;
-    }
-    const ImageFormat *format = find_format(binding, array->scalar, channels);
-    if (!format) {
-        const char *declared = image_format_name(binding->image_format);
-        diag_error(values->diags, NO_LOC,
-                   "%s: %s%s has %zu channel%s of %s, which an image of %s cannot hold",
-                   binding->name, spvgen_scalar_name(array->scalar), shape, channels,
-                   channels == 1 ? "" : "s", spvgen_scalar_name(array->scalar),
-                   declared ? declared : spvgen_scalar_name(binding->scalar));
-        return false;
-    }
-    slot->image = (spvgen_image_desc){.format = (spvgen_image_format)(format - spvk_image_formats),
-                                      .width = (uint32_t)sizes[axes - 1],
-                                      .height = (uint32_t)sizes[axes - 2],
-                                      .depth = axes == 3 ? (uint32_t)sizes[0] : 0};
-    return true;
-}
-
-static bool layout_sampler(const Setting *setting, spvgen_sampler_desc *sampler, Diags *diags) {
+static bool layout_sampler(Values *values, const Setting *setting, spvgen_sampler_desc *sampler) {
     static const char *const modes[] = {[SPVGEN_CLAMP_TO_EDGE] = "edge",
                                         [SPVGEN_CLAMP_TO_ZERO] = "zero",
                                         [SPVGEN_REPEAT] = "repeat",
                                         [SPVGEN_MIRRORED_REPEAT] = "mirror"};
-    Str rest = str_from(setting->value);
+    const char *text = values_text(values, setting);
+    Str rest = text ? str_from(text) : (Str){0};
     for (Str word; take_field(&rest, ',', &word);) {
         size_t mode = 0;
         while (mode < COUNT_OF(modes) && !str_is(word, modes[mode])) {
@@ -117,118 +64,14 @@ static bool layout_sampler(const Setting *setting, spvgen_sampler_desc *sampler,
         } else if (str_is(word, "nearest") || str_is(word, "linear")) {
             sampler->linear = str_is(word, "linear");
         } else {
-            diag_error(diags, NO_LOC,
+            diag_error(values->diags, NO_LOC,
                        "%s: a sampler takes nearest or linear, and edge, zero, repeat or mirror, "
                        "not '%.*s'",
                        setting->name, STR_ARG(word));
             return false;
         }
     }
-    return true;
-}
-
-// Buffers and images
-
-static spvgen_scalar layout_element_type(const Input *input, const Setting *setting) {
-    const spvgen_binding *binding = input->binding;
-    if (setting && setting->type != SPVGEN_SCALAR_NONE) {
-        return setting->type;
-    }
-    const ImageFormat *format = spvk_format_from_vulkan(binding->image_format);
-    if (format && format->stored_as != SPVGEN_SCALAR_NONE) {
-        return format->stored_as;
-    }
-    // Other members may come before the array, and theirs is no type that reflection knows.
-    return binding->min_size > 0 ? SPVGEN_SCALAR_NONE : scalar_on_host(binding->scalar);
-}
-
-// Returns NULL, or what stands in the way.
-static const char *unsupported(Arena *arena, const Input *input) {
-    const spvgen_binding *binding = input->binding;
-    if (binding->count != 1) {
-        return "an array of descriptors";
-    }
-    if (input->kind == INPUT_BUFFER) {
-        return NULL;
-    }
-    if (binding->type > SPVGEN_BINDING_STORAGE_IMAGE) {
-        return str_format(arena, "a binding of type %s", spvgen_binding_type_name(binding->type));
-    }
-    if (binding->image_arrayed || (binding->image_dimension != SPVGEN_IMAGE_2D &&
-                                   binding->image_dimension != SPVGEN_IMAGE_3D)) {
-        return "an image that is not plain 2D or 3D";
-    }
-    const ImageFormat *format = spvk_format_from_vulkan(binding->image_format);
-    if (format && format->stored_as == SPVGEN_SCALAR_NONE) {
-        return str_format(arena, "the packed format %s", image_format_name(binding->image_format));
-    }
-    return NULL;
-}
-
-static bool describe_buffer(Values *values, const Input *input, const Setting *setting,
-                            Slot *slot) {
-    const spvgen_binding *binding = slot->binding;
-    const Array *array = slot->content;
-    // What an earlier dispatch wrote was read back without its padding.
-    const bool is_raw = setting->type != SPVGEN_SCALAR_NONE &&
-                        !(setting->array && setting->type == binding->scalar);
-    const uint32_t rows = binding->components / (input->columns ? input->columns : 1);
-    slot->pads_triples =
-        !is_raw && rows == 3 && elements_in(binding->stride, array->scalar) % 4 == 0;
-    if (binding->min_size != SPVGEN_UNKNOWN_SIZE && array_bytes(array) < binding->min_size) {
-        diag_error(values->diags, NO_LOC, "%s: the block takes %" PRIu32 " bytes, but %s%s has %zu",
-                   binding->name, binding->min_size, spvgen_scalar_name(array->scalar),
-                   shape_text(values->arena, &array->shape), array_bytes(array));
-        return false;
-    }
-    return true;
-}
-
-static bool layout_array(Values *values, const Input *input, const Setting *setting, Slot *slot) {
-    const char *obstacle = unsupported(values->arena, input);
-    if (obstacle) {
-        diag_error(values->diags, NO_LOC, "%s: %s is not supported", input->name, obstacle);
-        return false;
-    }
-    spvgen_scalar scalar = layout_element_type(input, setting);
-    if (scalar == SPVGEN_SCALAR_NONE && value_is_file(setting->value)) {
-        // A file's own type keeps its bytes as they are, and any other would convert each number.
-        const Array *file = values_array(values, setting, scalar, NULL);
-        if (!file) {
-            return false;
-        }
-        scalar = file->scalar;
-        if (spvgen_scalar_size(scalar) > 1) {
-            diag_error(values->diags, NO_LOC,
-                       "%s: the buffer is not one open array of numbers; if the file holds its "
-                       "memory as it is, say %s:%s=%s",
-                       input->name, input->name, spvgen_scalar_name(scalar), setting->value);
-            return false;
-        }
-    }
-    if (scalar == SPVGEN_SCALAR_NONE) {
-        diag_error(values->diags, NO_LOC,
-                   "%s: the buffer is not one open array of numbers, so say what to put in its "
-                   "memory, as in %s:float32=%s",
-                   input->name, input->name, setting->value);
-        return false;
-    }
-    Shape block = {1, {elements_in(input->binding->min_size, scalar)}};
-    const Shape *implied = slot->expected ? &slot->expected->shape
-                           : input->binding->stride == 0 && block.sizes[0] > 0 &&
-                                   input->binding->min_size != SPVGEN_UNKNOWN_SIZE
-                               ? &block
-                               : NULL;
-    slot->content = values_array(values, setting, scalar, implied);
-    if (!slot->content) {
-        return false;
-    }
-    if (slot->content->count == 0) {
-        diag_error(values->diags, NO_LOC, "%s: the array is empty", input->name);
-        return false;
-    }
-    return input->kind == INPUT_IMAGE ? describe_image(values, slot)
-                                      : describe_buffer(values, input, setting, slot);
+    return text != NULL;
 }
 
 // Members of uniform and push-constant blocks
@@ -265,25 +108,30 @@ static bool copy_raw(Values *values, const Input *input, const Setting *setting,
     return array != NULL;
 }
 
+static size_t member_count(const spvgen_member *member) {
+    return (size_t)member->components * member->columns *
+           (member->array_count ? member->array_count : 1);
+}
+
 static bool layout_member(Values *values, const Input *input, const Setting *setting,
                           unsigned char *block) {
     const spvgen_member *member = input->member;
     if (strcmp(setting->value, "zeros") == 0) {
         return true;
     }
-    if (setting->type != SPVGEN_SCALAR_NONE) {
+    if (setting->type != SPVGEN_SCALAR_NONE &&
+        !(setting->type == member->scalar && scalar_is_beyond_numpy(member->scalar))) {
         return copy_raw(values, input, setting, block);
     }
-    const spvgen_scalar scalar = scalar_on_host(member->scalar);
-    if (scalar == SPVGEN_SCALAR_NONE) {
+    const spvgen_scalar scalar = member->scalar;
+    if (spvgen_scalar_size(scalar) == 0) {
         diag_error(values->diags, NO_LOC,
                    "%s: it is a long array of structs, so say what to put in its memory, as in "
                    "%s:uint8=BYTES.npy or %s:float32=1,2",
                    input->name, input->name, input->name);
         return false;
     }
-    size_t count = (size_t)member->components * member->columns *
-                   (member->array_count ? member->array_count : 1);
+    const size_t count = member_count(member);
     const Array *array = values_array(values, setting, scalar, &(Shape){1, {count}});
     if (array && array->count != count) {
         Buf type = {0};
@@ -310,18 +158,33 @@ bool slot_is_output(const Slot *slot) {
     return slot_is_array(slot) && (slot->binding->access & SPVGEN_ACCESS_WRITE);
 }
 
-Slot *launch_find_array(const Launch *launch, const char *flag, const char *name, Diags *diags) {
+Slot *launch_find_part(const Launch *launch, const char *flag, const char *name, SlotPart *part,
+                       Diags *diags) {
     Suggestion suggestion = {.wanted = str_from(name)};
+    const Inputs *inputs = &launch->kernel->inputs;
     Slot *found = NULL;
     size_t matches = 0;
-    for (Slot *slot = launch->slots; slot < launch->slots + launch->slot_count; slot++) {
-        if (name[0] ? slot_is_array(slot) && strcmp(slot->binding->name, name) == 0
-                    : slot_is_output(slot)) {
+    for (const Input *input = inputs->items; input < inputs->items + inputs->count; input++) {
+        if (input->kind > INPUT_IMAGE) {
+            continue;
+        }
+        Slot *slot = &launch->slots[input->slot];
+        const BufferField *field = NULL;
+        const Declaration *declaration = name[0] ? input_declaration(input, name, &field)
+                                         : slot_is_output(slot) ? slot->declaration
+                                                                : NULL;
+        if (declaration) {
+            // Another declaration of the buffer sees its memory in that one's own type.
+            const bool is_own = declaration == slot->declaration;
+            field = is_own && !declaration_has_members(declaration) ? NULL
+                    : !field && !is_own && declaration->fields.count == 1
+                        ? declaration->fields.items
+                        : field;
+            *part = (SlotPart){name[0] ? name : slot->binding->name, field, NULL};
             found = slot;
             matches++;
-        } else if (slot_is_array(slot)) {
-            suggest_offer(&suggestion, str_from(slot->binding->name));
         }
+        suggest_offer(&suggestion, str_from(input->name));
     }
     if (matches == 1) {
         return found;
@@ -332,19 +195,19 @@ Slot *launch_find_array(const Launch *launch, const char *flag, const char *name
             : diag_error(diags, NO_LOC, "%s needs NAME= here: the shader has %zu outputs", flag,
                          matches);
     suggest_report(&suggestion, diags, diag);
-    inputs_add_note(launch->shader, diags, diag);
+    inputs_add_note(launch->kernel, diags, diag);
     return NULL;
 }
 
-Comparison launch_compare(const Launch *launch, const Slot *slot, const Array *got,
+Comparison launch_compare(const Launch *launch, const Array *got, const SlotPart *expected,
                           Tolerance tolerance, const char *subject, Diags *diags) {
     const Comparison comparison =
-        compare_arrays(got, slot->expected, tolerance, SPVGEN_SCALAR_NONE);
+        compare_arrays(got, expected->array, tolerance, SPVGEN_SCALAR_NONE);
     if (comparison.mismatches == 0) {
         return comparison;
     }
-    Diag *diag = comparison_report(&comparison, subject, got, slot->expected, diags);
-    const spvgen_scalar precision = coarser_float(got->scalar, slot->expected->scalar);
+    Diag *diag = comparison_report(&comparison, subject, got, expected->array, diags);
+    const spvgen_scalar precision = coarser_float(got->scalar, expected->array->scalar);
     for (size_t i = 0;
          tolerance.relative < 0 && scalar_is_float(got->scalar) && i < launch->slot_count; i++) {
         const Array *input = launch->slots[i].content;
@@ -441,7 +304,7 @@ static const char *spell(const Request *request, const char *flag) {
 
 static bool set_constant(Launch *launch, Values *values, const Input *input,
                          const Setting *setting) {
-    spvgen_scalar scalar = scalar_on_host(input->constant->scalar);
+    spvgen_scalar scalar = input->constant->scalar;
     if (setting->type != SPVGEN_SCALAR_NONE) {
         if (spvgen_scalar_size(setting->type) != spvgen_scalar_size(scalar)) {
             diag_error(values->diags, NO_LOC, "%s: %s has not the size of %s", input->name,
@@ -459,13 +322,8 @@ static bool set_constant(Launch *launch, Values *values, const Input *input,
                    array->count);
         return false;
     }
-    uint32_t size = spvgen_scalar_size(scalar);
-    spvgen_scalar as_bits = size == 1   ? SPVGEN_SCALAR_UINT8
-                            : size == 2 ? SPVGEN_SCALAR_UINT16
-                            : size == 4 ? SPVGEN_SCALAR_UINT32
-                                        : SPVGEN_SCALAR_UINT64;
     spvgen_constant_value value = {input->constant->id,
-                                   number_load(as_bits, array->data).magnitude};
+                                   number_load(scalar_as_bits(scalar), array->data).magnitude};
     bool sets_workgroup = false;
     for (size_t axis = 0; axis < 3; axis++) {
         if (launch->shader->reflection->workgroup_spec_ids[axis] == value.id) {
@@ -484,78 +342,234 @@ static bool set_constant(Launch *launch, Values *values, const Input *input,
     return true;
 }
 
-static bool set_input(Launch *launch, Values *values, const Input *input, const Setting *setting) {
+typedef enum InputState { INPUT_UNSET, INPUT_BEING_SET, INPUT_SET, INPUT_FAULTY } InputState;
+
+// Inputs are set as they are asked for, since a ${...} may name any other.
+typedef struct Preparation {
+    Launch *launch;
+    Request *request;
+    Settings settings;  // the request's, and zeros for the outputs that are only expected
+    InputState *states; // of each input
+} Preparation;
+
+static bool apply_setting(Preparation *preparation, const Input *input, const Setting *setting) {
+    Launch *launch = preparation->launch;
+    Values *values = &preparation->request->values;
     switch (input->kind) {
     case INPUT_BUFFER:
     case INPUT_IMAGE:
-        return layout_array(values, input, setting, &launch->slots[input->slot]);
+        return slot_fill(&launch->slots[input->slot], values, input, &preparation->settings);
     case INPUT_UNIFORM:
         return layout_member(values, input, setting, launch->slots[input->slot].content->data);
     case INPUT_PUSH_CONSTANT:
         return layout_member(values, input, setting, launch->push_constants);
     case INPUT_SAMPLER:
-        return layout_sampler(setting, &launch->slots[input->slot].sampler, values->diags);
+        return layout_sampler(values, setting, &launch->slots[input->slot].sampler);
     case INPUT_CONSTANT:
         break;
     }
     return set_constant(launch, values, input, setting);
 }
 
+static InputState set_input(Preparation *preparation, const Input *input) {
+    Diags *diags = preparation->request->values.diags;
+    InputState *state = &preparation->states[input - preparation->launch->kernel->inputs.items];
+    const Setting *setting = input_setting(input, &preparation->settings);
+    if (*state == INPUT_UNSET && setting) {
+        const size_t first = diags->list.count;
+        *state = INPUT_BEING_SET;
+        *state = apply_setting(preparation, input, setting) ? INPUT_SET : INPUT_FAULTY;
+        diags_place_from(diags, first, setting->loc);
+    }
+    return *state;
+}
+
+// What a ${...} sees of the shader's inputs
+
+static const Array *as_list(Arena *arena, const Array *array) {
+    Array *list = arena_copy(arena, array, sizeof *array);
+    list->shape = (Shape){1, {array->count}};
+    return list;
+}
+
+static bool find_in_buffer(Preparation *preparation, const Input *input, const char *name,
+                           const Array **array) {
+    Values *values = &preparation->request->values;
+    const Slot *slot = &preparation->launch->slots[input->slot];
+    const BufferField *field = NULL;
+    const Declaration *declaration = input_declaration(input, name, &field);
+    const Setting *own = settings_find(&preparation->settings, str_from(name));
+    const InputState state = set_input(preparation, input);
+    if (state == INPUT_BEING_SET && field && own) { // one field names another
+        *array = values_array(values, own, own->type ? own->type : field->scalar, NULL);
+        return *array != NULL;
+    }
+    if (state == INPUT_SET) {
+        const bool is_as_given =
+            declaration == slot->declaration && !slot->content->has_fields && !(own && own->array);
+        field = !field && !is_as_given && declaration->fields.count == 1 ? declaration->fields.items
+                                                                         : field;
+        *array = as_list(values->arena, slot_extract(values->arena, slot, field, slot->content));
+    }
+    return state != INPUT_FAULTY;
+}
+
+static bool find_number(Preparation *preparation, const Input *input, const Setting *setting,
+                        const Array **array) {
+    Values *values = &preparation->request->values;
+    const spvgen_scalar scalar =
+        input->kind == INPUT_CONSTANT ? input->constant->scalar : input->member->scalar;
+    const size_t count = input->kind == INPUT_CONSTANT ? 1 : member_count(input->member);
+    const InputState state = set_input(preparation, input);
+    if (state != INPUT_SET || setting->type != SPVGEN_SCALAR_NONE ||
+        spvgen_scalar_size(scalar) == 0) {
+        return state != INPUT_FAULTY;
+    }
+    Array *numbers = arena_copy(
+        values->arena, values_array(values, setting, scalar, &(Shape){1, {count}}), sizeof **array);
+    numbers->shape = (Shape){count > 1, {count}};
+    *array = numbers;
+    return true;
+}
+
+static bool find_value(void *context, const char *name, const Array **array) {
+    Preparation *preparation = context;
+    const Inputs *inputs = &preparation->launch->kernel->inputs;
+    const Setting *setting = settings_find(&preparation->settings, str_from(name));
+    for (const Input *input = inputs->items; input < inputs->items + inputs->count; input++) {
+        const BufferField *field = NULL;
+        if (input_declaration(input, name, &field)) {
+            return find_in_buffer(preparation, input, name, array);
+        }
+        if (setting && input->kind > INPUT_IMAGE && input->kind != INPUT_SAMPLER &&
+            strcmp(setting->value, "zeros") != 0 &&
+            input_setting(input, &preparation->settings) == setting) {
+            return find_number(preparation, input, setting, array);
+        }
+    }
+    return true;
+}
+
+// Expectations
+
+static const Input *slot_input(const Launch *launch, const Slot *slot) {
+    const Input *input = launch->kernel->inputs.items;
+    while (input->kind > INPUT_IMAGE || &launch->slots[input->slot] != slot) {
+        input++;
+    }
+    return input;
+}
+
 // An output that is expected but not given starts as zeros of the expected shape.
-static bool expect(Launch *launch, Request *request, const Inputs *inputs, Setting expectation,
-                   Settings *settings) {
-    Values *values = &request->values;
-    const char *flag = spell(request, "--expect");
-    Slot *slot = launch_find_array(launch, flag, expectation.name, values->diags);
+static bool provide_output(Preparation *preparation, const Setting *expectation) {
+    Values *values = &preparation->request->values;
+    SlotPart part = {0};
+    Slot *slot = launch_find_part(preparation->launch, spell(preparation->request, "--expect"),
+                                  expectation->name, &part, values->diags);
+    if (slot && slot_is_output(slot) &&
+        !input_setting(slot_input(preparation->launch, slot), &preparation->settings)) {
+        const bool is_whole = !part.field && !expectation->array;
+        VEC_PUSH(values->arena, &preparation->settings,
+                 (Setting){.name = slot->binding->name,
+                           .type = is_whole ? expectation->type : SPVGEN_SCALAR_NONE,
+                           .value = "zeros"});
+    }
+    return slot != NULL;
+}
+
+// A file or a formula is more precise than the output, unless that has to match exactly.
+static const Array *expected_array(Values *values, const Setting *expectation,
+                                   spvgen_scalar scalar) {
+    const ValueForm form = values_form(values, expectation);
+    const bool keeps_type = form == FORM_FILE
+                                ? !scalar_is_beyond_numpy(scalar)
+                                : form == FORM_COMPUTED && coarser_float(scalar, scalar);
+    const Array *array =
+        values_array(values, expectation, keeps_type ? SPVGEN_SCALAR_NONE : scalar, NULL);
+    return array && array->shape.rank == 0 && form == FORM_COMPUTED ? as_list(values->arena, array)
+                                                                    : array;
+}
+
+static bool add_expected(Values *values, const Setting *expectation, Slot *slot, SlotPart part) {
+    const bool is_typed_out = values_form(values, expectation) <= FORM_GENERATOR;
+    size_t index = 0;
+    while (index < slot->expected.count && slot->expected.items[index].field != part.field) {
+        index++;
+    }
+    if (index == slot->expected.count) {
+        VEC_PUSH(values->arena, &slot->expected, part);
+    }
+    slot->expected.items[index] = part;
+    return is_typed_out || reference_check_finite(part.array, expectation->subject, values->diags);
+}
+
+static bool expect(Preparation *preparation, Setting expectation) {
+    Launch *launch = preparation->launch;
+    Values *values = &preparation->request->values;
+    const char *flag = spell(preparation->request, "--expect");
+    SlotPart part = {0};
+    Slot *slot = launch_find_part(launch, flag, expectation.name, &part, values->diags);
     if (!slot) {
         return false;
     }
-    const Input *input = inputs->items;
-    while (input->binding != slot->binding) {
-        input++;
+    const Input *input = slot_input(launch, slot);
+    expectation.name = part.field ? part.name : slot->binding->name;
+    expectation.subject = str_format(values->arena, "%s %s", flag, part.name);
+    const Setting *given = settings_find(&preparation->settings, str_from(slot->binding->name));
+    const Setting *typed = given && given->type ? given : &expectation;
+    const spvgen_scalar scalar =
+        part.field ? part.field->scalar
+        : typed->array && typed->array->has_fields && declaration_has_members(slot->declaration)
+            ? SPVGEN_SCALAR_NONE
+            : slot_element_type(slot, given ? given : &expectation);
+    if (scalar != SPVGEN_SCALAR_NONE) {
+        part.array = expected_array(values, &expectation, scalar);
+        return part.array && add_expected(values, &expectation, slot, part);
     }
-    const Setting *given = input_setting(input, settings);
-    if (!given && slot_is_output(slot)) {
-        VEC_PUSH(values->arena, settings,
-                 (Setting){.name = input->name,
-                           .type = expectation.array ? SPVGEN_SCALAR_NONE : expectation.type,
-                           .value = "zeros"});
+    // All of a buffer with members is compared by field, since only that knows the types.
+    Slot model = {.binding = slot->binding, .declaration = slot->declaration};
+    if (!slot_fill(&model, values, input, &(Settings){&expectation, 1, 1})) {
+        return false;
     }
-    spvgen_scalar scalar = layout_element_type(input, given ? given : &expectation);
-    if (value_is_file(expectation.value)) {
-        scalar = SPVGEN_SCALAR_NONE;
-    } else if (scalar == SPVGEN_SCALAR_NONE) {
-        scalar = SPVGEN_SCALAR_FLOAT64; // an error about the output's type follows
+    Array memory = *model.content;
+    memory.has_fields = true;
+    const SlotParts parts = slot_parts(values->arena, &model, &memory);
+    bool ok = true;
+    for (size_t i = 0; ok && i < parts.count; i++) {
+        ok = add_expected(values, &expectation, slot, parts.items[i]);
     }
-    expectation.name = str_format(values->arena, "%s %s", flag, input->name);
-    slot->expected = values_array(values, &expectation, scalar, NULL);
-    const bool is_typed_out = !expectation.array && !value_is_file(expectation.value);
-    return slot->expected && (is_typed_out || reference_check_finite(
-                                                  slot->expected, expectation.name, values->diags));
+    return ok;
 }
 
-static bool check_expected_shape(Request *request, const Slot *slot) {
+static bool check_expected_shapes(Request *request, const Slot *slot) {
     Values *values = &request->values;
-    if (!slot->expected || shapes_are_comparable(slot->content, slot->expected)) {
-        return true;
+    for (size_t i = 0; i < slot->expected.count; i++) {
+        const SlotPart *part = &slot->expected.items[i];
+        const Array *own = slot_extract(values->arena, slot, part->field, slot->content);
+        if (!shapes_are_comparable(own, part->array)) {
+            diag_error(values->diags, NO_LOC, "%s: its shape is %s, but that of %s is %s",
+                       part->name, shape_text(values->arena, &own->shape),
+                       spell(request, "--expect"), shape_text(values->arena, &part->array->shape));
+            return false;
+        }
     }
-    diag_error(values->diags, NO_LOC, "%s: its shape is %s, but that of %s is %s",
-               slot->binding->name, shape_text(values->arena, &slot->content->shape),
-               spell(request, "--expect"), shape_text(values->arena, &slot->expected->shape));
-    return false;
+    return true;
 }
+
+// The whole
 
 static bool set_size(Launch *launch, Request *request) {
     Values *values = &request->values;
     const char *flag = spell(request, request->size_counts_groups ? "--groups" : "--size");
     Shape shape = {0};
-    if (!request->size) {
+    if (!request->size.value) {
         diag_error(values->diags, NO_LOC,
                    "say how much to dispatch: --size X[,Y[,Z]] in items, or --groups in "
                    "workgroups");
         return false;
     }
-    if (!values_shape(values, flag, str_from(request->size), &shape)) {
+    request->size.subject = flag;
+    if (!values_shape(values, &request->size, &shape)) {
         return false;
     }
     if (shape.rank > 3) {
@@ -569,9 +583,10 @@ static bool set_size(Launch *launch, Request *request) {
     return true;
 }
 
-static void start_launch(Launch *launch, Arena *arena, const Shader *shader) {
-    const Reflection *reflection = shader->reflection;
-    *launch = (Launch){.shader = shader,
+static void start_launch(Launch *launch, Arena *arena, const Kernel *kernel) {
+    const Reflection *reflection = kernel->shader->reflection;
+    *launch = (Launch){.kernel = kernel,
+                       .shader = kernel->shader,
                        .slots = ARENA_ARRAY(arena, Slot, reflection->bindings.count),
                        .slot_count = reflection->bindings.count,
                        .push_constants = arena_alloc(arena, reflection->push_constant_size)};
@@ -588,10 +603,7 @@ static void start_launch(Launch *launch, Arena *arena, const Shader *shader) {
         launch->slots[i].binding = binding;
         if (binding->type == SPVGEN_BINDING_UNIFORM_BUFFER) {
             Array *block = ARENA_NEW(arena, Array);
-            *block = (Array){SPVGEN_SCALAR_UINT8,
-                             {1, {binding->min_size}},
-                             binding->min_size,
-                             arena_alloc(arena, binding->min_size)};
+            array_create(arena, SPVGEN_SCALAR_UINT8, &(Shape){1, {binding->min_size}}, block);
             launch->slots[i].content = block;
         }
     }
@@ -613,40 +625,75 @@ static bool check_sizes_known(const Reflection *reflection, Diags *diags) {
     return !unknown;
 }
 
-bool launch_prepare(Launch *launch, Request *request, const Shader *shader) {
+// Each buffer takes the form of the declaration by whose name it is given, or else expected.
+static void choose_declarations(Launch *launch, Request *request) {
     Values *values = &request->values;
-    values->variant = shader->variant;
-    if (!check_sizes_known(shader->reflection, values->diags)) {
-        return false;
+    const Inputs *inputs = &launch->kernel->inputs;
+    for (const Input *input = inputs->items; input < inputs->items + inputs->count; input++) {
+        if (input->kind > INPUT_IMAGE) {
+            continue;
+        }
+        const Setting *setting = input_setting(input, &values->settings);
+        setting = setting ? setting : input_setting(input, &request->expectations);
+        const BufferField *field = NULL;
+        Slot *slot = &launch->slots[input->slot];
+        slot->declaration =
+            setting ? input_declaration(input, setting->name, &field) : input->declarations.items;
+        slot->binding = &slot->declaration->binding;
+        for (size_t i = 0; i < input->declarations.count; i++) {
+            const Declaration *declaration = &input->declarations.items[i];
+            for (size_t k = 0; k < declaration->fields.count; k++) {
+                VEC_PUSH(values->arena, &values->shader.field_names,
+                         declaration->fields.items[k].name);
+            }
+        }
     }
-    start_launch(launch, values->arena, shader);
-    Inputs inputs = inputs_list(values->arena, shader);
-    Settings settings = {0};
-    for (size_t i = 0; i < values->settings.count; i++) {
-        VEC_PUSH(values->arena, &settings, values->settings.items[i]);
-    }
-    for (size_t i = 0; i < request->expectations.count; i++) {
-        const Setting *expectation = &request->expectations.items[i];
-        const size_t first = values->diags->list.count;
-        if (!expect(launch, request, &inputs, *expectation, &settings)) {
-            diags_place_from(values->diags, first, expectation->loc);
+}
+
+static bool set_inputs(Preparation *preparation) {
+    Launch *launch = preparation->launch;
+    Request *request = preparation->request;
+    Diags *diags = request->values.diags;
+    bool ok = true;
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; ok && i < request->expectations.count; i++) {
+            const Setting *expectation = &request->expectations.items[i];
+            const size_t first = diags->list.count;
+            ok = pass == 0 ? provide_output(preparation, expectation)
+                           : expect(preparation, *expectation);
+            diags_place_from(diags, first, expectation->loc);
+        }
+        if (!ok ||
+            (pass == 0 && !inputs_check_missing(launch->kernel, &preparation->settings, diags))) {
             return false;
         }
     }
-    if (!inputs_check_missing(shader, &settings, values->diags)) {
-        return false;
-    }
-    bool ok = true;
-    for (size_t i = 0; i < inputs.count; i++) {
-        const Setting *setting = input_setting(&inputs.items[i], &settings);
-        const size_t first = values->diags->list.count;
-        if (setting && !set_input(launch, values, &inputs.items[i], setting)) {
-            diags_place_from(values->diags, first, setting->loc);
-            ok = false;
-        }
+    for (size_t i = 0; i < launch->kernel->inputs.count; i++) {
+        ok &= set_input(preparation, &launch->kernel->inputs.items[i]) != INPUT_FAULTY;
     }
     for (size_t i = 0; ok && i < launch->slot_count; i++) {
-        ok = check_expected_shape(request, &launch->slots[i]);
+        ok = check_expected_shapes(request, &launch->slots[i]);
     }
     return set_size(launch, request) && ok;
+}
+
+bool launch_prepare(Launch *launch, Request *request, const Kernel *kernel) {
+    Values *values = &request->values;
+    if (!check_sizes_known(kernel->shader->reflection, values->diags)) {
+        return false;
+    }
+    Preparation preparation = {
+        launch, request, .states = ARENA_ARRAY(values->arena, InputState, kernel->inputs.count)};
+    for (size_t i = 0; i < values->settings.count; i++) {
+        VEC_PUSH(values->arena, &preparation.settings, values->settings.items[i]);
+    }
+    values->variant = kernel->shader->variant;
+    values->environment = kernel->environment;
+    values->computed = (Map){0};
+    values->shader = (ShaderValues){.find = find_value, .context = &preparation};
+    start_launch(launch, values->arena, kernel);
+    choose_declarations(launch, request);
+    const bool ok = set_inputs(&preparation);
+    values->shader = (ShaderValues){0};
+    return ok;
 }

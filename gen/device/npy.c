@@ -15,6 +15,8 @@ static const char *const type_codes[] = {
     [SPVGEN_SCALAR_FLOAT16] = "f2", [SPVGEN_SCALAR_FLOAT32] = "f4", [SPVGEN_SCALAR_FLOAT64] = "f8",
 };
 
+static const char too_large[] = "the array is larger than the limit of 4 GiB";
+
 static char host_byte_order(void) {
     const uint16_t one = 1;
     return *(const unsigned char *)&one ? '<' : '>';
@@ -121,9 +123,8 @@ static bool take_dictionary(Header *header) {
 static const char *read_header(Arena *arena, Str *bytes, Header *header) {
     const unsigned char *raw = (const unsigned char *)bytes->ptr;
     if (!str_starts_with(*bytes, MAGIC)) {
-        return str_starts_with(*bytes, "PK")
-                   ? "this is a zip archive such as .npz; save one array with numpy.save"
-                   : "this is not a .npy file";
+        return str_starts_with(*bytes, "PK") ? "this is a zip archive, so its name must end in .npz"
+                                             : "this is not a .npy file";
     }
     const char *cut_short = "the .npy header is cut short";
     size_t start = MAGIC_SIZE + VERSION_SIZE;
@@ -165,7 +166,11 @@ static spvgen_scalar scalar_of_type(Str type, bool *swapped) {
             return (spvgen_scalar)scalar;
         }
     }
-    return str_is(code, "b1") ? SPVGEN_SCALAR_UINT8 : SPVGEN_SCALAR_NONE;
+    // As ml_dtypes has NumPy save its types. Of those of one byte, only one says which it is.
+    return str_is(code, "V2")                         ? SPVGEN_SCALAR_BFLOAT16
+           : str_is(code, "f1")                       ? SPVGEN_SCALAR_FLOAT8_E5M2
+           : str_is(code, "b1") || str_is(code, "V1") ? SPVGEN_SCALAR_UINT8
+                                                      : SPVGEN_SCALAR_NONE;
 }
 
 static const char *unsupported_type(Arena *arena, Str type) {
@@ -175,7 +180,7 @@ static const char *unsupported_type(Arena *arena, Str type) {
                                                                             : "";
     return str_format(arena,
                       "the dtype '%.*s'%s is not supported, only bool, integers of 8 to 64 bits "
-                      "and floats of 16 to 64",
+                      "and floats of 8 to 64",
                       type.len < MAX_QUOTED ? (int)type.len : MAX_QUOTED, type.ptr, kind);
 }
 
@@ -222,7 +227,7 @@ static const char *read_data(Arena *arena, Str data, const Header *header, Array
     }
     size_t count = 0;
     if (!shape_count(&header->shape, scalar, &count)) {
-        return "the array is larger than the limit of 4 GiB";
+        return too_large;
     }
     if (count * spvgen_scalar_size(scalar) != data.len) {
         return str_format(arena, "%s%s takes %zu bytes, but the file holds %zu",
@@ -230,6 +235,7 @@ static const char *read_data(Arena *arena, Str data, const Header *header, Array
                           count * spvgen_scalar_size(scalar), data.len);
     }
     array_create(arena, scalar, &header->shape, array);
+    array->is_opaque = str_ends_with(header->type, "V1");
     if (header->fortran_order) {
         copy_transposed(array, data.ptr);
     } else {
@@ -253,14 +259,157 @@ bool npy_parse(Arena *arena, Str bytes, const char *path, Array *array, Diags *d
     return !problem;
 }
 
-bool npy_read(Arena *arena, const char *path, Array *array, Diags *diags) {
+// Archives. A zip file ends with a record that points to a directory, whose entries point to the
+// files. A field that is all ones has its value in an extra record, as NumPy may write for any
+// size.
+
+typedef struct ZipEntry {
+    Str name; // without .npy
+    uint64_t method, crc, size, stored_size, offset;
+} ZipEntry;
+
+// Little-endian, and 0 past the end.
+static uint64_t field_at(Str bytes, uint64_t offset, unsigned size) {
+    uint64_t value = 0;
+    for (unsigned i = 0; offset <= bytes.len && size <= bytes.len - offset && i < size; i++) {
+        value |= (uint64_t)(unsigned char)bytes.ptr[offset + i] << (8 * i);
+    }
+    return value;
+}
+
+static bool take_zip_entry(Str bytes, uint64_t *at, ZipEntry *entry) {
+    enum { SIGNATURE = 0x02014B50, FIXED_SIZE = 46, LARGE_SIZES = 1 };
+    const uint64_t name = *at + FIXED_SIZE;
+    const uint64_t extras = name + field_at(bytes, *at + 28, 2);
+    const uint64_t end = extras + field_at(bytes, *at + 30, 2);
+    if (field_at(bytes, *at, 4) != SIGNATURE || end > bytes.len) {
+        return false;
+    }
+    *entry = (ZipEntry){str_slice(bytes, (size_t)name, (size_t)extras),
+                        field_at(bytes, *at + 10, 2),
+                        field_at(bytes, *at + 16, 4),
+                        field_at(bytes, *at + 24, 4),
+                        field_at(bytes, *at + 20, 4),
+                        field_at(bytes, *at + 42, 4)};
+    entry->name.len -= str_ends_with(entry->name, ".npy") ? strlen(".npy") : 0;
+    uint64_t *const wide[] = {&entry->size, &entry->stored_size, &entry->offset};
+    for (uint64_t extra = extras; extra < end; extra += 4 + field_at(bytes, extra + 2, 2)) {
+        for (size_t i = 0, used = 0; field_at(bytes, extra, 2) == LARGE_SIZES && i < COUNT_OF(wide);
+             i++) {
+            *wide[i] =
+                *wide[i] == UINT32_MAX ? field_at(bytes, extra + 4 + 8 * used++, 8) : *wide[i];
+        }
+    }
+    *at = end + field_at(bytes, *at + 32, 2);
+    return true;
+}
+
+static uint64_t find_zip_directory(Str bytes) {
+    enum { SIGNATURE = 0x06054B50, FIXED_SIZE = 22, LOCATOR_SIZE = 20 };
+    for (size_t back = FIXED_SIZE; back <= bytes.len && back <= FIXED_SIZE + UINT16_MAX; back++) {
+        const uint64_t end = bytes.len - back;
+        if (field_at(bytes, end, 4) == SIGNATURE) {
+            const uint64_t start = field_at(bytes, end + 16, 4);
+            return start < UINT32_MAX
+                       ? start
+                       : field_at(bytes, field_at(bytes, end - LOCATOR_SIZE + 8, 8) + 48, 8);
+        }
+    }
+    return bytes.len;
+}
+
+static const char damaged_archive[] = "the .npz archive is damaged";
+
+// zlib is loaded only for this. Its one call that needs no header file wants a stream with two
+// bytes before it and a checksum after it. It misses that sum only once it has inflated all, and
+// the archive's own sum judges the result.
+static const char *inflate_entry(Arena *arena, const ZipEntry *entry, Str *content) {
+    enum { BEST_RATIO = 1032 };
+    typedef int Uncompress(void *, unsigned long *, const void *, unsigned long);
+    typedef unsigned long Crc32(unsigned long, const void *, unsigned);
+    static const char *const names[] = {"libz.so.1", "libz.1.dylib", "zlib1.dll", "zlib.dll"};
+    OsLibrary *zlib = NULL;
+    for (size_t i = 0; !zlib && i < COUNT_OF(names); i++) {
+        zlib = os_library_open(names[i]);
+    }
+    Uncompress *uncompress = zlib ? (Uncompress *)os_library_function(zlib, "uncompress") : NULL;
+    Crc32 *crc32 = zlib ? (Crc32 *)os_library_function(zlib, "crc32") : NULL;
+    if (!uncompress || !crc32) {
+        return "a compressed archive needs zlib, which is not installed; save it with numpy.savez";
+    }
+    if (entry->size > ARRAY_MAX_BYTES || entry->size / BEST_RATIO > content->len) {
+        return entry->size > ARRAY_MAX_BYTES ? too_large : damaged_archive;
+    }
+    unsigned char *stream = arena_alloc(arena, content->len + 2);
+    stream[0] = 0x78;
+    stream[1] = 0x9C;
+    memcpy(stream + 2, content->ptr, content->len);
+    char *inflated = arena_alloc(arena, (size_t)entry->size + 1);
+    unsigned long size = (unsigned long)entry->size + 1;
+    uncompress(inflated, &size, stream, (unsigned long)content->len + 2);
+    *content = (Str){inflated, (size_t)entry->size};
+    return crc32(0, inflated, (unsigned)entry->size) == entry->crc ? NULL : damaged_archive;
+}
+
+static const char *read_zip_entry(Arena *arena, Str bytes, const ZipEntry *entry, Str *content) {
+    enum { SIGNATURE = 0x04034B50, FIXED_SIZE = 30, STORED = 0, DEFLATED = 8 };
+    const uint64_t start = entry->offset + FIXED_SIZE + field_at(bytes, entry->offset + 26, 2) +
+                           field_at(bytes, entry->offset + 28, 2);
+    if (field_at(bytes, entry->offset, 4) != SIGNATURE || start > bytes.len ||
+        entry->stored_size > bytes.len - start) {
+        return damaged_archive;
+    }
+    *content = (Str){bytes.ptr + start, (size_t)entry->stored_size};
+    return entry->method == STORED     ? NULL
+           : entry->method == DEFLATED ? inflate_entry(arena, entry, content)
+                                       : "the archive is compressed in a way that NumPy never uses";
+}
+
+bool npz_parse(Arena *arena, Str bytes, const char *path, const char *name, bool is_required,
+               Array *array, Diags *diags) {
+    enum { MAX_LISTED = 200 };
+    ZipEntry chosen = {0};
+    bool is_named = false;
+    size_t count = 0;
+    Buf names = {0};
+    ZipEntry entry;
+    for (uint64_t at = find_zip_directory(bytes); !is_named && take_zip_entry(bytes, &at, &entry);
+         count++) {
+        chosen = entry;
+        is_named = str_is(entry.name, name);
+        if (names.len < MAX_LISTED) {
+            buf_printf(&names, "%s'%.*s'", count ? ", " : "", STR_ARG(entry.name));
+        }
+    }
+    Arena scratch = {0};
+    const Str listed = buf_finish(&names, &scratch);
+    Str content = {0};
+    const char *problem =
+        count == 0 ? "this is no .npz archive, or it is damaged or empty"
+        : is_named || (count == 1 && !is_required)
+            ? read_zip_entry(&scratch, bytes, &chosen, &content)
+            : str_format(&scratch,
+                         "the archive has no array '%s'; choose among %s as FILE.npz:NAME", name,
+                         listed.ptr);
+    if (problem) {
+        diag_error(diags, FILE_LOC(path), "%s", problem);
+    }
+    const bool ok = !problem && npy_parse(arena, content, path, array, diags);
+    arena_free(&scratch);
+    return ok;
+}
+
+bool npy_read(Arena *arena, const char *path, const char *name, bool is_required, Array *array,
+              Diags *diags) {
     Arena scratch = {0};
     Str bytes = {0};
     bool ok = os_read_file(&scratch, path, ARRAY_MAX_BYTES, &bytes, NULL);
     if (!ok) {
         diag_error(diags, FILE_LOC(path), "cannot read the file: %s", os_error_text());
     }
-    ok = ok && npy_parse(arena, bytes, path, array, diags);
+    ok = ok && (str_ends_with(str_from(path), ".npz")
+                    ? npz_parse(arena, bytes, path, name, is_required, array, diags)
+                    : npy_parse(arena, bytes, path, array, diags));
     arena_free(&scratch);
     return ok;
 }
@@ -272,7 +421,8 @@ void npy_print_header(Buf *out, const Array *array) {
     Buf text = {0};
     buf_printf(&text, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
                spvgen_scalar_size(array->scalar) == 1 ? '|' : host_byte_order(),
-               type_codes[array->scalar]);
+               type_codes[scalar_is_beyond_numpy(array->scalar) ? scalar_as_bits(array->scalar)
+                                                                : array->scalar]);
     for (size_t axis = 0; axis < array->shape.rank; axis++) {
         buf_printf(&text, "%s%zu", axis ? ", " : "", array->shape.sizes[axis]);
     }

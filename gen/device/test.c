@@ -1,278 +1,243 @@
 #include "device/test.h"
 
-#include "base/path.h"
-#include "device/shaders.h"
-#include "source/source.h"
+#include "check/warnings.h"
 #include "variants/selection.h"
 
-#include <ctype.h>
+#include <inttypes.h>
 
-// Files
+enum { MAX_TESTS = 100000 };
 
-// Whether the name is NAME.cases, or one that an editor or a slip makes of that.
-static bool is_named_like_cases(const char *name) {
-    static const char *const endings[] = {".cases", ".case", ".cases.txt", ".cases.yaml",
-                                          ".cases.yml"};
-    const size_t length = strlen(name);
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        size_t left = strlen(endings[i]);
-        for (size_t at = length;
-             left > 0 && at > 0 && tolower((unsigned char)name[at - 1]) == endings[i][left - 1];
-             at--) {
-            left--;
-        }
-        if (left == 0) {
-            return true;
-        }
-    }
-    return false;
+// Listing
+
+// One case on one variant, on its way through the loops.
+typedef struct Lister {
+    const TestScope *scope;
+    Map variants; // by name
+    Tests *tests;
+    Test test;
+    Environment environment;
+    uint64_t steps;
+} Lister;
+
+static void bind_name(Lister *lister, Str name, Datum value) {
+    const NamedValue named = {name, value, lister->environment.values};
+    lister->environment.values = arena_copy(lister->scope->arena, &named, sizeof named);
 }
 
-bool is_file_of_cases(const char *path) {
-    const char *name = path_file_name(path);
-    if (!is_named_like_cases(name)) {
-        return false;
+static bool add_test(Lister *lister) {
+    const TestScope *scope = lister->scope;
+    Arena *arena = scope->arena;
+    Test test = lister->test;
+    const Case *definition = test.definition;
+    test.loop = (Settings){0};
+    for (size_t i = 0; i < lister->test.loop.count; i++) {
+        VEC_PUSH(arena, &test.loop, lister->test.loop.items[i]);
     }
-    Arena arena = {0};
-    Diags ignored = {0};
-    Str bytes;
-    Str text;
-    const bool is_meant =
-        str_ends_with(str_from(name), CASES_EXTENSION) ||
-        (os_read_file(&arena, path, UINT32_MAX, &bytes, NULL) &&
-         source_decode(&arena, path, bytes, &text, &ignored) && str_contains(text, "spvgen_cases"));
-    diags_free(&ignored);
-    arena_free(&arena);
-    return is_meant;
-}
-
-typedef struct CaseSearch {
-    Workspace *workspace;
-    Cases *cases;
-    const char *root; // of the walk in progress
-    Map seen;
-} CaseSearch;
-
-static void load_file(CaseSearch *search, const char *path) {
-    Workspace *workspace = search->workspace;
-    const StoredFile *file = source_store_read(&workspace->sources, path);
-    const Str place = {(const char *)&file->place, sizeof file->place};
-    Str text;
-    if (!map_get(&search->seen, place)) {
-        map_put(&workspace->arena, &search->seen, place, file);
-        if (source_store_text(&workspace->sources, file->path, &text, &workspace->diags)) {
-            cases_parse(&workspace->arena, file->path, text, search->cases, &workspace->diags);
-        }
-    }
-}
-
-// A project inside this one has cases of its own, for other shaders.
-static bool wants_directory(void *context, const char *relative, WalkInterest *interest) {
-    (void)interest;
-    CaseSearch *search = context;
-    Arena *arena = &search->workspace->arena;
-    OsFileInfo info;
-    return !relative[0] || !os_file_info(path_join(arena, path_join(arena, search->root, relative),
-                                                   PROJECT_FILE_NAME),
-                                         &info);
-}
-
-static bool wants_file(void *context, const char *path) {
-    (void)context;
-    return is_file_of_cases(path);
-}
-
-bool cases_load(Workspace *workspace, StringList named_files, Cases *cases) {
-    Arena *arena = &workspace->arena;
-    const SourceStore *store = &workspace->sources;
-    CaseSearch search = {workspace, cases, .root = NULL};
-    StringList directories = {0};
-    for (size_t i = 0; i < store->directories.count; i++) {
-        VEC_PUSH(arena, &directories, store->directories.items[i]->path);
-    }
-    // A file that is named directly, or by a rule, leaves its directory unlisted.
-    for (size_t i = 0; i < store->files.count; i++) {
-        VEC_PUSH(arena, &directories, path_directory(arena, store->files.items[i]->path));
-    }
-    Map listed = {0};
-    for (size_t i = 0; i < directories.count; i++) {
-        const char *path = directories.items[i];
-        if (map_get(&listed, str_from(path))) {
-            continue;
-        }
-        map_put(arena, &listed, str_from(path), path);
-        const OsEntries entries =
-            source_store_list(&workspace->sources, path[0] ? path : ".")->entries;
-        for (size_t k = 0; k < entries.count; k++) {
-            const char *file = path_join(arena, path, entries.items[k].name);
-            if (entries.items[k].name[0] != '.' && is_file_of_cases(file)) {
-                load_file(&search, file);
-            }
-        }
-    }
-    if (workspace->inputs.project) {
-        search.root = workspace->inputs.project->directory;
-        WalkedFiles found = walk_files(&workspace->inputs.walker, arena, search.root,
-                                       &(WalkVisitor){&search, wants_directory, wants_file});
-        for (size_t i = 0; i < found.count; i++) {
-            load_file(&search, found.items[i].path);
-        }
-    }
-    for (size_t i = 0; i < named_files.count; i++) {
-        load_file(&search, named_files.items[i]);
-    }
-    return workspace->diags.error_count == 0;
-}
-
-// Tests
-
-// The step's `variant`, with each ${PARAMETER} of the variant under test filled in, or NULL.
-static const char *fill_in_name(Workspace *workspace, const CaseStep *step, const Variant *tested) {
-    Buf name = {0};
-    const char *rest = step->variant;
-    for (const char *open; (open = strstr(rest, "${")) != NULL;) {
-        const Str key = {open + 2, strcspn(open + 2, "}")};
-        const Parameter *parameter = variant_parameter(tested, key);
-        if (!parameter || key.ptr[key.len] != '}') {
-            diag_error(&workspace->diags, step->loc, "in '%s', ${%.*s} is no parameter of '%s'",
-                       step->variant, STR_ARG(key), tested->name);
-            buf_free(&name);
-            return NULL;
-        }
-        buf_add_bytes(&name, rest, (size_t)(open - rest));
-        datum_print(&name, &parameter->value);
-        rest = key.ptr + key.len + 1;
-    }
-    buf_add_text(&name, rest);
-    return buf_finish(&name, &workspace->arena).ptr;
-}
-
-static bool add_test(Workspace *workspace, const Case *definition, const Variant *tested,
-                     Tests *tests) {
-    Test test = {.definition = definition, .variant = tested->name};
     for (size_t i = 0; i < definition->steps.count; i++) {
         const CaseStep *step = &definition->steps.items[i];
-        const char *name = step->variant ? fill_in_name(workspace, step, tested) : tested->name;
-        if (!name) {
+        Datum name = {.kind = DATUM_STRING, .string = str_from(test.variant->name)};
+        if (step->variant &&
+            !formula_evaluate(step->variant, &lister->environment, arena, &name, scope->diags)) {
             return false;
         }
-        if (!workspace_unit(workspace, name)) {
-            Diag *diag = diag_error(&workspace->diags, step->loc, "there is no variant '%s'", name);
-            name_suggest_neighbours(str_from(name), &workspace->variants, &workspace->diags, diag);
+        const Str text = datum_text(arena, &name);
+        if (!map_get(&lister->variants, text)) {
+            Diag *diag = diag_error(scope->diags, step->loc, "there is no variant '%s'", text.ptr);
+            name_suggest_neighbours(text, scope->variants, scope->diags, diag);
             return false;
         }
-        VEC_PUSH(&workspace->arena, &test.step_variants, name);
+        VEC_PUSH(arena, &test.step_variants, text.ptr);
     }
-    VEC_PUSH(&workspace->arena, tests, test);
+    if (lister->tests->count == MAX_TESTS) {
+        diag_error(scope->diags, definition->loc, "the cases exceed the limit of %d tests",
+                   MAX_TESTS);
+        return false;
+    }
+    VEC_PUSH(arena, lister->tests, test);
     return true;
 }
 
-static bool add_tests(Workspace *workspace, bool is_part, const Case *definition, Tests *tests) {
-    const Variants *variants = &workspace->variants;
-    bool *matched = ARENA_ARRAY(&workspace->arena, bool, variants->count);
+static bool run_loops(Lister *lister, size_t level) {
+    const Assignments *loops = &lister->test.definition->loops;
+    Arena *arena = lister->scope->arena;
+    Diags *diags = lister->scope->diags;
+    if (level == loops->count) {
+        return add_test(lister);
+    }
+    const Assignment *loop = &loops->items[level];
+    const NamedValue *outer_names = lister->environment.values;
+    const size_t outer_count = lister->test.loop.count;
+    Datum list;
+    size_t count = 0;
+    bool ok = formula_evaluate(loop->value, &lister->environment, arena, &list, diags) &&
+              loop_count_items(loop, &list, &count, diags);
+    for (size_t i = 0; ok && i < count; i++) {
+        const Datum item = loop_item(loop, &list, i);
+        const Datum *parts = assignment_split(loop, arena_copy(arena, &item, sizeof item), diags);
+        for (size_t k = 0; parts && k < loop->names.count; k++) {
+            bind_name(lister, loop->names.items[k], parts[k]);
+            VEC_PUSH(arena, &lister->test.loop,
+                     (Setting){loop->names.items[k].ptr, .value = datum_brief(arena, &parts[k]).ptr,
+                               .loc = loop->loc, .datum = &parts[k]});
+        }
+        ok = parts && run_loops(lister, level + 1);
+        lister->environment.values = outer_names;
+        lister->test.loop.count = outer_count;
+    }
+    return ok;
+}
+
+static bool add_tests(Lister *lister, const Case *definition) {
+    const TestScope *scope = lister->scope;
+    const Variants *variants = scope->variants;
+    const size_t first = lister->tests->count;
+    bool *matched = ARENA_ARRAY(scope->arena, bool, variants->count);
     bool ok = true;
     for (size_t i = 0; i < definition->variants.count; i++) {
         const VariantGlob *glob = &definition->variants.items[i];
         const NamePattern pattern = {str_from(glob->text), PATTERN_GLOB, glob->loc, "the pattern"};
         Diags ignored = {0};
         ok &= name_pattern_mark(&pattern, variants, matched,
-                                is_part ? &ignored : &workspace->diags) ||
-              is_part;
+                                scope->is_part ? &ignored : scope->diags) ||
+              scope->is_part;
         diags_free(&ignored);
     }
     for (size_t i = 0; ok && i < variants->count; i++) {
-        ok = !matched[i] || add_test(workspace, definition, &variants->items[i], tests);
+        const Variant *variant = &variants->items[i];
+        lister->test = (Test){definition, .variant = variant};
+        lister->environment.values = NULL;
+        for (size_t k = 0; matched[i] && k < variant->parameter_count; k++) {
+            bind_name(lister, variant->parameters[k].name, variant->parameters[k].value);
+        }
+        ok = !matched[i] || run_loops(lister, 0);
+    }
+    if (ok && lister->tests->count == first && !scope->is_part) {
+        diag_error(scope->diags, definition->loc, "the case tests nothing, since a loop is empty");
+        return false;
     }
     return ok;
 }
 
-bool tests_list(Workspace *workspace, bool is_part, const Cases *cases, Tests *tests) {
+bool tests_list(const TestScope *scope, const Cases *cases, Tests *tests) {
+    Lister lister = {scope, .tests = tests, .environment = *scope->environment};
+    lister.environment.steps_taken = &lister.steps;
+    for (size_t i = 0; i < scope->variants->count; i++) {
+        const Variant *variant = &scope->variants->items[i];
+        map_put(scope->arena, &lister.variants, str_from(variant->name), variant);
+    }
     bool ok = true;
-    for (size_t i = 0; i < cases->count; i++) {
-        ok &= add_tests(workspace, is_part, &cases->items[i], tests);
+    for (size_t i = 0; i < cases->count && (ok || tests->count < MAX_TESTS); i++) {
+        ok &= add_tests(&lister, &cases->items[i]);
     }
     return ok;
 }
 
-// Running a test. Each step is a request of its own, and what it writes is read back and becomes a
-// value for the later ones.
-
-typedef struct Attempt {
-    Test *test;
-    Device *device;
-    Arena arena;
-    Settings written; // by the steps so far
-    Settings before;  // what each of those outputs held until then
-} Attempt;
-
-static const Unit *step_unit(const Test *test, size_t step, const Workspace *workspace) {
-    return workspace_unit(workspace, test->step_variants.items[step]);
+const char *test_label(Arena *arena, const Test *test) {
+    Buf text = {0};
+    buf_printf(&text, "%s %s", test->definition->name, test->variant->name);
+    for (size_t i = 0; i < test->loop.count; i++) {
+        buf_printf(&text, " %s=%s", test->loop.items[i].name, test->loop.items[i].value);
+    }
+    return buf_finish(&text, arena).ptr;
 }
 
 // Names
 
-static void add_texts(Arena *arena, const Settings *settings, StringList *texts) {
-    for (size_t i = 0; i < settings->count; i++) {
-        VEC_PUSH(arena, texts, settings->items[i].value);
+static const Kernel *step_kernel(const Test *test, size_t step, const KernelSet *set) {
+    return map_get(&set->by_name, str_from(test->step_variants.items[step]));
+}
+
+static void add_texts(Arena *arena, const Setting *settings, size_t count, StringList *texts) {
+    for (size_t i = 0; i < count; i++) {
+        VEC_PUSH(arena, texts, settings[i].value ? settings[i].value : settings[i].name);
     }
 }
 
-// A value need only suit one of the `count` tests, which are those of one case. So
-// nothing can be said unless all their shaders were compiled.
-static void check_case_names(const Test *tests, size_t count, const Workspace *workspace,
-                             Diags *diags) {
+// All in which a name may stand. A key that is left out names the loop that would stand in for it.
+static StringList case_texts(Arena *arena, const Case *definition) {
+    StringList texts = {0};
+    for (size_t i = 0; i < definition->formulas.count; i++) {
+        VEC_PUSH(arena, &texts, definition->formulas.items[i]);
+    }
+    add_texts(arena, definition->values.items, definition->values.count, &texts);
+    add_texts(arena, definition->numbers, CASE_NUMBERS, &texts);
+    for (size_t i = 0; i < definition->steps.count; i++) {
+        const CaseStep *step = &definition->steps.items[i];
+        add_texts(arena, step->values.items, step->values.count, &texts);
+        add_texts(arena, step->expectations.items, step->expectations.count, &texts);
+        add_texts(arena, &step->size, 1, &texts);
+        add_texts(arena, &step->workgroup, 1, &texts);
+    }
+    return texts;
+}
+
+// A value need only suit one of the `count` tests, which are those of one case. So nothing can be
+// said unless all their shaders were compiled.
+static void check_case_names(const Test *tests, size_t count, const KernelSet *set, Diags *diags) {
     const Case *definition = tests->definition;
     Arena arena = {0};
-    ShaderList all = {0};
-    StringList texts = {0};
-    add_texts(&arena, &definition->values, &texts);
+    Kernels all = {0};
+    bool are_all_known = true;
+    const StringList texts = case_texts(&arena, definition);
     for (size_t step = 0; step < definition->steps.count; step++) {
-        const CaseStep *dispatch = &definition->steps.items[step];
-        add_texts(&arena, &dispatch->values, &texts);
-        add_texts(&arena, &dispatch->expectations, &texts);
-        VEC_PUSH(&arena, &texts, dispatch->size);
-    }
-    for (size_t step = 0; step < definition->steps.count; step++) {
-        ShaderList shaders = {0};
+        Kernels kernels = {0};
+        Map seen = {0};
+        bool are_known = true;
         for (size_t i = 0; i < count; i++) {
-            const Unit *unit = step_unit(&tests[i], step, workspace);
-            if (unit && unit->shader.reflection) {
-                VEC_PUSH(&arena, &shaders, &unit->shader);
-                VEC_PUSH(&arena, &all, &unit->shader);
+            const Kernel *kernel = step_kernel(&tests[i], step, set);
+            are_known &= kernel && kernel->shader->reflection;
+            if (are_known && !map_get(&seen, str_from(kernel->shader->variant->name))) {
+                map_put(&arena, &seen, str_from(kernel->shader->variant->name), kernel);
+                VEC_PUSH(&arena, &kernels, kernel);
+                VEC_PUSH(&arena, &all, kernel);
             }
         }
-        if (shaders.count == count) {
-            inputs_check_unknown(&shaders, &definition->steps.items[step].values, &texts, diags);
+        if (are_known) {
+            inputs_check_unknown(&kernels, &definition->steps.items[step].values, &texts, diags);
         }
+        are_all_known &= are_known;
     }
-    if (all.count == count * definition->steps.count) {
+    if (are_all_known) {
         inputs_check_unknown(&all, &definition->values, &texts, diags);
+        inputs_check_unknown(&all, &tests->loop, &texts, diags);
     }
     arena_free(&arena);
 }
 
-bool tests_check_names(const Tests *tests, const Workspace *workspace, Diags *diags) {
+bool tests_check_names(const Tests *tests, const KernelSet *set, Diags *diags) {
     const size_t errors = diags->error_count;
     for (size_t first = 0, end = 0; first < tests->count; first = end) {
         while (end < tests->count &&
                tests->items[end].definition == tests->items[first].definition) {
             end++;
         }
-        check_case_names(&tests->items[first], end - first, workspace, diags);
+        check_case_names(&tests->items[first], end - first, set, diags);
     }
     return diags->error_count == errors;
 }
 
-// Steps
+// Running. Each step is a request of its own, and what it writes is read back and becomes a value
+// for the later ones.
+
+// A test on one device.
+typedef struct Attempt {
+    TestRun *run;
+    const Simulation *simulation; // one of these two
+    Device *device;
+    Settings written; // by the steps so far
+    Settings before;  // what each of those outputs held until then
+    Settings inputs;  // the case's values, as the steps so far got them
+} Attempt;
 
 // "@NAME" stands for what an earlier step wrote there.
-static bool add_settings(Attempt *attempt, Request *request, Settings *list, const Settings *more) {
+static bool add_settings(const Attempt *attempt, Request *request, Settings *list,
+                         const Settings *more) {
     for (size_t i = 0; i < more->count; i++) {
         Setting setting = more->items[i];
         if (setting.value[0] == '@' && !setting.array) {
             const Setting *earlier = settings_find(&attempt->written, str_from(setting.value + 1));
             if (!earlier || setting.type != SPVGEN_SCALAR_NONE) {
-                diag_error(attempt->device->diags, setting.loc,
+                diag_error(&attempt->run->diags, setting.loc,
                            earlier ? "%s keeps the type in which it was written"
                                    : "%s: no earlier dispatch has an output of that name",
                            setting.value);
@@ -286,116 +251,236 @@ static bool add_settings(Attempt *attempt, Request *request, Settings *list, con
     return true;
 }
 
+// The text of a key, or of the loop that stands in for it. `text` stays NULL if there is neither.
+static bool key_text(const Test *test, Values *values, const Setting *key, const char **text) {
+    const Setting *setting = key->value ? key : settings_find(&test->loop, str_from(key->name));
+    const Setting *loop = setting ? settings_find(&test->loop, str_from(setting->value)) : NULL;
+    *text = setting ? values_text(values, loop ? loop : setting) : NULL;
+    return *text || !setting;
+}
+
+static bool read_numbers(TestRun *run, Values *values) {
+    const Setting *keys = run->test->definition->numbers;
+    const char *texts[CASE_NUMBERS];
+    Diags *diags = &run->diags;
+    for (size_t i = 0; i < CASE_NUMBERS; i++) {
+        if (!key_text(run->test, values, &keys[i], &texts[i])) {
+            return false;
+        }
+    }
+    run->tolerance = (Tolerance){TOLERANCE_DEFAULT, TOLERANCE_DEFAULT};
+    return (!texts[CASE_RTOL] ||
+            tolerance_parse("'rtol'", texts[CASE_RTOL], &run->tolerance.relative,
+                            keys[CASE_RTOL].value_start, diags)) &&
+           (!texts[CASE_ATOL] ||
+            tolerance_parse("'atol'", texts[CASE_ATOL], &run->tolerance.absolute,
+                            keys[CASE_ATOL].value_start, diags)) &&
+           (!texts[CASE_SEED] ||
+            seed_parse(texts[CASE_SEED], &run->seed, keys[CASE_SEED].value_start, diags)) &&
+           (!texts[CASE_SUBGROUP_SIZE] ||
+            subgroup_size_parse("'subgroup_size'", texts[CASE_SUBGROUP_SIZE], &run->subgroup_size,
+                                keys[CASE_SUBGROUP_SIZE].value_start, diags));
+}
+
+static bool set_workgroup(const TestRun *run, Values *values, const CaseStep *step,
+                          Launch *launch) {
+    const Setting *key = step->workgroup.value ? &step->workgroup
+                                               : settings_find(&run->test->loop, STR("workgroup"));
+    Shape shape = {0};
+    if (key && !values_shape(values, key, &shape)) {
+        return false;
+    }
+    if (shape.rank > 3) {
+        diag_error(values->diags, key->loc, "'workgroup' needs up to three sizes, not %zu",
+                   shape.rank);
+        return false;
+    }
+    const Workgroup workgroup = {
+        {(uint32_t)shape.sizes[0], (uint32_t)shape.sizes[1], (uint32_t)shape.sizes[2]}};
+    return !key || launch_set_workgroup(launch, workgroup, true, "'workgroup'", values->diags);
+}
+
+static bool prepare_step(const Attempt *attempt, size_t index, Launch *launch) {
+    TestRun *run = attempt->run;
+    const Case *definition = run->test->definition;
+    const CaseStep *step = &definition->steps.items[index];
+    const Kernel *kernel = step_kernel(run->test, index, run->set);
+    Request request = {.values = {.arena = &run->arena,
+                                  .diags = &run->diags,
+                                  .environment = kernel->environment,
+                                  .variant = run->test->variant,
+                                  .earlier = attempt->inputs},
+                       .size = step->size,
+                       .size_counts_groups = step->size_counts_groups,
+                       .is_from_case = true};
+    Values *values = &request.values;
+    bool ok = add_settings(attempt, &request, &values->settings, &run->test->loop) &&
+              add_settings(attempt, &request, &values->settings, &definition->values) &&
+              (index > 0 || read_numbers(run, values));
+    values->seed = run->seed;
+    ok = ok && add_settings(attempt, &request, &values->settings, &attempt->written) &&
+         add_settings(attempt, &request, &values->settings, &step->values) &&
+         add_settings(attempt, &request, &request.expectations, &step->expectations) &&
+         launch_prepare(launch, &request, kernel) && set_workgroup(run, values, step, launch);
+    for (size_t i = 0; i < values->files.count; i++) {
+        VEC_PUSH(&run->arena, &run->files, values->files.items[i]);
+    }
+    return ok;
+}
+
+static bool holds_the_answer(TestRun *run, const Slot *slot) {
+    bool holds = slot->expected.count > 0;
+    for (size_t i = 0; holds && i < slot->expected.count; i++) {
+        const SlotPart *part = &slot->expected.items[i];
+        holds = compare_arrays(slot_extract(&run->arena, slot, part->field, slot->content),
+                               part->array, run->tolerance, SPVGEN_SCALAR_NONE)
+                    .mismatches == 0;
+    }
+    return holds;
+}
+
 // An output would otherwise start with the answer that an earlier dispatch left there, and a shader
 // that wrote nothing would pass. It starts as that dispatch found it, unless this one says how.
-static void forget_answers(Attempt *attempt, const CaseStep *step, const Launch *launch) {
+static void forget_answers(const Attempt *attempt, const CaseStep *step, const Launch *launch) {
     for (Slot *slot = launch->slots; slot < launch->slots + launch->slot_count; slot++) {
         const Str name = str_from(slot->binding->name);
-        if (!slot->expected || !slot_is_output(slot) || settings_find(&step->values, name)) {
+        if (!slot_is_output(slot) || settings_find(&step->values, name)) {
             continue;
         }
         for (size_t i = attempt->before.count; i-- > 0;) {
             const Array *earlier = attempt->before.items[i].array;
             if (str_is(name, attempt->before.items[i].name) &&
                 earlier->scalar == slot->content->scalar &&
-                earlier->count == slot->content->count &&
-                compare_arrays(slot->content, slot->expected, attempt->test->definition->tolerance,
-                               SPVGEN_SCALAR_NONE)
-                        .mismatches == 0) {
-                slot->content = arena_copy(&attempt->arena, earlier, sizeof *earlier);
+                earlier->count == slot->content->count && holds_the_answer(attempt->run, slot)) {
+                slot->content = arena_copy(&attempt->run->arena, earlier, sizeof *earlier);
             }
         }
     }
 }
 
-static bool prepare_step(Attempt *attempt, const CaseStep *step, const Shader *shader,
-                         Launch *launch) {
-    const Case *definition = attempt->test->definition;
-    Diags *diags = attempt->device->diags;
-    Request request = {
-        .values = {.arena = &attempt->arena, .diags = diags, .seed = definition->seed},
-        .is_from_case = true};
-    Settings *settings = &request.values.settings;
-    request_set_size(&request, step->size, step->size_counts_groups);
-    return add_settings(attempt, &request, settings, &definition->values) &&
-           add_settings(attempt, &request, settings, &attempt->written) &&
-           add_settings(attempt, &request, settings, &step->values) &&
-           add_settings(attempt, &request, &request.expectations, &step->expectations) &&
-           launch_prepare(launch, &request, shader) &&
-           (step->workgroup.size[0] == 0 ||
-            launch_set_workgroup(launch, step->workgroup, true, "'workgroup'", diags));
-}
-
-static bool collect_outputs(Attempt *attempt, const Launch *launch) {
-    Device *device = attempt->device;
-    Arena *arena = &attempt->arena;
-    bool matches = true;
-    for (const Slot *slot = launch->slots; slot < launch->slots + launch->slot_count; slot++) {
-        if (!slot_is_output(slot) && !slot->expected) {
-            continue;
-        }
+static void collect_outputs(Attempt *attempt, const CaseStep *step, const Launch *launch,
+                            const Results *results) {
+    TestRun *run = attempt->run;
+    Arena *arena = &run->arena;
+    for (size_t index = 0; index < launch->slot_count; index++) {
+        const Slot *slot = &launch->slots[index];
         const char *name = slot->binding->name;
-        Array *array = ARENA_NEW(arena, Array);
-        if (!device_read(device, slot, arena, array)) {
-            diag_error(device->diags, NO_LOC, "%s", device->error.message);
-            return false;
+        const Array *array = results->arrays[index];
+        const Setting *given = settings_find(&run->test->definition->values, str_from(name));
+        if (slot_is_output(slot) || slot->expected.count > 0) {
+            VEC_PUSH(
+                arena, &attempt->written,
+                (Setting){name, array->scalar, str_format(arena, "@%s", name), .array = array});
+            VEC_PUSH(arena, &attempt->before, (Setting){name, .array = slot->content});
+        } else if (given && slot_is_array(slot) && !settings_find(&step->values, str_from(name))) {
+            VEC_PUSH(arena, &attempt->inputs,
+                     (Setting){name, .value = given->value, .array = array});
         }
-        VEC_PUSH(arena, &attempt->written,
-                 (Setting){name, array->scalar, str_format(arena, "@%s", name), .array = array});
-        VEC_PUSH(arena, &attempt->before, (Setting){name, .array = slot->content});
-        if (!slot->expected) {
-            continue;
+        for (size_t i = 0; i < slot->expected.count; i++) {
+            const SlotPart *part = &slot->expected.items[i];
+            launch_compare(
+                launch, slot_extract(arena, slot, part->field, array), part, run->tolerance,
+                str_format(arena, "'%s' differs from 'expect'", part->name), &run->diags);
         }
-        const char *subject = str_format(arena, "'%s' differs from 'expect'", name);
-        matches &= launch_compare(launch, slot, array, attempt->test->definition->tolerance,
-                                  subject, device->diags)
-                       .mismatches == 0;
     }
-    return matches;
 }
 
-static Verdict run_step(Attempt *attempt, const CaseStep *step, const Unit *unit) {
-    Device *device = attempt->device;
-    const Shader *shader = &unit->shader;
-    if (shader->missing_extension) {
-        attempt->test->skip_reason =
-            str_format(&device->arena, "the compiler lacks %s", shader->missing_extension);
-        return TEST_SKIPPED;
-    }
-    Launch launch;
-    if (!unit_check_runnable(unit, device->diags) ||
-        !prepare_step(attempt, step, shader, &launch)) {
+static bool has_failed(const TestRun *run) {
+    return run->diags.error_count > 0 || !warnings_are_accepted(run->warnings, &run->diags);
+}
+
+static Verdict run_step(Attempt *attempt, size_t index) {
+    TestRun *run = attempt->run;
+    const CaseStep *step = &run->test->definition->steps.items[index];
+    Launch launch = run->first;
+    if (index > 0 && !prepare_step(attempt, index, &launch)) {
         return TEST_FAILED;
-    }
-    if (!device_supports(device, shader)) {
-        attempt->test->skip_reason = device_reason(device, attempt->test->variant);
-        return TEST_SKIPPED;
     }
     forget_answers(attempt, step, &launch);
-    spvgen_dispatch dispatch;
-    if (!device_load(device, &launch, &dispatch) ||
-        !spvgen_run(device->handle, &dispatch, &device->error)) {
-        diag_error(device->diags, NO_LOC, "%s", device->error.message);
-        return TEST_FAILED;
+    Results results;
+    const DispatchStatus status =
+        attempt->device
+            ? device_run(attempt->device, &launch, test_label(&run->arena, run->test), &run->arena,
+                         &results)
+            : simulate_launch(&launch, attempt->simulation, &run->arena, &results, &run->diags);
+    for (size_t i = 0; i < results.printed.count; i++) {
+        VEC_PUSH(&run->arena, &run->printed, results.printed.items[i]);
     }
-    return collect_outputs(attempt, &launch) ? TEST_PASSED : TEST_FAILED;
+    if (status == DISPATCH_RAN && results.words_run) {
+        VEC_PUSH(&run->arena, &run->coverage, (StepCoverage){launch.kernel, results.words_run});
+    }
+    if (status == DISPATCH_CANNOT_RUN) {
+        VEC_PUSH(&run->arena, &run->skip_reasons, results.reason);
+    } else if (status == DISPATCH_RAN && !has_failed(run)) {
+        collect_outputs(attempt, step, &launch, &results);
+    }
+    return has_failed(run) ? TEST_FAILED : status == DISPATCH_RAN ? TEST_PASSED : TEST_SKIPPED;
 }
 
-Verdict test_run(Test *test, const Workspace *workspace, Device *device) {
-    Attempt attempt = {.test = test, .device = device};
-    Diags *diags = device->diags;
-    const size_t errors = diags->error_count;
+static void run_steps(Attempt *attempt) {
+    TestRun *run = attempt->run;
+    const Case *definition = run->test->definition;
     Verdict verdict = TEST_PASSED;
-    for (size_t i = 0; verdict == TEST_PASSED && i < test->definition->steps.count; i++) {
-        const CaseStep *step = &test->definition->steps.items[i];
-        const size_t first = diags->list.count;
-        verdict = run_step(&attempt, step, step_unit(test, i, workspace));
-        diags_place_from(diags, first, step->loc);
-        for (size_t added = first; added < diags->list.count; added++) {
-            diags->list.items[added]->variant = str_copy(&diags->arena, str_from(test->variant));
+    for (size_t i = 0; verdict == TEST_PASSED && i < definition->steps.count; i++) {
+        const size_t first = run->diags.list.count;
+        verdict = run_step(attempt, i);
+        diags_place_from(&run->diags, first, definition->steps.items[i].loc);
+    }
+    run->verdict = verdict > run->verdict ? verdict : run->verdict;
+}
+
+void test_simulate(TestRun *run, const Simulation *simulation) {
+    const Case *definition = run->test->definition;
+    run->diags.variant = run->test->variant->name;
+    for (size_t i = 0; i < definition->steps.count; i++) {
+        const char *lacking = step_kernel(run->test, i, run->set)->shader->missing_extension;
+        if (lacking) {
+            VEC_PUSH(&run->arena, &run->skip_reasons,
+                     str_format(&run->arena, "the compiler lacks %s", lacking));
+            return;
         }
     }
-    device_drop_resources(device);
-    arena_free(&attempt.arena);
-    return diags->error_count > errors ? TEST_FAILED : verdict; // the validation layer's too
+    if (!prepare_step(&(Attempt){.run = run}, 0, &run->first)) {
+        diags_place_from(&run->diags, 0, definition->steps.items[0].loc);
+        run->verdict = TEST_FAILED;
+    } else if (simulation) {
+        Simulation own = *simulation;
+        own.subgroup_size = run->subgroup_size ? run->subgroup_size : own.subgroup_size;
+        own.is_brief &= definition->expects;
+        run_steps(&(Attempt){run, .simulation = &own});
+    }
+}
+
+void test_run_on_device(TestRun *run, Device *device) {
+    const spvgen_device_info *info = spvgen_device_get_info(device->handle);
+    const char *obstacle =
+        !run->test->definition->expects ? "with no 'expect', only the simulator can test it"
+        : run->subgroup_size && run->subgroup_size != info->subgroup_size
+            ? str_format(&run->arena, "the device has subgroups of %" PRIu32, info->subgroup_size)
+            : NULL;
+    if (!run->first.kernel || run->verdict == TEST_FAILED ||
+        (obstacle && run->verdict == TEST_PASSED)) {
+        return;
+    }
+    if (obstacle) {
+        VEC_PUSH(&run->arena, &run->skip_reasons, obstacle);
+        return;
+    }
+    const bool was_simulated = run->verdict == TEST_PASSED;
+    const size_t printed = run->printed.count;
+    const size_t first = run->diags.list.count;
+    Diags *usual = device->diags;
+    device->diags = &run->diags;
+    run_steps(&(Attempt){run, .device = device});
+    device->diags = usual;
+    run->printed.count = was_simulated ? printed : run->printed.count;
+    if (was_simulated && first < run->diags.list.count) {
+        diag_note(&run->diags, run->diags.list.items[first], NO_LOC,
+                  "this is on %s; it passes on the simulator", info->name);
+    }
+}
+
+void test_run_free(TestRun *run) {
+    diags_free(&run->diags);
+    arena_free(&run->arena);
 }

@@ -1,30 +1,37 @@
+// A value is a NumPy file, numbers between commas, a generator such as random:SHAPE:LOW:HIGH, or
+// text with ${...}. Each number that is no literal is an expression of the project's Python.
 #include "device/values.h"
 
 #include "base/hash.h"
-#include "base/suggest.h"
+#include "base/path.h"
 #include "device/npy.h"
+#include "language/builtins.h"
+#include "variants/project_file.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 
-// Settings, and the expressions in their values:
-//     expression = term (("*" | "/") term)*
-//     term = number | "true" | "false" | name of a setting or of the variant's parameter
-
-enum { MAX_NAME_DEPTH = 8 };
-
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 #define DIGITS "0123456789"
+
+// For a reference over millions of elements, where a template needs far less.
+static const Limits case_limits = {.steps = 1000000000, .items = 1 << 24, .memory_mib = 3072};
+enum { MAX_NAME_DEPTH = 32 };
+
+// Settings
 
 bool take_field(Str *rest, char separator, Str *field) {
     if (!rest->ptr) {
         return false;
     }
-    const char *end = memchr(rest->ptr, separator, rest->len);
-    size_t length = end ? (size_t)(end - rest->ptr) : rest->len;
+    size_t length = 0;
+    for (int depth = 0; length < rest->len && (depth > 0 || rest->ptr[length] != separator);
+         length++) {
+        depth += (rest->ptr[length] == '(') - (rest->ptr[length] == ')');
+    }
     *field = str_trim(str_slice(*rest, 0, length));
-    *rest = end ? str_skip(*rest, length + 1) : (Str){0};
+    *rest = length < rest->len ? str_skip(*rest, length + 1) : (Str){0};
     return true;
 }
 
@@ -36,8 +43,6 @@ void diags_place_from(Diags *diags, size_t first, Loc loc) {
         }
     }
 }
-
-// Settings
 
 bool is_setting(const char *word) {
     const char *end = word + strspn(word, LETTERS DIGITS ".[]");
@@ -61,16 +66,17 @@ static bool parse_type(Str text, Setting *setting, Diags *diags) {
             setting->type = glsl_names[i].scalar;
         }
     }
-    for (int scalar = SPVGEN_SCALAR_INT8; scalar <= SPVGEN_SCALAR_FLOAT64; scalar++) {
+    for (int scalar = SPVGEN_SCALAR_INT8; scalar < SPVGEN_SCALAR_UNKNOWN; scalar++) {
         if (str_is(text, spvgen_scalar_name((spvgen_scalar)scalar))) {
             setting->type = (spvgen_scalar)scalar;
         }
     }
     if (setting->type == SPVGEN_SCALAR_NONE) {
         diag_error(diags, NO_LOC,
-                   "%s: '%.*s' is no type; use int8 to int64, uint8 to uint64, or float16 to "
-                   "float64",
-                   setting->name, STR_ARG(text));
+                   "%s: '%.*s' is no type; use int8 to int64, uint8 to uint64, float16 to "
+                   "float64, bfloat16, %s or %s",
+                   setting->name, STR_ARG(text), spvgen_scalar_name(SPVGEN_SCALAR_FLOAT8_E4M3),
+                   spvgen_scalar_name(SPVGEN_SCALAR_FLOAT8_E5M2));
     }
     return setting->type != SPVGEN_SCALAR_NONE;
 }
@@ -102,24 +108,39 @@ const Setting *settings_find(const Settings *settings, Str name) {
 }
 
 bool value_is_file(const char *value) {
-    return str_ends_with(str_from(value), ".npy") || str_ends_with(str_from(value), ".npz");
+    const Str text = str_from(value);
+    return str_ends_with(text, ".npy") || str_ends_with(text, ".npz") ||
+           str_contains(text, ".npz:");
+}
+
+bool value_is_computed(const char *value) {
+    return strstr(value, "${") != NULL;
+}
+
+static bool is_in_word(char c) {
+    return c != '\0' && strchr(LETTERS DIGITS, c);
+}
+
+// Whether `name` stands at `at` in `text`, and is not just a part of a longer name.
+static bool has_name_at(const char *text, const char *at, const char *name) {
+    const size_t length = strlen(name);
+    return length > 0 && strncmp(at, name, length) == 0 && !is_in_word(at[length]) &&
+           (at == text || (!is_in_word(at[-1]) && at[-1] != '.'));
 }
 
 bool text_mentions(const char *text, const char *name) {
-    if (value_is_file(text)) {
-        return false;
-    }
-    for (const char *term = text; *term; term += strspn(term, ",:*/ ")) {
-        size_t length = strcspn(term, ",:*/ ");
-        if (str_is((Str){term, length}, name)) {
+    const bool has_names = value_is_computed(text) || !value_is_file(text);
+    for (const char *at = text; has_names && name[0] && (at = strstr(at, name)) != NULL; at++) {
+        if (has_name_at(text, at, name)) {
             return true;
         }
-        term += length;
     }
     return false;
 }
 
-// Expressions
+static const char *subject_of(const Setting *setting) {
+    return setting->subject ? setting->subject : setting->name;
+}
 
 // Nothing sets a locale, so strtod() reads C's numbers.
 static bool parse_literal(Arena *arena, Str term, Number *number) {
@@ -145,88 +166,424 @@ static bool parse_literal(Arena *arena, Str term, Number *number) {
     return end != text && *end == '\0' && !(errno == ERANGE && isinf(number->real));
 }
 
-static bool parameter_number(Values *values, Str name, Number *number) {
-    const Parameter *parameter = variant_parameter(values->variant, name);
-    return parameter &&
-           parse_literal(values->arena, datum_text(values->arena, &parameter->value), number);
+// Expressions
+
+// A setting whose value is being worked out. In that value, its name means what it did before.
+typedef struct Evaluation {
+    const Setting *setting;
+    const struct Evaluation *outer;
+    unsigned depth;
+} Evaluation;
+
+static void begin_evaluation(Values *values, const Setting *setting, Evaluation *evaluation) {
+    const Evaluation *outer = values->in_progress;
+    *evaluation = (Evaluation){setting, outer, outer ? outer->depth + 1 : 0};
+    values->in_progress = evaluation;
 }
 
-static void report_term(Values *values, const char *subject, Str term) {
-    Diag *diag = diag_error(values->diags, NO_LOC, "%s: '%.*s' is not a number or the name of one",
-                            subject, STR_ARG(term));
-    Suggestion suggestion = {.wanted = term};
+static bool is_in_progress(const Values *values, const Setting *setting) {
+    const Evaluation *at = values->in_progress;
+    while (at && (at->setting->value != setting->value ||
+                  strcmp(at->setting->name, setting->name) != 0)) {
+        at = at->outer;
+    }
+    return at != NULL;
+}
+
+// What the text of a setting comes to.
+typedef struct Resolved {
+    ValueForm form;
+    const char *text;
+    const Array *array; // if it is computed or was written; NULL if `datum` is not all numbers
+    Datum datum;
+} Resolved;
+
+static const Resolved *resolve(Values *values, const Setting *setting);
+static bool evaluate_number(Values *values, const char *subject, Str text, Number *number);
+
+// A name of the shader's that Python would not take for one, such as blocks.scale.
+typedef struct Respelt {
+    const char *name;
+    Str spelling;
+} Respelt;
+
+// The names that one expression sees.
+typedef struct Names {
+    Library library;
+    Values *values;
+    bool wants_numbers; // it is no ${...}, but a size or an item of a list
+    Arena scratch;
+    VEC(Respelt) respelt;
+} Names;
+
+static Value value_from_number(Number number) {
+    if (!number.is_integer || number.magnitude > (uint64_t)INT64_MAX + number.negative) {
+        return value_float(number.real);
+    }
+    return value_int((int64_t)(number.negative ? 0 - number.magnitude : number.magnitude));
+}
+
+static Value value_from_array(Machine *m, const Array *array) {
+    if (array->shape.rank == 0) {
+        return value_from_number(array_get(array, 0));
+    }
+    const Value list = list_new(m, VALUE_LIST, array->count);
+    for (size_t i = 0; i < array->count; i++) {
+        list_push(m, list.list, value_from_number(array_get(array, i)));
+    }
+    return list;
+}
+
+static bool is_one_number(const Resolved *resolved) {
+    Str rest = str_from(resolved->text);
+    Str first;
+    return resolved->form == FORM_NUMBERS && take_field(&rest, ',', &first) && !rest.ptr;
+}
+
+// Unset after an error.
+static Value setting_value(Machine *m, const Names *names, const Setting *setting) {
+    Values *values = names->values;
+    if (setting->datum && (!names->wants_numbers || setting->datum->kind < DATUM_STRING)) {
+        return value_from_datum(m, setting->datum);
+    }
+    const Resolved *resolved = resolve(values, setting);
+    if (resolved->form == FORM_FAULTY) {
+        return (Value){0};
+    }
+    if (is_one_number(resolved)) {
+        Number number;
+        return values_number(values, setting, &number) ? value_from_number(number) : (Value){0};
+    }
+    if (resolved->form == FORM_COMPUTED && resolved->array && resolved->array->shape.rank == 0) {
+        return value_from_array(m, resolved->array);
+    }
+    if (names->wants_numbers) {
+        machine_fail(m, "'%s' is an array, not one number", setting->name);
+    }
+    if (resolved->form == FORM_COMPUTED && !resolved->array) {
+        return value_from_datum(m, &resolved->datum);
+    }
+    const Setting *earlier = settings_find(&values->earlier, str_from(setting->name));
+    const Array *array = earlier && earlier->value == setting->value
+                             ? earlier->array
+                             : values_array(values, setting, setting->type, NULL);
+    return array ? value_from_array(m, array) : (Value){0};
+}
+
+// What is no setting: a parameter of the variant, a word such as `true`, or the math module.
+static Value other_value(Machine *m, const Names *names, Str name) {
+    const Parameter *parameter = variant_parameter(names->values->variant, name);
+    Number number;
+    if (parameter && names->wants_numbers && parameter->value.kind == DATUM_STRING &&
+        parse_literal(m->scratch, parameter->value.string, &number)) {
+        return value_from_number(number);
+    }
+    if (parameter) {
+        return value_from_datum(m, &parameter->value);
+    }
+    if (parse_literal(m->scratch, name, &number)) {
+        return value_from_number(number);
+    }
+    return str_is(name, "math") ? module_import(m, STR("math")) : (Value){0};
+}
+
+static Value find_name(Machine *m, const Library *library, Str name) {
+    const Names *names = (const Names *)library;
+    Values *values = names->values;
+    for (size_t i = 0; i < names->respelt.count; i++) {
+        name = str_equal(name, names->respelt.items[i].spelling)
+                   ? str_from(names->respelt.items[i].name)
+                   : name;
+    }
+    const Setting *last = settings_find(&values->settings, name);
+    const Setting *setting = NULL;
+    for (size_t i = values->settings.count; !setting && i-- > 0;) {
+        const Setting *other = &values->settings.items[i];
+        setting = str_is(name, other->name) && !is_in_progress(values, other) ? other : NULL;
+    }
+    if (values->in_progress && values->in_progress->depth > MAX_NAME_DEPTH) {
+        machine_fail(m, "'%.*s' is defined by more than %d other values, each by the next",
+                     STR_ARG(name), MAX_NAME_DEPTH);
+    }
+    const Array *array = NULL;
+    bool ok = names->wants_numbers || setting != last || !values->shader.find ||
+              values->shader.find(values->shader.context, str_copy(m->scratch, name), &array);
+    Value value = array ? value_from_array(m, array) : (Value){0};
+    if (ok && !array) {
+        value = setting ? setting_value(m, names, setting) : other_value(m, names, name);
+        ok = !setting || value.kind != VALUE_UNSET;
+    }
+    if (!ok) {
+        machine_fail(m, "'%.*s' has no value", STR_ARG(name));
+    }
+    if (last && value.kind == VALUE_UNSET) {
+        machine_fail(m, "'%.*s' is defined by itself", STR_ARG(name));
+    }
+    return value;
+}
+
+static void offer_names(const Library *library, Suggestion *similar) {
+    const Values *values = ((const Names *)library)->values;
     for (size_t i = 0; i < values->settings.count; i++) {
-        suggest_offer(&suggestion, str_from(values->settings.items[i].name));
+        suggest_offer(similar, str_from(values->settings.items[i].name));
+    }
+    for (size_t i = 0; i < values->shader.field_names.count; i++) {
+        suggest_offer(similar, str_from(values->shader.field_names.items[i]));
     }
     for (size_t i = 0; i < values->variant->parameter_count; i++) {
-        suggest_offer(&suggestion, values->variant->parameters[i].name);
+        suggest_offer(similar, values->variant->parameters[i].name);
     }
-    suggest_report(&suggestion, values->diags, diag);
-    if (term.len > 1 && strchr(DIGITS, term.ptr[0]) && str_contains(term, "x")) {
+}
+
+// The longest name of a setting or a field that stands there, or NULL.
+static const char *known_name_at(const Values *values, const char *text, const char *at) {
+    const StringList *fields = &values->shader.field_names;
+    const char *longest = NULL;
+    for (size_t i = 0; i < values->settings.count + fields->count; i++) {
+        const char *name =
+            i < fields->count ? fields->items[i] : values->settings.items[i - fields->count].name;
+        longest = has_name_at(text, at, name) && (!longest || strlen(name) > strlen(longest))
+                      ? name
+                      : longest;
+    }
+    return longest;
+}
+
+// Makes a Python name of each that has dots or brackets, in as many columns. A plain number may
+// also have zeros before it, and names that are Python's keywords.
+static Str respell(Names *names, const char *text) {
+    Buf out = {0};
+    for (const char *at = text; *at;) {
+        const bool starts_word = at == text || (!is_in_word(at[-1]) && at[-1] != '.');
+        const char *name = starts_word ? known_name_at(names->values, text, at) : NULL;
+        if (name && (names->wants_numbers || !str_is_identifier(str_from(name)))) {
+            char *spelling =
+                str_format(&names->scratch, "%s%s", name, names->wants_numbers ? "_" : "");
+            for (char *c = spelling; (c = strpbrk(c, ".[]")) != NULL;) {
+                *c = 'Z';
+            }
+            VEC_PUSH(&names->scratch, &names->respelt, (Respelt){name, str_from(spelling)});
+            buf_add_text(&out, spelling);
+            at += strlen(name);
+            continue;
+        }
+        while (names->wants_numbers && starts_word && at[0] == '0' && strspn(at + 1, DIGITS) > 0) {
+            at++;
+        }
+        buf_add_char(&out, *at++);
+    }
+    return buf_finish(&out, &names->scratch);
+}
+
+// A fault of the text itself goes to `faults`, and one of a value that it names to `values->diags`.
+static bool evaluate(Values *values, const char *text, Loc start, bool wants_numbers, Arena *arena,
+                     Datum *result, Diags *faults) {
+    Names names = {{find_name, offer_names}, values, .wants_numbers = wants_numbers};
+    Environment environment = *values->environment;
+    environment.inputs = &names.library;
+    environment.limits = &case_limits;
+    const size_t errors = values->diags->error_count;
+    const Interpolation *parsed =
+        interpolation_parse(&names.scratch, respell(&names, text), start, faults);
+    const bool ok = parsed && interpolation_evaluate(parsed, &environment, arena, result, faults);
+    if (values->diags->error_count > errors) {
+        diags_free(faults);
+    }
+    arena_free(&names.scratch);
+    return ok;
+}
+
+static bool datum_number(const Datum *datum, Number *number) {
+    *number = datum->kind == DATUM_FLOAT ? number_from_real(datum->real)
+              : datum->kind == DATUM_INT
+                  ? number_from_int(datum->integer)
+                  : number_from_uint(datum->kind == DATUM_BOOL && datum->boolean);
+    return datum->kind >= DATUM_BOOL && datum->kind <= DATUM_FLOAT;
+}
+
+static void report_number(Values *values, const char *subject, Str text, const Diags *faults) {
+    Diag *diag =
+        diag_error(values->diags, NO_LOC, "%s: '%.*s' is not a number", subject, STR_ARG(text));
+    for (size_t i = 0; i < faults->list.count; i++) {
+        const Diag *fault = faults->list.items[i];
+        diag_note(values->diags, diag, NO_LOC, "%s", fault->message);
+        for (size_t k = 0; k < fault->notes.count; k++) {
+            diag_note(values->diags, diag, NO_LOC, "%s", fault->notes.items[k].message);
+        }
+    }
+    if (text.len > 1 && strchr(DIGITS, text.ptr[0]) && str_contains(text, "x")) {
         diag_note(values->diags, diag, NO_LOC, "sizes are separated by commas, as in 64,32");
     }
 }
 
-static bool evaluate(Values *values, const char *subject, Str text, int depth, Number *number);
-
-static bool evaluate_term(Values *values, const char *subject, Str term, int depth,
-                          Number *number) {
-    const Setting *setting = settings_find(&values->settings, term);
-    if (setting && depth == MAX_NAME_DEPTH) {
-        diag_error(values->diags, NO_LOC, "%s: '%s' is defined by itself, or by too many others",
-                   subject, setting->name);
-        return false;
+static bool evaluate_number(Values *values, const char *subject, Str text, Number *number) {
+    Arena scratch = {0};
+    Diags faults = {0};
+    const size_t errors = values->diags->error_count;
+    const Setting *named = settings_find(&values->settings, text);
+    *number = (Number){0};
+    // A literal may pass the range of Python's integers here.
+    bool ok = named ? !named->array && parse_literal(&scratch, str_from(named->value), number)
+                    : parse_literal(&scratch, text, number);
+    if (!ok && text.len > 0 && !(strchr(DIGITS, text.ptr[0]) && isinf(number->real))) {
+        Datum result;
+        ok = evaluate(values, str_format(&scratch, "${%.*s}", STR_ARG(text)), NO_LOC, true,
+                      &scratch, &result, &faults) &&
+             datum_number(&result, number);
     }
-    if (setting &&
-        (setting->array || value_is_file(setting->value) || strpbrk(setting->value, ",:"))) {
-        diag_error(values->diags, NO_LOC, "%s: '%s' is an array, not one number", subject,
-                   setting->name);
-        return false;
+    if (!ok && values->diags->error_count == errors) {
+        report_number(values, subject, text, &faults);
     }
-    if (setting) {
-        return evaluate(values, setting->name, str_from(setting->value), depth + 1, number);
-    }
-    if (parse_literal(values->arena, term, number) || parameter_number(values, term, number)) {
-        return true;
-    }
-    report_term(values, subject, term);
-    return false;
+    diags_free(&faults);
+    arena_free(&scratch);
+    return ok;
 }
 
-static bool evaluate(Values *values, const char *subject, Str text, int depth, Number *number) {
-    char operation = '\0';
-    for (size_t start = 0, end = 0; end <= text.len; end++) {
-        if (end < text.len && text.ptr[end] != '*' && text.ptr[end] != '/') {
-            continue;
-        }
-        Number term = {0};
-        if (!evaluate_term(values, subject, str_trim(str_slice(text, start, end)), depth, &term)) {
-            return false;
-        }
-        if (operation == '/' && term.real == 0) {
-            diag_error(values->diags, NO_LOC, "%s: '%.*s' divides by zero", subject, STR_ARG(text));
-            return false;
-        }
-        *number = operation == '*'   ? number_from_real(number->real * term.real)
-                  : operation == '/' ? number_from_real(number->real / term.real)
-                                     : term;
-        if (end < text.len) {
-            operation = text.ptr[end];
-        }
-        start = end + 1;
+// Computed values
+
+// The numbers in a list, or in lists of lists.
+typedef struct Census {
+    Shape shape;
+    size_t count;
+    bool is_ragged, has_floats, has_others;
+} Census;
+
+static bool is_sequence(const Datum *datum) {
+    return datum->kind == DATUM_LIST || datum->kind == DATUM_TUPLE;
+}
+
+static void take_census(Census *census, const Datum *datum, size_t depth) {
+    Number number;
+    if (!is_sequence(datum)) {
+        census->count++;
+        census->is_ragged |= depth != census->shape.rank;
+        census->has_floats |= datum->kind == DATUM_FLOAT;
+        census->has_others |= !datum_number(datum, &number);
+        return;
     }
-    return true;
+    if (census->count == 0 && depth == census->shape.rank && depth < ARRAY_MAX_RANK) {
+        census->shape.sizes[census->shape.rank++] = datum->list.count;
+    }
+    census->is_ragged |=
+        depth >= census->shape.rank || census->shape.sizes[depth] != datum->list.count;
+    for (size_t i = 0; i < datum->list.count; i++) {
+        take_census(census, &datum->list.items[i], depth + 1);
+    }
 }
 
-bool values_number(Values *values, const char *subject, Str expression, Number *number) {
-    return evaluate(values, subject, expression, 0, number);
+static void flatten(const Datum *datum, Array *array, size_t *next) {
+    Number number;
+    if (datum_number(datum, &number)) {
+        array_set(array, (*next)++, number);
+    }
+    for (size_t i = 0; is_sequence(datum) && i < datum->list.count; i++) {
+        flatten(&datum->list.items[i], array, next);
+    }
 }
 
-bool values_shape(Values *values, const char *subject, Str text, Shape *shape) {
+// NULL unless it is all numbers.
+static const Array *array_from_datum(Arena *arena, const Datum *datum) {
+    Census census = {0};
+    take_census(&census, datum, 0);
+    Array *array = ARENA_NEW(arena, Array);
+    if (census.has_others ||
+        !array_create(arena, census.has_floats ? SPVGEN_SCALAR_FLOAT64 : SPVGEN_SCALAR_INT64,
+                      census.is_ragged ? &(Shape){1, {census.count}} : &census.shape, array)) {
+        return NULL;
+    }
+    flatten(datum, array, &(size_t){0});
+    return array;
+}
+
+static const struct Generator *find_generator(const char *text);
+
+static Resolved resolve_text(const char *text) {
+    const ValueForm form = value_is_file(text)    ? FORM_FILE
+                           : find_generator(text) ? FORM_GENERATOR
+                                                  : FORM_NUMBERS;
+    return (Resolved){.form = form, .text = text};
+}
+
+static Resolved compute(Values *values, const Setting *setting) {
+    Arena *arena = values->arena;
+    Arena scratch = {0};
+    Diags faults = {0};
+    Datum datum = setting->datum ? *setting->datum : (Datum){0};
+    Evaluation evaluation;
+    begin_evaluation(values, setting, &evaluation);
+    const bool ok = setting->datum || evaluate(values, setting->value, setting->value_start, false,
+                                               &scratch, &datum, &faults);
+    values->in_progress = evaluation.outer;
+    Resolved resolved = {.form = ok ? FORM_COMPUTED : FORM_FAULTY, .text = ""};
+    if (ok && datum.kind == DATUM_STRING) {
+        resolved = resolve_text(str_copy(arena, datum.string));
+    } else if (ok) {
+        resolved.array = array_from_datum(arena, &datum);
+        resolved.datum = resolved.array ? (Datum){0} : datum_copy(arena, &datum);
+    }
+    diags_append(values->diags, &faults);
+    diags_free(&faults);
+    arena_free(&scratch);
+    return resolved;
+}
+
+static const Resolved *resolve(Values *values, const Setting *setting) {
+    Resolved *resolved = ARENA_NEW(values->arena, Resolved);
+    if (setting->array) {
+        *resolved = (Resolved){.form = FORM_WRITTEN, .text = "", .array = setting->array};
+    } else if (!setting->datum && !value_is_computed(setting->value)) {
+        *resolved = resolve_text(setting->value);
+    } else {
+        const Str key = str_from(
+            str_format(values->arena, "%p %s", (const void *)setting->value, setting->name));
+        const Resolved *known = map_get(&values->computed, key);
+        *resolved = known ? *known : compute(values, setting);
+        map_put(values->arena, &values->computed, key, resolved);
+    }
+    return resolved;
+}
+
+ValueForm values_form(Values *values, const Setting *setting) {
+    return resolve(values, setting)->form;
+}
+
+static const Array *computed_array(Values *values, const Setting *setting,
+                                   const Resolved *resolved) {
+    if (resolved->form != FORM_FAULTY && !resolved->array) {
+        diag_error(values->diags, NO_LOC, "%s: expected a number or a list of numbers, not %.60s",
+                   subject_of(setting), datum_brief(values->arena, &resolved->datum).ptr);
+    }
+    return resolved->array;
+}
+
+const char *values_text(Values *values, const Setting *setting) {
+    const Resolved *resolved = resolve(values, setting);
+    if (resolved->form < FORM_COMPUTED) {
+        return resolved->text;
+    }
+    const Array *array = computed_array(values, setting, resolved);
+    Buf text = {0};
+    for (size_t i = 0; array && i < array->count && i <= ARRAY_MAX_RANK; i++) {
+        buf_printf(&text, "%s%s", i ? "," : "",
+                   number_text(values->arena, array->scalar, array_get(array, i)));
+    }
+    return array ? buf_finish(&text, values->arena).ptr : NULL;
+}
+
+bool values_number(Values *values, const Setting *setting, Number *number) {
+    const char *text = values_text(values, setting);
+    Evaluation evaluation;
+    begin_evaluation(values, setting, &evaluation);
+    const bool ok = text && evaluate_number(values, subject_of(setting), str_from(text), number);
+    values->in_progress = evaluation.outer;
+    return ok;
+}
+
+static bool read_shape(Values *values, const char *subject, Str text, Shape *shape) {
     *shape = (Shape){0};
     for (Str field; take_field(&text, ',', &field);) {
         Number size = {0};
-        if (!values_number(values, subject, field, &size)) {
+        if (!evaluate_number(values, subject, field, &size)) {
             return false;
         }
         if (!(size.real > 0 && size.real <= UINT32_MAX)) {
@@ -243,12 +600,17 @@ bool values_shape(Values *values, const char *subject, Str text, Shape *shape) {
     return true;
 }
 
-// The arrays that values stand for: a .npy file, a list of numbers, or a generator such as
-// random:SHAPE:LOW:HIGH.
+bool values_shape(Values *values, const Setting *setting, Shape *shape) {
+    const char *text = values_text(values, setting);
+    return text && read_shape(values, subject_of(setting), str_from(text), shape);
+}
+
+// Arrays
 
 // One array in the making.
 typedef struct Recipe {
     Values *values;
+    const Setting *setting;
     const char *name;
     spvgen_scalar scalar;
     Shape shape;
@@ -281,7 +643,7 @@ static Array *create(const Recipe *recipe) {
 static bool read_numbers(Recipe *recipe, Str text, char separator) {
     for (Str field; take_field(&text, separator, &field);) {
         Number number = {0};
-        if (!values_number(recipe->values, recipe->name, field, &number)) {
+        if (!evaluate_number(recipe->values, recipe->name, field, &number)) {
             return false;
         }
         VEC_PUSH(recipe->values->arena, &recipe->numbers, number);
@@ -364,20 +726,48 @@ static const Generator generators[] = {
     {"random", "random:SHAPE or random:SHAPE:LOW:HIGH", OPERANDS_BOUNDS, fill_random},
 };
 
+static const Generator *find_generator(const char *text) {
+    const Str name = str_trim((Str){text, strcspn(text, ":")});
+    for (size_t i = 0; i < COUNT_OF(generators); i++) {
+        if (str_is(name, generators[i].name)) {
+            return &generators[i];
+        }
+    }
+    return NULL;
+}
+
+// Leaves what follows the shape in `rest`.
+static bool take_generator_shape(Values *values, const char *subject, Str *rest, Shape *shape) {
+    Str field = {0};
+    *shape = (Shape){0};
+    take_field(rest, ':', &field);
+    return !take_field(rest, ':', &field) || field.len == 0 ||
+           read_shape(values, subject, field, shape);
+}
+
+bool values_split_generator(Values *values, const Setting *setting, Shape *shape,
+                            const char **shapeless) {
+    const char *text = resolve(values, setting)->text;
+    Str rest = str_from(text);
+    if (!take_generator_shape(values, subject_of(setting), &rest, shape)) {
+        return false;
+    }
+    *shapeless = str_format(values->arena, "%s%s%s", find_generator(text)->name,
+                            rest.ptr ? "::" : "", rest.ptr ? rest.ptr : "");
+    return true;
+}
+
 static bool read_generator(Recipe *recipe, const Generator *generator, Str rest,
                            const Shape *implied) {
-    Str shape = {0};
-    if (take_field(&rest, ':', &shape) && shape.len > 0) {
-        if (!values_shape(recipe->values, recipe->name, shape, &recipe->shape)) {
-            return false;
-        }
-    } else if (implied) {
-        recipe->shape = *implied;
-    } else {
+    if (!take_generator_shape(recipe->values, recipe->name, &rest, &recipe->shape)) {
+        return false;
+    }
+    if (recipe->shape.rank == 0 && !implied) {
         diag_error(recipe->values->diags, NO_LOC, "%s: '%s' needs a shape, as in %s:64,32",
                    recipe->name, generator->name, generator->name);
         return false;
     }
+    recipe->shape = recipe->shape.rank > 0 ? recipe->shape : *implied;
     if (!read_numbers(recipe, rest, generator->operands == OPERANDS_LIST ? ',' : ':')) {
         return false;
     }
@@ -405,75 +795,109 @@ static Str recipe_key(const Recipe *recipe, const char *source) {
     return buf_finish(&key, arena);
 }
 
-static const Array *generate(Recipe *recipe, const Generator *generator) {
-    Values *values = recipe->values;
-    Str key = recipe_key(recipe, generator->name);
-    Array *array = map_get(&values->made, key);
-    if (!array) {
-        array = create(recipe);
-        if (!array || !generator->fill(recipe, array)) {
-            return NULL;
-        }
-        map_put(values->arena, &values->made, key, array);
+// Unless the type was given, whole numbers for a float that NumPy lacks are its bit patterns.
+static bool takes_bit_patterns(const Recipe *recipe) {
+    return scalar_is_beyond_numpy(recipe->scalar) && recipe->setting->type == SPVGEN_SCALAR_NONE;
+}
+
+static Array *fill(Recipe *recipe, bool (*filler)(const Recipe *, Array *)) {
+    bool are_whole = filler != fill_random;
+    bool are_bits = are_whole && recipe->numbers.count > 0 && takes_bit_patterns(recipe);
+    for (size_t i = 0; i < recipe->numbers.count; i++) {
+        are_whole &= recipe->numbers.items[i].is_integer;
+        are_bits &= recipe->numbers.items[i].is_integer && !recipe->numbers.items[i].negative;
     }
+    const spvgen_scalar scalar = recipe->scalar != SPVGEN_SCALAR_NONE ? recipe->scalar
+                                 : are_whole                          ? SPVGEN_SCALAR_INT64
+                                                                      : SPVGEN_SCALAR_FLOAT64;
+    recipe->scalar = are_bits ? scalar_as_bits(scalar) : scalar;
+    Array *array = create(recipe);
+    if (!array || !filler(recipe, array)) {
+        return NULL;
+    }
+    array->scalar = scalar;
+    return array;
+}
+
+static const Array *from_generator(Recipe *recipe, const char *text, const Shape *implied) {
+    Values *values = recipe->values;
+    const Generator *generator = find_generator(text);
+    if (!read_generator(recipe, generator, str_from(text), implied)) {
+        return NULL;
+    }
+    const Str key = recipe_key(recipe, generator->name);
+    const Array *array = map_get(&values->made, key);
+    array = array ? array : fill(recipe, generator->fill);
+    map_put(values->arena, &values->made, key, array);
     return array;
 }
 
 // Files and lists
 
-static const Array *load_file(Values *values, const char *path) {
-    Str key = str_from(str_format(values->arena, "=%s", path));
-    Array *array = map_get(&values->made, key);
-    if (!array) {
-        array = ARENA_NEW(values->arena, Array);
-        if (!npy_read(values->arena, path, array, values->diags)) {
-            return NULL;
-        }
-        map_put(values->arena, &values->made, key, array);
-        VEC_PUSH(values->arena, &values->files, key.ptr + 1);
-    }
-    return array;
-}
-
-static Array *convert(const Recipe *recipe, const Array *file) {
-    if (recipe->scalar == SPVGEN_SCALAR_NONE || recipe->scalar == file->scalar) {
-        return arena_copy(recipe->values->arena, file, sizeof *file);
+static const Array *convert(Recipe *recipe, const Array *from) {
+    recipe->shape = from->shape;
+    if (recipe->scalar == SPVGEN_SCALAR_NONE || recipe->scalar == from->scalar) {
+        return arena_copy(recipe->values->arena, from, sizeof *from);
     }
     Array *array = create(recipe);
-    for (size_t i = 0; array && i < file->count; i++) {
-        if (!put(recipe, array, i, array_get(file, i))) {
+    for (size_t i = 0; array && i < from->count; i++) {
+        if (!put(recipe, array, i, array_get(from, i))) {
             return NULL;
         }
     }
     return array;
 }
 
-static const Array *from_file(Recipe *recipe, const char *path) {
-    Values *values = recipe->values;
-    const Array *file = load_file(values, path);
-    if (!file) {
+// Between a float that NumPy lacks and an integer, a file's bits are passed on as they are.
+static const Array *convert_file(Recipe *recipe, const Array *file) {
+    const spvgen_scalar scalar = recipe->scalar;
+    const bool has_bits =
+        file->is_opaque || (scalar_is_beyond_numpy(file->scalar) && !scalar_is_float(scalar));
+    if (scalar != SPVGEN_SCALAR_NONE && has_bits &&
+        spvgen_scalar_size(scalar) != spvgen_scalar_size(file->scalar)) {
+        diag_error(
+            recipe->values->diags, NO_LOC,
+            "%s: the file's %s cannot become %s; to pass on its bits, say %s:%s=", recipe->name,
+            file->is_opaque ? "unnamed type of one byte" : spvgen_scalar_name(file->scalar),
+            spvgen_scalar_name(scalar), recipe->setting->name,
+            spvgen_scalar_name(scalar_as_bits(file->scalar)));
         return NULL;
     }
-    recipe->shape = file->shape;
-    Str key = recipe_key(recipe, path);
+    const bool is_pattern = scalar_is_beyond_numpy(scalar) && !scalar_is_float(file->scalar);
+    if (scalar == SPVGEN_SCALAR_NONE || (!has_bits && !is_pattern)) {
+        return convert(recipe, file);
+    }
+    recipe->scalar = has_bits ? file->scalar : scalar_as_bits(scalar);
+    const Array *bits = convert(recipe, file);
+    return bits ? arena_copy(recipe->values->arena,
+                             &(Array){.scalar = scalar,
+                                      .shape = bits->shape,
+                                      .count = bits->count,
+                                      .data = bits->data},
+                             sizeof *bits)
+                : NULL;
+}
+
+static const Array *from_file(Recipe *recipe, const char *text) {
+    Values *values = recipe->values;
+    Arena *arena = values->arena;
+    const Setting *setting = recipe->setting;
+    const char *chosen = strstr(text, ".npz:");
+    const char *name = chosen ? chosen + strlen(".npz:") : setting->name;
+    const char *path = chosen ? str_copy(arena, (Str){text, (size_t)(name - text) - 1}) : text;
+    path =
+        setting->loc.path ? path_join(arena, path_directory(arena, setting->loc.path), path) : path;
+    const Str key = recipe_key(recipe, str_format(arena, "%s:%s", path, name));
     const Array *array = map_get(&values->made, key);
     if (!array) {
-        array = convert(recipe, file);
-        map_put(values->arena, &values->made, key, array);
+        Array file;
+        VEC_PUSH(arena, &values->files, path);
+        array = npy_read(arena, path, name, chosen != NULL, &file, values->diags)
+                    ? convert_file(recipe, &file)
+                    : NULL;
+        map_put(arena, &values->made, key, array);
     }
     return array;
-}
-
-static const Array *from_list(Recipe *recipe, Str text) {
-    if (str_starts_with(text, "[") && str_ends_with(text, "]")) {
-        text = str_slice(text, 1, text.len - 1);
-    }
-    if (!read_numbers(recipe, text, ',')) {
-        return NULL;
-    }
-    recipe->shape = (Shape){1, {recipe->numbers.count}};
-    Array *array = create(recipe);
-    return array && fill_repeating(recipe, array) ? array : NULL;
 }
 
 // After the complaint about one term, in case something else was meant.
@@ -490,27 +914,41 @@ static void explain_values(Values *values, Str first_field) {
               "range:SHAPE, fill:SHAPE:NUMBER or random:SHAPE");
 }
 
+static const Array *from_list(Recipe *recipe, Str text) {
+    const size_t errors = recipe->values->diags->error_count;
+    if (str_starts_with(text, "[") && str_ends_with(text, "]")) {
+        text = str_slice(text, 1, text.len - 1);
+    }
+    if (read_numbers(recipe, text, ',')) {
+        recipe->shape = (Shape){1, {recipe->numbers.count}};
+        return fill(recipe, fill_repeating);
+    }
+    Str first;
+    if (recipe->numbers.count == 0 && recipe->values->diags->error_count > errors &&
+        take_field(&text, ':', &first)) {
+        explain_values(recipe->values, first);
+    }
+    return NULL;
+}
+
 const Array *values_array(Values *values, const Setting *setting, spvgen_scalar scalar,
                           const Shape *implied) {
-    Recipe recipe = {.values = values, .name = setting->name, .scalar = scalar};
-    if (setting->array) {
+    Recipe recipe = {
+        .values = values, .setting = setting, .name = subject_of(setting), .scalar = scalar};
+    const Resolved *resolved = resolve(values, setting);
+    if (resolved->form == FORM_WRITTEN) {
         return arena_copy(values->arena, setting->array, sizeof *setting->array);
     }
-    if (value_is_file(setting->value)) {
-        return from_file(&recipe, setting->value);
+    if (resolved->form >= FORM_COMPUTED) {
+        const Array *computed = computed_array(values, setting, resolved);
+        return computed ? convert(&recipe, computed) : NULL;
     }
-    Str rest = str_from(setting->value);
-    Str first = {0};
-    take_field(&rest, ':', &first);
-    for (size_t i = 0; i < COUNT_OF(generators); i++) {
-        if (str_is(first, generators[i].name)) {
-            bool ok = read_generator(&recipe, &generators[i], rest, implied);
-            return ok ? generate(&recipe, &generators[i]) : NULL;
-        }
-    }
-    const Array *array = from_list(&recipe, str_from(setting->value));
-    if (!array && recipe.numbers.count == 0) {
-        explain_values(values, first);
-    }
+    Evaluation evaluation;
+    begin_evaluation(values, setting, &evaluation);
+    const Array *array = resolved->form == FORM_FILE ? from_file(&recipe, resolved->text)
+                         : resolved->form == FORM_GENERATOR
+                             ? from_generator(&recipe, resolved->text, implied)
+                             : from_list(&recipe, str_from(resolved->text));
+    values->in_progress = evaluation.outer;
     return array;
 }

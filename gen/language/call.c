@@ -1,6 +1,7 @@
 // What a program can call, and how it is called.
 #include "language/builtins.h"
 
+#include <math.h>
 #include <string.h>
 
 // Calls: gathering arguments, and binding them to the parameters of a def or a built-in.
@@ -597,10 +598,17 @@ Value module_member(Machine *m, Value module, Str name, ExceptionType if_absent)
     }
     Suggestion similar = {.wanted = name};
     if (built_in->functions == builtin_math) {
-        if (str_is(name, "pi")) {
-            return value_float(3.141592653589793);
+        static const struct {
+            const char *name;
+            double value;
+        } constants[] = {
+            {"pi", 3.141592653589793}, {"e", 2.718281828459045}, {"inf", INFINITY}, {"nan", NAN}};
+        for (size_t i = 0; i < COUNT_OF(constants); i++) {
+            if (str_is(name, constants[i].name)) {
+                return value_float(constants[i].value);
+            }
+            suggest_offer(&similar, str_from(constants[i].name));
         }
-        suggest_offer(&similar, STR("pi"));
     }
     builtin_offer(built_in->functions, &similar);
     machine_fail_near(m, &similar, "%s has no '%.*s' in spvgen's Python", value_describe(m, module),

@@ -13,11 +13,11 @@ static void reserve(Machine *m, List *list, size_t needed) {
     if (needed <= list->capacity) {
         return;
     }
-    if (needed > LANGUAGE_MAX_ITEMS) {
-        machine_fail_limit(m, "container size", LANGUAGE_MAX_ITEMS, "items");
+    const size_t most = (size_t)m->limits.items;
+    if (needed > most) {
+        machine_fail_limit(m, "container size", m->limits.items, "items");
     }
-    size_t doubled =
-        list->capacity * 2 < LANGUAGE_MAX_ITEMS ? list->capacity * 2 : LANGUAGE_MAX_ITEMS;
+    size_t doubled = list->capacity * 2 < most ? list->capacity * 2 : most;
     list->capacity = needed > doubled ? needed : doubled;
     Value *items = machine_alloc(m, list->capacity, sizeof *items);
     if (list->count > 0) {

@@ -210,6 +210,7 @@ bool interpolation_evaluate(const Interpolation *parsed, const Environment *envi
     Arena scratch = {0};
     Machine m = {.program = &parsed->program,
                  .environment = environment,
+                 .inputs = environment->inputs,
                  .scratch = &scratch,
                  .diags = diags};
     bool succeeded = machine_try(&m, evaluate, &(Outcome){arena, result});

@@ -26,15 +26,24 @@ typedef struct HostFunction {
     void *context;
 } HostFunction;
 
+// Of one evaluation.
+typedef struct Limits {
+    int steps;
+    int items; // in one list, tuple, dict or set
+    int memory_mib;
+} Limits;
+
 // What names mean, in the order that they are sought. Python's built-ins come last.
 // Any part may be zero.
 typedef struct Environment {
-    const NamedValue *values; // a prelude's own code does not see these
+    const Library *inputs;    // a prelude's own code does not see these
+    const NamedValue *values; // nor these
     const Prelude *prelude;
     const HostFunction *functions;
     size_t function_count;
     const Library *library;
 
+    const Limits *limits;  // NULL for those of a template
     uint64_t *steps_taken; // each evaluation adds its own, for a caller that limits their sum.
                            // Passing the memory limit counts as all the steps that are allowed.
 } Environment;

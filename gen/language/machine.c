@@ -15,6 +15,8 @@ enum {
 static void globals_prepare(Machine *m);
 
 bool machine_try(Machine *m, void (*work)(Machine *m, void *context), void *context) {
+    static const Limits usual = {LANGUAGE_MAX_STEPS, LANGUAGE_MAX_ITEMS, LANGUAGE_MAX_MEMORY_MIB};
+    m->limits = m->environment->limits != NULL ? *m->environment->limits : usual;
     globals_prepare(m);
     if (setjmp(m->on_error) != 0) {
         return false;
@@ -162,9 +164,9 @@ void machine_fail_overflow(Machine *m) {
 
 void machine_reserve(Machine *m, size_t size) {
     m->allocated += size + ALLOCATION_OVERHEAD;
-    if (m->allocated > LANGUAGE_MIB(LANGUAGE_MAX_MEMORY_MIB)) {
+    if (m->allocated > LANGUAGE_MIB(m->limits.memory_mib)) {
         m->steps += LANGUAGE_MAX_STEPS; // it was as slow as that, for a caller that counts the cost
-        machine_fail_limit(m, "memory", LANGUAGE_MAX_MEMORY_MIB, "MiB");
+        machine_fail_limit(m, "memory", m->limits.memory_mib, "MiB");
     }
 }
 

@@ -123,6 +123,7 @@ struct Machine {
     Buf output_lines; // of uint32_t
     Buf printed;
 
+    Limits limits;
     size_t steps;
     size_t allocated;
     unsigned depth;
@@ -171,8 +172,8 @@ void machine_check_string(Machine *m, uint64_t size);
 
 static inline void machine_spend(Machine *m, size_t steps) {
     m->steps += steps;
-    if (m->steps > LANGUAGE_MAX_STEPS) {
-        machine_fail_limit(m, "step", LANGUAGE_MAX_STEPS, "steps");
+    if (m->steps > (size_t)m->limits.steps) {
+        machine_fail_limit(m, "step", m->limits.steps, "steps");
     }
 }
 

@@ -329,12 +329,60 @@ static Value run_sqrt(Machine *m, const Call *call) {
     return value_float(sqrt(real));
 }
 
-static Value run_log2(Machine *m, const Call *call) {
+static Value logarithm(Machine *m, const Call *call, double (*function)(double)) {
     double real = argument_float(m, call, 0);
     if (real <= 0) {
         argument_fail_value(m, call, 0, "above zero");
     }
-    return value_float(log2(real));
+    return value_float(function(real));
+}
+
+static Value run_log2(Machine *m, const Call *call) {
+    return logarithm(m, call, log2);
+}
+
+static Value run_log(Machine *m, const Call *call) {
+    return logarithm(m, call, log);
+}
+
+// Python raises where C would make a NaN or an infinity.
+static Value real_function(Machine *m, const Call *call, double (*function)(double)) {
+    double real = argument_float(m, call, 0);
+    double result = function(real);
+    if (isnan(result) && !isnan(real)) {
+        machine_raise(m, VALUE_ERROR, "math domain error");
+    }
+    if (isinf(result) && isfinite(real)) {
+        machine_raise(m, OVERFLOW_ERROR, "math range error");
+    }
+    return value_float(result);
+}
+
+#define REAL_FUNCTION(name)                                 \
+    static Value run_##name(Machine *m, const Call *call) { \
+        return real_function(m, call, name);                \
+    }
+REAL_FUNCTION(exp)
+REAL_FUNCTION(expm1)
+REAL_FUNCTION(sin)
+REAL_FUNCTION(cos)
+REAL_FUNCTION(tan)
+REAL_FUNCTION(atan)
+REAL_FUNCTION(tanh)
+REAL_FUNCTION(erf)
+REAL_FUNCTION(fabs)
+
+static Value run_copysign(Machine *m, const Call *call) {
+    double magnitude = argument_float(m, call, 0);
+    return value_float(copysign(magnitude, argument_float(m, call, 1)));
+}
+
+static Value run_isnan(Machine *m, const Call *call) {
+    return value_bool(isnan(argument_float(m, call, 0)));
+}
+
+static Value run_isinf(Machine *m, const Call *call) {
+    return value_bool(isinf(argument_float(m, call, 0)));
 }
 
 static Value run_float_pow(Machine *m, const Call *call) {
@@ -374,6 +422,19 @@ const Builtin builtin_math[] = {
     {"sqrt", run_sqrt, BY_POSITION, 1, {""}},
     {"log2", run_log2, BY_POSITION, 1, {""}},
     {"pow", run_float_pow, BY_POSITION, 2, {"", ""}},
+    {"log", run_log, BY_POSITION, 1, {""}},
+    {"exp", run_exp, BY_POSITION, 1, {""}},
+    {"expm1", run_expm1, BY_POSITION, 1, {""}},
+    {"sin", run_sin, BY_POSITION, 1, {""}},
+    {"cos", run_cos, BY_POSITION, 1, {""}},
+    {"tan", run_tan, BY_POSITION, 1, {""}},
+    {"atan", run_atan, BY_POSITION, 1, {""}},
+    {"tanh", run_tanh, BY_POSITION, 1, {""}},
+    {"erf", run_erf, BY_POSITION, 1, {""}},
+    {"fabs", run_fabs, BY_POSITION, 1, {""}},
+    {"isnan", run_isnan, BY_POSITION, 1, {""}},
+    {"isinf", run_isinf, BY_POSITION, 1, {""}},
+    {"copysign", run_copysign, BY_POSITION, 2, {"", ""}},
     {"gcd", run_gcd, THEN_REST, 0, {NULL}},
     {0},
 };

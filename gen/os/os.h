@@ -150,6 +150,8 @@ void os_job_token_release(int token);
 // with os_exit_now(message). The message must stay valid.
 void os_crash_guard_begin(const char *message);
 void os_crash_guard_end(void);
+// The same for every thread with no guard of its own, as a driver's are. NULL ends it.
+void os_crash_guard_all_threads(const char *message);
 
 // Other programs
 

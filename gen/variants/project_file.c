@@ -83,8 +83,7 @@ static const Formula *formula_read(const YamlReader *reader, const YamlNode *nod
     return read_node(reader, node, false, false, formula) ? formula : NULL;
 }
 
-// The same, but an unquoted key or number stays as it is spelt: GLSL may care, as in 0xFFFFFFFF.
-static const Formula *formula_read_verbatim(const YamlReader *reader, const YamlNode *node) {
+const Formula *formula_read_verbatim(const YamlReader *reader, const YamlNode *node) {
     Formula *formula = ARENA_NEW(reader->arena, Formula);
     return read_node(reader, node, true, false, formula) ? formula : NULL;
 }
@@ -291,8 +290,8 @@ static bool read_names(const YamlReader *reader, const YamlNode *key, Assignment
     }
 }
 
-static bool read_assignments(const YamlReader *reader, Field field, size_t limit,
-                             Assignments *assignments) {
+bool assignments_read(const YamlReader *reader, Field field, size_t limit,
+                      Assignments *assignments) {
     YamlNode mapping;
     Map keys;
     if (!is_given(field)) {
@@ -318,6 +317,38 @@ static bool read_assignments(const YamlReader *reader, Field field, size_t limit
         VEC_PUSH(reader->arena, assignments, assignment);
     }
     return true;
+}
+
+const Datum *assignment_split(const Assignment *assignment, const Datum *value, Diags *diags) {
+    const size_t count = assignment->names.count;
+    if (count == 1) {
+        return value;
+    }
+    if ((value->kind == DATUM_LIST || value->kind == DATUM_TUPLE) && value->list.count == count) {
+        return value->list.items;
+    }
+    diag_error(diags, assignment->loc, "these %zu names need a list of %zu values, and get '%.60s'",
+               count, count, datum_brief(&diags->arena, value).ptr);
+    return NULL;
+}
+
+bool loop_count_items(const Assignment *loop, const Datum *list, size_t *count, Diags *diags) {
+    if (list->kind < DATUM_LIST) {
+        diag_error(diags, loop->value->loc,
+                   "a loop needs a list, such as [a, b] or ${range(4)}, and this is '%.60s'",
+                   datum_brief(&diags->arena, list).ptr);
+        return false;
+    }
+    *count = list->kind == DATUM_DICT ? list->list.count / 2 : list->list.count;
+    return true;
+}
+
+Datum loop_item(const Assignment *loop, const Datum *list, size_t index) {
+    if (list->kind != DATUM_DICT) {
+        return list->list.items[index];
+    }
+    const Datum *entry = &list->list.items[2 * index];
+    return loop->names.count == 1 ? *entry : (Datum){.kind = DATUM_TUPLE, .list = {entry, 2}};
 }
 
 static bool assigns(const Assignments *assignments, Str name) {
@@ -355,8 +386,8 @@ static bool read_rule_keys(const YamlReader *reader, Field field, const char *wh
     if (!node_merge(reader, field.value, &mapping) ||
         !node_read_fields(reader, (Field){field.key, &mapping}, what, rule_key_names, fields) ||
         !check_macro_values(reader, fields[RULE_DEFINE].value) ||
-        !read_assignments(reader, fields[RULE_FOR], RULES_MAX_LOOPS, &rule->loops) ||
-        !read_assignments(reader, fields[RULE_LET], RULES_MAX_NAMES, &rule->lets)) {
+        !assignments_read(reader, fields[RULE_FOR], RULES_MAX_LOOPS, &rule->loops) ||
+        !assignments_read(reader, fields[RULE_LET], RULES_MAX_NAMES, &rule->lets)) {
         return false;
     }
     for (int key = 0; key < RULE_KEY_COUNT; key++) {
@@ -528,7 +559,7 @@ static bool read_file(const YamlReader *reader, const YamlNode *root, ProjectFil
     return read_paths(reader, fields[KEY_PRELUDE], directory, &project->preludes) &&
            read_paths(reader, fields[KEY_INCLUDE], directory, &project->include_directories) &&
            read_paths(reader, fields[KEY_RENDER], directory, &project->render_templates) &&
-           read_assignments(reader, fields[KEY_LET], RULES_MAX_NAMES, &project->lets) &&
+           assignments_read(reader, fields[KEY_LET], RULES_MAX_NAMES, &project->lets) &&
            read_rules(reader, fields, project);
 }
 

@@ -28,6 +28,9 @@ typedef struct Formula {
     size_t count;
 } Formula;
 
+// NULL after an error. An unquoted key or number stays as it is spelt: GLSL may care, as in
+// 0xFFFFFFFF.
+const Formula *formula_read_verbatim(const YamlReader *reader, const YamlNode *node);
 // The result may point into the formula, the environment and `arena`. The environment must count
 // its steps, whose sum is limited.
 bool formula_evaluate(const Formula *formula, const Environment *environment, Arena *arena,
@@ -42,6 +45,15 @@ typedef struct Assignment {
     const Formula *value;
 } Assignment;
 typedef VEC(Assignment) Assignments;
+
+// The value of `for` or `let`, which may be absent and has at most `limit` names.
+bool assignments_read(const YamlReader *reader, Field field, size_t limit,
+                      Assignments *assignments);
+// One value for each of its names, or NULL after an error.
+const Datum *assignment_split(const Assignment *assignment, const Datum *value, Diags *diags);
+// A loop goes over a list, or over a mapping: its keys, or for two names its keys and values.
+bool loop_count_items(const Assignment *loop, const Datum *list, size_t *count, Diags *diags);
+Datum loop_item(const Assignment *loop, const Datum *list, size_t index);
 
 typedef enum RuleKey {
     RULE_SOURCE,

@@ -37,15 +37,12 @@ static bool is_sequence(const Datum *value) {
 static bool assign(RuleRunner *runner, const Assignment *assignment, Datum value,
                    ParameterSource source) {
     size_t count = assignment->names.count;
-    if (count > 1 && !(is_sequence(&value) && value.list.count == count)) {
-        diag_error(runner->list->diags, assignment->loc,
-                   "these %zu names need a list of %zu values, and get '%.60s'", count, count,
-                   datum_brief(runner->scratch, &value).ptr);
+    const Datum *parts = assignment_split(assignment, &value, runner->list->diags);
+    if (!parts) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
-        bind_name(runner, assignment->names.items[i], count > 1 ? value.list.items[i] : value,
-                  source, assignment->loc);
+        bind_name(runner, assignment->names.items[i], parts[i], source, assignment->loc);
     }
     runner->steps += count;
     return true;
@@ -191,15 +188,6 @@ static bool run_sources(RuleRunner *runner, bool before_loops) {
     return succeeded;
 }
 
-// A mapping gives its keys, or to two names its keys and values.
-static Datum loop_item(const Assignment *loop, const Datum *list, size_t index) {
-    if (list->kind != DATUM_DICT) {
-        return list->list.items[index];
-    }
-    const Datum *entry = &list->list.items[2 * index];
-    return loop->names.count == 1 ? *entry : (Datum){.kind = DATUM_TUPLE, .list = {entry, 2}};
-}
-
 // `source` is NULL if the files depend on the loops.
 static bool run_loops(RuleRunner *runner, size_t level, const RuleSource *source) {
     const Rule *rule = runner->rule;
@@ -210,16 +198,11 @@ static bool run_loops(RuleRunner *runner, size_t level, const RuleSource *source
     }
     const Assignment *loop = &rule->loops.items[level];
     Datum list;
-    if (!evaluate(runner, loop->value, &list)) {
+    size_t count = 0;
+    if (!evaluate(runner, loop->value, &list) ||
+        !loop_count_items(loop, &list, &count, runner->list->diags)) {
         return false;
     }
-    if (list.kind < DATUM_LIST) {
-        diag_error(runner->list->diags, loop->value->loc,
-                   "a loop needs a list, such as [a, b] or ${range(4)}, and this is '%.60s'",
-                   datum_brief(runner->scratch, &list).ptr);
-        return false;
-    }
-    size_t count = list.kind == DATUM_DICT ? list.list.count / 2 : list.list.count;
     bool succeeded = true;
     Iteration iteration = {0};
     for (size_t i = 0; succeeded && i < count; i++) {

@@ -4,7 +4,7 @@ import os
 import struct
 
 import pytest
-from support import spvgen, write_tree
+from support import write_tree
 
 HEAD = """#version 450
 layout(local_size_x = 4, local_size_x_id = 0) in;
@@ -153,14 +153,14 @@ def test_choosing(run_cases):
     assert "no chosen case tests" in run_cases(two, "--variant pack", 1).stderr
 
 
-def test_status_77_when_nothing_can_run(run_cases, tree):
+def test_status_77_when_nothing_can_run(run_cases):
     wide = "  w: {variants: wide, size: 1, expect: {y: 128}}\n"
-    assert "skipped my/w wide: the device lacks subgroups" in run_cases(wide, status=77).stdout
-    assert "2 passed, 0 failed, 1 skipped" in run_cases(wide + CASE).stdout
+    real = "--device " + os.environ["SPVGEN_DEVICE"]
+    assert "skipped my/w wide: the device lacks subgroups" in run_cases(wide, real, 77).stdout
+    assert "2 passed, 0 failed, 1 skipped" in run_cases(wide + CASE, real).stdout
+    unchecked = "  u: {variants: wide, values: {y: 0}, size: 1}\n"
+    assert "only the simulator can test it" in run_cases(unchecked, real, 77).stdout
     run_cases(CASE, "--device no_such_device", 1)
-    no_driver = {**os.environ, "VK_ICD_FILENAMES": "absent.json", "VK_DRIVER_FILES": "absent.json"}
-    glslc = ["--use-glslc"] if os.environ.get("SPVGEN_WITH_SHADERC") == "0" else []
-    assert "cannot open" in spvgen("test", tree, *glslc, status=77, env=no_driver).stderr
 
 
 @pytest.mark.parametrize(
@@ -178,7 +178,6 @@ def test_status_77_when_nothing_can_run(run_cases, tree):
         ("x: [1, 2, 3]", "x: '@y'", "5:24", "no earlier dispatch"),
         ("x: [1, 2, 3]", "x: no.npy", "", "no.npy"),
         ("      y:", "      z:", "8:7", "no buffer or image 'z'"),
-        ("    expect" + CASE.split("    expect")[1], "", "3:3", "needs an 'expect'"),
         ("    size", "    rtol: lots\n    size", "6:11", "needs a number"),
         ("    size", "    dispatches: []\n    size", "7:5", "belongs to one of them"),
     ],

@@ -7,10 +7,10 @@ static void check_case(const Case *test) {
     REQUIRE(test->variants.count > 0 && test->steps.count > 0);
     size_t expectations = 0;
     for (size_t i = 0; i < test->steps.count; i++) {
-        REQUIRE(test->steps.items[i].size != NULL);
+        REQUIRE(test->steps.items[i].size.value != NULL);
         expectations += test->steps.items[i].expectations.count;
     }
-    REQUIRE(expectations > 0);
+    REQUIRE(expectations > 0 || !test->expects);
     for (size_t i = 0; i < test->values.count; i++) {
         REQUIRE(test->values.items[i].name[0] != '\0' && test->values.items[i].value[0] != '\0');
     }

@@ -357,13 +357,13 @@ static const Flag flag_top = {
 typedef struct Bench {
     Invocation *invocation;
     Options options;
-    Workspace *workspace;
+    Compiled compiled;
+    DeviceChoice device;
     Benchmark benchmark;
 
     // Only when two trees are compared.
     DiffSides sides;
-    Workspace *old_workspace;
-    ShaderSet old_set;
+    Compiled old;
 } Bench;
 
 // Arguments
@@ -401,13 +401,19 @@ static bool parse_arguments(Bench *bench) {
     Benchmark *benchmark = &bench->benchmark;
     *benchmark = (Benchmark){
         .arena = &invocation->arena,
+        .set = &bench->compiled.set,
         .sweep = argument_given(invocation, &flag_sweep),
         .compare = !argument_given(invocation, &flag_no_compare),
         .cold = argument_given(invocation, &flag_cold),
         .budget_ns = 1e6 * (double)argument_number(invocation, &flag_time, DEFAULT_BUDGET_MS),
         .repeat = (size_t)argument_number(invocation, &flag_repeat, 0),
     };
-    request_from_arguments(invocation, &benchmark->request, &bench->options, &invocation->diags);
+    request_from_arguments(invocation, &benchmark->request, &bench->options,
+                           &bench->compiled.diags);
+    if (device_from_arguments(invocation, &bench->device) && bench->device.is_simulator) {
+        usage_error(invocation,
+                    "the simulator's times say nothing of a GPU's: choose another device");
+    }
     parse_varied(benchmark, invocation);
     benchmark->flops = parse_expression(bench, &flag_flops);
     benchmark->bytes = parse_expression(bench, &flag_bytes);
@@ -462,24 +468,29 @@ static bool find_sides(Bench *bench) {
     return true;
 }
 
-static bool list_side(Workspace *workspace, ShaderSet *set, const char *age) {
-    if (workspace->diags.error_count == 0 && shader_set_from_workspace(set, workspace)) {
+static bool list_kernels(Compiled *compiled, Invocation *invocation) {
+    return compiled_list_kernels(compiled, invocation) &&
+           kernel_set_check_any(&compiled->set, &compiled->diags);
+}
+
+static bool list_side(Compiled *compiled, Invocation *invocation, bool is_open, const char *age) {
+    if (is_open && list_kernels(compiled, invocation)) {
         return true;
     }
-    diag_remark(&workspace->diags, NO_LOC, "that is in the %s tree", age);
+    diag_remark(&compiled->diags, NO_LOC, "that is in the %s tree", age);
     return false;
 }
 
 static bool compile_both_trees(Bench *bench) {
     Invocation *invocation = bench->invocation;
     DiffSide *sides = bench->sides.items;
-    bench->benchmark.old = &bench->old_set;
-    bool compiled =
-        stages_run(invocation, &sides[BEFORE].options, &bench->old_workspace, GOAL_COMPILED);
-    compiled &= stages_run(invocation, &sides[AFTER].options, &bench->workspace, GOAL_COMPILED);
-    return (!compiled || diff_sides_check_selection(&bench->sides, &bench->workspace->diags)) &&
-           list_side(bench->old_workspace, &bench->old_set, "old") &&
-           list_side(bench->workspace, &bench->benchmark.set, "new") && compiled;
+    bench->benchmark.old = &bench->old.set;
+    const bool has_old = compiled_open(&bench->old, invocation, &sides[BEFORE].options);
+    const bool has_new = compiled_open(&bench->compiled, invocation, &sides[AFTER].options);
+    return (!has_old || !has_new ||
+            diff_sides_check_selection(&bench->sides, &bench->compiled.diags)) &&
+           list_side(&bench->old, invocation, has_old, "old") &&
+           list_side(&bench->compiled, invocation, has_new, "new");
 }
 
 // Measuring and telling
@@ -506,7 +517,7 @@ static void write_winners(Bench *bench, const char *path) {
     Buf text = {0};
     benchmark_print_keep_list(benchmark, &text);
     Str whole = buf_str(&text);
-    save_result(bench->workspace, &benchmark->request.values, &flag_winners, path, &whole, 1);
+    save_result(&bench->compiled, &benchmark->request.values.files, &flag_winners, path, &whole, 1);
     buf_free(&text);
 }
 
@@ -581,21 +592,19 @@ static ExitStatus compile_and_measure(Bench *bench) {
     Benchmark *benchmark = &bench->benchmark;
     bool ok = compares_trees(invocation)
                   ? compile_both_trees(bench)
-                  : stages_run(invocation, &bench->options, &bench->workspace, GOAL_COMPILED) &&
-                        shader_set_from_workspace(&benchmark->set, bench->workspace);
-    benchmark->request.values.diags = &bench->workspace->diags;
+                  : compiled_open(&bench->compiled, invocation, &bench->options) &&
+                        list_kernels(&bench->compiled, invocation);
     ok = ok && benchmark_list_entries(benchmark) &&
-         device_open(&benchmark->device, device_from_arguments(invocation),
-                     &bench->workspace->diags) &&
+         device_open(&benchmark->device, bench->device.request, &bench->compiled.diags) &&
          measure_with_progress(bench);
     if (ok) {
         tell_result(bench);
     }
     device_close(&benchmark->device);
     if (benchmark->old) {
-        ok &= stages_finish(invocation, bench->old_workspace, true) == EXIT_STATUS_OK;
+        ok &= compiled_close(&bench->old, invocation, true) == EXIT_STATUS_OK;
     }
-    return stages_finish(invocation, bench->workspace, ok);
+    return compiled_close(&bench->compiled, invocation, ok);
 }
 
 static ExitStatus run_bench(Invocation *invocation) {

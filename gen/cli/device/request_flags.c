@@ -2,6 +2,7 @@
 
 #include "cli/arguments.h"
 #include "cli/flags.h"
+#include "device/cases.h"
 #include "output/side_files.h"
 
 static const Flag flag_size = {
@@ -56,13 +57,22 @@ static const Flag flag_device = {
     .name = "--device",
     .kind = ARGUMENT_TEXT,
     .value_name = "DEVICE",
-    .help = "an index or part of a name (default: $SPVGEN_DEVICE, or else the best GPU)",
+    .help =
+        "an index, part of a name, or 'simulator' (default: $SPVGEN_DEVICE, or else the best GPU)",
 };
 static const Flag flag_validate = {
     .name = "--validate",
-    .help = "use the Khronos validation layer, and fail if it complains",
+    .help = "use the Khronos validation layer, and in 'run' the simulator; fail if they complain",
 };
 const FlagGroup device_flags = {"Device", FLAGS(&flag_device, &flag_validate)};
+
+const Flag flag_subgroup_size = {
+    .name = "--subgroup-size",
+    .kind = ARGUMENT_TEXT,
+    .value_name = "N",
+    .help = "the simulator's subgroup size, from 4 to 128 (default: the real device's, or else 32)",
+};
+const FlagGroup simulator_flags = {"Simulator", FLAGS(&flag_subgroup_size)};
 
 static void add_setting(Request *request, Invocation *invocation, Settings *settings,
                         const char *word) {
@@ -117,7 +127,9 @@ bool request_from_arguments(Invocation *invocation, Request *request, Options *o
         if (argument->flag == &flag_expect) {
             add_setting(request, invocation, &request->expectations, argument->value);
         } else if (argument->flag == &flag_size || argument->flag == &flag_groups) {
-            request_set_size(request, argument->value, argument->flag == &flag_groups);
+            request->size = (Setting){argument->flag->name, .value = argument->value};
+            request->size_counts_groups = argument->flag == &flag_groups;
+            VEC_PUSH(&invocation->arena, &request->expressions, argument->value);
         } else if (argument->flag == &flag_workgroup &&
                    workgroup_parse(flag_workgroup.name, argument->value, &workgroup, NO_LOC,
                                    &invocation->diags)) {
@@ -130,19 +142,61 @@ bool request_from_arguments(Invocation *invocation, Request *request, Options *o
     return invocation->diags.error_count == 0;
 }
 
-DeviceRequest device_from_arguments(const Invocation *invocation) {
-    return (DeviceRequest){.device = argument_text(invocation, &flag_device),
-                           .validate = argument_given(invocation, &flag_validate)};
+bool device_from_arguments(Invocation *invocation, DeviceChoice *choice) {
+    const char *given = argument_text(invocation, &flag_device);
+    const char *name = given ? given : os_environment("SPVGEN_DEVICE");
+    const char *size = argument_text(invocation, &flag_subgroup_size);
+    *choice = (DeviceChoice){{given, argument_given(invocation, &flag_validate), false},
+                             name && strcmp(name, SIMULATOR_NAME) == 0,
+                             {.threads = (unsigned)argument_number(invocation, &flag_jobs, 0)}};
+    if (size) {
+        subgroup_size_parse(flag_subgroup_size.name, size, &choice->simulation.subgroup_size,
+                            NO_LOC, &invocation->diags);
+    }
+    if (size && given && !choice->is_simulator) {
+        usage_error(invocation, "--subgroup-size is for the simulator, and --device names another");
+    }
+    if ((size || choice->is_simulator) && !simulator_is_built) {
+        usage_error(invocation, "this spvgen was built without the simulator");
+    }
+    return invocation->diags.error_count == 0;
 }
 
-bool save_result(Workspace *workspace, const Values *values, const Flag *flag, const char *path,
-                 const Str *parts, size_t part_count) {
+bool compiled_open(Compiled *compiled, Invocation *invocation, Options *options) {
+    return stages_run(invocation, options, &compiled->workspace, GOAL_COMPILED);
+}
+
+// Whatever the second compilation has to say, the first has said.
+bool compiled_list_kernels(Compiled *compiled, Invocation *invocation) {
+    Diags misses = {0};
+    compiled->traced_options = options_for_tracing(compiled->workspace->options);
+    compiled->traced_options.selection.misses = &misses;
+    (void)stages_run(invocation, &compiled->traced_options, &compiled->traced, GOAL_COMPILED);
+    compiled->traced_options.selection.misses = NULL;
+    diags_free(&misses);
+    return kernel_set_make(&compiled->set, compiled->workspace, compiled->traced);
+}
+
+bool compiled_report(Compiled *compiled, const Invocation *invocation, const Diags *diags) {
+    return report_diags(invocation, diags, compiled->workspace);
+}
+
+ExitStatus compiled_close(Compiled *compiled, Invocation *invocation, bool succeeded) {
+    diags_append(&compiled->workspace->diags, &compiled->diags);
+    diags_free(&compiled->diags);
+    workspace_close(compiled->traced);
+    return stages_finish(invocation, compiled->workspace, succeeded);
+}
+
+bool save_result(Compiled *compiled, const StringList *files_read, const Flag *flag,
+                 const char *path, const Str *parts, size_t part_count) {
+    Workspace *workspace = compiled->workspace;
     ReadFiles sources = {.paths = workspace_read_files(workspace)};
-    for (size_t i = 0; i < values->files.count; i++) {
-        VEC_PUSH(&workspace->arena, &sources.paths, values->files.items[i]);
+    for (size_t i = 0; i < files_read->count; i++) {
+        VEC_PUSH(&workspace->arena, &sources.paths, files_read->items[i]);
     }
-    bool saved = ownership_allows_side_file(path, flag->name, &sources, NULL, &workspace->diags) &&
-                 save_file(path, parts, part_count, &workspace->diags);
+    bool saved = ownership_allows_side_file(path, flag->name, &sources, NULL, &compiled->diags) &&
+                 save_file(path, parts, part_count, &compiled->diags);
     read_files_free(&sources);
     return saved;
 }

@@ -94,11 +94,10 @@ void show_array(Page *page, const char *name, const Array *array, bool whole) {
     table_finish(&table, page);
 }
 
-void show_printed(Page *page, Device *device) {
-    for (size_t i = 0; i < device->printed.count; i++) {
-        const Str text = str_from(device->printed.items[i]);
+void show_printed(Page *page, const StringList *printed) {
+    for (size_t i = 0; i < printed->count; i++) {
+        const Str text = str_from(printed->items[i]);
         page_add(page, text);
         page_add(page, str_ends_with(text, "\n") ? STR("") : STR("\n"));
     }
-    device->printed.count = 0;
 }

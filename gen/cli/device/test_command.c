@@ -1,9 +1,10 @@
 #include "cli/arguments.h"
 #include "cli/device/request_flags.h"
-#include "cli/device/show.h"
+#include "cli/device/test_report.h"
 #include "cli/flags.h"
 #include "device/test.h"
 
+#include "base/parallel.h"
 #include "base/path.h"
 #include "base/suggest.h"
 
@@ -13,12 +14,28 @@ static const Flag flag_case = {
     .value_name = "NAME",
     .help = "run only the case FILE/CASE, or those of FILE; may be repeated",
 };
+static const Flag flag_for = {
+    .name = "--for",
+    .kind = ARGUMENT_TEXT,
+    .value_name = "NAME=VALUE",
+    .help = "run only the tests in which that loop has that value; may be repeated",
+};
+static const Flag flag_coverage = {
+    .name = "--coverage",
+    .help = "name every variant that no case reaches and every line that never ran, not just a few",
+};
+static const Flag flag_junit = {
+    .name = "--junit",
+    .kind = ARGUMENT_FILE,
+    .value_name = "FILE",
+    .help = "write the verdicts as JUnit XML",
+};
 static const Flag flag_list = {
     .name = "--list",
     .help = "print each case with each variant that it tests, and run nothing",
 };
 
-typedef struct TestRun {
+typedef struct TestCommand {
     Invocation *invocation;
     Options options;
     StringList case_names; // to run; all if there are none
@@ -30,7 +47,9 @@ typedef struct TestRun {
     Workspace *whole; // listed with nothing deselected, since a case may name any variant
     Tests all;
     Tests chosen;
-} TestRun;
+    StringList untested; // the selected shaders that no case dispatches
+    DeviceChoice choice;
+} TestCommand;
 
 // Choosing
 
@@ -76,12 +95,13 @@ static const char *project_above(Arena *arena, const char *directory) {
 }
 
 // Whether the operand `source` makes a variant of a file in `place`. A fault counts as `if_faulty`.
-static bool has_source_in(TestRun *run, const char *source, const char *place, bool if_faulty) {
-    Options options = run->options;
+static bool has_source_in(TestCommand *command, const char *source, const char *place,
+                          bool if_faulty) {
+    Options options = command->options;
     options.selection = (Selection){0};
     options.source.directories = (StringList){&source, 1, 1};
     Workspace *workspace;
-    const bool listed = stages_run(run->invocation, &options, &workspace, GOAL_LISTED);
+    const bool listed = stages_run(command->invocation, &options, &workspace, GOAL_LISTED);
     bool found = !listed && if_faulty;
     const SourceFile *last = NULL;
     for (size_t i = 0; listed && !found && i < workspace->variants.count; i++) {
@@ -95,23 +115,23 @@ static bool has_source_in(TestRun *run, const char *source, const char *place, b
 
 // A shader that a project builds must be tested as the project builds it, with its rule. So a part
 // of a project stands for that project, as does a directory in it that has only cases.
-static const char *source_of(TestRun *run, const char *place, bool is_file) {
-    Arena *arena = &run->invocation->arena;
+static const char *source_of(TestCommand *command, const char *place, bool is_file) {
+    Arena *arena = &command->invocation->arena;
     const char *project = project_above(arena, is_file ? path_directory(arena, place) : place);
     if (!project || lies_in(arena, project, place)) {
         return place;
     }
-    const bool is_part = has_source_in(run, project, place, true) ||
-                         (!is_file && !has_source_in(run, place, place, false));
+    const bool is_part = has_source_in(command, project, place, true) ||
+                         (!is_file && !has_source_in(command, place, place, false));
     return is_part ? project : place;
 }
 
-static void read_operands(TestRun *run) {
-    Arena *arena = &run->invocation->arena;
-    const StringList *operands = &run->invocation->operands;
+static void read_operands(TestCommand *command) {
+    Arena *arena = &command->invocation->arena;
+    const StringList *operands = &command->invocation->operands;
     StringList sources = {0};
     Map known = {0}; // from a place to its source
-    run->case_names = argument_list(run->invocation, &flag_case);
+    command->case_names = argument_list(command->invocation, &flag_case);
     for (size_t i = 0; i < operands->count; i++) {
         const char *operand = operands->items[i];
         OsFileInfo info;
@@ -122,30 +142,30 @@ static void read_operands(TestRun *run) {
         const char *place = !is_cases ? operand : directory[0] ? directory : ".";
         const char *source = map_get(&known, str_from(place));
         if (!source) {
-            source = exists ? source_of(run, place, is_file && !is_cases) : place;
+            source = exists ? source_of(command, place, is_file && !is_cases) : place;
             map_put(arena, &known, str_from(place), source);
             VEC_PUSH(arena, &sources, source);
         }
         const bool is_part = strcmp(source, place) != 0;
         if (is_cases) {
-            VEC_PUSH(arena, &run->case_files, operand);
+            VEC_PUSH(arena, &command->case_files, operand);
         } else if (is_file && is_part) {
-            VEC_PUSH(arena, &run->options.selection.sources, operand);
+            VEC_PUSH(arena, &command->options.selection.sources, operand);
         }
-        run->names_shader_files |=
+        command->names_shader_files |=
             is_file && !is_cases && !is_part && !str_ends_with(str_from(operand), ".yaml");
-        run->is_narrowed |= is_cases || (is_part && !is_file);
-        VEC_PUSH(arena, &run->places, is_cases ? operand : directory);
+        command->is_narrowed |= is_cases || (is_part && !is_file);
+        VEC_PUSH(arena, &command->places, is_cases ? operand : directory);
     }
-    run->options.source.directories = sources;
+    command->options.source.directories = sources;
 }
 
-static bool lies_in_an_operand(const TestRun *run, const Test *test, const Variant *variant) {
+static bool lies_in_an_operand(const TestCommand *command, const Test *test) {
     Arena arena = {0};
-    bool found = !run->is_narrowed;
-    for (size_t i = 0; !found && i < run->places.count; i++) {
-        found = lies_in(&arena, test->definition->loc.path, run->places.items[i]) ||
-                lies_in(&arena, variant->source->path, run->places.items[i]);
+    bool found = !command->is_narrowed;
+    for (size_t i = 0; !found && i < command->places.count; i++) {
+        found = lies_in(&arena, test->definition->loc.path, command->places.items[i]) ||
+                lies_in(&arena, test->variant->source->path, command->places.items[i]);
     }
     arena_free(&arena);
     return found;
@@ -156,14 +176,14 @@ static bool case_has_name(const Case *definition, const char *name) {
     return strncmp(definition->name, name, length) == 0 && strchr("/", definition->name[length]);
 }
 
-static bool check_case_names(TestRun *run, StringList names) {
-    Diags *diags = &run->whole->diags;
+static bool check_case_names(TestCommand *command, StringList names) {
+    Diags *diags = &command->whole->diags;
     for (size_t i = 0; i < names.count; i++) {
         Suggestion suggestion = {.wanted = str_from(names.items[i])};
         bool found = false;
-        for (size_t k = 0; k < run->all.count; k++) {
-            found |= case_has_name(run->all.items[k].definition, names.items[i]);
-            suggest_offer(&suggestion, str_from(run->all.items[k].definition->name));
+        for (size_t k = 0; k < command->all.count; k++) {
+            found |= case_has_name(command->all.items[k].definition, names.items[i]);
+            suggest_offer(&suggestion, str_from(command->all.items[k].definition->name));
         }
         if (!found) {
             suggest_report(&suggestion, diags,
@@ -174,38 +194,79 @@ static bool check_case_names(TestRun *run, StringList names) {
     return diags->error_count == 0;
 }
 
-static bool choose_tests(TestRun *run) {
-    Invocation *invocation = run->invocation;
-    const StringList names = run->case_names;
-    if (!check_case_names(run, names)) {
-        return false;
+// Several values of one loop are alternatives.
+static bool has_loop_values(const Test *test, StringList words) {
+    for (size_t i = 0; i < words.count; i++) {
+        const size_t length = strcspn(words.items[i], "=");
+        const Setting *loop = settings_find(&test->loop, (Str){words.items[i], length});
+        bool found = false;
+        for (size_t k = 0; loop && k < words.count; k++) {
+            const char *word = words.items[k];
+            found |= strncmp(word, loop->name, length) == 0 && word[length] == '=' &&
+                     strcmp(word + length + 1, loop->value) == 0;
+        }
+        if (!found) {
+            return false;
+        }
     }
-    Workspace *selected;
-    const bool listed = stages_run(invocation, &run->options, &selected, GOAL_LISTED);
-    for (size_t i = 0; listed && i < run->all.count; i++) {
-        const Test *test = &run->all.items[i];
+    return true;
+}
+
+static void choose_among(TestCommand *command, const Variants *selected) {
+    Arena *arena = &command->whole->arena;
+    const StringList names = command->case_names;
+    const StringList loop_values = argument_list(command->invocation, &flag_for);
+    Map is_selected = {0};
+    Map is_reached = {0};
+    for (size_t i = 0; i < selected->count; i++) {
+        map_put(arena, &is_selected, str_from(selected->items[i].name), selected);
+    }
+    for (size_t i = 0; i < command->all.count; i++) {
+        const Test *test = &command->all.items[i];
         bool named = names.count == 0;
         for (size_t k = 0; k < names.count; k++) {
             named |= case_has_name(test->definition, names.items[k]);
         }
-        const Unit *unit = workspace_unit(selected, test->variant);
-        if (named && unit && lies_in_an_operand(run, test, unit->variant)) {
-            VEC_PUSH(&invocation->arena, &run->chosen, *test);
+        for (size_t k = 0; k < test->step_variants.count; k++) {
+            map_put(arena, &is_reached, str_from(test->step_variants.items[k]), test);
+        }
+        if (named && map_get(&is_selected, str_from(test->variant->name)) &&
+            has_loop_values(test, loop_values) && lies_in_an_operand(command, test)) {
+            VEC_PUSH(arena, &command->chosen, *test);
         }
     }
-    if (!listed) {
-        diags_append(&run->whole->diags, &selected->diags);
-    } else if (run->chosen.count == 0) {
-        diag_error(&run->whole->diags, NO_LOC, "no chosen case tests a selected variant");
+    for (size_t i = 0; names.count == 0 && !command->is_narrowed && i < selected->count; i++) {
+        const Variant *variant = &selected->items[i];
+        if (variant->is_shader &&
+            (variant->stage == SPVGEN_STAGE_COMPUTE || variant->stage == SPVGEN_STAGE_COUNT) &&
+            !map_get(&is_reached, str_from(variant->name))) {
+            VEC_PUSH(arena, &command->untested, str_copy(arena, str_from(variant->name)));
+        }
     }
-    workspace_close(selected);
-    return run->chosen.count > 0;
 }
 
-static bool find_tests(TestRun *run, Options *everything, Cases *cases) {
-    const bool listed = stages_run(run->invocation, everything, &run->whole, GOAL_LISTED);
-    Workspace *whole = run->whole;
-    if (!listed || !cases_load(whole, run->case_files, cases)) {
+static bool choose_tests(TestCommand *command) {
+    if (!check_case_names(command, command->case_names)) {
+        return false;
+    }
+    Workspace *selected;
+    if (!stages_run(command->invocation, &command->options, &selected, GOAL_LISTED)) {
+        diags_append(&command->whole->diags, &selected->diags);
+    } else {
+        choose_among(command, &selected->variants);
+        if (command->chosen.count == 0) {
+            diag_error(&command->whole->diags, NO_LOC, "no chosen case tests a selected variant%s",
+                       argument_given(command->invocation, &flag_for) ? " with those values" : "");
+        }
+    }
+    workspace_close(selected);
+    return command->chosen.count > 0;
+}
+
+static bool find_tests(TestCommand *command, Options *everything, Cases *cases) {
+    const bool listed = stages_run(command->invocation, everything, &command->whole, GOAL_LISTED);
+    Workspace *whole = command->whole;
+    if (!listed || !cases_load(&whole->inputs, command->case_files, cases)) {
         return false;
     }
     if (cases->count == 0) {
@@ -214,70 +275,149 @@ static bool find_tests(TestRun *run, Options *everything, Cases *cases) {
                    " beside the shaders");
         return false;
     }
-    return tests_list(whole, run->names_shader_files, cases, &run->all) && choose_tests(run);
+    const TestScope scope = {&whole->arena, &whole->diags, &whole->variants, &whole->environment,
+                             command->names_shader_files};
+    return tests_list(&scope, cases, &command->all) && choose_tests(command);
 }
 
 // Running
 
-static void print_test(Page *page, const Test *test, Verdict verdict) {
-    static const char *const words[] = {"ok     ", "FAILED ", "skipped"};
-    static const Style styles[] = {STYLE_GREEN, STYLE_ERROR, STYLE_WARNING};
-    page_styled(page, styles[verdict], "%s", words[verdict]);
-    page_printf(page, " %s %s%s%s\n", test->definition->name, test->variant,
-                verdict == TEST_SKIPPED ? ": " : "",
-                verdict == TEST_SKIPPED ? test->skip_reason : "");
-}
-
-static ExitStatus run_tests(TestRun *run, const Workspace *workspace, Device *device) {
-    const bool quiet = argument_given(run->invocation, &flag_quiet);
-    Page page = page_open(run->invocation, STANDARD_OUTPUT);
-    size_t counts[VERDICT_COUNT] = {0};
-    for (size_t i = 0; i < run->chosen.count; i++) {
-        Test *test = &run->chosen.items[i];
-        const Verdict verdict = test_run(test, workspace, device);
-        counts[verdict]++;
-        show_printed(&page, device);
-        if (!quiet || verdict != TEST_PASSED) {
-            print_test(&page, test, verdict);
+// The words that ran this command, less those that choose tests or say how to report them.
+static StringList words_to_repeat(const TestCommand *command) {
+    Invocation *invocation = command->invocation;
+    const Flag *const dropped[] = {&flag_case,  &flag_for,      &flag_variant,
+                                   &flag_junit, &flag_coverage, &flag_quiet};
+    StringList words = {0};
+    for (size_t i = 0; i < invocation->operands.count; i++) {
+        VEC_PUSH(&invocation->arena, &words, invocation->operands.items[i]);
+    }
+    for (size_t i = 0; i < invocation->arguments.count; i++) {
+        const Argument *argument = &invocation->arguments.items[i];
+        const char *name = argument->flag->name;
+        bool is_kept = true;
+        for (size_t k = 0; k < COUNT_OF(dropped); k++) {
+            is_kept &= argument->flag != dropped[k];
         }
-        page_print(&page);
+        const bool is_joined =
+            argument->flag->kind == ARGUMENT_WARNING || name[2] == '\0' || !argument->value;
+        if (is_kept) {
+            VEC_PUSH(&invocation->arena, &words,
+                     str_format(&invocation->arena, "%s%s%s", name, is_joined ? "" : "=",
+                                argument->value ? argument->value : ""));
+        }
     }
-    if (!quiet) {
-        page_printf(&page, "%zu passed, %zu failed, %zu skipped on %s\n", counts[TEST_PASSED],
-                    counts[TEST_FAILED], counts[TEST_SKIPPED],
-                    spvgen_device_get_info(device->handle)->name);
-    }
-    page_print(&page);
-    return counts[TEST_FAILED]   ? EXIT_STATUS_FAILED
-           : counts[TEST_PASSED] ? EXIT_STATUS_OK
-                                 : EXIT_STATUS_SKIPPED;
+    return words;
 }
 
-static ExitStatus open_device_and_run(TestRun *run, Workspace *workspace) {
-    DeviceRequest request = device_from_arguments(run->invocation);
-    for (size_t i = 0; i < workspace->variants.count; i++) {
-        const Shader *shader = &workspace->units[i].shader;
-        request.print |= shader->reflection && shader_prints(shader);
+// Tests are prepared and simulated side by side. Then each waits for its turn to use the real
+// device and to be reported, so that a crash of the driver finds all earlier verdicts printed.
+typedef struct Queue {
+    const Tests *tests;
+    const Simulation *simulation; // or NULL
+    Device *device;               // likewise
+    TestReport *report;
+    OsMutex *mutex;
+    OsCondition *turn_ended;
+    size_t turn;
+} Queue;
+
+static void run_one(void *context, size_t index, unsigned worker, Arena *scratch) {
+    (void)worker;
+    (void)scratch;
+    Queue *queue = context;
+    TestReport *report = queue->report;
+    TestRun run = {&queue->tests->items[index], &report->compiled->set,
+                   .warnings = &report->invocation->warnings};
+    const uint64_t start = os_clock_ns();
+    test_simulate(&run, queue->simulation);
+    const uint64_t simulated = os_clock_ns() - start;
+    os_mutex_lock(queue->mutex);
+    while (queue->turn != index) {
+        os_condition_wait(queue->turn_ended, queue->mutex, 1000);
     }
-    Device device;
-    ExitStatus status = EXIT_STATUS_FAILED;
-    if (device_open(&device, request, &workspace->diags)) {
-        status = run_tests(run, workspace, &device);
-    } else if (device.error.code == SPVGEN_ERROR_NO_DEVICE && !request.device) {
-        status = EXIT_STATUS_SKIPPED;
+    const uint64_t resumed = os_clock_ns();
+    if (queue->device) {
+        test_run_on_device(&run, queue->device);
     }
+    test_report_add(report, &run, simulated + os_clock_ns() - resumed);
+    queue->turn++;
+    os_condition_wake_all(queue->turn_ended);
+    os_mutex_unlock(queue->mutex);
+    test_run_free(&run);
+}
+
+// False if the tests cannot go on. A machine with no device at all leaves them to the simulator.
+static bool open_device(const TestCommand *command, Compiled *compiled, bool simulates,
+                        Device *device) {
+    DeviceRequest request = command->choice.request;
+    for (size_t i = 0; !simulates && i < compiled->set.kernels.count; i++) {
+        request.print |= shader_prints(compiled->set.kernels.items[i]->shader);
+    }
+    Diags diags = {0};
+    const bool goes_on =
+        device_open(device, request, &diags) ||
+        (simulates && device->error.code == SPVGEN_ERROR_NO_DEVICE && !request.validate);
+    if (device->handle || !goes_on) {
+        diags_append(&compiled->diags, &diags);
+    }
+    diags_free(&diags);
+    device->diags = &compiled->diags;
+    return goes_on;
+}
+
+static void save_junit(const TestCommand *command, TestReport *report) {
+    const char *path = argument_text(command->invocation, &flag_junit);
+    if (path) {
+        const Str text = test_report_junit(report);
+        save_result(report->compiled, &report->files_read, &flag_junit, path, &text, 1);
+    }
+}
+
+static ExitStatus run_tests(const TestCommand *command, Compiled *compiled) {
+    const DeviceChoice *choice = &command->choice;
+    const bool simulates = choice->is_simulator || (simulator_is_built && !choice->request.device);
+    Device device = {0};
+    if (!choice->is_simulator && !open_device(command, compiled, simulates, &device)) {
+        const bool has_none =
+            device.error.code == SPVGEN_ERROR_NO_DEVICE && !choice->request.device;
+        device_close(&device);
+        return has_none ? EXIT_STATUS_SKIPPED : EXIT_STATUS_FAILED;
+    }
+    const spvgen_device_info *info = device.handle ? spvgen_device_get_info(device.handle) : NULL;
+    Simulation simulation = choice->simulation;
+    simulation.is_brief = info != NULL;
+    if (simulation.subgroup_size == 0) {
+        simulation.subgroup_size =
+            info ? simulated_subgroup_size(info) : SIMULATOR_USUAL_SUBGROUP_SIZE;
+    }
+    TestReport report = {command->invocation, compiled, words_to_repeat(command),
+                         .total = command->chosen.count};
+    test_report_start(&report, simulates, info ? info->name : NULL);
+    save_junit(command, &report); // so that a crash leaves no verdicts of an earlier run
+    Queue queue = {&command->chosen,
+                   simulates ? &simulation : NULL,
+                   info ? &device : NULL,
+                   &report,
+                   os_mutex_create(),
+                   os_condition_create(),
+                   0};
+    parallel_for(command->options.jobs, command->chosen.count, run_one, &queue);
+    os_condition_destroy(queue.turn_ended);
+    os_mutex_destroy(queue.mutex);
     device_close(&device);
-    return status;
+    save_junit(command, &report);
+    return test_report_finish(&report, &command->untested,
+                              argument_given(command->invocation, &flag_coverage));
 }
 
 // Compiles the shaders that the chosen tests dispatch, and no others.
-static ExitStatus compile_and_run(TestRun *run) {
-    Invocation *invocation = run->invocation;
-    Options options = run->options;
+static ExitStatus compile_and_run(TestCommand *command) {
+    Invocation *invocation = command->invocation;
+    Options options = command->options;
     options.selection = (Selection){.optional = options.selection.optional};
     Map seen = {0};
-    for (size_t i = 0; i < run->chosen.count; i++) {
-        const StringList *names = &run->chosen.items[i].step_variants;
+    for (size_t i = 0; i < command->chosen.count; i++) {
+        const StringList *names = &command->chosen.items[i].step_variants;
         for (size_t k = 0; k < names->count; k++) {
             if (!map_get(&seen, str_from(names->items[k]))) {
                 map_put(&invocation->arena, &seen, str_from(names->items[k]), names->items[k]);
@@ -285,59 +425,64 @@ static ExitStatus compile_and_run(TestRun *run) {
             }
         }
     }
-    Workspace *workspace;
+    Compiled compiled = {0};
     ExitStatus status = EXIT_STATUS_FAILED;
-    if (stages_run(invocation, &options, &workspace, GOAL_COMPILED) &&
-        tests_check_names(&run->all, workspace, &workspace->diags)) {
-        status = open_device_and_run(run, workspace);
+    if (compiled_open(&compiled, invocation, &options) &&
+        compiled_list_kernels(&compiled, invocation) &&
+        tests_check_names(&command->all, &compiled.set, &compiled.diags)) {
+        status = run_tests(command, &compiled);
     }
-    const bool clean = stages_finish(invocation, workspace, true) == EXIT_STATUS_OK;
+    const bool clean = compiled_close(&compiled, invocation, true) == EXIT_STATUS_OK;
     return clean || status == EXIT_STATUS_SKIPPED ? status : EXIT_STATUS_FAILED;
 }
 
-static ExitStatus list_tests(const TestRun *run) {
-    Page page = page_open(run->invocation, STANDARD_OUTPUT);
-    for (size_t i = 0; i < run->chosen.count; i++) {
-        page_printf(&page, "%s %s\n", run->chosen.items[i].definition->name,
-                    run->chosen.items[i].variant);
+static ExitStatus list_tests(const TestCommand *command) {
+    Page page = page_open(command->invocation, STANDARD_OUTPUT);
+    for (size_t i = 0; i < command->chosen.count; i++) {
+        page_printf(&page, "%s\n",
+                    test_label(&command->invocation->arena, &command->chosen.items[i]));
     }
     page_print(&page);
     return EXIT_STATUS_OK;
 }
 
 static ExitStatus run_test(Invocation *invocation) {
-    TestRun run = {.invocation = invocation, .options = options_from_arguments(invocation)};
-    read_operands(&run);
-    Options everything = run.options;
+    TestCommand command = {.invocation = invocation, .options = options_from_arguments(invocation)};
+    if (!device_from_arguments(invocation, &command.choice)) {
+        return EXIT_STATUS_USAGE;
+    }
+    read_operands(&command);
+    Options everything = command.options;
     everything.selection = (Selection){0};
     Cases cases = {0};
-    if (!find_tests(&run, &everything, &cases)) {
-        return stages_finish(invocation, run.whole, false);
+    if (!find_tests(&command, &everything, &cases)) {
+        return stages_finish(invocation, command.whole, false);
     }
     // Any warnings come again when the shaders are compiled.
     const ExitStatus status =
-        argument_given(invocation, &flag_list) ? list_tests(&run) : compile_and_run(&run);
-    workspace_close(run.whole);
+        argument_given(invocation, &flag_list) ? list_tests(&command) : compile_and_run(&command);
+    workspace_close(command.whole);
     return status;
 }
 
 static const FlagGroup case_flags = {"Cases",
-                                     FLAGS(&flag_case, &flag_variant, &flag_list, &flag_quiet)};
+                                     FLAGS(&flag_case, &flag_variant, &flag_for, &flag_list)};
+static const FlagGroup result_flags = {"Results", FLAGS(&flag_coverage, &flag_junit, &flag_quiet)};
 
 const Command test_command = {
     .name = "test",
-    .summary = "run the cases beside the shaders on a Vulkan device",
+    .summary = "run the cases beside the shaders, on the simulator and a Vulkan device",
     .usages = WORDS("DIR... [--case NAME] [FLAGS]", "FILE.cases... [FLAGS]"),
     .description =
         "Reads the files named *" CASES_EXTENSION " beside the shaders, and runs each case on each "
         "variant that it names. A case is one or more dispatches, with values as for 'spvgen run' "
-        "and the outputs to expect. A variant that the compiler or the device cannot run is "
-        "skipped. The status is 1 if a case failed, and 77 if there is no device or all were "
-        "skipped.",
+        "and the outputs to expect. With no --device, it runs on the simulator, which checks every "
+        "access, and on the real device if there is one. The status is 1 if a case failed, and 77 "
+        "if all were skipped.",
     .operand_kind = ARGUMENT_DIRECTORY,
-    .groups =
-        GROUPS(&case_flags, &selection_flags, &device_flags, &source_flags, &optimization_flags,
-               &compiler_option_flags, &compiler_flags, &diagnostic_flags),
+    .groups = GROUPS(&case_flags, &selection_flags, &result_flags, &device_flags, &simulator_flags,
+                     &source_flags, &optimization_flags, &compiler_option_flags, &compiler_flags,
+                     &diagnostic_flags),
     .examples = EXAMPLES({"test shaders", "run every case"},
                          {"test shaders --case matmul/odd_sizes --only half",
                           "run one case on the half-precision variants"}),

@@ -14,6 +14,7 @@ enum { CRASH_SIGNAL_COUNT = 6 };
 static struct sigaction earlier_actions[COUNT_OF(fatal_signals)];
 
 static _Thread_local const char *volatile guard_message;
+static const char *_Atomic shared_guard_message;
 static _Thread_local void *handler_stack;
 
 void os_exit_now(const char *message) {
@@ -32,8 +33,9 @@ static void on_fatal_signal(int signal_number) {
     while (fatal_signals[index] != signal_number) {
         index++;
     }
-    if (guard_message && index < CRASH_SIGNAL_COUNT) {
-        os_exit_now(guard_message);
+    const char *message = guard_message ? guard_message : shared_guard_message;
+    if (message && index < CRASH_SIGNAL_COUNT) {
+        os_exit_now(message);
     }
     posix_jobserver_return_all();
     // The shell, the debugger or the sanitizer should see the signal as if we had never been here.
@@ -70,6 +72,10 @@ void os_crash_guard_begin(const char *message) {
 
 void os_crash_guard_end(void) {
     guard_message = NULL;
+}
+
+void os_crash_guard_all_threads(const char *message) {
+    shared_guard_message = message;
 }
 
 void posix_crash_guard_end_thread(void) {

@@ -12,6 +12,7 @@ static const DWORD crash_codes[] = {
 
 // A slot, since MinGW's _Thread_local allocates on first use, which a handler must not.
 static DWORD message_slot = TLS_OUT_OF_INDEXES;
+static const char *volatile shared_guard_message;
 
 // NOLINTBEGIN(bugprone-signal-handler): abort() calls its handler directly, interrupting nothing
 void os_exit_now(const char *message) {
@@ -30,6 +31,7 @@ void os_exit_now(const char *message) {
 
 static void on_crash(void) {
     const char *message = TlsGetValue(message_slot);
+    message = message ? message : shared_guard_message;
     if (message) {
         os_exit_now(message);
     }
@@ -73,4 +75,8 @@ void os_crash_guard_begin(const char *message) {
 
 void os_crash_guard_end(void) {
     (void)TlsSetValue(message_slot, NULL);
+}
+
+void os_crash_guard_all_threads(const char *message) {
+    shared_guard_message = message;
 }

@@ -1,0 +1,180 @@
+#include "device/simulate.h"
+
+#include "compile/messages.h"
+#include "interpreter/interpreter.h"
+#include "spirv/formats.h"
+
+#include <inttypes.h>
+
+const bool simulator_is_built = true;
+
+#define BRIEF_WORKGROUP_STEPS (UINT64_C(1) << 32)
+#define BRIEF_DISPATCH_STEPS (UINT64_C(1) << 34)
+
+// Findings
+
+static Loc locate(const IncludeLog *includes, SimPlace place) {
+    if (!includes) {
+        return (Loc){place.file, place.line, 0};
+    }
+    return place.file ? messages_locate(includes, place.file, place.line)
+                      : FILE_LOC(includes->list.items[0].file->path);
+}
+
+Diag *finding_report(const SimFinding *finding, const IncludeLog *includes, Diags *diags) {
+    Diag *diag = diag_warning(diags, sim_finding_name(finding->kind),
+                              locate(includes, finding->at.place), "%s", finding->message);
+    if (finding->note[0]) {
+        const SimPlace other = finding->other.place;
+        diag_note(diags, diag, other.word ? locate(includes, other) : NO_LOC, "%s", finding->note);
+    }
+    return diag;
+}
+
+// Running
+
+static SimSampler describe_sampler(const spvgen_sampler_desc *desc) {
+    // VkSamplerAddressMode and VkFilter
+    static const uint32_t modes[] = {[SPVGEN_REPEAT] = 0,
+                                     [SPVGEN_MIRRORED_REPEAT] = 1,
+                                     [SPVGEN_CLAMP_TO_EDGE] = 2,
+                                     [SPVGEN_CLAMP_TO_ZERO] = 3};
+    const uint32_t filter = desc->linear;
+    const uint32_t mode = modes[desc->address_mode];
+    return (SimSampler){filter, filter, .address_modes = {mode, mode, mode}};
+}
+
+// A buffer ends with its last element, so that no overrun hides in padding. Returns NULL, or what
+// stands in the way.
+static const char *load_slot(const Slot *slot, SimDescriptor *descriptor) {
+    *descriptor = (SimDescriptor){slot->binding->set, slot->binding->binding,
+                                  .sampler = describe_sampler(&slot->sampler)};
+    if (!slot->content) {
+        return NULL;
+    }
+    const size_t size = slot_memory_size(slot);
+    SimMemory *memory = size <= SIM_MAX_BUFFER_SIZE ? sim_memory_create(size) : NULL;
+    if (!memory) {
+        return "too large to simulate: a buffer or image passes 2 GiB, or the memory";
+    }
+    sim_memory_fill(memory, 0, size, "", 1);
+    slot_copy(slot, sim_memory_data(memory), slot->content->data, true);
+    descriptor->buffer = (SimBuffer){memory, 0, size};
+    const spvgen_image_desc *image = &slot->image;
+    descriptor->view = (SimView){{memory,
+                                  0,
+                                  spvk_image_formats[image->format].vulkan,
+                                  {image->width, image->height, image->depth ? image->depth : 1},
+                                  1,
+                                  1},
+                                 .levels = 1,
+                                 .layers = 1};
+    descriptor->view.image.memory = image->width ? memory : NULL;
+    return NULL;
+}
+
+static SimProgram *create_program(const Launch *launch, uint32_t subgroup_size, Arena *arena,
+                                  SimError *error) {
+    const Reflection *reflection = launch->shader->reflection;
+    VEC(SimConstant) constants = {0};
+    for (size_t i = 0; i < launch->constants.count; i++) {
+        VEC_PUSH(arena, &constants,
+                 (SimConstant){launch->constants.items[i].id, launch->constants.items[i].bits});
+    }
+    for (size_t axis = 0; axis < 3; axis++) {
+        if (reflection->workgroup_spec_ids[axis] != SPVGEN_NO_SPEC_ID) {
+            VEC_PUSH(
+                arena, &constants,
+                (SimConstant){reflection->workgroup_spec_ids[axis], launch->workgroup_size[axis]});
+        }
+    }
+    const Spirv module = launch->kernel->traced;
+    return sim_program_create(&(SimProgramInfo){module.words, module.count, NULL, constants.items,
+                                                constants.count, subgroup_size},
+                              error);
+}
+
+static DispatchStatus report_error(const Launch *launch, const SimError *error, Arena *arena,
+                                   Results *results, Diags *diags) {
+    if (error->status == SIM_INVALID || error->status == SIM_ENDLESS) {
+        diag_error(diags, locate(launch->kernel->includes, error->place), "%s", error->message);
+        return DISPATCH_FAILED;
+    }
+    results->reason = str_format(arena, "%s: %s",
+                                 error->status == SIM_UNSUPPORTED ? "the simulator cannot run it"
+                                                                  : "too large to simulate",
+                                 error->message);
+    return DISPATCH_CANNOT_RUN;
+}
+
+static void collect(const Launch *launch, const SimDescriptor *descriptors, const SimReport *report,
+                    Arena *arena, Results *results) {
+    Str rest = str_from(report->printed ? report->printed : "");
+    for (Str line; str_next_line(&rest, &line);) {
+        VEC_PUSH(arena, &results->printed, str_copy(arena, line));
+    }
+    results->arrays = ARENA_ARRAY(arena, const Array *, launch->slot_count);
+    for (size_t i = 0; i < launch->slot_count; i++) {
+        const Slot *slot = &launch->slots[i];
+        results->arrays[i] = slot->content;
+        if (slot_is_output(slot)) {
+            Array *array = array_create_like(arena, slot->content);
+            slot_copy(slot, sim_memory_data(descriptors[i].buffer.memory), array->data, false);
+            results->arrays[i] = array;
+        }
+    }
+}
+
+DispatchStatus simulate_launch(const Launch *launch, const Simulation *simulation, Arena *arena,
+                               Results *results, Diags *diags) {
+    const Metadata *metadata = launch->shader->metadata;
+    const uint32_t subgroup_size =
+        metadata->subgroup_size ? metadata->subgroup_size : simulation->subgroup_size;
+    *results = (Results){.words_run = arena_alloc(arena, launch->kernel->traced.count)};
+    SimError error = {0};
+    SimProgram *program = create_program(launch, subgroup_size, arena, &error);
+    if (!program) {
+        return report_error(launch, &error, arena, results, diags);
+    }
+    SimDescriptor *descriptors = ARENA_ARRAY(arena, SimDescriptor, launch->slot_count);
+    for (size_t i = 0; !results->reason && i < launch->slot_count; i++) {
+        results->reason = load_slot(&launch->slots[i], &descriptors[i]);
+    }
+    SimDispatch dispatch = {.descriptors = descriptors,
+                            .descriptor_count = launch->slot_count,
+                            .push_constants = launch->push_constants,
+                            .push_constant_size = launch->shader->reflection->push_constant_size,
+                            .threads = simulation->threads,
+                            .max_workgroup_steps = simulation->is_brief ? BRIEF_WORKGROUP_STEPS : 0,
+                            .max_dispatch_steps = simulation->is_brief ? BRIEF_DISPATCH_STEPS : 0,
+                            .coverage = results->words_run};
+    uint32_t workgroup[3];
+    sim_program_workgroup_size(program, workgroup);
+    for (size_t axis = 0; axis < 3; axis++) {
+        const uint64_t items =
+            launch->size_counts_groups ? 1 : (uint64_t)workgroup[axis] * metadata->tile_size[axis];
+        dispatch.groups[axis] = (uint32_t)((launch->size[axis] - 1) / items + 1);
+    }
+    DispatchStatus status = DISPATCH_CANNOT_RUN;
+    SimReport report = {0};
+    if (!results->reason) {
+        status = sim_dispatch(program, &dispatch, &report) == SIM_OK
+                     ? DISPATCH_RAN
+                     : report_error(launch, &report.error, arena, results, diags);
+    }
+    for (size_t i = 0; i < report.finding_count; i++) {
+        Diag *diag = finding_report(&report.findings[i], launch->kernel->includes, diags);
+        if (launch->shader->reflection->subgroup_operations) {
+            diag_note(diags, diag, NO_LOC, "with subgroups of %" PRIu32, subgroup_size);
+        }
+    }
+    if (status == DISPATCH_RAN) {
+        collect(launch, descriptors, &report, arena, results);
+    }
+    sim_report_free(&report);
+    for (size_t i = 0; i < launch->slot_count; i++) {
+        sim_memory_destroy(descriptors[i].buffer.memory);
+    }
+    sim_program_destroy(program);
+    return status;
+}

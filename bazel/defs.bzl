@@ -8,10 +8,11 @@ def _directory(ctx, path):
     parts = [ctx.label.workspace_root, ctx.label.package] + path.split("/")
     return "/".join([part for part in parts if part not in ("", ".")]) or "."
 
-def _arguments(ctx, command):
+def _arguments(ctx, command, declared):
     """What `split` and `merge` must agree on."""
     arguments = ctx.actions.args()
     arguments.add(command)
+    arguments.add("--inputs", declared)
     arguments.add_all([_directory(ctx, tree) for tree in ctx.attr.trees])
     arguments.add_all(ctx.files.files + ctx.files.project)
     arguments.add_all([_directory(ctx, path) for path in ctx.attr.includes], before_each = "-I")
@@ -49,10 +50,16 @@ def _generate_impl(ctx):
     files = ctx.files
     sources = files.srcs + files.files + files.project + files.preludes + files.renders + files.keep
 
+    # Without a sandbox, spvgen could read a file that Bazel does not know of, such as one in a
+    # subpackage, and the result would be cached as if it had not.
+    declared = ctx.actions.declare_file(ctx.attr.registry + ".inputs")
+    ctx.actions.write(declared, "".join([file.path + "\n" for file in sources]))
+    sources = sources + [declared]
+
     # A shard's one input holds its own shaders and nothing else. After an edit, the others' inputs
     # come out of `split` unchanged, so Bazel does not run those shards again.
     jobs = [work_file(index, "jobs") for index in range(ctx.attr.shards)]
-    split = _arguments(ctx, "split").add("--shards", len(jobs)).add("-o", jobs[0].dirname)
+    split = _arguments(ctx, "split", declared).add("--shards", len(jobs)).add("-o", jobs[0].dirname)
     run("SpvgenSplit", "Splitting the shaders of %{label}", sources, jobs, split)
 
     # Bazel counts an action as one core.
@@ -62,7 +69,7 @@ def _generate_impl(ctx):
         shard.add_all(["-j1", "--no-cache", "--quiet"])
         run("SpvgenShard", "Compiling shaders %{input}", [job], [result], shard)
 
-    merge = _arguments(ctx, "merge").add_all(results, before_each = "--from")
+    merge = _arguments(ctx, "merge", declared).add_all(results, before_each = "--from")
     merge.add("-o", ctx.outputs.header.dirname)
     outputs = [ctx.outputs.header] + ctx.outputs.outs
     run("SpvgenMerge", "Merging the shaders of %{label}", sources + results, outputs, merge)

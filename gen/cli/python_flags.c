@@ -327,7 +327,8 @@ bool python_flags_options(Invocation *invocation, Options *options) {
         return false;
     }
     *options = options_from_arguments(invocation);
-    options->python_flags = true;
+    options->debug_names_outputs = true;
+    options->may_render_spv_cpp = true; // these flags cannot leave spv.cpp out
     options->source.discovery = (DiscoveryOptions){.only_directories = true,
                                                    .glsl_is_compute = true,
                                                    .every_yaml_is_variants = true,

@@ -14,7 +14,14 @@ static const Flag flag_shards = {
     .max = 4096,
     .option = OPTION(shard_count),
 };
-static const FlagGroup split_flags = {"Split", FLAGS(&flag_shards)};
+static const Flag flag_inputs = {
+    .name = "--inputs",
+    .kind = ARGUMENT_FILE,
+    .value_name = "FILE",
+    .help = "fail if a source is read that FILE does not list, one path a line",
+    .option = OPTION(declared_inputs),
+};
+static const FlagGroup split_flags = {"Split", FLAGS(&flag_shards, &flag_inputs)};
 
 static ExitStatus run_split(Invocation *invocation) {
     Options options;
@@ -91,7 +98,7 @@ static const Flag flag_from = {
     .help = "a .shard file, or a directory of them; may be repeated",
     .option = OPTION(shard_results),
 };
-static const FlagGroup merge_flags = {"Merge", FLAGS(&flag_from)};
+static const FlagGroup merge_flags = {"Merge", FLAGS(&flag_from, &flag_inputs)};
 
 static ExitStatus run_merge(Invocation *invocation) {
     Options options;

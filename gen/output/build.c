@@ -168,6 +168,8 @@ bool build_run(Build *build) {
               stamp_prepare(options->stamp, diags) &&
               workspace_update(workspace, GOAL_READ, NULL) && shards_read_results(workspace) &&
               (is_up_to_date(build) || make_outputs(build));
+    ok = ok && (!options->declared_inputs ||
+                sources_are_declared(&workspace->sources, options->declared_inputs, diags));
     ok &= build->may_publish(build->observer.context, workspace);
 
     const char *side[SIDE_FILE_COUNT] = {options->stamp, options->depfile, options->trace_path};

@@ -67,6 +67,30 @@ static bool spares_inputs(ReadFiles *inputs, const char *path, const char *write
     return !input;
 }
 
+bool sources_are_declared(const SourceStore *sources, const char *list_path, Diags *diags) {
+    SourceStore store;
+    source_store_open(&store);
+    Arena *arena = &store.arena;
+    size_t earlier_errors = diags->error_count;
+    Str rest;
+    bool is_read = source_store_text(&store, list_path, &rest, diags);
+    Map declared = {0};
+    for (Str line; str_next_line(&rest, &line);) {
+        map_put(arena, &declared, identity_of(arena, str_copy(arena, line), OS_FILE), list_path);
+    }
+    for (size_t i = 0; is_read && i < sources->files.count; i++) {
+        const char *path = sources->files.items[i]->path;
+        Str identity = identity_of(arena, path, OS_FILE);
+        if (identity.len > 0 && !map_get(&declared, identity)) {
+            Diag *diag = diag_error(diags, FILE_LOC(path),
+                                    "the build reads this file, which is not a declared input");
+            diag_note(diags, diag, NO_LOC, "add it to %s, or in Bazel to 'srcs'", list_path);
+        }
+    }
+    source_store_close(&store);
+    return diags->error_count == earlier_errors;
+}
+
 void read_files_free(ReadFiles *inputs) {
     arena_free(&inputs->arena);
 }

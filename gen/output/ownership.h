@@ -4,6 +4,7 @@
 #define SPVGEN_OUTPUT_OWNERSHIP_H
 
 #include "output/output.h"
+#include "source/store.h"
 
 // The files that a run has read. It knows them by device and inode, so no other spelling of a path
 // and no link can hide one. Start with (ReadFiles){.paths = ...}. They are looked at only once a
@@ -15,6 +16,8 @@ struct ReadFiles {
     Map by_identity;
 };
 void read_files_free(ReadFiles *inputs);
+// --inputs: false, with errors, if the run read a file that `list_path` does not name, one a line.
+bool sources_are_declared(const SourceStore *sources, const char *list_path, Diags *diags);
 
 // False, with an error, if `flag` names an input, an output that a list in or above its directory
 // vouches for, or an output of the present run. `output` may be NULL.

@@ -307,7 +307,7 @@ static void expand_unit(void *context, size_t index, unsigned worker, Arena *scr
 // written as it is.
 static bool header_faults_can_wait(const Workspace *workspace) {
     const Options *options = workspace->options;
-    bool writes_headers = options->python_flags || (options->emit.outputs & OUTPUT_GLSL);
+    bool writes_headers = (options->emit.outputs & OUTPUT_GLSL) != 0;
     bool can_wait = false;
     for (size_t i = 0; !can_wait && !writes_headers && i < workspace->variants.count; i++) {
         can_wait = workspace->variants.items[i].is_shader;

@@ -20,17 +20,20 @@ typedef enum OutputRule {
 } OutputRule;
 
 // All that can change an output or a diagnostic. Each stage declares its own part.
-#define STAGE_OPTIONS(FIELD)                                                                   \
-    FIELD(SourceOptions, source, hash_add_source_options)                                      \
-    FIELD(VariantOptions, variants, hash_add_variant_options)                                  \
-    FIELD(Selection, selection, hash_add_selection)                                            \
-    FIELD(TemplateOptions, templates, hash_add_template_options)                               \
-    FIELD(CompileOptions, compile, hash_add_compile_options)                                   \
-    FIELD(EmitOptions, emit, hash_add_emit_options)                                            \
-    FIELD(unsigned, shard_count, hash_add_int) /* split into so many, in place of compiling */ \
-    FIELD(bool, is_shard, hash_add_int)                                                        \
-    FIELD(StringList, shard_results, hash_add_list) /* a merge's --from */                     \
-    FIELD(bool, python_flags, hash_add_int)         /* stand in for the Python generator */    \
+#define STAGE_OPTIONS(FIELD)                                                                    \
+    FIELD(SourceOptions, source, hash_add_source_options)                                       \
+    FIELD(VariantOptions, variants, hash_add_variant_options)                                   \
+    FIELD(Selection, selection, hash_add_selection)                                             \
+    FIELD(TemplateOptions, templates, hash_add_template_options)                                \
+    FIELD(CompileOptions, compile, hash_add_compile_options)                                    \
+    FIELD(EmitOptions, emit, hash_add_emit_options)                                             \
+    FIELD(unsigned, shard_count, hash_add_int) /* split into so many, in place of compiling */  \
+    FIELD(bool, is_shard, hash_add_int)                                                         \
+    FIELD(StringList, shard_results, hash_add_list) /* a merge's --from */                      \
+    FIELD(const char *, declared_inputs,                                                        \
+          hash_add_text)                           /* a file that lists all that may be read */ \
+    FIELD(bool, debug_names_outputs, hash_add_int) /* -g names expanded files as if in OUT */   \
+    FIELD(bool, may_render_spv_cpp, hash_add_int)  /* in place of the built-in one */           \
     FIELD(OutputRule, output_rule, hash_add_int)
 
 typedef struct Options {

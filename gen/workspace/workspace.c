@@ -60,12 +60,11 @@ static const char *has_extension(void *context, const Datum *arguments, Datum *r
 static void describe_toolchain(Workspace *workspace) {
     const Options *options = workspace->options;
     Snapshot *snapshot = workspace->snapshot;
-    // The Python generator's -g names the expanded files by their absolute paths.
-    bool absolute_names = options->python_flags && options->output_directory;
     snapshot->toolchain = (Toolchain){
         .options = options->compile,
-        .debug_directory =
-            absolute_names ? os_absolute_path(&workspace->arena, options->output_directory) : NULL,
+        .debug_directory = options->debug_names_outputs
+                               ? os_absolute_path(&workspace->arena, options->output_directory)
+                               : NULL,
         .workers = parallel_worker_count(options->jobs),
         .includes = &snapshot->includes,
         .cache = cache_open(options->cache.directory, options->cache.max_bytes,
@@ -110,7 +109,7 @@ static void read_stage(Workspace *workspace) {
     snapshot->worker_arenas =
         ARENA_ARRAY(&workspace->arena, Arena, parallel_worker_count(options->jobs));
     WrittenDirectories written = {options->output_directory, options->cache.directory,
-                                  !options->python_flags && options->emit.outputs != OUTPUT_GLSL};
+                                  options->output_rule == OUTPUT_REGISTRY};
     workspace->inputs = (RunInputs){
         .walker = {&workspace->arena, &workspace->sources, &workspace->diags, .written = written}};
     snapshot->extensions.function = (HostFunction){
@@ -358,8 +357,7 @@ unsigned workspace_outputs(const Workspace *workspace) {
     unsigned outputs = workspace->options->emit.outputs;
     for (size_t i = 0; i < workspace->renders.count; i++) {
         outputs |= OUTPUT_RENDERS;
-        // The Python generator's flags always ask for spv.cpp, so this is how to have one's own.
-        if (workspace->options->python_flags &&
+        if (workspace->options->may_render_spv_cpp &&
             strcmp(workspace->renders.items[i].file_name, "spv.cpp") == 0) {
             outputs &= ~(unsigned)OUTPUT_EXECUTORCH;
         }

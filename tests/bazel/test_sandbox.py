@@ -1,8 +1,9 @@
 """The example, built and run by Bazel in its sandbox."""
 
+import shutil
 import tarfile
 
-from support import read_tree, spvgen
+from support import read_tree, spvgen, write_tree
 
 SHADERS = """offset_double offset_float scale_double scale_float
 screen_vert tonemap_frag clear_32 clear_64"""
@@ -43,6 +44,15 @@ def test_an_error_names_the_line(workspace):
     shader.write_text(text.replace("1 +", "undeclared +"))
     assert "post/colour.glsl:1" in workspace.run("build", SANDBOXED, "//:post", fails=True)
     shader.write_text(text)
+
+
+def test_without_the_sandbox_a_subpackage_is_not_read_in_secret(workspace):
+    text = "#version 450\nvoid main() {}\n"
+    more = write_tree(workspace.root / "arithmetic/more", {"BUILD": "", "extra.glsl": text})
+    (workspace.root / "arithmetic/index.glslh").write_text("#define INDEX 8\n")
+    said = workspace.run("build", "--spawn_strategy=local", "//:arithmetic_generate", fails=True)
+    shutil.rmtree(more)
+    assert "extra.glsl: error: the build reads this file" in said
 
 
 def test_the_toolchain_from_a_tarball(workspace, prefix, tmp_path):

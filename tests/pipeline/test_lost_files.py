@@ -227,3 +227,13 @@ def test_an_output_named_as_for_glslc_is_not_made_a_directory(tmp_path):
     assert "-o names a directory" in said and os.listdir(tmp_path) == ["a.comp"]
     for out in ("a.spv/", "a.spv"):
         spvgen("build", "a.comp", "-o", out, cwd=tmp_path)
+
+
+def test_a_file_that_was_not_declared_is_refused(site):
+    command = ["split", "src", "-Iinc", "-o", "out", "--shards=1", "--inputs=declared"]
+    write_tree(site, {"declared": "".join(f"./{name}\r\n" for name in SOURCES)})
+    spvgen(*command, cwd=site)
+    write_tree(site, {"src/far.h": "#define FAR 4\n", "src/more/b.glsl": shader(1)})
+    said = refused(site, *command)
+    for name in ("src/far.h", "src/more/b.glsl"):
+        assert f"{name}: error: the build reads this file, which is not a declared input" in said

@@ -56,6 +56,9 @@ spvgen_find_dependency(pcre2 HEADER pcre2.h LIBRARY pcre2-8 pcre2-8-static
   PACKAGE libpcre2-dev STATIC_MACRO PCRE2_STATIC)
 target_compile_definitions(spvgen_dep::pcre2 INTERFACE PCRE2_CODE_UNIT_WIDTH=8)
 spvgen_find_dependency(xxhash HEADER xxhash.h PACKAGE libxxhash-dev)
+spvgen_find_dependency(json HEADER json-c/json.h LIBRARY json-c json-c-static PACKAGE libjson-c-dev)
+# The shared library would load OpenMP at every start.
+spvgen_find_dependency(blake2 HEADER blake2.h LIBRARY libb2.a b2 PACKAGE libb2-dev)
 
 # The library itself is loaded at run time.
 if(SPVGEN_WITH_REMOTE_CACHE)

@@ -5,8 +5,8 @@ spvgen_add_spirv(spvgen_gen)
 target_include_directories(spvgen_gen PUBLIC . ../include ../vulkan_kernels)
 target_compile_definitions(spvgen_gen PUBLIC SPVGEN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(spvgen_gen PUBLIC
-  spvgen_dep::yaml spvgen_dep::pcre2 spvgen_dep::xxhash Threads::Threads
-  $<$<BOOL:${UNIX}>:m> ${CMAKE_DL_LIBS})
+  spvgen_dep::yaml spvgen_dep::pcre2 spvgen_dep::xxhash spvgen_dep::json spvgen_dep::blake2
+  Threads::Threads $<$<BOOL:${UNIX}>:m> ${CMAKE_DL_LIBS})
 
 # Gives a target the C files of a folder, so that adding a file takes no edit here. Those after
 # EXCEPT are optional or belong to another target.

@@ -6,6 +6,7 @@ linux_suite=unstable
 linux_libraries=(
     libshaderc-dev glslang-dev spirv-tools-dev spirv-tools-headers spirv-headers
     libyaml-dev libpcre2-dev libzstd-dev libxxhash-dev libvulkan-dev libvulkan-volk-dev
+    libjson-c-dev libb2-dev
     libcurl4-openssl-dev # only for its headers
 )
 
@@ -35,6 +36,7 @@ prepare_linux_libraries() {
     for function in strtol strtoll strtoul strtoull; do
         renames+=(--redefine-sym "__isoc23_$function=$function")
     done
+    renames+=(--redefine-sym arc4random=random) # new too, and only seeds json-c's hash tables
     for library in "$work"/libraries/usr/lib/*/*.a; do
         "$tools-objcopy" "${renames[@]}" "$library"
     done

@@ -4,8 +4,6 @@
 
 source "$root/scripts/windows.sh"
 
-windows_suite=trixie
-windows_sources=$downloads/sources
 windows_prefix=$release/windows/libraries
 # The compiler's libraries use std::mutex, which only this flavour of MinGW has.
 mingw_settings=(--toolchain "$root/cmake/toolchains/mingw-w64.cmake"
@@ -51,6 +49,7 @@ build_windows_libraries() {
     cross_build pcre2 install -DPCRE2_BUILD_{TESTS,PCRE2GREP}=OFF
     cross_build libzstd/build/cmake install -DZSTD_BUILD_{SHARED,PROGRAMS,TESTS}=OFF \
         -DZSTD_{LEGACY,MULTITHREAD}_SUPPORT=OFF
+    build_json_and_blake2 "$windows_prefix" -posix
     build_windows_shaderc
 }
 
@@ -59,7 +58,7 @@ collect_windows_licences() {
     collect_licences "$directory" / libxxhash-dev libvulkan-dev libvulkan-volk-dev \
         libcurl4-openssl-dev mingw-w64-common gcc-mingw-w64-base
     for file in shaderc/LICENSE glslang/LICENSE.txt spirv-tools/LICENSE spirv-headers/LICENSE \
-        libyaml/License pcre2/LICENCE.md libzstd/LICENSE; do
+        libyaml/License pcre2/LICENCE.md libzstd/LICENSE json-c/COPYING libb2/COPYING; do
         cp "$windows_sources/$file" "$directory/${file%/*}.txt"
     done
 }
@@ -68,7 +67,7 @@ collect_windows_licences() {
 build_linux_twin() {
     local linux_suite=$windows_suite
     local linux_libraries=(libshaderc-dev glslang-dev spirv-tools spirv-headers
-        libyaml-dev libpcre2-dev libzstd-dev libxxhash-dev)
+        libyaml-dev libpcre2-dev libzstd-dev libxxhash-dev libjson-c-dev libb2-dev)
     choose_processor x86_64
     work=$release/windows/twin
     build_linux -DSPVGEN_BUILD_TESTS=OFF -DSPVGEN_WITH_{BACKEND,REMOTE_CACHE}=OFF

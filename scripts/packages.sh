@@ -5,7 +5,7 @@ build_packages=(
     gcc g++ cmake ninja-build
     libshaderc-dev glslang-dev spirv-tools
     libyaml-dev libpcre2-dev libxxhash-dev libzstd-dev libvulkan-dev libvulkan-volk-dev
-    libcurl4-openssl-dev
+    libjson-c-dev libb2-dev libcurl4-openssl-dev
 )
 driver_packages=(mesa-vulkan-drivers)
 test_packages=(

@@ -3,6 +3,7 @@
 #include "cli/page.h"
 #include "compile/compiler.h"
 
+#include <json-c/json_c_version.h>
 #include <pcre2.h>
 #include <xxhash.h>
 #include <yaml.h>
@@ -18,6 +19,7 @@ void version_print(Invocation *invocation) {
     char pcre2[64] = "";
     pcre2_config(PCRE2_CONFIG_VERSION, pcre2);
     page_printf(&page, "libyaml %s\nPCRE2 %s\n", yaml_get_version_string(), pcre2);
+    page_printf(&page, "json-c %s\n", json_c_version());
     page_printf(&page, "xxHash %d.%d.%d\n", XXH_VERSION_MAJOR, XXH_VERSION_MINOR,
                 XXH_VERSION_RELEASE);
 #if SPVGEN_WITH_ZSTD

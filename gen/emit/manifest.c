@@ -2,126 +2,216 @@
 
 #include "base/json.h"
 
+#include <math.h>
+
 enum { MANIFEST_FORMAT = 1, USUAL_SHADER_TEXT = 3000 };
 
-// A number that may be unknown. So may a specialisation id be absent, with the same value.
-static void add_size(Buf *out, const char *key, uint32_t size) {
-    if (size == SPVGEN_UNKNOWN_SIZE) {
-        json_null(out, key);
+// An entry is made as a value, which is then printed, compared, or given to a render template. Each
+// put_ or begin_ function adds one item, whose `key` is NULL within a list.
+typedef struct Builder {
+    Arena *arena;
+    Arena *texts;     // for the strings that the shader does not hold
+    VEC(Datum) stack; // the items of the collections that are open
+    VEC(size_t) open; // where in `stack` each of those is
+    Buf text;         // for put_printed()
+} Builder;
+
+static Datum string_datum(Str text) {
+    return (Datum){.kind = DATUM_STRING, .string = text};
+}
+
+static void put(Builder *out, const char *key, Datum value) {
+    if (key) {
+        VEC_PUSH(out->arena, &out->stack, string_datum(str_from(key)));
+    }
+    VEC_PUSH(out->arena, &out->stack, value);
+}
+
+static void begin_list(Builder *out, const char *key) {
+    put(out, key, (Datum){.kind = DATUM_LIST});
+    VEC_PUSH(out->arena, &out->open, out->stack.count - 1);
+}
+
+static void begin_dict(Builder *out, const char *key) {
+    begin_list(out, key);
+    out->stack.items[out->stack.count - 1].kind = DATUM_DICT;
+}
+
+static void end(Builder *out) {
+    size_t at = out->open.items[--out->open.count];
+    Datum *collection = &out->stack.items[at];
+    collection->list.count = out->stack.count - at - 1;
+    collection->list.items =
+        arena_copy(out->arena, collection + 1, collection->list.count * sizeof(Datum));
+    out->stack.count = at + 1;
+}
+
+static void put_null(Builder *out, const char *key) {
+    put(out, key, (Datum){.kind = DATUM_NULL});
+}
+
+static void put_bool(Builder *out, const char *key, bool value) {
+    put(out, key, (Datum){.kind = DATUM_BOOL, .boolean = value});
+}
+
+static void put_int(Builder *out, const char *key, int64_t value) {
+    put(out, key, (Datum){.kind = DATUM_INT, .integer = value});
+}
+
+static void put_text(Builder *out, const char *key, const char *text_or_null) {
+    put(out, key, text_or_null ? string_datum(str_from(text_or_null)) : (Datum){DATUM_NULL});
+}
+
+static void put_texts(Builder *out, const char *key, StringList texts) {
+    begin_list(out, key);
+    for (size_t i = 0; i < texts.count; i++) {
+        put_text(out, NULL, texts.items[i]);
+    }
+    end(out);
+}
+
+static void put_printed(Builder *out, const char *key) {
+    put_text(out, key, str_copy(out->texts, buf_str(&out->text)));
+    out->text.len = 0;
+}
+
+// As JSON holds it, so that an entry equals the one that is read back from a manifest.
+static void put_as_json(Builder *out, const Datum *value, bool is_key) {
+    if (value->kind == DATUM_STRING) {
+        put(out, NULL, string_datum(value->string));
+    } else if (is_key || (value->kind == DATUM_FLOAT && !isfinite(value->real))) {
+        put(out, NULL, string_datum(datum_text(out->texts, value)));
+    } else if (value->kind < DATUM_LIST) {
+        put(out, NULL, *value);
     } else {
-        json_int(out, key, size);
+        (value->kind == DATUM_DICT ? begin_dict : begin_list)(out, NULL);
+        for (size_t i = 0; i < value->list.count; i++) {
+            put_as_json(out, &value->list.items[i], value->kind == DATUM_DICT && i % 2 == 0);
+        }
+        end(out);
     }
 }
 
-static void add_axes(Buf *out, const char *key, const uint32_t values[3]) {
-    json_begin_list(out, key);
+static void put_value(Builder *out, Str key, Datum value) {
+    put(out, NULL, string_datum(key));
+    put_as_json(out, &value, false);
+}
+
+// A number that may be unknown. So may a specialisation id be absent, with the same value.
+static void add_size(Builder *out, const char *key, uint32_t size) {
+    if (size == SPVGEN_UNKNOWN_SIZE) {
+        put_null(out, key);
+    } else {
+        put_int(out, key, size);
+    }
+}
+
+static void add_axes(Builder *out, const char *key, const uint32_t values[3]) {
+    begin_list(out, key);
     for (size_t axis = 0; axis < 3; axis++) {
         add_size(out, NULL, values[axis]);
     }
-    json_end_list(out);
+    end(out);
 }
 
-static void add_parameters(Buf *out, const Variant *variant) {
-    json_begin_object(out, "parameters");
+static void add_parameters(Builder *out, const Variant *variant) {
+    begin_dict(out, "parameters");
     for (size_t i = 0; i < variant->parameter_count; i++) {
         const Parameter *parameter = &variant->parameters[i];
         // The first would make the manifest depend on where the tree is.
         if (!str_is(parameter->name, "YAML_SRC_FULLPATH") &&
             parameter->source != PARAMETER_SHARED) {
-            json_key(out, parameter->name);
-            datum_print_json(out, &parameter->value);
+            put_value(out, parameter->name, parameter->value);
         }
     }
-    json_end_object(out);
+    end(out);
 }
 
-void manifest_add_macros(Buf *out, const Variant *variant) {
+static void add_macros(Builder *out, const Variant *variant) {
     if (variant->macros.count > 0) {
-        json_begin_object(out, "macros");
+        begin_dict(out, "macros");
         for (size_t i = 0; i < variant->macros.count; i++) {
-            json_key(out, variant->macros.items[i].name);
-            json_string(out, NULL, variant->macros.items[i].value);
+            const Define *macro = &variant->macros.items[i];
+            put_value(out, macro->name, string_datum(macro->value));
         }
-        json_end_object(out);
+        end(out);
     }
 }
 
-static void add_members(Buf *out, const char *key, const spvgen_member *members, size_t count) {
-    json_begin_list(out, key);
+static void add_members(Builder *out, const char *key, const spvgen_member *members, size_t count) {
+    begin_list(out, key);
     for (size_t i = 0; i < count; i++) {
         const spvgen_member *member = &members[i];
-        json_begin_object(out, NULL);
-        json_text(out, "name", member->name);
-        json_begin_value(out, "type");
-        buf_add_char(out, '"');
-        print_member_type(out, member);
-        buf_add_char(out, '"');
-        json_int(out, "offset", member->offset);
+        begin_dict(out, NULL);
+        put_text(out, "name", member->name);
+        print_member_type(&out->text, member);
+        put_printed(out, "type");
+        put_int(out, "offset", member->offset);
         add_size(out, "size", member->size);
         if (member->array_count != 0 || member->array_stride != 0) {
-            json_int(out, "array_stride", member->array_stride);
+            put_int(out, "array_stride", member->array_stride);
         }
         if (member->columns > 1) {
-            json_int(out, "matrix_stride", member->matrix_stride);
-            json_bool(out, "row_major", member->row_major != 0);
+            put_int(out, "matrix_stride", member->matrix_stride);
+            put_bool(out, "row_major", member->row_major != 0);
         }
-        json_end_object(out);
+        end(out);
     }
-    json_end_list(out);
+    end(out);
 }
 
-static void add_storage_buffer(Buf *out, const Binding *binding) {
+static void add_storage_buffer(Builder *out, const Binding *binding) {
     const spvgen_binding *info = &binding->info;
     add_size(out, "min_size", info->min_size);
-    json_text(out, "scalar", spvgen_scalar_name(info->scalar));
-    json_int(out, "components", info->components);
+    put_text(out, "scalar", spvgen_scalar_name(info->scalar));
+    put_int(out, "components", info->components);
     if (binding->properties[SPVGEN_BINDING_COLUMNS] != 0) {
-        json_int(out, "columns", binding->properties[SPVGEN_BINDING_COLUMNS]);
+        put_int(out, "columns", binding->properties[SPVGEN_BINDING_COLUMNS]);
     }
-    json_int(out, "stride", info->stride);
+    put_int(out, "stride", info->stride);
 }
 
-static void add_image(Buf *out, const Binding *binding) {
+static void add_image(Builder *out, const Binding *binding) {
     const spvgen_binding *info = &binding->info;
-    json_text(out, "scalar", spvgen_scalar_name(info->scalar));
-    json_text(out, "dimension", image_dimension_name(info->image_dimension));
-    json_bool(out, "arrayed", info->image_arrayed != 0);
-    json_text(out, "format", image_format_name(info->image_format));
+    put_text(out, "scalar", spvgen_scalar_name(info->scalar));
+    put_text(out, "dimension", image_dimension_name(info->image_dimension));
+    put_bool(out, "arrayed", info->image_arrayed != 0);
+    put_text(out, "format", image_format_name(info->image_format));
     if (info->type == SPVGEN_BINDING_INPUT_ATTACHMENT) {
-        json_int(out, "input_attachment_index",
-                 binding->properties[SPVGEN_BINDING_ATTACHMENT_INDEX]);
+        put_int(out, "input_attachment_index",
+                binding->properties[SPVGEN_BINDING_ATTACHMENT_INDEX]);
     }
 }
 
-static void add_mutable_types(Buf *out, uint32_t bits) {
-    json_begin_list(out, "types");
+static void add_mutable_types(Builder *out, uint32_t bits) {
+    begin_list(out, "types");
     for (unsigned i = 0; i <= SPVGEN_BINDING_STORAGE_BUFFER + 1; i++) {
         spvgen_binding_type type = i <= SPVGEN_BINDING_STORAGE_BUFFER
                                        ? (spvgen_binding_type)i
                                        : SPVGEN_BINDING_ACCELERATION_STRUCTURE;
         if ((bits & spvgen_binding_type_bit(type)) != 0) {
-            json_text(out, NULL, spvgen_binding_type_name(type));
+            put_text(out, NULL, spvgen_binding_type_name(type));
         }
     }
-    json_end_list(out);
+    end(out);
 }
 
 // Flags that are seldom set appear only when they are.
-static void add_flag(Buf *out, const char *key, uint32_t flag) {
+static void add_flag(Builder *out, const char *key, uint32_t flag) {
     if (flag != 0) {
-        json_bool(out, key, true);
+        put_bool(out, key, true);
     }
 }
 
-static void add_binding(Buf *out, const Binding *binding) {
+static void add_binding(Builder *out, const Binding *binding) {
     const spvgen_binding *info = &binding->info;
     const uint32_t *properties = binding->properties;
-    json_begin_object(out, NULL);
-    json_int(out, "set", info->set);
-    json_int(out, "binding", info->binding);
-    json_text(out, "type", spvgen_binding_type_name(info->type));
-    json_text(out, "name", info->name);
-    json_text(out, "access", access_name(info->access));
+    begin_dict(out, NULL);
+    put_int(out, "set", info->set);
+    put_int(out, "binding", info->binding);
+    put_text(out, "type", spvgen_binding_type_name(info->type));
+    put_text(out, "name", info->name);
+    put_text(out, "access", access_name(info->access));
     add_size(out, "count", info->count);
     if (properties[SPVGEN_BINDING_MIN_COUNT] != 0) {
         add_size(out, "min_count", properties[SPVGEN_BINDING_MIN_COUNT]);
@@ -137,45 +227,43 @@ static void add_binding(Buf *out, const Binding *binding) {
     } else if (info->type == SPVGEN_BINDING_MUTABLE) {
         add_mutable_types(out, properties[SPVGEN_BINDING_MUTABLE_TYPES]);
     } else if (info->type == SPVGEN_BINDING_TENSOR) {
-        json_text(out, "scalar", spvgen_scalar_name(info->scalar));
+        put_text(out, "scalar", spvgen_scalar_name(info->scalar));
         add_size(out, "rank", properties[SPVGEN_BINDING_TENSOR_RANK]);
     } else if (info->image_dimension != SPVGEN_IMAGE_NONE) {
         add_image(out, binding);
     }
     add_flag(out, "multisampled", properties[SPVGEN_BINDING_MULTISAMPLED]);
     add_flag(out, "shadow", properties[SPVGEN_BINDING_SHADOW]);
-    json_end_object(out);
+    end(out);
 }
 
-static void add_storage_blocks(Buf *out, const Reflection *reflection) {
-    json_begin_list(out, "storage_blocks");
+static void add_storage_blocks(Builder *out, const Reflection *reflection) {
+    begin_list(out, "storage_blocks");
     for (size_t i = 0; i < reflection->bindings.count; i++) {
         const Binding *binding = &reflection->bindings.items[i];
         if (binding->storage_members.count != 0) {
-            json_begin_object(out, NULL);
-            json_int(out, "set", binding->info.set);
-            json_int(out, "binding", binding->info.binding);
+            begin_dict(out, NULL);
+            put_int(out, "set", binding->info.set);
+            put_int(out, "binding", binding->info.binding);
             add_members(out, "members", binding->storage_members.items,
                         binding->storage_members.count);
-            json_end_object(out);
+            end(out);
         }
     }
-    json_end_list(out);
+    end(out);
 }
 
-static void add_variables(Buf *out, const char *key, const Variables *variables) {
-    json_begin_list(out, key);
+static void add_variables(Builder *out, const char *key, const Variables *variables) {
+    begin_list(out, key);
     for (size_t i = 0; i < variables->count; i++) {
         const spvgen_variable *variable = &variables->items[i];
-        json_begin_object(out, NULL);
-        json_int(out, "location", variable->location);
-        json_text(out, "name", variable->name);
-        json_begin_value(out, "type");
-        buf_add_char(out, '"');
-        print_variable_type(out, variable);
-        buf_add_char(out, '"');
+        begin_dict(out, NULL);
+        put_int(out, "location", variable->location);
+        put_text(out, "name", variable->name);
+        print_variable_type(&out->text, variable);
+        put_printed(out, "type");
         if (variable->component != 0) {
-            json_int(out, "component", variable->component);
+            put_int(out, "component", variable->component);
         }
         if (variable->vertex_count != 0) {
             add_size(out, "vertex_count", variable->vertex_count);
@@ -185,14 +273,14 @@ static void add_variables(Buf *out, const char *key, const Variables *variables)
         add_flag(out, "per_primitive", variable->flags & SPVGEN_VARIABLE_PER_PRIMITIVE);
         add_flag(out, "second_source", variable->flags & SPVGEN_VARIABLE_SECOND_SOURCE);
         add_flag(out, "unused", variable->flags & SPVGEN_VARIABLE_UNUSED);
-        json_end_object(out);
+        end(out);
     }
-    json_end_list(out);
+    end(out);
 }
 
-static void add_stage(Buf *out, const Reflection *reflection) {
-    json_text(out, "stage", spvgen_stage_name(reflection->stage));
-    json_text(out, "entry_point", reflection->entry_point);
+static void add_stage(Builder *out, const Reflection *reflection) {
+    put_text(out, "stage", spvgen_stage_name(reflection->stage));
+    put_text(out, "entry_point", reflection->entry_point);
     if (stage_is_graphics(reflection->stage)) {
         add_variables(out, "inputs", &reflection->inputs);
         add_variables(out, "outputs", &reflection->outputs);
@@ -202,88 +290,118 @@ static void add_stage(Buf *out, const Reflection *reflection) {
     }
 }
 
-static void add_declarations(Buf *out, const Reflection *reflection) {
-    json_begin_list(out, "bindings");
+static void add_declarations(Builder *out, const Reflection *reflection) {
+    begin_list(out, "bindings");
     for (size_t i = 0; i < reflection->bindings.count; i++) {
         add_binding(out, &reflection->bindings.items[i]);
     }
-    json_end_list(out);
+    end(out);
     add_storage_blocks(out, reflection);
     add_members(out, "push_constants", reflection->push_constants.items,
                 reflection->push_constants.count);
-    json_int(out, "push_constant_size", reflection->push_constant_size);
-    json_begin_list(out, "spec_constants");
+    put_int(out, "push_constant_size", reflection->push_constant_size);
+    begin_list(out, "spec_constants");
     for (size_t i = 0; i < reflection->spec_constants.count; i++) {
         const spvgen_spec_constant *constant = &reflection->spec_constants.items[i];
-        json_begin_object(out, NULL);
-        json_int(out, "id", constant->id);
-        json_text(out, "name", constant->name);
-        json_begin_value(out, "type");
-        buf_add_char(out, '"');
-        print_member_type(out, &(spvgen_member){.scalar = constant->scalar});
-        buf_add_char(out, '"');
-        json_begin_value(out, "default");
-        print_spec_default(out, constant);
-        json_end_object(out);
+        begin_dict(out, NULL);
+        put_int(out, "id", constant->id);
+        put_text(out, "name", constant->name);
+        print_member_type(&out->text, &(spvgen_member){.scalar = constant->scalar});
+        put_printed(out, "type");
+        put_value(out, STR("default"), spec_default(constant));
+        end(out);
     }
-    json_end_list(out);
+    end(out);
     add_axes(out, "workgroup_size", reflection->workgroup_size);
     add_axes(out, "workgroup_spec_ids", reflection->workgroup_spec_ids);
     add_size(out, "shared_memory_size", reflection->shared_memory_size);
 }
 
-static void add_needs(Buf *out, const Reflection *reflection) {
-    json_begin_value(out, "vulkan_version");
-    buf_add(out, STR("\"1."));
-    buf_add_int(out, reflection->vulkan_version >> 12 & 0x3FF);
-    buf_add_char(out, '"');
-    json_begin_list(out, "features");
+static void add_needs(Builder *out, const Reflection *reflection) {
+    buf_printf(&out->text, "1.%u", reflection->vulkan_version >> 12 & 0x3FF);
+    put_printed(out, "vulkan_version");
+    begin_list(out, "features");
     for (unsigned feature = 0; feature < LISTED_FEATURE_COUNT; feature++) {
         if ((reflection->features >> feature & 1) != 0) {
-            json_text(out, NULL, spvk_features[feature].name);
+            put_text(out, NULL, spvk_features[feature].name);
         }
     }
-    json_end_list(out);
-    json_begin_list(out, "subgroup_operations");
+    end(out);
+    begin_list(out, "subgroup_operations");
     for (unsigned bit = 0; spvk_subgroup_operation_name(bit) != NULL; bit++) {
         if ((reflection->subgroup_operations >> bit & 1) != 0) {
-            json_text(out, NULL, spvk_subgroup_operation_name(bit));
+            put_text(out, NULL, spvk_subgroup_operation_name(bit));
         }
     }
-    json_end_list(out);
-    json_begin_list(out, "extensions");
+    end(out);
+    begin_list(out, "extensions");
     for (size_t i = 0; i < reflection->extensions.count; i++) {
-        json_text(out, NULL, reflection->extensions.items[i].name);
+        put_text(out, NULL, reflection->extensions.items[i].name);
     }
-    json_end_list(out);
-    json_texts(out, "other_needs", reflection->other_needs);
-    json_texts(out, "needs", reflection->needs);
+    end(out);
+    put_texts(out, "other_needs", reflection->other_needs);
+    put_texts(out, "needs", reflection->needs);
 }
 
-static void add_metadata(Buf *out, const Metadata *metadata) {
-    json_int(out, "subgroup_size", metadata->subgroup_size);
+static void add_metadata(Builder *out, const Metadata *metadata) {
+    put_int(out, "subgroup_size", metadata->subgroup_size);
     add_axes(out, "tile_size", metadata->tile_size);
-    json_text(out, "operation", metadata->operation);
-    json_texts(out, "dispatch_keys", metadata->dispatch_keys);
+    put_text(out, "operation", metadata->operation);
+    put_texts(out, "dispatch_keys", metadata->dispatch_keys);
 }
 
-void manifest_add_members(Buf *out, const Shader *shader) {
-    json_text(out, "name", shader->variant->name);
-    json_text(out, "template", shader->variant->source->stem);
+static void add_shader(Builder *out, const Shader *shader) {
+    put_text(out, "name", shader->variant->name);
+    put_text(out, "template", shader->variant->source->stem);
     add_parameters(out, shader->variant);
-    manifest_add_macros(out, shader->variant);
+    add_macros(out, shader->variant);
     if (shader->missing_extension != NULL) {
-        json_text(out, "missing_extension", shader->missing_extension);
+        put_text(out, "missing_extension", shader->missing_extension);
     } else {
-        char hash[HASH_HEX_SIZE];
+        char *hash = arena_alloc(out->texts, HASH_HEX_SIZE);
         hash_to_hex(shader->module_hash, hash);
-        json_int(out, "size", (int64_t)(shader->module.count * sizeof(uint32_t)));
-        json_text(out, "hash", hash);
+        put_int(out, "size", (int64_t)(shader->module.count * sizeof(uint32_t)));
+        put_text(out, "hash", hash);
         add_stage(out, shader->reflection);
         add_needs(out, shader->reflection);
         add_declarations(out, shader->reflection);
         add_metadata(out, shader->metadata);
     }
+}
+
+static Datum finish(Builder *out) {
+    end(out);
+    buf_free(&out->text);
+    return out->stack.items[0];
+}
+
+Datum manifest_entry(Arena *arena, Arena *texts, const Shader *shader) {
+    Builder builder = {.arena = arena, .texts = texts};
+    begin_dict(&builder, NULL);
+    add_shader(&builder, shader);
+    return finish(&builder);
+}
+
+static void print_members(Buf *out, Datum dict) {
+    for (size_t i = 0; i < dict.list.count; i += 2) {
+        json_key(out, dict.list.items[i].string);
+        datum_print_json(out, &dict.list.items[i + 1]);
+    }
+}
+
+void manifest_add_macros(Buf *out, const Variant *variant) {
+    Arena arena = {0};
+    Builder builder = {.arena = &arena, .texts = &arena};
+    begin_dict(&builder, NULL);
+    add_macros(&builder, variant);
+    print_members(out, finish(&builder));
+    arena_free(&arena);
+}
+
+void manifest_add_members(Buf *out, const Shader *shader) {
+    Arena arena = {0};
+    print_members(out, manifest_entry(&arena, &arena, shader));
+    arena_free(&arena);
 }
 
 void emit_shader_json(Buf *out, const Shader *shader) {

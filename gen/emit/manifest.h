@@ -5,6 +5,8 @@
 #include "emit/emit.h"
 
 void manifest_render(Buf *out, const char *name, const EmitRequest *request);
+// A shader's entry. It points into the shader, and its other strings are in `texts`.
+Datum manifest_entry(Arena *arena, Arena *texts, const Shader *shader);
 // The members of a shader's entry, for an object that the caller has begun.
 void manifest_add_members(Buf *out, const Shader *shader);
 // The member "macros", for a variant that has any from a rule or -D.

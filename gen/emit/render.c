@@ -2,11 +2,32 @@
 #include "emit/render.h"
 
 #include "base/path.h"
+#include "emit/manifest.h"
 #include "emit/outputs.h"
 
 #include <string.h>
 
 static const char *const input_names[] = {"shaders", "left_out", "registry_name"};
+
+// The manifest's entries, of the shaders that were built or of those left out.
+static Value render_entries(Machine *m, const EmitRequest *request, bool left_out) {
+    Value entries = list_new(m, VALUE_LIST, request->shader_count);
+    // The template is not charged for its data, however many shaders there are.
+    size_t steps = m->steps;
+    size_t allocated = m->allocated;
+    for (size_t i = 0; i < request->shader_count; i++) {
+        if ((request->shaders[i].missing_extension != NULL) == left_out) {
+            Arena arena = {0};
+            Datum entry = manifest_entry(&arena, m->scratch, &request->shaders[i]);
+            m->steps = m->allocated = 0;
+            list_push(m, entries.list, value_from_datum(m, &entry));
+            arena_free(&arena);
+        }
+    }
+    m->steps = steps;
+    m->allocated = allocated;
+    return entries;
+}
 
 static Value find_input(Machine *m, const Library *self, Str name) {
     const EmitRequest *request = ((const RenderLibrary *)self)->rendering->request;

@@ -32,9 +32,6 @@ typedef struct RenderLibrary {
     Rendering *rendering;
 } RenderLibrary;
 
-// render_data.c. The manifest's entries, of the shaders that were built or of those left out.
-Value render_entries(Machine *m, const EmitRequest *request, bool left_out);
-
 // render_functions.c
 extern const Builtin render_functions[];
 // Appends `text`, with the code in place of each mark.

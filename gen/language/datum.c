@@ -244,7 +244,27 @@ size_t datum_size(const Datum *datum) {
     return size;
 }
 
+Datum datum_unsigned(uint64_t number) {
+    if (number <= INT64_MAX) {
+        return (Datum){.kind = DATUM_INT, .integer = (int64_t)number};
+    }
+    return (Datum){.kind = DATUM_FLOAT, .is_whole = true, .real = (double)number, .whole = number};
+}
+
+const Datum *datum_member(const Datum *dict, const char *key) {
+    for (size_t i = 0; dict->kind == DATUM_DICT && i < dict->list.count; i += 2) {
+        if (datum_is_string(&dict->list.items[i], key)) {
+            return &dict->list.items[i + 1];
+        }
+    }
+    return NULL;
+}
+
 static void print_as_text(Buf *out, const Datum *datum, bool is_key) {
+    if (is_key && datum->kind == DATUM_STRING) {
+        json_key(out, datum->string);
+        return;
+    }
     Buf text = {0};
     datum_print(&text, datum);
     if (is_key) {
@@ -267,7 +287,9 @@ void datum_print_json(Buf *out, const Datum *datum) {
         json_int(out, NULL, datum->integer);
         break;
     case DATUM_FLOAT:
-        if (isfinite(datum->real)) {
+        if (datum->is_whole) {
+            json_count(out, NULL, datum->whole);
+        } else if (isfinite(datum->real)) {
             json_begin_value(out, NULL);
             print_float(out, datum->real);
         } else {

@@ -105,19 +105,17 @@ static double float_value(const spvgen_spec_constant *constant) {
     return constant->scalar == SPVGEN_SCALAR_FLOAT64 ? wide : (double)narrow;
 }
 
-void print_spec_default(Buf *out, const spvgen_spec_constant *constant) {
+Datum spec_default(const spvgen_spec_constant *constant) {
     uint64_t bits = constant->default_bits;
     switch (constant->scalar) {
     case SPVGEN_SCALAR_BOOL:
-        buf_add_text(out, bits != 0 ? "true" : "false");
-        break;
+        return (Datum){.kind = DATUM_BOOL, .boolean = bits != 0};
     case SPVGEN_SCALAR_INT8:
     case SPVGEN_SCALAR_INT16:
     case SPVGEN_SCALAR_INT32:
     case SPVGEN_SCALAR_INT64: {
         uint64_t sign = UINT64_C(1) << (spvgen_scalar_size(constant->scalar) * 8 - 1);
-        buf_add_int(out, (int64_t)((bits ^ sign) - sign));
-        break;
+        return (Datum){.kind = DATUM_INT, .integer = (int64_t)((bits ^ sign) - sign)};
     }
     case SPVGEN_SCALAR_FLOAT8_E4M3:
     case SPVGEN_SCALAR_FLOAT8_E5M2:
@@ -125,14 +123,16 @@ void print_spec_default(Buf *out, const spvgen_spec_constant *constant) {
     case SPVGEN_SCALAR_FLOAT16:
     case SPVGEN_SCALAR_FLOAT32:
     case SPVGEN_SCALAR_FLOAT64:
-        datum_print_json(out, &(Datum){.kind = DATUM_FLOAT, .real = float_value(constant)});
-        break;
+        return (Datum){.kind = DATUM_FLOAT, .real = float_value(constant)};
     default:
-        if (bits <= INT64_MAX) {
-            buf_add_int(out, (int64_t)bits);
-        } else {
-            buf_printf(out, "%llu", (unsigned long long)bits);
-        }
-        break;
+        return datum_unsigned(bits);
     }
+}
+
+void print_spec_default(Buf *out, const spvgen_spec_constant *constant) {
+    Datum value = spec_default(constant);
+    Buf text = {0};
+    datum_print_json(&text, &value);
+    buf_add(out, buf_str(&text));
+    buf_free(&text);
 }

@@ -145,6 +145,7 @@ const char *image_dimension_name(spvgen_image_dimension dimension);      // "3d"
 const char *image_format_name(uint32_t vk_format);                       // "rgba16f", or NULL
 void print_member_type(Buf *out, const spvgen_member *member);           // as GLSL: "ivec4[2]"
 void print_variable_type(Buf *out, const spvgen_variable *variable);     // for one vertex
-void print_spec_default(Buf *out, const spvgen_spec_constant *constant); // valid JSON too
+void print_spec_default(Buf *out, const spvgen_spec_constant *constant); // as JSON
+Datum spec_default(const spvgen_spec_constant *constant);
 
 #endif

@@ -34,7 +34,7 @@ LANE_LOOPS void sim_propagate_tags(Machine *m, const Op *op) {
         const Tag own = garbage_from(op->site);
         for (size_t i = 0; i < count; i++) {
             Tag inherited = larger(a[i], only_garbage(b[i]));
-            out[i] = (second[i] != 0) & (inherited < TAG_GARBAGE) ? own : inherited;
+            out[i] = second[i] != 0 && inherited < TAG_GARBAGE ? own : inherited;
         }
     } else if (has_absorber(op, &absorber)) {
         for (size_t i = 0; i < count; i++) {

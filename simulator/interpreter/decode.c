@@ -186,6 +186,24 @@ static Instruction definition_of(Decoder *d, uint32_t id) {
 static void note_line(Decoder *d, uint32_t file, uint32_t line) {
     Line entry = {d->word, line, line != 0 ? string_operand(definition_of(d, file), 2) : NULL};
     APPEND(d, d->program->lines, entry);
+    d->last_line = entry;
+}
+
+// A line ends with its block, yet older compilers do not name it again if the next block has the
+// same. So it is taken up again by the first instruction that does some work.
+static void suspend_line(Decoder *d) {
+    if (d->last_line.line != 0) {
+        APPEND(d, d->program->lines, (Line){.word = d->word});
+    }
+}
+
+static void carry_line_over(Decoder *d) {
+    uint32_t opcode = d->instruction.opcode;
+    bool is_flow = (opcode >= SpvOpPhi && opcode <= SpvOpUnreachable) || opcode == SpvOpFunctionEnd;
+    if (d->last_line.line != 0 && d->program->lines.items[d->program->lines.count - 1].line == 0 &&
+        !is_flow && opcode != SpvOpLine && opcode != SpvOpNoLine && opcode != SpvOpExtInst) {
+        APPEND(d, d->program->lines, (Line){d->word, d->last_line.line, d->last_line.file});
+    }
 }
 
 static void note_debug_line(Decoder *d) {
@@ -207,6 +225,7 @@ static uint32_t survey(Decoder *d, const char *entry_point) {
     uint32_t function = 0;
     size_t at = SPIRV_HEADER_WORDS;
     while (next_instruction(d, &at)) {
+        carry_line_over(d);
         switch (d->instruction.opcode) {
         case SpvOpCapability:
             require_capability(d, word_at(d, 1));
@@ -220,8 +239,11 @@ static uint32_t survey(Decoder *d, const char *entry_point) {
             break;
         case SpvOpString:
         case SpvOpExtInstImport:
+            sim_id(d, word_at(d, 1))->word = d->word;
+            break;
         case SpvOpLabel:
             sim_id(d, word_at(d, 1))->word = d->word;
+            suspend_line(d);
             break;
         case SpvOpFunction:
             sim_id(d, word_at(d, 2))->word = d->word;

@@ -127,6 +127,7 @@ typedef struct Decoder {
     Id *ids;
     Instruction instruction; // the one being translated
     uint32_t word, site;     // its place; the site is 0 until an operation needs it
+    Line last_line;
     LIST(RowInfo) rows;
     Row *input_table; // a hash table, so that equal inputs are one row
     uint32_t input_capacity, input_count;

@@ -46,8 +46,8 @@ typedef enum ArithmeticKind {
     X(FMUL, FLOAT, BITS(F(a) * F(b)))                                                              \
     X(FDIV, FLOAT, BITS(F(a) / F(b)))                                                              \
     X(FMA, FLOAT, BITS(M(fma)(F(a), F(b), F(c))))                                                  \
-    X(FMIN, FLOAT, ((F(b) < F(a)) | IS_NAN(a)) ? b : a)                                            \
-    X(FMAX, FLOAT, ((F(b) > F(a)) | IS_NAN(a)) ? b : a)                                            \
+    X(FMIN, FLOAT, F(b) < F(a) || IS_NAN(a) ? b : a)                                                \
+    X(FMAX, FLOAT, F(b) > F(a) || IS_NAN(a) ? b : a)                                                \
     X(FNEGATE, BITS, a ^ TOP)                                                                      \
     X(FABS, BITS, a & ~TOP)                                                                        \
     X(FLOOR, BITS, BITS(M(floor)(F(a))))                                                           \
@@ -65,7 +65,7 @@ typedef enum ArithmeticKind {
     X(SLESS, INTEGER, (S)a < (S)b)                                                                 \
     X(SAT_MOST, INTEGER, (S)a <= (S)b)                                                             \
     X(FEQUAL, INTEGER, F(a) == F(b))                                                               \
-    X(FUNEQUAL, INTEGER, (F(a) < F(b)) | (F(a) > F(b)))                                            \
+    X(FUNEQUAL, INTEGER, (F(a) < F(b)) + (F(a) > F(b)))                                            \
     X(FLESS, INTEGER, F(a) < F(b))                                                                 \
     X(FAT_MOST, INTEGER, F(a) <= F(b))
 

@@ -198,11 +198,12 @@ static void multiply_in_subgroup(Machine *m, const Op *op, Array array, uint32_t
     if (is_tagged) {
         multiply_tags(op, x, tags, before);
     }
-    Row row = array.first + ((uint32_t)(x.c - x.a) >> highest_bit((uint32_t)size));
-    for (size_t i = 0; i < results; i += size, row++) {
-        memcpy(values_of(m, row) + start, x.c + i, size * sizeof *x.c);
+    Row row = array.first + array.count;
+    for (size_t end = total; x.a + end > x.c; end -= size) {
+        row--;
+        memcpy(values_of(m, row) + start, x.a + end - size, size * sizeof *x.c);
         if (is_tagged) {
-            memcpy(tags_to_change(m, row) + start, tags.c + i, size * sizeof *x.c);
+            memcpy(tags_to_change(m, row) + start, tags.a + end - size, size * sizeof *x.c);
         }
     }
 }

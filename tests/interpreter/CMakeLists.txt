@@ -11,3 +11,6 @@ target_link_libraries(run_modules PRIVATE
   $<TARGET_NAME_IF_EXISTS:driver_reports>)
 
 spvgen_add_script_test(findings)
+spvgen_add_script_test(interpreter LABELS threads)
+spvgen_add_script_test(against_vulkan)
+spvgen_add_script_test(simulated_kernels)

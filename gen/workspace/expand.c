@@ -124,7 +124,8 @@ static bool read_expansion(Task *task, Unit *unit, RecordReader *reader) {
     return !reader->damaged && read.len == unit->variant->parameter_count * sizeof(bool);
 }
 
-// Moves the expansion into a result. One with diagnostics is made afresh each time.
+// Moves the expansion into a result. One with diagnostics is made afresh each time, and so is one
+// that is itself the output.
 static void keep_expansion(Expander *expander, Task *task, Unit *unit) {
     Workspace *workspace = expander->workspace;
     Toolchain *toolchain = &workspace->snapshot->toolchain;
@@ -137,7 +138,8 @@ static void keep_expansion(Expander *expander, Task *task, Unit *unit) {
                                   expansion->line_count * sizeof(uint32_t)});
     record_add_str(&record, (Str){(const char *)expansion->parameters_read,
                                   unit->variant->parameter_count * sizeof(bool)});
-    bool can_recall = unit->diags.list.count + task->parsed->diags.list.count == 0;
+    bool can_recall = unit->diags.list.count + task->parsed->diags.list.count == 0 &&
+                      workspace_outputs(workspace) != OUTPUT_GLSL;
     RecordReader reader = results_keep(workspace->lasting->results, toolchain,
                                        can_recall ? &task->key : NULL, &record);
     (void)read_expansion(task, unit, &reader);

@@ -1,13 +1,16 @@
-"""After any sequence of edits, failures and kills, a successful run equals a clean build.
+"""After any edits, renames, failures and kills, a chain of builds equals a clean build, and so
+does a `watch` that has lived through them all.
 
 SPVGEN_EDIT_SEEDS and SPVGEN_EDIT_STEPS ask for a longer run.
 """
 
 import os
 import random
-import shutil
+import signal
 import subprocess
 import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import pytest
 from shaders import shader, variants
@@ -27,6 +30,9 @@ STATES = {
     "far": [1, 2],
     "shadow": [None, "first", "src"],
     "plain": [None, 5, 6],
+    "name": ["a", "b"],
+    "folder": ["src", "src/inner"],
+    "prelude": [1, 2],
     "level": ["-O", "-Os", "-O0"],
     "debug": [[], ["-g"]],
     "define": [1, 2],
@@ -37,9 +43,12 @@ STATES = {
 def lay_out(directory, state):
     """Writes the tree with old, equal times on every file, and returns the flags."""
     includes = ['#include "outer.h"', '#include "far.h"']
+    value = f"{state['template']} * ${{N + P}} + INNER + FAR + ${{D}}"
+    stem = f"{state['folder']}/{state['name']}"
     files = {
-        "src/a.glsl": shader(f"{state['template']} * ${{N}} + INNER + FAR + ${{D}}", *includes),
-        "src/a.yaml": variants("a", state["values"], f"VK_VERSION: {state['target']}"),
+        f"{stem}.glsl": shader(value, *includes),
+        f"{stem}.yaml": variants(state["name"], state["values"], f"VK_VERSION: {state['target']}"),
+        "prelude.py": f"P = {state['prelude']}\n",
         "src/outer.h": f'#include "{state["nested"]}"\n',
         "src/inner.h": f"{state['comment']}#define INNER {state['inner']}\n",
         "src/other.h": "#define INNER 99\n",
@@ -49,13 +58,16 @@ def lay_out(directory, state):
         files[f"{state['shadow']}/far.h"] = "#define FAR 7000\n"
     if state["plain"]:
         files["src/p.comp"] = shader(f"{state['plain']} + INNER + FAR + D", *includes)
-    for name in ["src", "first", "second"]:
-        shutil.rmtree(directory / name, ignore_errors=True)
+    for path in [*directory.glob("src/**/*.*"), *directory.glob("first/*")]:
+        if path.relative_to(directory).as_posix() not in files:
+            path.unlink()
     write_tree(directory, files)
     for name in files:
         os.utime(directory / name, (1000, 1000))
-    flags = ["build", "src", "-I", "first", "-I", "second", "-D", f"D={state['define']}"]
-    return [*flags, state["level"], *state["debug"], "--emit", state["emit"]]
+    flags = ["src", "-I", "first", "-I", "second", "--prelude", "prelude.py", state["level"]]
+    flags += ["-D", f"D={state['define']}", *state["debug"], "--emit", state["emit"]]
+    write_tree(directory, {"flags": " ".join(flags)})
+    return ["build", *flags]
 
 
 def edit(state, rng):
@@ -76,17 +88,56 @@ def kill_a_run(directory, flags, delay):
         process.kill()
 
 
+@contextmanager
+def watching(directory):
+    """With no cache, so that whatever it reuses comes from its memory."""
+    command = [*SPVGEN, "watch", "@flags", "-o", "watched", "--no-cache"]
+    with open(directory / "log", "w") as log:
+        with subprocess.Popen(command, cwd=directory, stdout=log, stderr=log) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
+    assert "Sanitizer" not in (directory / "log").read_text()
+
+
+def kill_its_compilers(watch):
+    with suppress(OSError):  # threads and children come and go
+        for task in Path(f"/proc/{watch.pid}/task").iterdir():
+            for child in (task / "children").read_text().split():
+                os.kill(int(child), signal.SIGKILL)
+
+
+def comes_to_equal(directory, expected):
+    deadline = time.monotonic() + 60
+    while time.monotonic() < deadline:
+        with suppress(FileNotFoundError):
+            if read_tree(directory) == expected:
+                return True
+        time.sleep(0.02)
+    return False
+
+
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_every_success_equals_a_clean_build(tmp_path, seed):
-    rng = random.Random(seed)
     state = {aspect: values[0] for aspect, values in STATES.items()}
+    lay_out(tmp_path, state)
+    with watching(tmp_path) as watch:
+        take_steps(tmp_path, state, random.Random(seed), watch)
+
+
+def take_steps(tmp_path, state, rng, watch):
     for step in range(STEPS):
         flags = lay_out(tmp_path, state)
         spvgen(*flags, "-o", "out", cwd=tmp_path)
         start = time.monotonic()
         spvgen(*flags, "-o", f"clean{step}", "--no-cache", cwd=tmp_path)
         duration = time.monotonic() - start
-        assert read_tree(tmp_path / "out") == read_tree(tmp_path / f"clean{step}"), (step, state)
+        clean = read_tree(tmp_path / f"clean{step}")
+        assert read_tree(tmp_path / "out") == clean, (step, state)
+        assert comes_to_equal(tmp_path / "watched", clean), (tmp_path / "log").read_text()
+        if rng.random() < 0.2:
+            kill_its_compilers(watch)
 
         edit(state, rng)
         mishap = rng.choice(["none", "none", "failure", "kill"])

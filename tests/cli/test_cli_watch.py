@@ -5,9 +5,11 @@ import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from cli_support import PATIENCE, Terminal
+from shaders import needs_shaderc
 from support import SPVGEN, read_tree, write_tree
 
 
@@ -141,3 +143,57 @@ def test_ctrl_c_stops_it(tmp_path):
         assert "NOPE" in terminal.read(until="Ctrl-C stops")
         terminal.type("\x03")
         assert terminal.process.wait(PATIENCE) == -signal.SIGINT
+
+
+def test_a_save_is_answered_while_another_shader_is_broken(watch):
+    write_tree(watch.shaders, {"b.glsl": shader("NOPE")})
+    wait_until(lambda: "failed" in watch.log())
+    failures = watch.log().count("failed")
+    write_tree(watch.shaders, {"a.glsl": shader(2)})
+    wait_until(lambda: watch.log().count("failed") > failures)
+
+
+def test_a_response_file_is_followed(tmp_path):
+    write_tree(tmp_path, {"a.comp": shader("N"), "args": "a.comp -DN=2"})
+    manifest = tmp_path / "out/shaders.json"
+    with Terminal([*SPVGEN, "watch", "@args", "-o", "out"], cwd=tmp_path) as terminal:
+        terminal.read(until="Ctrl-C stops")
+        write_tree(tmp_path, {"args": "a.comp -DN=3"})
+        wait_until(lambda: json.loads(manifest.read_text())["shaders"][0]["workgroup_size"][0] == 3)
+
+
+def runaway():
+    doublings = "".join(f"#define M{i + 1} M{i} M{i}\n" for i in range(30))
+    return shader(1).replace("void main() {}", f"#define M0 ;\n{doublings}void main() {{ M30 }}")
+
+
+@needs_shaderc
+def test_a_runaway_is_one_error(tmp_path):
+    write_tree(tmp_path / "in", {"a.glsl": runaway(), "b.glsl": shader("NOPE")})
+    command = [*SPVGEN, "watch", "in", "-o", "out", "--time-limit", "1"]
+    with Terminal(command, cwd=tmp_path) as terminal:
+        said = terminal.read(until="Ctrl-C stops")
+        assert "on variant 'a', glslang passed the time limit" in said and "NOPE" in said
+        write_tree(tmp_path / "in", {"a.glsl": shader(2), "b.glsl": shader(3)})
+        terminal.read(until="written")
+
+
+@needs_shaderc
+def test_a_save_ends_a_runaway_at_once(watch):
+    write_tree(watch.shaders, {"a.glsl": runaway()})
+    time.sleep(0.3)
+    write_tree(watch.shaders, {"a.glsl": shader(2)})
+    watch.expect(a=2)
+    assert "limit" not in watch.log()
+
+
+@pytest.mark.skipif(not Path("/proc/self/io").exists(), reason="the system counts no reads")
+def test_only_inputs_are_read_while_idle(watch):
+    def bytes_read():
+        return int(Path(f"/proc/{watch.process.pid}/io").read_text().split()[1])
+
+    before = bytes_read()
+    write_tree(watch.shaders, {"texture.bin": bytes(8 << 20), "a.glsl": shader(2)})
+    watch.expect(a=2)
+    time.sleep(1.2)  # it looks once a second
+    assert bytes_read() - before < 8 << 20

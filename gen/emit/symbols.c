@@ -136,8 +136,8 @@ static void add_string(Buf *out, Spirv module) {
 static void add_array(Buf *out, const Symbol *symbol) {
     Spirv module = symbol->shader->module;
     c_add_template(out,
-                   "SPVGEN_ALIGNED extern const unsigned char @_data[];\n"
-                   "SPVGEN_ALIGNED const unsigned char @_data[] =\n",
+                   "SPVGEN_ALIGNED extern const unsigned char SPVGEN_OWN(@_data)[];\n"
+                   "SPVGEN_ALIGNED const unsigned char SPVGEN_OWN(@_data)[] =\n",
                    symbol->stem);
     if (size_of(symbol) < LONGEST_MSVC_STRING) {
         add_string(out, module);
@@ -159,10 +159,15 @@ static void add_array(Buf *out, const Symbol *symbol) {
 // assembler defines. ELF lets shared libraries define a symbol twice, so there the header uses a
 // second name for each, which starts with the registry's.
 
-static const char alias_macro[] =
+// On ELF the plain name is the alias, and no C name here is the header's, so that a unity build
+// can hold both.
+static const char name_macros[] =
     "#if defined(__ELF__) && defined(__GNUC__)\n"
-    "#define SPVGEN_ALIAS(name) extern __typeof__(name) @__##name __attribute__((alias(#name)));\n"
+    "#define SPVGEN_OWN(name) @__##name\n"
+    "#define SPVGEN_ALIAS(name) extern __typeof__(@__##name) @_plain_##name __asm__(#name) \\\n"
+    "    __attribute__((alias(\"@__\" #name)));\n"
     "#else\n"
+    "#define SPVGEN_OWN(name) name\n"
     "#define SPVGEN_ALIAS(name)\n"
     "#endif\n";
 
@@ -208,20 +213,23 @@ static void add_part(Buf *out, const Symbols *symbols, size_t number) {
     bool is_fast = embedding_resolve(symbols->request->options.embedding) == EMBED_FAST;
     buf_add_text(out, GENERATED_NOTICE "#include <stdint.h>\n" BEGIN_C_LINKAGE);
     add_file_symbol(out, symbols, number);
-    c_add_template(out, alias_macro, symbols->file_stem);
+    c_add_template(out, name_macros, symbols->file_stem);
     buf_add_text(out, is_fast ? c_assembly_prologue : "");
     c_add_template(out, is_fast ? assembly_macros : array_macros, symbols->file_stem);
     for (size_t i = 0; i < part->count; i++) {
         const Symbol *symbol = part->items[i];
-        buf_printf(out, "extern const uint64_t %s_len;\nconst uint64_t %s_len = %zu;\n",
-                   symbol->stem, symbol->stem, size_of(symbol));
+        buf_printf(
+            out,
+            "extern const uint64_t SPVGEN_OWN(%s_len);\nconst uint64_t SPVGEN_OWN(%s_len) = %zu;\n",
+            symbol->stem, symbol->stem, size_of(symbol));
         (is_fast ? add_assembly : add_array)(out, symbol);
         c_add_template(
             out, is_fast ? "SPVGEN_ALIAS(@_len)\n" : "SPVGEN_ALIAS(@_len)\nSPVGEN_ALIAS(@_data)\n",
             symbol->stem);
     }
     buf_add_text(out, is_fast ? c_assembly_epilogue : "");
-    buf_add_text(out, END_C_LINKAGE);
+    buf_add_text(out,
+                 "#undef SPVGEN_OWN\n#undef SPVGEN_ALIAS\n#undef SPVGEN_DESCRIBE\n" END_C_LINKAGE);
 }
 
 static void add_header(Buf *out, const Symbols *symbols) {

@@ -109,7 +109,7 @@ def test_a_manifest_may_be_larger_than_a_source(tmp_path):
 def test_keys_that_the_first_release_did_not_write_are_no_change(tmp_path):
     spvgen("build", write_tree(tmp_path / "src", TREE), "-o", tmp_path / "out")
     manifest = json.loads((tmp_path / "out/shaders.json").read_text())
-    released = json.loads(next((FIXTURES / "released/0.1.0").rglob("*.json")).read_text())["shaders"][0]
+    released = json.loads((FIXTURES / "released/0.1.0/plain/plain.json").read_text())["shaders"][0]
     manifest["shaders"] = [{key: shader[key] for key in released} for shader in manifest["shaders"]]
     (tmp_path / "old.json").write_text(json.dumps(manifest))
     spvgen("diff", tmp_path / "old.json", tmp_path / "src", "--exit-code")

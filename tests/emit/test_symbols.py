@@ -123,3 +123,23 @@ def test_the_data_alone_links_from_an_archive_under_lto(tmp_path):
     (tmp_path / "main.c").write_text(WRITE_BLUR % len(wanted))
     run("gcc", "-O2", "-flto", "main.c", "libb.a", "-o", "main", cwd=tmp_path)
     assert run(tmp_path / "main") == wanted.hex()
+
+
+@pytest.mark.parametrize("compiler, form", [("gcc -O2", "words"), ("clang", "fast")])
+def test_the_header_and_the_data_may_share_a_unity_build(tmp_path, compiler, form):
+    wanted = library(tmp_path, "b", 1, form)
+    data = "".join(f'#include "b/out/b_symbols_{n}.c"\n' for n in range(3))
+    for text in [data + WRITE_BLUR % "blur_len", WRITE_BLUR % "blur_len" + data]:
+        (tmp_path / "main.c").write_text(text)
+        run(*compiler.split(), *WARNINGS, "main.c", "-o", "main", cwd=tmp_path)
+        assert run(tmp_path / "main") == wanted.hex()
+
+
+@pytest.mark.parametrize("form", ["fast", "words"])
+def test_a_program_may_declare_the_symbols_itself(tmp_path, form):
+    wanted = library(tmp_path, "b", 1, form)
+    declared = "#include <stdint.h>\nextern const unsigned char blur_data[];\n"
+    main = (WRITE_BLUR % "blur_len").partition("\n")[2]
+    (tmp_path / "main.c").write_text(declared + "extern const uint64_t blur_len;\n" + main)
+    run("gcc", "main.c", "libb.a", "-o", "main", cwd=tmp_path)
+    assert run(tmp_path / "main") == wanted.hex()

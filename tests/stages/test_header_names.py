@@ -190,3 +190,42 @@ def test_each_holder_names_a_struct_with_two_layouts(tmp_path):
     build(tmp_path, {"k.comp": glsl(body)})
     names = ["A_items", "B_items", "A_items_pair", "B_items_pair"]
     check_in_c(tmp_path, [f"sizeof({struct(name)}) == 8" for name in names])
+
+
+POINTEE = """
+    OpCapability Shader
+    OpCapability PhysicalStorageBufferAddresses
+    OpMemoryModel PhysicalStorageBuffer64 GLSL450
+    OpEntryPoint GLCompute %main "main" %push
+    OpExecutionMode %main LocalSize 1 1 1
+    OpName %Ray "Ray"
+    OpMemberName %Ray 1 "to"
+    OpDecorate %Push Block
+    OpMemberDecorate %Push 0 Offset 0
+    OpMemberDecorate %Ray 0 Offset 0
+    OpMemberDecorate %Ray 1 Offset 12
+    OpDecorate %rays ArrayStride 28
+    %void = OpTypeVoid
+    %function = OpTypeFunction %void
+    %float = OpTypeFloat 32
+    %vec3 = OpTypeVector %float 3
+    %Ray = OpTypeStruct %vec3 %vec3
+    %rays = OpTypePointer PhysicalStorageBuffer %Ray
+    %Push = OpTypeStruct %rays
+    %pointer = OpTypePointer PushConstant %Push
+    %push = OpVariable %pointer PushConstant
+    %main = OpFunction %void None %function
+    %start = OpLabel
+    OpReturn
+    OpFunctionEnd
+"""
+
+
+def test_a_plain_struct_behind_a_pointer_has_a_type_and_needs(tmp_path):
+    """As Slang writes it: no Block, and the stride is the pointer's."""
+    source = write_tree(tmp_path, {"k.spvasm": POINTEE}) / "k.spvasm"
+    execute("spirv-as", "--target-env", "vulkan1.2", source, "-o", tmp_path / "k.spv")
+    build(tmp_path, {"k.spv": (tmp_path / "k.spv").read_bytes()})
+    ray = struct("Ray", "k")
+    check_in_c(tmp_path, [f"sizeof({ray}) == 28", f"offsetof({ray}, to) == 12"])
+    assert "scalarBlockLayout" in (tmp_path / "out/shaders.json").read_text()

@@ -2,7 +2,7 @@
 #ifndef SPVGEN_CHECK_FINDINGS_H
 #define SPVGEN_CHECK_FINDINGS_H
 
-#include "check/warnings.h"
+#include "base/warnings.h"
 #include "workspace/workspace.h"
 
 typedef struct Finding {

@@ -148,7 +148,7 @@ static bool check_value(Invocation *invocation, Argument *argument) {
     case ARGUMENT_DEFINE:
         return check_define(invocation, argument);
     case ARGUMENT_WARNING:
-        return warning_check_name(argument->value, &invocation->diags);
+        return warning_check_name(argument->value, NO_LOC, &invocation->diags);
     default:
         return true;
     }

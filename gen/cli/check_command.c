@@ -1,6 +1,6 @@
 #include "base/json.h"
+#include "base/warnings.h"
 #include "check/check.h"
-#include "check/warnings.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
 #include "cli/stages.h"

@@ -3,7 +3,7 @@
 #ifndef SPVGEN_CLI_COMMAND_H
 #define SPVGEN_CLI_COMMAND_H
 
-#include "check/warnings.h"
+#include "base/warnings.h"
 #include "variants/compiler_options.h"
 
 typedef enum ExitStatus {

@@ -1,5 +1,5 @@
 // `spvgen completion`: the tables as a script for bash or zsh.
-#include "check/warnings.h"
+#include "base/warnings.h"
 #include "cli/flags.h"
 #include "cli/help.h"
 #include "cli/page.h"

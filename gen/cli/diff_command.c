@@ -42,6 +42,7 @@ static bool open_revision(Invocation *invocation, DiffSides *sides, DiffSide *si
                        .response_file_context = &(RevisionFiles){sides, side}};
     bool parsed = arguments_parse(&then, invocation->words.items, invocation->words.count);
     Options options = options_from_arguments(&then);
+    options.warnings = &invocation->warnings; // `then` ends here
     diags_append(&invocation->diags, &then.diags);
     diags_free(&then.diags);
     side->options_arena = then.arena;

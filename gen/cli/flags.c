@@ -239,7 +239,7 @@ static const Flag flag_name = {
     .help = "the registry's C name, and the stem of its files (default: shaders)",
     .option = OPTION(emit.name),
 };
-static const Flag flag_emit = {
+const Flag flag_emit = {
     .name = "--emit",
     .kind = ARGUMENT_CHOICES,
     .help = "what to write, separated by commas (default: c)",

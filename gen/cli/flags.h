@@ -39,6 +39,7 @@ extern const FlagGroup python_extra_flags;    // ours, beside the Python generat
     &registry_flags, &source_flags, &selection_flags, &optimization_flags, &compiler_option_flags, \
         &compiler_flags, &build_system_flags, &report_flags, &diagnostic_flags
 
+extern const Flag flag_emit;
 extern const Flag flag_cache;
 extern const Flag flag_color;
 extern const Flag flag_diagnostics;

@@ -1,6 +1,6 @@
 #include "cli/help.h"
 
-#include "check/warnings.h"
+#include "base/warnings.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
 #include "cli/page.h"

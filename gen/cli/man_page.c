@@ -1,5 +1,5 @@
 // `spvgen man`: the tables as roff.
-#include "check/warnings.h"
+#include "base/warnings.h"
 #include "cli/flags.h"
 #include "cli/help.h"
 #include "cli/page.h"

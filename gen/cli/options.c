@@ -111,6 +111,7 @@ Options options_from_arguments(Invocation *invocation) {
         options.compile.glslc = "glslc";
     }
     choose_remote_cache(invocation, &options.cache);
+    options.warnings = &invocation->warnings;
     options.compile.ships_invalid =
         warning_level(&invocation->warnings, "invalid-spirv") != WARNING_IS_ERROR;
     return options;

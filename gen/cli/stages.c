@@ -235,6 +235,7 @@ static bool output_is_named_as_a_file(const Options *options) {
 
 bool registry_options(Invocation *invocation, Options *options) {
     *options = options_from_arguments(invocation);
+    options->emit.project_may_choose = !argument_given(invocation, &flag_emit);
     if (!options->output_directory) {
         usage_error(invocation, "'%s' needs an output directory: -o OUT",
                     invocation->command->name);

@@ -1,6 +1,6 @@
 #include "device/test.h"
 
-#include "check/warnings.h"
+#include "base/warnings.h"
 #include "variants/selection.h"
 
 #include <inttypes.h>

@@ -29,7 +29,9 @@ typedef struct ExpandedFile {
 // A template of --render.
 typedef struct Render {
     const char *path;
-    const char *file_name; // of what it writes
+    const char *file_name;     // of what it writes, unless it has `each`
+    const Interpolation *each; // gives each shader's file its name; may be NULL
+    Loc each_loc;
     const Template *parsed;
     Environment environment;
 } Render;
@@ -59,7 +61,7 @@ typedef struct EmitRequest {
 
 // Whether the registry can have the name that the options give it.
 bool emit_check_name(const EmitOptions *options, Diags *diags);
-// Fills in all but the environment. `text` must outlive the result.
+// Fills in all but the environment and `each`, which come first. `text` must outlive the result.
 bool render_parse(Arena *arena, const char *path, Str text, Render *render, Diags *diags);
 
 // No such file exists, so whatever depends on it is always out of date.

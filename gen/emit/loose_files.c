@@ -9,7 +9,10 @@ static void write_spv(void *context, size_t index, unsigned worker, Arena *scrat
     const Shader *shader = &request->shaders[index];
     Spirv module = shader->module;
     if (module.count > 0) {
-        request->write(request->write_context, str_format(scratch, "%s.spv", shader->variant->name),
+        request->write(request->write_context,
+                       shader->variant->output
+                           ? shader->variant->output
+                           : str_format(scratch, "%s.spv", shader->variant->name),
                        (Str){(const char *)module.words, module.count * sizeof *module.words});
     }
 }

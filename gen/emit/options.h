@@ -11,8 +11,9 @@ typedef enum Embedding {
 } Embedding;
 
 #define EMIT_OPTIONS(FIELD)                                                                    \
-    FIELD(const char *, name, hash_add_text) /* NULL means "shaders" */                        \
-    FIELD(unsigned, outputs, hash_add_int)   /* OUTPUT_ bits; see outputs.h */                 \
+    FIELD(const char *, name, hash_add_text)      /* NULL means "shaders" */                   \
+    FIELD(unsigned, outputs, hash_add_int)        /* OUTPUT_ bits; see outputs.h */            \
+    FIELD(bool, project_may_choose, hash_add_int) /* its `emit` replaces `outputs` */          \
     FIELD(Embedding, embedding, hash_add_int)                                                  \
     FIELD(unsigned, parts, hash_add_int) /* how many data files; 0 leaves it to the emitter */ \
     FIELD(StringList, renders, hash_add_list)                                                  \

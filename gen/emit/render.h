@@ -22,6 +22,8 @@ typedef struct Insertion {
 typedef struct Rendering {
     const EmitRequest *request;
     const Render *render;
+    const Shader *shader; // for `each`, or NULL
+    const char *file_name;
     Map shaders_by_name;
     VEC(Insertion) insertions;
     Map code_by_hash; // from a module that c_embed() defined to a C expression for it

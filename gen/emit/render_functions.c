@@ -132,7 +132,7 @@ static Value run_c_embed(Machine *m, const Call *call) {
         is_one ? &(List){.items = &given, .count = 1} : list_from(m, VALUE_TUPLE, given).list;
     Insertion insertion = {.form = CODE_C_ARRAYS};
     // The assembler's symbol is not local to its file, so it is named after what it holds.
-    Hash contents = hash_str(str_from(rendering->render->file_name));
+    Hash contents = hash_str(str_from(rendering->file_name));
     for (size_t i = 0; i < list->count; i++) {
         const Shader *shader = find_shader(m, call, list->items[i]);
         Str key = hash_as_key(&shader->module_hash);

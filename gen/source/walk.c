@@ -9,8 +9,8 @@
 // many directories one ID.
 typedef struct Directory {
     const char *real_path;
-    Map outputs; // see listed_outputs()
-    bool knows_outputs;
+    Map outputs; // by name; see note_outputs()
+    bool has_read_lists;
     bool was_warned_of;
 } Directory;
 
@@ -60,23 +60,32 @@ static Directory *find_directory(Walker *walker, const char *path) {
 
 // What spvgen wrote
 
-// The names in the directory's .NAME.outputs files, where builds list what they wrote. Those are
-// no sources, so they do not go through the store.
-static Map listed_outputs(Arena *arena, const char *directory, OsEntries entries) {
-    Map names = {0};
-    for (size_t i = 0; i < entries.count; i++) {
+// Reads the directory's .NAME.outputs files, where builds list what they wrote in it and below it.
+// Those are no sources, so they do not go through the store.
+static void note_outputs(Walker *walker, Directory *directory, OsEntries entries) {
+    Arena *arena = walker->arena;
+    for (size_t i = 0; !directory->has_read_lists && i < entries.count; i++) {
         const char *name = entries.items[i].name;
         Str list;
-        if (name[0] == '.' && str_ends_with(str_from(name), ".outputs") &&
-            os_read_file(arena, path_join(arena, directory, name), SIZE_MAX / 4, &list, NULL)) {
-            for (Str line; str_next_line(&list, &line);) {
-                // A tab and a hash may follow the name; output/ownership.c has the format.
-                size_t tab = str_find(line, STR("\t"));
-                map_put(arena, &names, tab == STR_NOT_FOUND ? line : str_slice(line, 0, tab), name);
+        if (name[0] != '.' || !str_ends_with(str_from(name), ".outputs") ||
+            !os_read_file(arena, path_join(arena, directory->real_path, name), SIZE_MAX / 4, &list,
+                          NULL)) {
+            continue;
+        }
+        for (Str line; str_next_line(&list, &line);) {
+            // A tab and a hash may follow the name; output/ownership.c has the format.
+            size_t tab = str_find(line, STR("\t"));
+            line.len = tab == STR_NOT_FOUND ? line.len : tab;
+            Directory *holder = directory;
+            if (str_contains(line, "/")) {
+                const char *path = path_join(arena, directory->real_path, str_copy(arena, line));
+                holder = directory_at(walker, path_directory(arena, path));
+                line = str_from(path_file_name(path));
             }
+            map_put(arena, &holder->outputs, line, directory);
         }
     }
-    return names;
+    directory->has_read_lists = true;
 }
 
 // Looks in a written directory for a file that the walk would have taken, and that is no output.
@@ -84,14 +93,15 @@ static const char *find_hidden_source(Walk *walk, const char *directory, const c
                                       bool may_hold_unlisted_outputs, int levels_left) {
     Arena *arena = &walk->scratch;
     OsEntries entries = {0};
-    if (levels_left == 0 || !os_list_directory(arena, directory, &entries)) {
+    Directory *known = levels_left > 0 ? find_directory(walk->walker, directory) : NULL;
+    if (!known || !os_list_directory(arena, directory, &entries)) {
         return NULL;
     }
-    Map outputs = listed_outputs(arena, directory, entries);
+    note_outputs(walk->walker, known, entries);
     const char *found = NULL;
     for (size_t i = 0; i < entries.count; i++) {
         Str name = str_from(entries.items[i].name);
-        if (name.ptr[0] == '.' || map_get(&outputs, name)) {
+        if (name.ptr[0] == '.' || map_get(&known->outputs, name)) {
             continue;
         }
         const char *path = path_join(arena, directory, name.ptr);
@@ -210,9 +220,8 @@ static void walk_directory(Walk *walk, const Route *route, Directory *directory)
     }
     // To start at the directory of another build is to ask for its outputs.
     bool skips_outputs = !is_start || directory == walk->output;
-    if (skips_outputs && !directory->knows_outputs) {
-        directory->outputs = listed_outputs(walker->arena, route->path, listing->entries);
-        directory->knows_outputs = true;
+    if (skips_outputs) {
+        note_outputs(walker, directory, listing->entries);
     }
     Str start = route->interest.name_start;
     for (size_t i = first_entry_from(listing->entries, start); i < listing->entries.count; i++) {

@@ -237,7 +237,7 @@ const char *const rule_key_names[RULE_KEY_COUNT + 1] = {
     [RULE_PREAMBLE] = "preamble", [RULE_STAGE] = "stage",
     [RULE_VULKAN] = "vulkan",     [RULE_OPTIMIZATION] = "optimization",
     [RULE_OPTIONAL] = "optional", [RULE_OPTIONS] = "options",
-    [RULE_TREE] = "tree",
+    [RULE_OUTPUT] = "output",     [RULE_TREE] = "tree",
 };
 
 enum {
@@ -248,10 +248,18 @@ enum {
     KEY_DEFAULTS,
     KEY_SHADERS,
     KEY_RENDER,
+    KEY_NAME,
+    KEY_EMIT,
+    KEY_COMPILER,
+    KEY_WARNINGS,
     KEY_COUNT
 };
-static const char *const file_key_names[KEY_COUNT + 1] = {"spvgen",   "prelude", "include", "let",
-                                                          "defaults", "shaders", "render"};
+static const char *const file_key_names[KEY_COUNT + 1] = {
+    [KEY_FORMAT] = "spvgen",     [KEY_PRELUDE] = "prelude",   [KEY_INCLUDE] = "include",
+    [KEY_LET] = "let",           [KEY_DEFAULTS] = "defaults", [KEY_SHADERS] = "shaders",
+    [KEY_RENDER] = "render",     [KEY_NAME] = "name",         [KEY_EMIT] = "emit",
+    [KEY_COMPILER] = "compiler", [KEY_WARNINGS] = "warnings",
+};
 
 bool project_file_is_meant(Str text) {
     // In a variant file, a key named spvgen would be a template's, with its entry on the next
@@ -504,23 +512,133 @@ static bool read_rules(const YamlReader *reader, const Field *fields, ProjectFil
 
 // The file
 
-// One path or a list. They are needed before anything can be evaluated.
-static bool read_paths(const YamlReader *reader, Field field, const char *directory,
-                       StringList *paths) {
+// These keys are needed before anything can be evaluated.
+
+// One that is not given stays as it is.
+static bool read_word(const YamlReader *reader, Field field, ProjectWord *word) {
+    const YamlNode *node = field.value;
     if (!is_given(field)) {
         return true;
     }
-    bool is_list = field.value->kind == YAML_KIND_LIST;
-    for (size_t i = 0; i < (is_list ? field.value->count : 1); i++) {
-        const YamlNode *node = is_list ? &field.value->children[i] : field.value;
-        if (!node_is_scalar(node) || node_is_null(node) || !project_file_is_path(node->text) ||
-            str_contains(node->text, "${")) {
-            diag_error(reader->diags, node->loc, "'%s' takes paths, written out without ${...}",
-                       field.key->text.ptr);
+    if (!node_is_scalar(node) || !project_file_is_path(node->text) ||
+        str_contains(node->text, "${")) {
+        diag_error(reader->diags, node->loc, "'%s' takes text, written out without ${...}",
+                   field.key->text.ptr);
+        return false;
+    }
+    *word = (ProjectWord){node->text.ptr, node->loc};
+    return true;
+}
+
+// A key that takes a list also takes one item alone.
+static size_t count_items(Field field) {
+    return !is_given(field) ? 0 : field.value->kind == YAML_KIND_LIST ? field.value->count : 1;
+}
+
+static Field item_of(Field field, size_t index) {
+    return field.value->kind == YAML_KIND_LIST ? (Field){field.key, &field.value->children[index]}
+                                               : field;
+}
+
+// The error is at `loc` if the key is absent.
+static bool read_required_word(const YamlReader *reader, Field field, Loc loc, const char *key,
+                               ProjectWord *word) {
+    if (!is_given(field)) {
+        diag_error(reader->diags, field.value ? field.value->loc : loc, "'%s' needs a value here",
+                   key);
+        return false;
+    }
+    return read_word(reader, field, word);
+}
+
+static bool read_words(const YamlReader *reader, Field field, ProjectWords *words) {
+    for (size_t i = 0; i < count_items(field); i++) {
+        ProjectWord word = {0};
+        if (!read_required_word(reader, item_of(field, i), NO_LOC, field.key->text.ptr, &word)) {
             return false;
         }
-        VEC_PUSH(reader->arena, paths,
-                 path_tidy(reader->arena, path_join(reader->scratch, directory, node->text.ptr)));
+        VEC_PUSH(reader->arena, words, word);
+    }
+    return true;
+}
+
+static const char *path_from(const YamlReader *reader, const char *directory, ProjectWord word) {
+    return path_tidy(reader->arena, path_join(reader->scratch, directory, word.text));
+}
+
+static bool read_paths(const YamlReader *reader, Field field, const char *directory,
+                       StringList *paths) {
+    ProjectWords words = {0};
+    bool succeeded = read_words(reader, field, &words);
+    for (size_t i = 0; i < words.count; i++) {
+        VEC_PUSH(reader->arena, paths, path_from(reader, directory, words.items[i]));
+    }
+    return succeeded;
+}
+
+// A path, or a mapping with the path under `template`.
+static bool read_render(const YamlReader *reader, Field item, ProjectFile *project) {
+    static const char *const keys[] = {"template", "each", NULL};
+    Field fields[] = {item, {0}};
+    ProjectWord path = {0};
+    bool is_mapping = item.value->kind == YAML_KIND_MAPPING;
+    if ((is_mapping && !node_read_fields(reader, item, "an item of 'render'", keys, fields)) ||
+        !read_required_word(reader, fields[0], item.value->loc, is_mapping ? keys[0] : "render",
+                            &path)) {
+        return false;
+    }
+    RenderEntry entry = {path_from(reader, project->directory, path), NULL, item.value->loc};
+    const YamlNode *each = fields[1].value;
+    if (each && (!node_is_scalar(each) || !str_contains(each->text, "${"))) {
+        diag_error(
+            reader->diags, each->loc,
+            "'each' must give every shader a file of its own, as \"${shader['name']}.inc\" does");
+        return false;
+    }
+    if (each) {
+        entry.each = interpolation_parse(reader->arena, str_trim(each->text), each->text_start,
+                                         reader->diags);
+        entry.loc = each->loc;
+    }
+    VEC_PUSH(reader->arena, &project->renders, entry);
+    return !each || entry.each;
+}
+
+static bool read_renders(const YamlReader *reader, Field field, ProjectFile *project) {
+    for (size_t i = 0; i < count_items(field); i++) {
+        if (!read_render(reader, item_of(field, i), project)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_warnings(const YamlReader *reader, Field field, ProjectFile *project) {
+    static const char *const levels[] = {
+        [WARNING_OFF] = "ignore", [WARNING_SHOWN] = "warn", [WARNING_IS_ERROR] = "error"};
+    Map keys;
+    if (!is_given(field)) {
+        return true;
+    }
+    if (!node_expect_mapping(reader, field, "'warnings'", &keys)) {
+        return false;
+    }
+    for (size_t i = 0; i < field.value->count; i += 2) {
+        const YamlNode *name = &field.value->children[i];
+        size_t level = 0;
+        while (level < COUNT_OF(levels) && !str_is(name[1].text, levels[level])) {
+            level++;
+        }
+        if (!warning_check_name(name->text.ptr, name->loc, reader->diags)) {
+            return false;
+        }
+        if (level == COUNT_OF(levels)) {
+            diag_error(reader->diags, name[1].loc,
+                       "a warning must be set to ignore, warn or error");
+            return false;
+        }
+        VEC_PUSH(reader->arena, &project->warnings,
+                 (WarningRule){name->text.ptr, (WarningLevel)level});
     }
     return true;
 }
@@ -558,7 +676,11 @@ static bool read_file(const YamlReader *reader, const YamlNode *root, ProjectFil
     const char *directory = project->directory;
     return read_paths(reader, fields[KEY_PRELUDE], directory, &project->preludes) &&
            read_paths(reader, fields[KEY_INCLUDE], directory, &project->include_directories) &&
-           read_paths(reader, fields[KEY_RENDER], directory, &project->render_templates) &&
+           read_renders(reader, fields[KEY_RENDER], project) &&
+           read_word(reader, fields[KEY_NAME], &project->name) &&
+           read_words(reader, fields[KEY_EMIT], &project->emit) &&
+           read_word(reader, fields[KEY_COMPILER], &project->compiler) &&
+           read_warnings(reader, fields[KEY_WARNINGS], project) &&
            assignments_read(reader, fields[KEY_LET], RULES_MAX_NAMES, &project->lets) &&
            read_rules(reader, fields, project);
 }

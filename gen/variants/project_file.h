@@ -2,6 +2,7 @@
 #ifndef SPVGEN_VARIANTS_PROJECT_FILE_H
 #define SPVGEN_VARIANTS_PROJECT_FILE_H
 
+#include "base/warnings.h"
 #include "language/language.h"
 #include "source/store.h"
 #include "variants/yaml.h"
@@ -70,6 +71,7 @@ typedef enum RuleKey {
     RULE_OPTIMIZATION,
     RULE_OPTIONAL,
     RULE_OPTIONS,
+    RULE_OUTPUT,
     RULE_TREE,
     RULE_KEY_COUNT,
 } RuleKey;
@@ -84,12 +86,29 @@ typedef struct Rule {
     Loc preamble_start;                      // as Variant.preamble_origin
 } Rule;
 
+// A word of the project file that a later stage judges.
+typedef struct ProjectWord {
+    const char *text; // NULL when the key is absent
+    Loc loc;
+} ProjectWord;
+typedef VEC(ProjectWord) ProjectWords;
+
+typedef struct RenderEntry {
+    const char *path;
+    const Interpolation *each; // the name of each shader's file, or NULL for one file in all
+    Loc loc;
+} RenderEntry;
+
 typedef struct ProjectFile {
     const char *path;
     const char *directory; // where its paths start; "" for the current one
     StringList preludes;   // these three have the directory put before them
     StringList include_directories;
-    StringList render_templates;
+    VEC(RenderEntry) renders;
+    ProjectWord name;
+    ProjectWords emit;
+    ProjectWord compiler;
+    WarningRules warnings;
     Assignments lets;
     VEC(Rule) rules;
 } ProjectFile;

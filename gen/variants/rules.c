@@ -563,6 +563,20 @@ static bool evaluate_name(RuleRunner *runner, const RuleSource *source, Str *nam
     return true;
 }
 
+static bool evaluate_output(RuleRunner *runner, Variant *variant) {
+    Datum value;
+    if (!rule_evaluate(runner, RULE_OUTPUT, &value)) {
+        return false;
+    }
+    if (value.kind != DATUM_STRING) {
+        return value.kind == DATUM_NULL || rule_refuse(runner, RULE_OUTPUT, "a path", &value);
+    }
+    variant->output =
+        output_paths_add(runner->list->arena, &runner->outputs, value.string, variant->name,
+                         runner->rule->formulas[RULE_OUTPUT]->loc, runner->list->diags);
+    return variant->output != NULL;
+}
+
 static const SourceFile *read_source(RuleRunner *runner, const RuleSource *source) {
     bool is_template = false;
     if (!evaluate_switch(runner, RULE_TEMPLATE, &is_template)) {
@@ -615,6 +629,9 @@ static bool rule_add_variant(RuleRunner *runner, const RuleSource *source) {
     variant.parameter_count = parameters.count;
     if (!file->is_plain && !variables_apply(list->arena, list->options, parameters.items,
                                             parameters.count, &variant, list->diags)) {
+        return false;
+    }
+    if (!evaluate_output(runner, &variant)) {
         return false;
     }
     // Ready SPIR-V is taken as it is, whatever the defaults say.

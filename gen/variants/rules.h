@@ -41,6 +41,7 @@ typedef struct RuleRunner {
     Map files[2];         // by path, as plain GLSL and as templates
     IncludeLines include_lines;
     StoredIncludes template_headers;
+    OutputPaths outputs;
     bool has_explained_failure;
 } RuleRunner;
 

@@ -1,5 +1,6 @@
 // What every way in shares: a variant's variables, macros and name, and the list that holds it.
 #include "variants/variant_list.h"
+#include "base/path.h"
 #include "source/glsl.h"
 #include "source/source.h"
 #include "variants/bounds.h"
@@ -437,6 +438,61 @@ static bool name_claim(NameTable *table, const Variant *variant, Diags *diags) {
                    claim->name, describe_origin(&table->arena, rival->origin));
     }
     return false;
+}
+
+// Paths of outputs
+
+static const char *unusable_as_path(Str path) {
+    for (size_t start = 0, end = 0; end <= path.len; end++) {
+        if (end < path.len && path.ptr[end] != '/') {
+            continue;
+        }
+        Str part = str_slice(path, start, end);
+        const char *cause = str_is(part, "..") || (end == 0 && path.len > 0)
+                                ? "it leads out of the output directory"
+                            : part.len > FILE_NAME_MAX_BYTES
+                                ? "a file's name can have at most 255 bytes"
+                            : str_contains(part, "\\") ? "write / between folders"
+                                                       : unusable_because(part);
+        if (cause) {
+            return cause;
+        }
+        start = end + 1;
+    }
+    return NULL;
+}
+
+typedef struct TakenPath {
+    const char *owner;
+    bool is_folder;
+} TakenPath;
+
+const char *output_paths_add(Arena *arena, OutputPaths *paths, Str path, const char *owner, Loc loc,
+                             Diags *diags) {
+    bool has_nul = str_find(path, (Str){"", 1}) != STR_NOT_FOUND;
+    Str tidy = has_nul || path.len == 0 ? path : str_from(path_tidy(arena, str_copy(arena, path)));
+    const char *cause = tidy.len > OUTPUT_PATH_MAX_BYTES ? "it exceeds the limit of 1024 bytes"
+                                                         : unusable_as_path(tidy);
+    // Some systems ignore case, and there one file would silently replace the other.
+    Str folded = source_fold_case(arena, tidy);
+    for (size_t end = 1; !cause && end <= folded.len; end++) {
+        bool is_folder = end < folded.len;
+        if (is_folder && folded.ptr[end] != '/') {
+            continue;
+        }
+        const TakenPath *taken = map_get(&paths->taken, str_slice(folded, 0, end));
+        if (!taken) {
+            map_put(arena, &paths->taken, str_slice(folded, 0, end),
+                    arena_copy(arena, &(TakenPath){owner, is_folder}, sizeof *taken));
+        } else if (!is_folder || !taken->is_folder) {
+            cause = str_format(arena, "it clashes with that of '%s'", taken->owner);
+        }
+    }
+    if (cause) {
+        diag_error(diags, loc, "the file of '%s' cannot have the path '%.200s': %s", owner,
+                   str_copy(arena, path), cause);
+    }
+    return cause ? NULL : tidy.ptr;
 }
 
 // The list

@@ -48,6 +48,8 @@ typedef VEC(Define) Defines;
 typedef struct Variant {
     const char *name;
     const char *file_name; // <name>.<extension>
+    const char
+        *output; // the path of its .spv file below the output directory, or NULL for <name>.spv
     const SourceFile *source;
     Loc origin;                  // its rule, its item in a variant file, or else its source
     const Parameter *parameters; // every variable but B, C and the shader functions; no repeats
@@ -105,6 +107,15 @@ const Parameter *variant_parameter(const Variant *variant, Str name); // NULL wh
 bool parameter_is_setting(const Parameter *parameter);
 // As "type = 'f16', tile = 4", or "" if no rule's loop set any.
 const char *parameters_describe_loops(Arena *arena, const Parameter *parameters, size_t count);
+
+// Paths below the output directory that the user's expressions give. All zeros is none.
+typedef struct OutputPaths {
+    Map taken; // by the path in lower case: each file, and each folder above one
+} OutputPaths;
+// Returns the tidied path, or NULL if it is no portable path there, or is taken. `owner` is the
+// shader's name, and must last.
+const char *output_paths_add(Arena *arena, OutputPaths *paths, Str path, const char *owner, Loc loc,
+                             Diags *diags);
 
 // A macro's head is its name, with its arguments if it has any.
 Str macro_name(Str head);

@@ -8,6 +8,7 @@
 
 // What outlives a refresh.
 typedef struct Lasting {
+    const Options *options; // as they were given
     Results *results;
     UnsavedFiles unsaved;
     struct Children *children; // NULL unless the options ask for them

@@ -2,6 +2,7 @@
 #ifndef SPVGEN_PIPELINE_OPTIONS_H
 #define SPVGEN_PIPELINE_OPTIONS_H
 
+#include "base/warnings.h"
 #include "cache/options.h"
 #include "compile/options.h"
 #include "emit/outputs.h"
@@ -41,7 +42,8 @@ typedef struct Options {
 
     // The rest say where and how the work is done, and change none of its bytes.
     CacheOptions cache;
-    unsigned jobs; // 0 for every available CPU
+    WarningPolicy *warnings; // which gets the project file's rules once that is read; may be NULL
+    unsigned jobs;           // 0 for every available CPU
     const char *output_directory;
     const char *depfile;
     const char *stamp; // touched after each success, and the depfile's target

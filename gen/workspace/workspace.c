@@ -2,6 +2,7 @@
 #include "workspace/internal.h"
 
 #include "base/parallel.h"
+#include "base/suggest.h"
 #include "compile/children.h"
 
 #include <stdlib.h>
@@ -103,6 +104,54 @@ static void read_sources_or_compiler(void *context, size_t index, unsigned worke
     span_end(span, STAGE_READ, (int)worker, NULL);
 }
 
+static unsigned output_named(ProjectWord word, Diags *diags) {
+    static const char *const names[] = {OUTPUT_KINDS(OUTPUT_AS_NAME) NULL};
+    Suggestion suggestion = {.wanted = str_from(word.text)};
+    for (unsigned i = 0; names[i]; i++) {
+        if (strcmp(names[i], word.text) == 0) {
+            return 1U << i;
+        }
+        suggest_offer(&suggestion, str_from(names[i]));
+    }
+    Diag *diag = diag_error(diags, word.loc, "'%.60s' is nothing that --emit takes", word.text);
+    suggest_report(&suggestion, diags, diag);
+    return 0;
+}
+
+// The project file's keys stand in for flags that were not given.
+static void add_project_options(Workspace *workspace) {
+    const ProjectFile *file = workspace->inputs.project;
+    Diags *diags = &workspace->diags;
+    if (workspace->options->warnings) {
+        warnings_set_project_rules(workspace->options->warnings,
+                                   file ? file->warnings : (WarningRules){0});
+    }
+    if (!file) {
+        return;
+    }
+    Options *options = arena_copy(&workspace->arena, workspace->options, sizeof *options);
+    workspace->options = options;
+    unsigned outputs = 0;
+    for (size_t i = 0; i < file->emit.count; i++) {
+        outputs |= output_named(file->emit.items[i], diags);
+    }
+    if (outputs != 0 && options->emit.project_may_choose) {
+        options->emit.outputs = outputs;
+    }
+    if (!options->emit.name && file->name.text) {
+        options->emit.name = file->name.text;
+        if (!emit_check_name(&options->emit, diags)) {
+            diags->list.items[diags->list.count - 1]->loc = file->name.loc;
+        }
+    }
+    for (size_t i = 0; options->warnings && i < file->warnings.count; i++) {
+        if (strcmp(file->warnings.items[i].name, "invalid-spirv") == 0) {
+            options->compile.ships_invalid = workspace->snapshot->toolchain.options.ships_invalid =
+                warning_level(options->warnings, "invalid-spirv") != WARNING_IS_ERROR;
+        }
+    }
+}
+
 static void read_stage(Workspace *workspace) {
     const Options *options = workspace->options;
     Snapshot *snapshot = workspace->snapshot;
@@ -121,6 +170,7 @@ static void read_stage(Workspace *workspace) {
 
     describe_toolchain(workspace);
     parallel_for(options->jobs, 2, read_sources_or_compiler, workspace);
+    add_project_options(workspace);
     include_search_init(&snapshot->includes, &workspace->sources,
                         workspace->inputs.include_directories);
     snapshot->sources_hash = source_store_seal(&workspace->sources);
@@ -171,33 +221,46 @@ static const NamedValue *prelude_defaults(Workspace *workspace) {
 static bool is_rendered(Workspace *workspace, const char *path) {
     Hash place = source_store_read(&workspace->sources, path)->place;
     for (size_t i = 0; i < workspace->renders.count; i++) {
-        const char *other = workspace->renders.items[i].path;
-        if (hash_equal(place, source_store_read(&workspace->sources, other)->place)) {
+        const Render *other = &workspace->renders.items[i];
+        if (!other->each &&
+            hash_equal(place, source_store_read(&workspace->sources, other->path)->place)) {
             return true;
         }
     }
     return false;
 }
 
-// Done before compiling, so that a mistake in one shows at once.
-static bool parse_renders(Workspace *workspace, StringList paths) {
-    const Options *options = workspace->options;
-    bool only_expands =
-        options->output_rule != OUTPUT_REGISTRY && options->emit.outputs == OUTPUT_GLSL;
-    for (size_t i = 0; i < paths.count && !only_expands; i++) {
-        if (is_rendered(workspace, paths.items[i])) {
-            continue;
-        }
-        Str text;
-        Render render = {.environment = workspace->environment};
-        render.environment.values = workspace->inputs.shared_values;
-        if (!source_store_text(&workspace->sources, paths.items[i], &text, &workspace->diags) ||
-            !render_parse(&workspace->arena, paths.items[i], text, &render, &workspace->diags)) {
-            return false;
-        }
-        VEC_PUSH(&workspace->arena, &workspace->renders, render);
+static bool parse_render(Workspace *workspace, RenderEntry entry) {
+    if (!entry.each && is_rendered(workspace, entry.path)) {
+        return true;
     }
+    Str text;
+    Render render = {
+        .each = entry.each, .each_loc = entry.loc, .environment = workspace->environment};
+    render.environment.values = workspace->inputs.shared_values;
+    if (!source_store_text(&workspace->sources, entry.path, &text, &workspace->diags) ||
+        !render_parse(&workspace->arena, entry.path, text, &render, &workspace->diags)) {
+        return false;
+    }
+    VEC_PUSH(&workspace->arena, &workspace->renders, render);
     return true;
+}
+
+// Done before compiling, so that a mistake in one shows at once.
+static bool parse_renders(Workspace *workspace) {
+    const Options *options = workspace->options;
+    const ProjectFile *file = workspace->inputs.project;
+    if (options->output_rule != OUTPUT_REGISTRY && options->emit.outputs == OUTPUT_GLSL) {
+        return true; // it only expands
+    }
+    bool parsed = true;
+    for (size_t i = 0; parsed && file && i < file->renders.count; i++) {
+        parsed = parse_render(workspace, file->renders.items[i]);
+    }
+    for (size_t i = 0; parsed && i < options->emit.renders.count; i++) {
+        parsed = parse_render(workspace, (RenderEntry){.path = options->emit.renders.items[i]});
+    }
+    return parsed;
 }
 
 // Listing
@@ -224,9 +287,7 @@ static void list_stage(Workspace *workspace) {
     Span span = span_begin(snapshot->toolchain.trace);
     bool listed = (!file || run_preludes(workspace, file->preludes)) &&
                   run_preludes(workspace, options->templates.preludes) &&
-                  list_variants(workspace) &&
-                  (!file || parse_renders(workspace, file->render_templates)) &&
-                  parse_renders(workspace, options->emit.renders) &&
+                  list_variants(workspace) && parse_renders(workspace) &&
                   variants_select(&workspace->variants, &options->selection, snapshot->keep_lists,
                                   &workspace->diags) &&
                   select_by_sources(workspace);
@@ -235,11 +296,42 @@ static void list_stage(Workspace *workspace) {
     span_end(span, STAGE_VARIANTS, TRACE_MAIN_THREAD, NULL);
 }
 
+// Compiling
+
+static void check_release(Workspace *workspace, const char *compiler, unsigned release) {
+    ProjectWord wanted = workspace->inputs.project->compiler;
+    const char *found = compiler_release_text(&workspace->arena, release);
+    if (strcmp(found, str_format(&workspace->arena, "shaderc %s", wanted.text)) != 0) {
+        diag_error(&workspace->diags, wanted.loc,
+                   "the project asks for shaderc %.20s, but %s is %s", wanted.text, compiler,
+                   found);
+        workspace->snapshot->has_stopped = true;
+    }
+}
+
+// The project file may pin the release, and that holds for each compiler which may be used.
+static void compile_with_right_release(Workspace *workspace) {
+    const ProjectFile *file = workspace->inputs.project;
+    Toolchain *toolchain = &workspace->snapshot->toolchain;
+    if (file && file->compiler.text) {
+        const Glslc *glslc = toolchain_glslc(toolchain);
+        if (!toolchain->options.prefer_glslc) {
+            check_release(workspace, "the built-in compiler", compiler_release());
+        }
+        if (glslc) {
+            check_release(workspace, glslc->path, glslc->release);
+        }
+    }
+    if (!workspace->snapshot->has_stopped) {
+        compile_stage(workspace);
+    }
+}
+
 // The workspace's life
 
 static void begin_snapshot(Workspace *workspace, SourceStore sources) {
     *workspace = (Workspace){
-        .options = workspace->options, .lasting = workspace->lasting, .sources = sources};
+        .options = workspace->lasting->options, .lasting = workspace->lasting, .sources = sources};
     workspace->snapshot = ARENA_NEW(&workspace->arena, Snapshot);
 }
 
@@ -272,7 +364,8 @@ static void end_snapshot(Workspace *workspace) {
 Workspace *workspace_open(const Options *options) {
     Workspace *workspace = heap_resize(NULL, sizeof *workspace);
     Lasting *lasting = heap_resize(NULL, sizeof *lasting);
-    *lasting = (Lasting){.results = results_create(),
+    *lasting = (Lasting){.options = options,
+                         .results = results_create(),
                          .children = options->compiles_apart ? children_create() : NULL};
     *workspace = (Workspace){.options = options, .lasting = lasting};
     SourceStore sources;
@@ -319,7 +412,7 @@ bool workspace_update(Workspace *workspace, Goal goal, const Observer *observer)
         [GOAL_READ] = read_stage,
         [GOAL_LISTED] = list_stage,
         [GOAL_EXPANDED] = expand_stage,
-        [GOAL_COMPILED] = compile_stage,
+        [GOAL_COMPILED] = compile_with_right_release,
     };
     Snapshot *snapshot = workspace->snapshot;
     snapshot->observer = observer ? *observer : (Observer){0};

@@ -42,9 +42,9 @@ typedef struct Unit {
     uint64_t compile_ns; // CPU time of both steps, whenever they ran
 } Unit;
 
-// All but `options` belong to the present snapshot.
+// All of it belongs to the present snapshot.
 typedef struct Workspace {
-    const Options *options;
+    const Options *options; // once the sources are read, with what the project file adds
     Goal reached;
     Arena arena;
     Diags diags;         // those of the units too, in their order, once a stage has ended

@@ -4,6 +4,7 @@ import json
 
 import jsonschema
 import pytest
+import test_project_keys
 import test_rules
 import yaml
 from support import FIXTURES, ROOT
@@ -80,3 +81,8 @@ def test_accepts_every_key_of_a_project():
 @pytest.mark.parametrize("mistake", VISIBLE_PROJECT_MISTAKES)
 def test_refuses_project(mistake):
     assert not PROJECT_VALIDATOR.is_valid(load_project(test_rules.MISTAKES[mistake][0]))
+
+
+@pytest.mark.parametrize("text", [text for text, _, shows in test_project_keys.MISTAKES if shows])
+def test_refuses_project_key(text):
+    assert not PROJECT_VALIDATOR.is_valid(load_project(text))

@@ -1,4 +1,4 @@
-#include "check/warnings.h"
+#include "base/warnings.h"
 
 #include "base/suggest.h"
 
@@ -36,7 +36,18 @@ const Warning all_warnings[] = {
     {NULL, NULL},
 };
 
-bool warning_check_name(const char *name, Diags *diags) {
+_Static_assert(COUNT_OF(all_warnings) <= WARNING_MAX_COUNT, "a policy has a place for each");
+
+// That of the last row, which is no warning, if there is none of that name.
+static size_t index_of(const char *name) {
+    size_t index = 0;
+    while (all_warnings[index].name && strcmp(all_warnings[index].name, name) != 0) {
+        index++;
+    }
+    return index;
+}
+
+bool warning_check_name(const char *name, Loc loc, Diags *diags) {
     if (strcmp(name, "unstable-output") == 0) { // released, and what it warned of is now repaired
         return true;
     }
@@ -47,10 +58,19 @@ bool warning_check_name(const char *name, Diags *diags) {
         }
         suggest_offer(&suggestion, str_from(warning->name));
     }
-    Diag *diag = diag_error(diags, NO_LOC, "there is no warning named '%s'", name);
+    Diag *diag = diag_error(diags, loc, "there is no warning named '%s'", name);
     suggest_report(&suggestion, diags, diag);
     diag_note(diags, diag, NO_LOC, "'spvgen help warnings' lists them");
     return false;
+}
+
+void warnings_set_project_rules(WarningPolicy *policy, WarningRules rules) {
+    memset(policy->of_project, 0, sizeof policy->of_project);
+    for (size_t i = 0; i < rules.count; i++) {
+        size_t index = index_of(rules.items[i].name);
+        policy->of_project[index] =
+            all_warnings[index].name ? (unsigned char)(1 + rules.items[i].level) : 0;
+    }
 }
 
 WarningLevel warning_level(const WarningPolicy *policy, const char *name) {
@@ -58,6 +78,10 @@ WarningLevel warning_level(const WarningPolicy *policy, const char *name) {
         if (strcmp(policy->rules.items[i].name, name) == 0) {
             return policy->rules.items[i].level;
         }
+    }
+    unsigned of_project = name ? policy->of_project[index_of(name)] : 0;
+    if (of_project > 0) {
+        return (WarningLevel)(of_project - 1);
     }
     static const char *const errors[] = {"invalid-spirv", "out-of-bounds",     "race",
                                          "uninitialised", "divergent-barrier", "undefined"};

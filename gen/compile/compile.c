@@ -431,7 +431,9 @@ bool compile_prepare(const Toolchain *toolchain, CompileJob *job, CompileWorker 
 
 Hash compile_key(const Toolchain *toolchain, const CompileJob *job) {
     Hash key = job->compiler_hash;
-    hash_add_compile_options(&key, toolchain->options);
+    CompileOptions options = toolchain->options;
+    options.debug_root = NULL; // differs in each checkout, and is `path_root` where it matters
+    hash_add_compile_options(&key, options);
     hash_add(&key, job->settings_hash); // so it must have what the second step reads too
     hash_add_text(&key, job->includes.list.items[0].name);
     hash_add(&key, job->file->hash);

@@ -317,7 +317,7 @@ static void read_option(OptionReader *reader, CompilerOptionId id, const char *n
     CompilerOption option = compiler_option(id, 0, value);
     if (kind == VALUE_LIMITS) {
         read_limits(reader, name, value);
-    } else if (kind != VALUE_NONE && !value[0]) {
+    } else if (kind != VALUE_NONE && kind != VALUE_VERSION && kind != VALUE_PROFILE && !value[0]) {
         reader->fault = str_format(reader->arena, "argument to '%s' is missing", name);
     } else if (kind == VALUE_FILE) {
         read_limit_file(reader, value);

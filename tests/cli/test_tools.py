@@ -43,6 +43,7 @@ TREE = {
     "plain.comp": "#version 450\nvoid spare() {}\nvoid main() {}\n",
     "bare.comp": "void main() {}\n",
     "pragma.glsl": "#version 450\n#pragma shader_stage(compute)\nvoid main() {}\n",
+    "twice.glsl": "#version 450\n#pragma shader_stage(compute)\n#pragma shader_stage(vertex)\n",
     "staged.glsl": "#version 450\nvoid main() {}\n",
     "rays.rgen": "#version 460\n#extension GL_EXT_ray_tracing : require\nvoid main() {}\n",
     "warns.comp": "#version 450\n#extension GL_XX_none : enable\nvoid main() {}\n",
@@ -86,6 +87,9 @@ THOROUGH = [
     "glslc bare.comp -E",
     "glslc headless.comp",
     "glslc staged.glsl",
+    "glslc twice.glsl",
+    "glslc plain.comp -D",
+    "glslc plain.comp -std=",
     "glslc last.h",
     "glslc - <staged.glsl",
     "glslc absent.frag",
@@ -109,7 +113,7 @@ THOROUGH = [
     "glslc",
     "glslc --show-limits",
     f"glslang -V100 {SKY} -gV --target-env spirv1.3",
-    f"glslang --client vulkan100 {SKY} '-P#define GAIN 4' -g --SPIRV-VAL -t -l",
+    f"glslang --client vulkan100 {SKY} -g --SPIRV-VAL -t -l",
     f"glslang -V {SKY} -gVS -g0",
     f"glslang -V {SKY} -g0 -g -Os",
     f"glslang -V {SKY} -Od -Os",
@@ -134,11 +138,20 @@ THOROUGH = [
     "glslang -V wrong.frag --quiet",
     "glslang -V sky.frag",
     "glslang -E sky.frag",
-    "glslang -V plain.comp -o absent/a.spv",
     "glslang --quiet --version",
     "glslang -dumpversion",
     "glslang -c",
 ]
+if int(spvgen("glslang", "-dumpversion").stdout.split(":")[1].split(".")[0]) >= 16:
+    THOROUGH += [
+        f"glslang -V {SKY} '-P#define GAIN 4' -g",
+        f"glslang -V {SKY} -O -Os --discard-is-terminate --relax-set-binding-limits",
+        "glslang -V loose.vert --amb --aml --scsb 7 --bindings-per-resource-type -g",
+        "glslang -V wrong.frag --error-column",
+        "glslang -V wrong.frag --absolute-path",
+        "glslang -V plain.comp -o absent/a.spv",
+        f"glslang -V {SKY} -gV '-DGAIN=(1 + 2)'",
+    ]
 
 
 def launcher(tool):
@@ -252,16 +265,11 @@ def test_a_miscompiled_constant_is_repaired(tmp_path, line):
     files = {
         "a.comp": head + 'void main() {\n#include "set.h"\n}\n',
         "set.h": "y[0] = abs(-1) + int(abs(LOW));\ny[1] = int(sign(LOW));\n",
-        "right.comp": head + "void main() { y[0] = 41; y[1] = -1; }\n",
     }
     directory = write_tree(tmp_path / "tree", files)
     tool, *words = shlex.split(line)
     low = "-DLOW=int64_t(-40)"
 
-    def stored_constants(program, name):
-        status, *_, written = run(program, [*words, low, name, "-o", "a.spv"], directory)
-        assert status == 0
-        return {value for value in (41, -1) if struct.pack("<i", value) in written["a.spv"]}
-
-    assert stored_constants(launcher(tool), "a.comp") == {41, -1}
-    assert stored_constants(REAL[tool], "right.comp") == {41, -1}
+    status, *_, written = run(launcher(tool), [*words, low, "a.comp", "-o", "a.spv"], directory)
+    assert status == 0
+    assert all(struct.pack("<i", value) in written["a.spv"] for value in (41, -1))

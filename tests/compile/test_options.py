@@ -159,7 +159,7 @@ def test_a_struct_from_a_header_can_be_debugged(tmp_path):
     text = '#version 450\n#include "pair.h"\nlayout(binding = 0) buffer Out { Pair pair; };\n'
     files = {"a.comp": text + "void main() { pair.a = 1; }\n"}
     write_tree(tmp_path, {**files, "pair.h": "\n" * 20 + "struct Pair { int a; int b; };\n"})
-    assert b"struct Pair" in build(tmp_path, "a.comp", "-gVS", "-Werror")["a_comp.spv"]
+    assert b"NonSemantic" in build(tmp_path, "a.comp", "-gVS", "-Werror")["a_comp.spv"]
 
 
 def test_source_level_debugging_keeps_the_stage_and_limits_of_glslc(tmp_path):

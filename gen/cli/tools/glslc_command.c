@@ -4,6 +4,7 @@
 #include "cli/help.h"
 #include "cli/tools/tool.h"
 #include "compile/glslang.h"
+#include "source/source.h"
 
 #include <string.h>
 
@@ -66,6 +67,7 @@ static bool answer(Request *request, const char *word) {
         compiler_describe(&parts);
         Str rest = buf_finish(&parts, tool->arena);
         (void)str_next_line(&rest, &(Str){0});
+        rest = source_fold_case(tool->arena, rest);
         tool_print(tool, false, "shaderc v%u.%u (spvgen %s)\n%.*s\nTarget: SPIR-V 1.0\n",
                    compiler_release() / 100, compiler_release() % 100, SPVGEN_VERSION,
                    STR_ARG(rest));
@@ -172,6 +174,10 @@ static bool read_word(Request *request, const char *word) {
     const char *value;
     if (word[0] != '-' || !word[1]) {
         return read_input(request, word);
+    }
+    if (strcmp(word, "-D") == 0) { // as from an empty variable of a build; glslc goes on
+        (void)refuse(request, "argument to '-D' is missing");
+        return true;
     }
     if (compiler_option_read(&tool->reader)) {
         return tool->reader.fault ? refuse(request, "%s", tool->reader.fault)
@@ -314,7 +320,8 @@ static void report(Request *request, Str messages) {
     for (Str line; str_next_line(&messages, &line);) {
         size_t error = str_find(line, STR(": error: "));
         size_t warning = str_find(line, STR(": warning: "));
-        request->errors += error < warning;
+        // Errors in #pragma shader_stage are shaderc's own, and it does not count them.
+        request->errors += error < warning && !str_contains(line, "error: '#pragma': ");
         request->warnings += warning < error;
     }
 }

@@ -134,22 +134,31 @@ static bool compile(Tool *tool, ToolJob *job, CompileJob *work) {
     return state == COMPILE_DONE;
 }
 
+// Moves the name that `text` starts with, if it is a file's, to `out` as that file's path.
+static void take_name(Buf *out, const IncludeLog *log, Str *text) {
+    for (size_t i = 0; i < log->list.count; i++) {
+        const Inclusion *item = &log->list.items[i];
+        size_t length = strlen(item->name);
+        if (item->file && text->len > length && text->ptr[length] == ':' &&
+            str_starts_with(*text, item->name)) {
+            buf_add_text(out, item->file->path);
+            *text = str_skip(*text, length);
+            return;
+        }
+    }
+}
+
 // The compiler knows files by names that are equal in every checkout, so that the cache serves all.
 static void add_with_paths(Buf *out, const IncludeLog *log, Str messages) {
+    static const char *const before_names[] = {"ERROR: ", "WARNING: ", "' at "};
     for (Str line; str_next_line(&messages, &line);) {
-        size_t start = str_starts_with(line, "ERROR: ")     ? strlen("ERROR: ")
-                       : str_starts_with(line, "WARNING: ") ? strlen("WARNING: ")
-                                                            : 0;
-        buf_add(out, str_slice(line, 0, start));
-        line = str_skip(line, start);
-        for (size_t i = 0; i < log->list.count; i++) {
-            const Inclusion *item = &log->list.items[i];
-            size_t length = strlen(item->name);
-            if (item->file && line.len > length && line.ptr[length] == ':' &&
-                str_starts_with(line, item->name)) {
-                buf_add_text(out, item->file->path);
-                line = str_skip(line, length);
-                break;
+        take_name(out, log, &line);
+        for (size_t i = 0; i < COUNT_OF(before_names); i++) {
+            size_t at = str_find(line, str_from(before_names[i]));
+            if (at != STR_NOT_FOUND) {
+                buf_add(out, str_slice(line, 0, at + strlen(before_names[i])));
+                line = str_skip(line, at + strlen(before_names[i]));
+                take_name(out, log, &line);
             }
         }
         buf_add(out, line);

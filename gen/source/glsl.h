@@ -115,7 +115,7 @@ typedef struct StoredIncludes {
 
     VEC(const StoredFile *) files; // each root, and after it the headers that it was first to reach
     Map included;                  // by their place: the files that an #include line has found
-    IncludedNames names; // found or not
+    IncludedNames names;           // found or not
 } StoredIncludes;
 
 void stored_includes_add(StoredIncludes *includes, const StoredFile *root);

@@ -113,7 +113,8 @@ static void take_file(Finder *finder, const WalkedFile *file) {
 // Whether any file of the tree includes one of this name. Few trees ever ask.
 static bool is_included(Finder *finder, const SourceFile *file) {
     for (size_t i = 0; !finder->knows_included_names && i < finder->found.count; i++) {
-        included_names_add_text(finder->arena, &finder->included_names, finder->found.items[i]->file.text);
+        included_names_add_text(finder->arena, &finder->included_names,
+                                finder->found.items[i]->file.text);
     }
     finder->knows_included_names = true;
     return included_names_may_have(&finder->included_names, file->path);

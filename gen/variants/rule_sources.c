@@ -116,9 +116,9 @@ static void drop_headers(RuleRunner *runner, RuleSources *sources) {
                 }
             }
             // A header's unused namesake, as for another platform, is a header too.
-            bool is_included = map_get(&all.included, hash_as_key(&file->place)) ||
-                               (included_names_may_have(&all.names, file->path) &&
-                                !reaches_main(runner, file));
+            bool is_included =
+                map_get(&all.included, hash_as_key(&file->place)) ||
+                (included_names_may_have(&all.names, file->path) && !reaches_main(runner, file));
             if (is_header(runner, file, is_included)) {
                 continue;
             }

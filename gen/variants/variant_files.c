@@ -856,7 +856,10 @@ static bool add_template_without_entry(Loader *loader, const SourceFile *source)
     VariableSet variables = {.arena = &loader->item_scratch};
     variables_set_base(&variables, loader->list->options, source->is_plain);
     // With -std, a file needs no #version to be a shader, though another includes it.
-    bool is_shader = !source->is_header || (loader->list->options->has_standard && source_stage_of_name(source->path) != SPVGEN_STAGE_COUNT && source_has_main(source->text));
+    bool is_shader =
+        !source->is_header ||
+        (loader->list->options->has_standard &&
+         source_stage_of_name(source->path) != SPVGEN_STAGE_COUNT && source_has_main(source->text));
     Variant variant = {.source = source, .origin = FILE_LOC(source->path), .is_shader = is_shader};
     const char *name = is_shader && source->stage != SPVGEN_STAGE_COMPUTE
                            ? source_name_from_path(loader->arena, source->relative)

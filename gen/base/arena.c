@@ -1,7 +1,6 @@
 #include "base/arena.h"
 
-#include "base/fatal.h"
-#include "base/vec.h"
+#include "base/diag.h"
 
 #include <stdint.h>
 #include <stdlib.h>

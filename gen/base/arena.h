@@ -26,4 +26,26 @@ void arena_free(Arena *arena);
 // realloc() with the same policy; release the result with free().
 void *heap_resize(void *memory, size_t size);
 
+// Growable arrays that live in an arena. All zeros is an empty one.
+
+#define VEC(Type)        \
+    struct {             \
+        Type *items;     \
+        size_t count;    \
+        size_t capacity; \
+    }
+
+// `vec` is a pointer and is evaluated several times. Pushing may move the items.
+#define VEC_PUSH(arena, vec, ...)                                                                  \
+    ((vec)->items =                                                                                \
+         vec_reserve((arena), (vec)->items, (vec)->count, &(vec)->capacity, sizeof *(vec)->items), \
+     (vec)->items[(vec)->count] = (__VA_ARGS__), (void)(vec)->count++)
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+typedef VEC(const char *) StringList;
+
+// Returns `items`, or a larger copy when there is no room for one more.
+void *vec_reserve(Arena *arena, void *items, size_t count, size_t *capacity, size_t item_size);
+
 #endif

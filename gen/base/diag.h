@@ -2,8 +2,8 @@
 #ifndef SPVGEN_BASE_DIAG_H
 #define SPVGEN_BASE_DIAG_H
 
+#include "base/arena.h"
 #include "base/str.h"
-#include "base/vec.h"
 
 // A place in a file that a person wrote. Lines and byte columns count from 1; 0 means unknown.
 typedef struct Loc {
@@ -52,5 +52,31 @@ void diag_note(Diags *diags, Diag *diag, Loc loc, const char *format, ...) PRINT
 void diags_add_copy(Diags *diags, const Diag *diag);
 void diags_append(Diags *diags, const Diags *more);
 void diags_free(Diags *diags); // leaves an empty list
+
+// "Did you mean": the known names nearest to a misspelt one.
+
+enum { SUGGEST_MAX = 3 };
+
+// Start with {.wanted = name}, offer every known name, then report.
+typedef struct Suggestion {
+    Str wanted;
+    Str nearest[SUGGEST_MAX]; // equally near, in the order offered
+    size_t count;
+    size_t distance;
+} Suggestion;
+
+void suggest_offer(Suggestion *suggestion, Str candidate);
+// Adds the note "did you mean 'a' or 'b'?" if any candidate was near enough.
+void suggest_report(const Suggestion *suggestion, Diags *diags, Diag *diag);
+
+// Giving up from a place that cannot return an error, such as the inside of an allocator.
+// How the process then ends is up to the program that owns it.
+
+typedef void FatalHandler(const char *message); // must not return
+
+// Call it before any thread starts. Without a handler, fatal() prints the message and aborts.
+void fatal_set_handler(FatalHandler *handler);
+// `message` is whole lines, ready to print.
+_Noreturn void fatal(const char *message);
 
 #endif

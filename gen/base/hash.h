@@ -28,4 +28,19 @@ void hash_add_str(Hash *key, Str field);
 void hash_add_text(Hash *key, const char *field); // NULL differs from ""
 void hash_add_int(Hash *key, uint64_t field);
 
+// Cryptographic hashes (BLAKE2b-256, RFC 7693), for keys that other machines see.
+
+enum { DIGEST_SIZE = 32, DIGEST_HEX_SIZE = 2 * DIGEST_SIZE + 1 }; // with the NUL
+
+typedef struct Digest {
+    uint8_t bytes[DIGEST_SIZE];
+} Digest;
+
+Digest digest_of(Str bytes);
+bool digest_equal(Digest a, Digest b);
+void digest_to_hex(Digest digest, char hex[DIGEST_HEX_SIZE]);
+Str digest_as_str(const Digest *digest);
+// Folds one more field into a key. Fields cannot run into each other.
+void digest_add(Digest *key, Str field);
+
 #endif

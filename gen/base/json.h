@@ -5,8 +5,8 @@
 #ifndef SPVGEN_BASE_JSON_H
 #define SPVGEN_BASE_JSON_H
 
-#include "base/buf.h"
-#include "base/vec.h"
+#include "base/arena.h"
+#include "base/str.h"
 
 void json_begin_object(Buf *out, const char *key);
 void json_end_object(Buf *out);

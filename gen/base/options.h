@@ -9,8 +9,8 @@
 #ifndef SPVGEN_BASE_OPTIONS_H
 #define SPVGEN_BASE_OPTIONS_H
 
+#include "base/arena.h"
 #include "base/hash.h"
-#include "base/vec.h"
 
 static inline void hash_add_list(Hash *key, StringList list) {
     hash_add_int(key, list.count);

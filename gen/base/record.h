@@ -3,8 +3,8 @@
 #ifndef SPVGEN_BASE_RECORD_H
 #define SPVGEN_BASE_RECORD_H
 
-#include "base/buf.h"
 #include "base/hash.h"
+#include "base/str.h"
 
 void record_add_int(Buf *record, uint64_t number);
 void record_add_hash(Buf *record, Hash hash);

@@ -2,7 +2,7 @@
 #ifndef SPVGEN_BASE_TRACE_H
 #define SPVGEN_BASE_TRACE_H
 
-#include "base/buf.h"
+#include "base/str.h"
 
 typedef enum Stage {
     STAGE_READ,

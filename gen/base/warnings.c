@@ -1,6 +1,6 @@
 #include "base/warnings.h"
 
-#include "base/suggest.h"
+#include "base/diag.h"
 
 #include <string.h>
 

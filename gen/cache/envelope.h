@@ -2,8 +2,8 @@
 #ifndef SPVGEN_CACHE_ENVELOPE_H
 #define SPVGEN_CACHE_ENVELOPE_H
 
-#include "base/buf.h"
-#include "base/digest.h"
+#include "base/hash.h"
+#include "base/str.h"
 
 enum {
     ENVELOPE_MAX_BYTES = 16 << 20,

@@ -4,7 +4,6 @@
 #define SPVGEN_CACHE_REMOTE_H
 
 #include "base/diag.h"
-#include "base/digest.h"
 #include "base/hash.h"
 #include "cache/options.h"
 

@@ -15,7 +15,7 @@ if(SPVGEN_WITH_BACKEND)
   string(REGEX MATCH "[0-9]+" volk "${volk}")
   list(APPEND parts SPVGEN_VOLK_VERSION=${volk})
 endif()
-set_property(SOURCE version.c PROPERTY COMPILE_DEFINITIONS ${parts})
+set_property(SOURCE help.c PROPERTY COMPILE_DEFINITIONS ${parts})
 
 if(SPVGEN_WITH_BACKEND)
   if(SPVGEN_WITH_SIMULATOR)

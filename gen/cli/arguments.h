@@ -2,6 +2,7 @@
 #ifndef SPVGEN_CLI_ARGUMENTS_H
 #define SPVGEN_CLI_ARGUMENTS_H
 
+#include "base/diag.h"
 #include "cli/command.h"
 
 // `words` follow the command's name. On failure the reasons are in the invocation's `diags`.
@@ -22,5 +23,11 @@ StringList argument_list(Invocation *invocation, const Flag *flag); // every use
 
 // Adds an error and returns EXIT_STATUS_USAGE.
 ExitStatus usage_error(Invocation *invocation, const char *format, ...) PRINTF_LIKE(2, 3);
+
+// @FILE: arguments that are too many for a command line.
+
+// White space separates the words, and either kind of quote keeps one together. A backslash
+// protects a quote or a blank, and is otherwise itself, as in a Windows path.
+bool response_file_read(Arena *arena, const char *path, StringList *words, Diags *diags);
 
 #endif

@@ -3,7 +3,7 @@
 #include "cache/cache.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
-#include "cli/page.h"
+#include "cli/printer.h"
 
 #include <inttypes.h>
 
@@ -18,7 +18,7 @@ static const Flag flag_keep_size = {
 
 static void print_totals(Invocation *invocation, const char *directory, CacheStats totals) {
     bool removed = invocation->action == ACTION_CLEAN;
-    Page page = page_open(invocation, STANDARD_OUTPUT);
+    Printer printer = printer_open(invocation, STANDARD_OUTPUT);
     if (argument_given(invocation, &flag_json)) {
         Buf json = {0};
         json_begin_object(&json, NULL);
@@ -28,14 +28,14 @@ static void print_totals(Invocation *invocation, const char *directory, CacheSta
         json_count(&json, removed ? "removed_bytes" : "bytes", totals.bytes);
         json_end_object(&json);
         buf_add_char(&json, '\n');
-        page_add_json(&page, buf_str(&json));
+        printer_add_json(&printer, buf_str(&json));
         buf_free(&json);
     } else {
-        page_printf(&page, "%s: %s%" PRIu64 " %s, %s\n", directory, removed ? "removed " : "",
-                    totals.entries, totals.entries == 1 ? "entry" : "entries",
-                    format_bytes(&invocation->arena, totals.bytes));
+        printer_printf(&printer, "%s: %s%" PRIu64 " %s, %s\n", directory, removed ? "removed " : "",
+                       totals.entries, totals.entries == 1 ? "entry" : "entries",
+                       format_bytes(&invocation->arena, totals.bytes));
     }
-    page_print(&page);
+    printer_flush(&printer);
 }
 
 static ExitStatus run_cache(Invocation *invocation) {

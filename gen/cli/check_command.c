@@ -27,22 +27,22 @@ static size_t count_cases(const Findings *findings, const char *warning_name) {
     return count;
 }
 
-static void add_summary(Page *page, const Workspace *workspace, const Findings *findings) {
+static void add_summary(Printer *printer, const Workspace *workspace, const Findings *findings) {
     size_t shaders = count_shaders(workspace);
-    page_printf(page, "spvgen: %zu shader%s, %zu error%s, %zu warning%s", shaders, plural(shaders),
-                findings->errors, plural(findings->errors), findings->warnings,
-                plural(findings->warnings));
+    printer_printf(printer, "spvgen: %zu shader%s, %zu error%s, %zu warning%s", shaders,
+                   plural(shaders), findings->errors, plural(findings->errors), findings->warnings,
+                   plural(findings->warnings));
     size_t named = 0;
     for (const Warning *warning = all_warnings; warning->name; warning++) {
         size_t cases = count_cases(findings, warning->name);
         if (cases) {
-            page_printf(page, "%s%zu %s", named++ ? ", " : " (cases: ", cases, warning->name);
+            printer_printf(printer, "%s%zu %s", named++ ? ", " : " (cases: ", cases, warning->name);
         }
     }
-    page_printf(page, "%s\n", named ? ")" : "");
+    printer_printf(printer, "%s\n", named ? ")" : "");
 }
 
-static void add_json(Page *page, const Workspace *workspace, const Findings *findings) {
+static void add_json(Printer *printer, const Workspace *workspace, const Findings *findings) {
     Buf out = {0};
     json_begin_object(&out, NULL);
     json_int(&out, "format", 1);
@@ -57,7 +57,7 @@ static void add_json(Page *page, const Workspace *workspace, const Findings *fin
     json_end_list_of_lines(&out);
     json_end_object(&out);
     buf_add_char(&out, '\n');
-    page_add_json(page, buf_str(&out));
+    printer_add_json(printer, buf_str(&out));
     buf_free(&out);
 }
 
@@ -76,18 +76,18 @@ static ExitStatus run_check(Invocation *invocation) {
     session_erase_bar(&session);
 
     Findings findings = findings_collect(&invocation->warnings, &workspace->diags, workspace);
-    Page results = page_open(invocation, STANDARD_OUTPUT);
+    Printer results = printer_open(invocation, STANDARD_OUTPUT);
     if (argument_given(invocation, &flag_json)) {
         add_json(&results, workspace, &findings);
     } else {
-        Page diagnostics = page_open(invocation, STANDARD_ERROR);
+        Printer diagnostics = printer_open(invocation, STANDARD_ERROR);
         report_add(&diagnostics, invocation, &findings, &workspace->sources, &session.printed);
-        page_print(&diagnostics);
+        printer_flush(&diagnostics);
         if (!argument_given(invocation, &flag_quiet)) {
             add_summary(&results, workspace, &findings);
         }
     }
-    page_print(&results);
+    printer_flush(&results);
     bool passed = compiled && findings.errors == 0;
     findings_free(&findings);
     session_end(&session);

@@ -2,7 +2,7 @@
 #include "base/warnings.h"
 #include "cli/flags.h"
 #include "cli/help.h"
-#include "cli/page.h"
+#include "cli/printer.h"
 
 #include <string.h>
 
@@ -309,9 +309,9 @@ static void add_zsh(Buf *out) {
 }
 
 static ExitStatus run_completion(Invocation *invocation) {
-    Page page = page_open(invocation, STANDARD_OUTPUT);
-    (invocation->action == 0 ? add_bash : add_zsh)(&page.text);
-    page_print(&page);
+    Printer printer = printer_open(invocation, STANDARD_OUTPUT);
+    (invocation->action == 0 ? add_bash : add_zsh)(&printer.text);
+    printer_flush(&printer);
     return EXIT_STATUS_OK;
 }
 

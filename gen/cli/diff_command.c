@@ -3,7 +3,6 @@
 #include "cli/diff_report.h"
 #include "cli/flags.h"
 #include "cli/stages.h"
-#include "cli/variant_text.h"
 #include "diff/sides.h"
 #include "diff/variant_diff.h"
 
@@ -104,8 +103,8 @@ static bool load_variant(Invocation *invocation, DiffSides *sides, DiffSide *sid
     return finish_side(invocation, sides, side, workspace, loaded);
 }
 
-static bool diff_variants(Invocation *invocation, DiffSides *sides, StringList names, Page *page,
-                          bool *differ) {
+static bool diff_variants(Invocation *invocation, DiffSides *sides, StringList names,
+                          Printer *printer, bool *differ) {
     VariantTexts texts[2] = {{0}, {0}};
     if (!load_variant(invocation, sides, &sides->items[BEFORE], names.items[0], &texts[BEFORE]) ||
         !load_variant(invocation, sides, &sides->items[AFTER], names.items[names.count - 1],
@@ -120,7 +119,7 @@ static bool diff_variants(Invocation *invocation, DiffSides *sides, StringList n
         variant_diff_glsl(&diff, texts, names.count == 1);
     }
     bool markdown = argument_given(invocation, &flag_markdown);
-    (markdown ? diff_report_unified_markdown : diff_report_unified)(page, buf_str(&diff));
+    (markdown ? diff_report_unified_markdown : diff_report_unified)(printer, buf_str(&diff));
     *differ = diff.len > 0;
     buf_free(&diff);
     return true;
@@ -153,7 +152,7 @@ static bool load_manifest(Invocation *invocation, DiffSides *sides, DiffSide *si
     return finish_side(invocation, sides, side, workspace, loaded);
 }
 
-static bool diff_trees(Invocation *invocation, DiffSides *sides, Page *page, bool *differ) {
+static bool diff_trees(Invocation *invocation, DiffSides *sides, Printer *printer, bool *differ) {
     Manifest before = {0};
     Manifest after = {0};
     if (!load_manifest(invocation, sides, &sides->items[BEFORE], &before) ||
@@ -170,7 +169,7 @@ static bool diff_trees(Invocation *invocation, DiffSides *sides, Page *page, boo
     (argument_given(invocation, &flag_json)       ? diff_report_json
      : argument_given(invocation, &flag_markdown) ? diff_report_markdown
      : argument_given(invocation, &flag_stat)     ? diff_report_stat
-                                                  : diff_report_list)(page, &changes);
+                                                  : diff_report_list)(printer, &changes);
     *differ = changes_exist(&changes);
     return true;
 }
@@ -230,12 +229,13 @@ static ExitStatus run_diff(Invocation *invocation) {
     if (compared && names.count == 0 && !argument_given(invocation, &flag_no_cache)) {
         diff_sides_share_cache(&sides);
     }
-    Page page = page_open(invocation, STANDARD_OUTPUT);
+    Printer printer = printer_open(invocation, STANDARD_OUTPUT);
     bool differ = false;
-    compared = compared && (names.count ? diff_variants(invocation, &sides, names, &page, &differ)
-                                        : diff_trees(invocation, &sides, &page, &differ));
+    compared =
+        compared && (names.count ? diff_variants(invocation, &sides, names, &printer, &differ)
+                                 : diff_trees(invocation, &sides, &printer, &differ));
     diff_sides_close(&sides);
-    page_print(&page);
+    printer_flush(&printer);
     return !compared || (differ && argument_given(invocation, &flag_exit_code)) ? EXIT_STATUS_FAILED
                                                                                 : EXIT_STATUS_OK;
 }

@@ -1,7 +1,7 @@
 #include "cli/diff_report.h"
 
 #include "base/json.h"
-#include "cli/table.h"
+#include "cli/printer.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -52,23 +52,23 @@ const char *diff_change_text(Arena *arena, const Change *change) {
 
 // The list
 
-static void add_joined(Page *page, StringList items) {
+static void add_joined(Printer *printer, StringList items) {
     for (size_t i = 0; i < items.count; i++) {
-        page_printf(page, "%s%s", i ? ", " : "", items.items[i]);
+        printer_printf(printer, "%s%s", i ? ", " : "", items.items[i]);
     }
-    page_printf(page, "%s", items.count ? "" : "none");
+    printer_printf(printer, "%s", items.count ? "" : "none");
 }
 
-static void add_missing_from(Page *page, StringList items, StringList others, char sign) {
+static void add_missing_from(Printer *printer, StringList items, StringList others, char sign) {
     for (size_t i = 0; i < items.count; i++) {
         size_t k = 0;
         while (k < others.count && strcmp(others.items[k], items.items[i]) != 0) {
             k++;
         }
         if (k == others.count) {
-            page_styled(page, sign == '-' ? STYLE_RED : STYLE_GREEN, "      %c %s", sign,
-                        items.items[i]);
-            page_add(page, STR("\n"));
+            printer_styled(printer, sign == '-' ? STYLE_RED : STYLE_GREEN, "      %c %s", sign,
+                           items.items[i]);
+            printer_add(printer, STR("\n"));
         }
     }
 }
@@ -77,43 +77,43 @@ static bool are_records(StringList items) {
     return items.count > 0 && strchr(items.items[0], ':') != NULL;
 }
 
-static void add_detail(Page *page, const Change *change, const char *key) {
+static void add_detail(Printer *printer, const Change *change, const char *key) {
     StringList before = manifest_items(change->sides[BEFORE], key);
     StringList after = manifest_items(change->sides[AFTER], key);
-    page_printf(page, "    %s:", key);
+    printer_printf(printer, "    %s:", key);
     if (are_records(before) || are_records(after)) {
-        page_add(page, STR("\n"));
-        add_missing_from(page, before, after, '-');
-        add_missing_from(page, after, before, '+');
+        printer_add(printer, STR("\n"));
+        add_missing_from(printer, before, after, '-');
+        add_missing_from(printer, after, before, '+');
     } else {
-        page_add(page, STR(" "));
-        add_joined(page, before);
-        page_add(page, STR(" -> "));
-        add_joined(page, after);
-        page_add(page, STR("\n"));
+        printer_add(printer, STR(" "));
+        add_joined(printer, before);
+        printer_add(printer, STR(" -> "));
+        add_joined(printer, after);
+        printer_add(printer, STR("\n"));
     }
 }
 
-static void add_names(Page *page, ChangeList list, Style style) {
+static void add_names(Printer *printer, ChangeList list, Style style) {
     for (size_t i = 0; i < list.count; i++) {
-        page_styled(page, style, "%-8s", change_kind(list.items[i]));
-        page_printf(page, "%s\n", list.items[i]->name);
+        printer_styled(printer, style, "%-8s", change_kind(list.items[i]));
+        printer_printf(printer, "%s\n", list.items[i]->name);
     }
 }
 
-void diff_report_list(Page *page, const Changes *changes) {
-    add_names(page, changes->removed, STYLE_RED);
-    add_names(page, changes->added, STYLE_GREEN);
+void diff_report_list(Printer *printer, const Changes *changes) {
+    add_names(printer, changes->removed, STYLE_RED);
+    add_names(printer, changes->added, STYLE_GREEN);
     for (size_t i = 0; i < changes->changed.count; i++) {
         const Change *change = changes->changed.items[i];
-        page_styled(page, STYLE_CYAN, "changed ");
-        page_printf(page, "%s: %s\n", change->name, change_kind(change));
+        printer_styled(printer, STYLE_CYAN, "changed ");
+        printer_printf(printer, "%s: %s\n", change->name, change_kind(change));
         for (size_t k = 0; k < change->keys.count; k++) {
-            add_detail(page, change, change->keys.items[k]);
+            add_detail(printer, change, change->keys.items[k]);
         }
     }
     Arena arena = {0};
-    page_printf(page, "%s\n", diff_summary(&arena, changes));
+    printer_printf(printer, "%s\n", diff_summary(&arena, changes));
     arena_free(&arena);
 }
 
@@ -126,7 +126,7 @@ static void add_stat_row(Table *table, const char *name, const Sizes *sizes, con
                     diff_size_text(arena, sizes->shared_memory), change));
 }
 
-void diff_report_stat(Page *page, const Changes *changes) {
+void diff_report_stat(Printer *printer, const Changes *changes) {
     Arena arena = {0};
     if (changes_exist(changes)) {
         Table table = {.alignment = "lrrrl", .has_heading = true};
@@ -143,10 +143,10 @@ void diff_report_stat(Page *page, const Changes *changes) {
                              diff_change_text(&arena, change));
             }
         }
-        table_finish(&table, page);
-        page_printf(page, "%s\n", diff_total_text(&arena, changes));
+        table_finish(&table, printer);
+        printer_printf(printer, "%s\n", diff_total_text(&arena, changes));
     }
-    page_printf(page, "%s\n", diff_summary(&arena, changes));
+    printer_printf(printer, "%s\n", diff_summary(&arena, changes));
     arena_free(&arena);
 }
 
@@ -185,7 +185,7 @@ static void add_json_template(Buf *out, const TemplateChanges *group) {
     json_end_object(out);
 }
 
-void diff_report_json(Page *page, const Changes *changes) {
+void diff_report_json(Printer *printer, const Changes *changes) {
     Buf out = {0};
     json_begin_object(&out, NULL);
     json_int(&out, "format", 1);
@@ -211,20 +211,126 @@ void diff_report_json(Page *page, const Changes *changes) {
     json_end_list_of_lines(&out);
     json_end_object(&out);
     buf_add_char(&out, '\n');
-    page_add_json(page, buf_str(&out));
+    printer_add_json(printer, buf_str(&out));
     buf_free(&out);
 }
 
 // Lines
 
-void diff_report_unified(Page *page, Str diff) {
+void diff_report_unified(Printer *printer, Str diff) {
     for (Str line; str_next_line(&diff, &line);) {
         Style style = str_starts_with(line, "--- ") || str_starts_with(line, "+++ ") ? STYLE_BOLD
                       : str_starts_with(line, "@")                                   ? STYLE_CYAN
                       : str_starts_with(line, "-")                                   ? STYLE_RED
                       : str_starts_with(line, "+")                                   ? STYLE_GREEN
                                                                                      : STYLE_PLAIN;
-        page_styled(page, style, "%.*s", STR_ARG(line));
-        page_add(page, STR("\n"));
+        printer_styled(printer, style, "%.*s", STR_ARG(line));
+        printer_add(printer, STR("\n"));
     }
+}
+
+// What `diff` found, as a comment on a pull request.
+
+// GitHub takes 65,536 characters in a comment. What is cut is counted in the text.
+enum { ROOM_FOR_TEMPLATES = 30000, ROOM_FOR_ALL = 60000 };
+
+// Names come from users' files. As character references, no mark in them means anything.
+static void add_escaped(Buf *out, const char *text) {
+    for (; *text; text++) {
+        unsigned char c = (unsigned char)*text;
+        bool inner_underscore = c == '_' && out->len > 0 && str_is_identifier((Str){text + 1, 1}) &&
+                                text[1] != '_' && strchr(" >_;", out->data[out->len - 1]) == NULL;
+        if (c < ' ' || (strchr("\\`*_[]<>|&~$@#:", c) && !inner_underscore)) {
+            buf_printf(out, "&#%d;", c);
+        } else {
+            buf_add_char(out, *text);
+        }
+    }
+}
+
+static void add_row(Buf *out, const char *name, const char *second, const Sizes *sizes) {
+    Arena arena = {0};
+    buf_add_text(out, "| ");
+    add_escaped(out, name);
+    buf_add_text(out, " | ");
+    add_escaped(out, second);
+    buf_printf(out, " | %s | %s | %s |\n", diff_size_text(&arena, sizes->code),
+               diff_growth_text(&arena, sizes->code), diff_size_text(&arena, sizes->shared_memory));
+    arena_free(&arena);
+}
+
+static void add_heading(Buf *out, const char *first, const char *second) {
+    buf_printf(out, "| %s | %s | Code (bytes) | Growth | Shared memory (bytes) |\n", first, second);
+    buf_add_text(out, "|---|---|--:|--:|--:|\n");
+}
+
+static void add_variants(Arena *arena, Buf *out, const TemplateChanges *group) {
+    buf_add_text(out, "\n<details><summary>");
+    add_escaped(out, group->name);
+    buf_add_text(out, "</summary>\n\n");
+    add_heading(out, "Variant", "Change");
+    for (size_t i = 0; i < group->changes.count; i++) {
+        const Change *change = group->changes.items[i];
+        add_row(out, change->name, diff_change_text(arena, change), &change->sizes);
+    }
+    buf_add_text(out, "\n</details>\n");
+}
+
+static void add_tables(Arena *arena, Buf *out, const Changes *changes) {
+    buf_printf(out, "\n%s\n\n", diff_total_text(arena, changes));
+    add_heading(out, "Template", "Variants changed");
+    size_t count = changes->templates.count;
+    size_t listed = 0;
+    for (; listed < count && out->len < ROOM_FOR_TEMPLATES; listed++) {
+        const TemplateChanges *group = changes->templates.items[listed];
+        add_row(out, group->name,
+                str_format(arena, "%zu of %zu", group->changes.count,
+                           group->changes.count + group->unchanged),
+                &group->sizes);
+    }
+    if (listed < count) {
+        buf_printf(out, "\nAnd %zu more template%s.\n", count - listed, plural(count - listed));
+    }
+    size_t left_out = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t start = out->len;
+        add_variants(arena, out, changes->templates.items[i]);
+        if (out->len > ROOM_FOR_ALL) {
+            out->len = start;
+            left_out++;
+        }
+    }
+    if (left_out > 0) {
+        buf_printf(out,
+                   "\nThe variants of %zu template%s do not fit here; `spvgen diff --stat` lists "
+                   "them all.\n",
+                   left_out, plural(left_out));
+    }
+}
+
+void diff_report_markdown(Printer *printer, const Changes *changes) {
+    Arena arena = {0};
+    Buf out = {0};
+    buf_printf(&out, "**Shaders:** %s\n", diff_summary(&arena, changes));
+    if (changes_exist(changes)) {
+        add_tables(&arena, &out, changes);
+    }
+    printer_add(printer, buf_finish(&out, &arena));
+    arena_free(&arena);
+}
+
+void diff_report_unified_markdown(Printer *printer, Str diff) {
+    if (diff.len == 0) {
+        printer_add(printer, STR("No differences.\n"));
+        return;
+    }
+    Buf fence = {0};
+    buf_add_text(&fence, "```");
+    while (str_find(diff, buf_str(&fence)) != STR_NOT_FOUND) {
+        buf_add(&fence, STR("```"));
+    }
+    printer_printf(printer, "%.*sdiff\n", STR_ARG(buf_str(&fence)));
+    printer_add(printer, diff);
+    printer_printf(printer, "%.*s\n", STR_ARG(buf_str(&fence)));
+    buf_free(&fence);
 }

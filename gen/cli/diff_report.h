@@ -2,16 +2,16 @@
 #ifndef SPVGEN_CLI_DIFF_REPORT_H
 #define SPVGEN_CLI_DIFF_REPORT_H
 
-#include "cli/page.h"
+#include "cli/printer.h"
 #include "diff/changes.h"
 
-void diff_report_list(Page *page, const Changes *changes);
-void diff_report_stat(Page *page, const Changes *changes);
-void diff_report_json(Page *page, const Changes *changes);
-void diff_report_markdown(Page *page, const Changes *changes);
+void diff_report_list(Printer *printer, const Changes *changes);
+void diff_report_stat(Printer *printer, const Changes *changes);
+void diff_report_json(Printer *printer, const Changes *changes);
+void diff_report_markdown(Printer *printer, const Changes *changes);
 
-void diff_report_unified(Page *page, Str diff);
-void diff_report_unified_markdown(Page *page, Str diff);
+void diff_report_unified(Printer *printer, Str diff);
+void diff_report_unified_markdown(Printer *printer, Str diff);
 
 // What the forms share.
 const char *diff_summary(Arena *arena, const Changes *changes);      // "1 added, 0 removed, ..."

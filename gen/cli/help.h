@@ -14,4 +14,7 @@ const char *flag_synopsis(Arena *arena, const Flag *flag);
 // Whether an earlier group of the command lists the flag too.
 bool flag_is_repeat(const Command *command, const FlagGroup *group, const Flag *flag);
 
+// For --version: spvgen's own, and then a line for each library that is part of it.
+void version_print(Invocation *invocation);
+
 #endif

@@ -1,9 +1,8 @@
 #include "base/json.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
+#include "cli/printer.h"
 #include "cli/stages.h"
-#include "cli/table.h"
-#include "cli/variant_text.h"
 #include "emit/manifest.h"
 
 #include <string.h>
@@ -24,16 +23,16 @@ static const char *finish(Table *table, Buf *text) {
     return buf_finish(text, &table->arena).ptr;
 }
 
-static void add_section(Page *page, const char *title, Table *table) {
+static void add_section(Printer *printer, const char *title, Table *table) {
     if (table->cells.count > (table->has_heading ? strlen(table->alignment) : 0)) {
-        page_add(page, STR("\n"));
-        page_styled(page, STYLE_BOLD, "%s", title);
-        page_add(page, STR("\n"));
+        printer_add(printer, STR("\n"));
+        printer_styled(printer, STYLE_BOLD, "%s", title);
+        printer_add(printer, STR("\n"));
     } else {
         table->cells.count = 0;
     }
     table->indent = 2;
-    table_finish(table, page);
+    table_finish(table, printer);
 }
 
 static const char *place(Table *table, Loc loc) {
@@ -71,12 +70,12 @@ static void add_stage(Table *table, const Reflection *reflection) {
     }
 }
 
-static void add_overview(Page *page, const Unit *unit) {
+static void add_overview(Printer *printer, const Unit *unit) {
     const Shader *shader = &unit->shader;
     Table table = {.alignment = "ll", .indent = 2};
     Arena *arena = &table.arena;
-    page_styled(page, STYLE_BOLD, "%s", unit->variant->name);
-    page_add(page, STR("\n"));
+    printer_styled(printer, STYLE_BOLD, "%s", unit->variant->name);
+    printer_add(printer, STR("\n"));
     const SourceFile *source = unit->variant->source;
     table_row(&table, WORDS(source->is_plain && source->stands_alone ? "source" : "template",
                             source->path));
@@ -95,10 +94,10 @@ static void add_overview(Page *page, const Unit *unit) {
     for (size_t i = 0; i < unit->includes.count; i++) {
         table_row(&table, WORDS(i ? "" : "includes", unit->includes.items[i]));
     }
-    table_finish(&table, page);
+    table_finish(&table, printer);
 }
 
-static void add_parameters(Page *page, const Variant *variant) {
+static void add_parameters(Printer *printer, const Variant *variant) {
     Table table = {.alignment = "llll"};
     for (size_t i = 0; i < variant->parameter_count; i++) {
         const Parameter *parameter = &variant->parameters[i];
@@ -114,17 +113,17 @@ static void add_parameters(Page *page, const Variant *variant) {
         table_row(&table, WORDS(str_copy(&table.arena, parameter->name), finish(&table, &value),
                                 source_names[parameter->source], place(&table, parameter->origin)));
     }
-    add_section(page, "Parameters", &table);
+    add_section(printer, "Parameters", &table);
 }
 
-static void add_macros(Page *page, const Variant *variant) {
+static void add_macros(Printer *printer, const Variant *variant) {
     Table table = {.alignment = "ll"};
     for (size_t i = 0; i < variant->macros.count; i++) {
         const Define *macro = &variant->macros.items[i];
         table_row(&table,
                   WORDS(str_copy(&table.arena, macro->name), str_copy(&table.arena, macro->value)));
     }
-    add_section(page, "Macros", &table);
+    add_section(printer, "Macros", &table);
 }
 
 static void describe_image(Buf *text, const Binding *binding) {
@@ -175,7 +174,7 @@ static const char *member_type(Table *table, const spvgen_member *member) {
     return finish(table, &text);
 }
 
-static void add_bindings(Page *page, const Reflection *reflection) {
+static void add_bindings(Printer *printer, const Reflection *reflection) {
     Table table = {.alignment = "rrllll", .has_heading = true};
     table_row(&table, WORDS("set", "binding", "name", "type", "access", "holds"));
     for (size_t i = 0; i < reflection->bindings.count; i++) {
@@ -193,10 +192,10 @@ static void add_bindings(Page *page, const Reflection *reflection) {
             table_cell(&table, "%s at %u", member_type(&table, member), (unsigned)member->offset);
         }
     }
-    add_section(page, "Bindings", &table);
+    add_section(printer, "Bindings", &table);
 }
 
-static void add_variables(Page *page, const char *title, const Variables *variables) {
+static void add_variables(Printer *printer, const char *title, const Variables *variables) {
     Table table = {.alignment = "rll", .has_heading = true};
     table_row(&table, WORDS("location", "name", "type"));
     for (size_t i = 0; i < variables->count; i++) {
@@ -210,10 +209,10 @@ static void add_variables(Page *page, const char *title, const Variables *variab
         table_cell(&table, "%u", (unsigned)variable->location);
         table_row(&table, WORDS(variable->name, finish(&table, &type)));
     }
-    add_section(page, title, &table);
+    add_section(printer, title, &table);
 }
 
-static void add_push_constants(Page *page, const Reflection *reflection) {
+static void add_push_constants(Printer *printer, const Reflection *reflection) {
     Table table = {.alignment = "rll", .has_heading = true};
     table_row(&table, WORDS("offset", "name", "type"));
     for (size_t i = 0; i < reflection->push_constants.count; i++) {
@@ -221,13 +220,13 @@ static void add_push_constants(Page *page, const Reflection *reflection) {
         table_cell(&table, "%u", (unsigned)member->offset);
         table_row(&table, WORDS(member->name, member_type(&table, member)));
     }
-    add_section(page,
+    add_section(printer,
                 str_format(&table.arena, "Push constants (%u bytes)",
                            (unsigned)reflection->push_constant_size),
                 &table);
 }
 
-static void add_spec_constants(Page *page, const Reflection *reflection) {
+static void add_spec_constants(Printer *printer, const Reflection *reflection) {
     Table table = {.alignment = "rlll", .has_heading = true};
     table_row(&table, WORDS("id", "name", "type", "default"));
     for (size_t i = 0; i < reflection->spec_constants.count; i++) {
@@ -238,7 +237,7 @@ static void add_spec_constants(Page *page, const Reflection *reflection) {
         table_row(&table, WORDS(constant->name, spvgen_scalar_name(constant->scalar),
                                 finish(&table, &value)));
     }
-    add_section(page, "Specialisation constants", &table);
+    add_section(printer, "Specialisation constants", &table);
 }
 
 static const char *version_text(Table *table, uint32_t version) {
@@ -246,7 +245,7 @@ static const char *version_text(Table *table, uint32_t version) {
                       (unsigned)(version >> 12 & 0x3FF));
 }
 
-static void add_needs(Page *page, const Shader *shader) {
+static void add_needs(Printer *printer, const Shader *shader) {
     const Reflection *reflection = shader->reflection;
     Table table = {.alignment = "ll"};
     table_row(&table, WORDS("Vulkan", version_text(&table, reflection->vulkan_version)));
@@ -272,20 +271,20 @@ static void add_needs(Page *page, const Shader *shader) {
         table_cell(&table, "%s%s%s", extension->name, extension->core_version ? ", or Vulkan " : "",
                    extension->core_version ? version_text(&table, extension->core_version) : "");
     }
-    add_section(page, "Needs", &table);
+    add_section(printer, "Needs", &table);
 }
 
-static void add_description(Page *page, const Unit *unit) {
-    add_overview(page, unit);
-    add_parameters(page, unit->variant);
-    add_macros(page, unit->variant);
+static void add_description(Printer *printer, const Unit *unit) {
+    add_overview(printer, unit);
+    add_parameters(printer, unit->variant);
+    add_macros(printer, unit->variant);
     if (unit->shader.variant && !unit->shader.missing_extension) {
-        add_variables(page, "Inputs", &unit->shader.reflection->inputs);
-        add_variables(page, "Outputs", &unit->shader.reflection->outputs);
-        add_bindings(page, unit->shader.reflection);
-        add_push_constants(page, unit->shader.reflection);
-        add_spec_constants(page, unit->shader.reflection);
-        add_needs(page, &unit->shader);
+        add_variables(printer, "Inputs", &unit->shader.reflection->inputs);
+        add_variables(printer, "Outputs", &unit->shader.reflection->outputs);
+        add_bindings(printer, unit->shader.reflection);
+        add_push_constants(printer, unit->shader.reflection);
+        add_spec_constants(printer, unit->shader.reflection);
+        add_needs(printer, &unit->shader);
     }
 }
 
@@ -307,7 +306,8 @@ static void add_origins_json(Buf *out, const Variant *variant) {
     json_end_object(out);
 }
 
-static bool add_json(Invocation *invocation, Page *page, Workspace *workspace, const Unit *unit) {
+static bool add_json(Invocation *invocation, Printer *printer, Workspace *workspace,
+                     const Unit *unit) {
     Buf out = {0};
     json_begin_object(&out, NULL);
     json_int(&out, "format", 1);
@@ -333,28 +333,29 @@ static bool add_json(Invocation *invocation, Page *page, Workspace *workspace, c
     json_end_object(&out);
     buf_add_char(&out, '\n');
     if (complete) {
-        page_add_json(page, buf_str(&out));
+        printer_add_json(printer, buf_str(&out));
     }
     buf_free(&out);
     return complete;
 }
 
-static bool add_result(Invocation *invocation, Page *page, Workspace *workspace, const Unit *unit) {
+static bool add_result(Invocation *invocation, Printer *printer, Workspace *workspace,
+                       const Unit *unit) {
     bool glsl = argument_given(invocation, &flag_glsl);
     bool spirv = argument_given(invocation, &flag_spirv);
     if (argument_given(invocation, &flag_json)) {
-        return variant_is_shader(workspace, unit) && add_json(invocation, page, workspace, unit);
+        return variant_is_shader(workspace, unit) && add_json(invocation, printer, workspace, unit);
     }
     Str disassembly = STR("");
     if (spirv && !variant_disassembly(workspace, unit, &disassembly)) {
         return false;
     }
     if (glsl) {
-        page_add(page, unit->expansion.text);
+        printer_add(printer, unit->expansion.text);
     }
-    page_add(page, disassembly);
+    printer_add(printer, disassembly);
     if (!glsl && !spirv) {
-        add_description(page, unit);
+        add_description(printer, unit);
     }
     return true;
 }
@@ -374,10 +375,10 @@ static ExitStatus run_inspect(Invocation *invocation) {
     bool succeeded =
         stages_run(invocation, &options, &workspace, only_glsl ? GOAL_EXPANDED : GOAL_COMPILED);
     if (succeeded) {
-        Page page = page_open(invocation, STANDARD_OUTPUT);
-        succeeded = add_result(invocation, &page, workspace,
+        Printer printer = printer_open(invocation, STANDARD_OUTPUT);
+        succeeded = add_result(invocation, &printer, workspace,
                                workspace_unit(workspace, options.selection.names.items[0]));
-        page_print(&page);
+        printer_flush(&printer);
     }
     return stages_finish(invocation, workspace, succeeded);
 }

@@ -2,8 +2,8 @@
 #include "base/map.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
+#include "cli/printer.h"
 #include "cli/stages.h"
-#include "cli/table.h"
 #include "emit/manifest.h"
 
 #include <inttypes.h>
@@ -103,32 +103,32 @@ static void add_cost_row(Table *table, const Cost *cost, const Cost *total) {
     table_cell(table, "%s", cost->path);
 }
 
-static void add_sizes(Page *page, const Sizes *sizes) {
+static void add_sizes(Printer *printer, const Sizes *sizes) {
     Table table = {.alignment = "rrrrrl", .has_heading = true};
     table_row(&table, WORDS("bytes", "share", "stored", "compile", "variants", "template"));
     for (size_t i = 0; i < sizes->templates.count; i++) {
         add_cost_row(&table, sizes->templates.items[i], &sizes->total);
     }
     add_cost_row(&table, &sizes->total, &sizes->total);
-    table_finish(&table, page);
+    table_finish(&table, printer);
 
     if (sizes->modules.count < sizes->total.shaders) {
-        page_styled(page, STYLE_BOLD, "\nIdentical variants, stored once:");
-        page_add(page, STR("\n"));
+        printer_styled(printer, STYLE_BOLD, "\nIdentical variants, stored once:");
+        printer_add(printer, STR("\n"));
     }
     for (size_t i = 0; i < sizes->modules.count; i++) {
         const StringList *twins = sizes->modules.items[i];
         for (size_t k = 0; twins->count > 1 && k < twins->count; k++) {
-            page_printf(page, "%s%s%s", k ? " = " : "  ", twins->items[k],
-                        k + 1 == twins->count ? "\n" : "");
+            printer_printf(printer, "%s%s%s", k ? " = " : "  ", twins->items[k],
+                           k + 1 == twins->count ? "\n" : "");
         }
     }
 }
 
-static void add_names(Page *page, const Workspace *workspace) {
+static void add_names(Printer *printer, const Workspace *workspace) {
     for (size_t i = 0; i < workspace->variants.count; i++) {
         if (workspace->variants.items[i].is_shader) {
-            page_printf(page, "%s\n", workspace->variants.items[i].name);
+            printer_printf(printer, "%s\n", workspace->variants.items[i].name);
         }
     }
 }
@@ -178,7 +178,7 @@ static void add_sizes_json(Buf *out, const Sizes *sizes) {
 }
 
 // `sizes` is NULL when nothing was compiled.
-static void add_json(Page *page, const Workspace *workspace, const Sizes *sizes) {
+static void add_json(Printer *printer, const Workspace *workspace, const Sizes *sizes) {
     Buf out = {0};
     json_begin_object(&out, NULL);
     json_int(&out, "format", 1);
@@ -202,7 +202,7 @@ static void add_json(Page *page, const Workspace *workspace, const Sizes *sizes)
     }
     json_end_object(&out);
     buf_add_char(&out, '\n');
-    page_add_json(page, buf_str(&out));
+    printer_add_json(printer, buf_str(&out));
     buf_free(&out);
 }
 
@@ -214,15 +214,15 @@ static ExitStatus run_list(Invocation *invocation) {
         return stages_finish(invocation, workspace, false);
     }
     Sizes sizes = with_sizes ? measure(workspace) : (Sizes){0};
-    Page page = page_open(invocation, STANDARD_OUTPUT);
+    Printer printer = printer_open(invocation, STANDARD_OUTPUT);
     if (argument_given(invocation, &flag_json)) {
-        add_json(&page, workspace, with_sizes ? &sizes : NULL);
+        add_json(&printer, workspace, with_sizes ? &sizes : NULL);
     } else if (with_sizes) {
-        add_sizes(&page, &sizes);
+        add_sizes(&printer, &sizes);
     } else {
-        add_names(&page, workspace);
+        add_names(&printer, workspace);
     }
-    page_print(&page);
+    printer_flush(&printer);
     arena_free(&sizes.arena);
     return stages_finish(invocation, workspace, true);
 }

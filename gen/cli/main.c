@@ -1,10 +1,9 @@
-#include "base/fatal.h"
+#include "base/diag.h"
 #include "cli/arguments.h"
 #include "cli/flags.h"
 #include "cli/help.h"
 #include "cli/python_flags.h"
 #include "cli/report.h"
-#include "cli/version.h"
 #include "compile/children.h"
 #include "os/os.h"
 

@@ -2,10 +2,95 @@
 
 #include "base/json.h"
 #include "cli/arguments.h"
-#include "cli/excerpt.h"
 #include "cli/flags.h"
 
 #include <string.h>
+
+enum {
+    TAB_WIDTH = 4,
+    MAX_SHOWN_BYTES = 200, // of a longer line, the part around the caret is shown
+};
+
+typedef VEC(Str) Lines;
+
+static const Lines *lines_of(QuotedFiles *files, const char *path) {
+    Lines *lines = map_get(&files->by_path, str_from(path));
+    if (lines) {
+        return lines;
+    }
+    lines = ARENA_NEW(&files->arena, Lines);
+    map_put(&files->arena, &files->by_path, str_from(str_copy(&files->arena, str_from(path))),
+            lines);
+    const StoredFile *file = files->sources ? source_store_find(files->sources, path) : NULL;
+    SourceStore others; // for a file that is no source, such as a manifest
+    source_store_open(&others);
+    Str text = (file ? file : source_store_read(&others, path))->text;
+    text.ptr = str_copy(&files->arena, text);
+    source_store_close(&others);
+    for (Str line; str_next_line(&text, &line);) {
+        VEC_PUSH(&files->arena, lines, line);
+    }
+    return lines;
+}
+
+bool quoted_line(QuotedFiles *files, Loc loc, Str *line) {
+    if (!loc.path || loc.line == 0) {
+        return false;
+    }
+    const Lines *lines = lines_of(files, loc.path);
+    if (loc.line > lines->count) {
+        return false;
+    }
+    *line = lines->items[loc.line - 1];
+    return true;
+}
+
+static size_t character_start(Str text, size_t offset) {
+    while (offset > 0 && offset < text.len && ((unsigned char)text.ptr[offset] & 0xC0) == 0x80) {
+        offset--;
+    }
+    return offset;
+}
+
+// Returns the columns taken, having started at `used`.
+static size_t add_visible(Printer *printer, Str text, size_t used) {
+    while (text.len) {
+        if (text.ptr[0] == '\t') {
+            size_t stop = (used / TAB_WIDTH + 1) * TAB_WIDTH;
+            printer_pad(printer, used, stop);
+            used = stop;
+            text = str_skip(text, 1);
+        } else {
+            used += take_visible_character(&text, &printer->text);
+        }
+    }
+    return used;
+}
+
+void excerpt_add(Printer *printer, const char *label, Str line, uint32_t column) {
+    size_t caret = column ? column - 1 : 0;
+    caret = character_start(line, caret < line.len ? caret : line.len);
+    size_t from = 0;
+    size_t to = line.len;
+    if (line.len > MAX_SHOWN_BYTES) {
+        from = character_start(line, caret > MAX_SHOWN_BYTES / 2 ? caret - MAX_SHOWN_BYTES / 2 : 0);
+        to = from + MAX_SHOWN_BYTES < to ? character_start(line, from + MAX_SHOWN_BYTES) : to;
+        to = to < caret ? caret : to;
+    }
+    printer_styled(printer, STYLE_DIM, "%9s | ", label);
+    size_t used = add_visible(printer, from ? STR("...") : STR(""), 0);
+    size_t before_caret = add_visible(printer, str_slice(line, from, caret), used);
+    add_visible(printer, str_slice(line, caret, to), before_caret);
+    printer_printf(printer, "%s\n", to < line.len ? "..." : "");
+    if (column) {
+        printer_styled(printer, STYLE_DIM, "%9s | ", "");
+        printer_pad(printer, 0, before_caret);
+        printer_styled(printer, STYLE_CARET, "^");
+        printer_add(printer, STR("\n"));
+    }
+}
+
+// Printing diagnostics, in the form that --diagnostics asks for.
 
 enum {
     DEFAULT_MAX_ERRORS = 20,
@@ -23,11 +108,11 @@ static const Style severity_styles[] = {[SEVERITY_ERROR] = STYLE_ERROR,
 
 // Text, for people and for the editors that read GCC's or MSVC's form
 
-typedef struct Printer {
-    Page *page;
+typedef struct Reporter {
+    Printer *printer;
     ReportForm form;
     QuotedFiles files;
-} Printer;
+} Reporter;
 
 // A name or a value, with even its line ends spelt out.
 static const char *on_one_line(Arena *arena, Str text) {
@@ -38,65 +123,67 @@ static const char *on_one_line(Arena *arena, Str text) {
     return buf_finish(&visible, arena).ptr;
 }
 
-static void add_location(Printer *printer, Loc loc) {
-    Page *page = printer->page;
-    const char *path = loc.path ? on_one_line(&printer->files.arena, str_from(loc.path)) : "spvgen";
+static void add_location(Reporter *reporter, Loc loc) {
+    Printer *printer = reporter->printer;
+    const char *path =
+        loc.path ? on_one_line(&reporter->files.arena, str_from(loc.path)) : "spvgen";
     unsigned line = loc.path ? loc.line : 0;
     unsigned column = loc.column;
-    bool msvc = printer->form == REPORT_MSVC;
+    bool msvc = reporter->form == REPORT_MSVC;
     if (line && column) {
-        page_styled(page, STYLE_BOLD, msvc ? "%s(%u,%u): " : "%s:%u:%u: ", path, line, column);
+        printer_styled(printer, STYLE_BOLD, msvc ? "%s(%u,%u): " : "%s:%u:%u: ", path, line,
+                       column);
     } else if (line) {
-        page_styled(page, STYLE_BOLD, msvc ? "%s(%u): " : "%s:%u: ", path, line);
+        printer_styled(printer, STYLE_BOLD, msvc ? "%s(%u): " : "%s:%u: ", path, line);
     } else {
-        page_styled(page, STYLE_BOLD, "%s: ", path);
+        printer_styled(printer, STYLE_BOLD, "%s: ", path);
     }
 }
 
 // Later lines are indented, so that none can pass for a diagnostic of its own.
-static void add_message(Page *page, Style style, const char *message) {
+static void add_message(Printer *printer, Style style, const char *message) {
     Str rest = str_from(message);
     const char *separator = "";
     for (Str line; str_next_line(&rest, &line); separator = "\n    ") {
-        page_printf(page, "%s", separator);
-        page_styled(page, style, "%.*s", STR_ARG(line));
+        printer_printf(printer, "%s", separator);
+        printer_styled(printer, style, "%.*s", STR_ARG(line));
     }
 }
 
-static void add_excerpt(Printer *printer, Loc loc, const char *expanded_line) {
+static void add_excerpt(Reporter *reporter, Loc loc, const char *expanded_line) {
     Str line = {0};
-    if (quoted_line(&printer->files, loc, &line)) {
-        const char *number = str_format(&printer->files.arena, "%u", (unsigned)loc.line);
-        excerpt_add(printer->page, number, line, loc.column);
+    if (quoted_line(&reporter->files, loc, &line)) {
+        const char *number = str_format(&reporter->files.arena, "%u", (unsigned)loc.line);
+        excerpt_add(reporter->printer, number, line, loc.column);
     }
     if (expanded_line && !str_equal(str_trim(line), str_trim(str_from(expanded_line)))) {
-        excerpt_add(printer->page, "expanded", str_from(expanded_line), 0);
+        excerpt_add(reporter->printer, "expanded", str_from(expanded_line), 0);
     }
 }
 
-static void add_note(Printer *printer, Loc loc, const char *message) {
+static void add_note(Reporter *reporter, Loc loc, const char *message) {
     if (loc.path) {
-        add_location(printer, loc);
+        add_location(reporter, loc);
     } else {
-        page_add(printer->page, STR("  "));
+        printer_add(reporter->printer, STR("  "));
     }
-    page_styled(printer->page, STYLE_NOTE, "note: ");
-    add_message(printer->page, STYLE_PLAIN, message);
-    page_add(printer->page, STR("\n"));
-    add_excerpt(printer, loc, NULL);
+    printer_styled(reporter->printer, STYLE_NOTE, "note: ");
+    add_message(reporter->printer, STYLE_PLAIN, message);
+    printer_add(reporter->printer, STR("\n"));
+    add_excerpt(reporter, loc, NULL);
 }
 
 // The start and the end of a long list say the most.
-static void add_notes(Printer *printer, const Diag *diag) {
+static void add_notes(Reporter *reporter, const Diag *diag) {
     size_t count = diag->notes.count;
     for (size_t i = 0; i < count; i++) {
         if (count > MAX_SHOWN_NOTES + 1 && i == MAX_SHOWN_NOTES / 2) {
             size_t skipped = count - MAX_SHOWN_NOTES;
-            add_note(printer, NO_LOC,
-                     str_format(&printer->files.arena, "%zu more notes are not shown", skipped));
+            add_note(reporter, NO_LOC,
+                     str_format(&reporter->files.arena, "%zu more notes are not shown", skipped));
             i += skipped;
         }
-        add_note(printer, diag->notes.items[i].loc, diag->notes.items[i].message);
+        add_note(reporter, diag->notes.items[i].loc, diag->notes.items[i].message);
     }
 }
 
@@ -116,8 +203,8 @@ static void add_shared_values(Arena *arena, Buf *out, const Finding *finding) {
     buf_add_text(out, count > limit ? ", ..." : "");
 }
 
-static const char *variants_text(Printer *printer, const Finding *finding) {
-    Arena *arena = &printer->files.arena;
+static const char *variants_text(Reporter *reporter, const Finding *finding) {
+    Arena *arena = &reporter->files.arena;
     size_t count = finding->variants.count;
     const char *first = on_one_line(arena, str_from(finding->variants.items[0]));
     Buf text = {0};
@@ -137,47 +224,49 @@ static const char *variants_text(Printer *printer, const Finding *finding) {
     return buf_finish(&text, arena).ptr;
 }
 
-static void add_finding(Printer *printer, const Finding *finding) {
-    Page *page = printer->page;
+static void add_finding(Reporter *reporter, const Finding *finding) {
+    Printer *printer = reporter->printer;
     const Diag *diag = finding->diag;
-    add_location(printer, diag->loc);
-    page_styled(page, severity_styles[finding->severity],
-                "%s: ", severity_names[finding->severity]);
-    add_message(page, finding->severity == SEVERITY_NOTE ? STYLE_PLAIN : STYLE_BOLD, diag->message);
+    add_location(reporter, diag->loc);
+    printer_styled(printer, severity_styles[finding->severity],
+                   "%s: ", severity_names[finding->severity]);
+    add_message(printer, finding->severity == SEVERITY_NOTE ? STYLE_PLAIN : STYLE_BOLD,
+                diag->message);
     if (diag->warning_name) {
-        page_printf(page, " [-W%s%s]", finding->severity == SEVERITY_ERROR ? "error=" : "",
-                    diag->warning_name);
+        printer_printf(printer, " [-W%s%s]", finding->severity == SEVERITY_ERROR ? "error=" : "",
+                       diag->warning_name);
     }
-    page_add(page, STR("\n"));
-    add_excerpt(printer, diag->loc, diag->expanded_line);
-    add_notes(printer, diag);
+    printer_add(printer, STR("\n"));
+    add_excerpt(reporter, diag->loc, diag->expanded_line);
+    add_notes(reporter, diag);
     if (finding->variants.count) {
-        add_note(printer, NO_LOC, variants_text(printer, finding));
+        add_note(reporter, NO_LOC, variants_text(reporter, finding));
     }
 }
 
 // An error that was printed early may since have been met in more variants.
-static void add_later_variants(Printer *printer, const Finding *finding) {
-    add_location(printer, finding->diag->loc);
-    page_styled(printer->page, STYLE_NOTE, "note: ");
-    page_printf(printer->page, "the error above is %s\n", variants_text(printer, finding));
+static void add_later_variants(Reporter *reporter, const Finding *finding) {
+    add_location(reporter, finding->diag->loc);
+    printer_styled(reporter->printer, STYLE_NOTE, "note: ");
+    printer_printf(reporter->printer, "the error above is %s\n", variants_text(reporter, finding));
 }
 
-static void add_text_report(Page *page, const Invocation *invocation, const Findings *findings,
-                            SourceStore *sources, Printed *printed) {
-    Printer printer = {.page = page, .form = report_form(invocation), .files.sources = sources};
+static void add_text_report(Printer *printer, const Invocation *invocation,
+                            const Findings *findings, SourceStore *sources, Printed *printed) {
+    Reporter reporter = {
+        .printer = printer, .form = report_form(invocation), .files.sources = sources};
     size_t limit = (size_t)argument_number(invocation, &flag_max_errors, DEFAULT_MAX_ERRORS);
     for (size_t i = 0; i < findings->list.count; i++) {
         const Finding *finding = findings->list.items[i];
         bool is_error = finding->severity == SEVERITY_ERROR;
         const size_t *count = map_get(&printed->variant_counts, finding->key);
         if (count && !printed->has_more_to_come && *count < finding->variants.count) {
-            add_later_variants(&printer, finding);
+            add_later_variants(&reporter, finding);
         }
         if (count || (is_error ? limit && printed->errors >= limit : printed->has_more_to_come)) {
             continue;
         }
-        add_finding(&printer, finding);
+        add_finding(&reporter, finding);
         printed->errors += is_error;
         map_put(&printed->arena, &printed->variant_counts,
                 (Str){str_copy(&printed->arena, finding->key), finding->key.len},
@@ -185,12 +274,12 @@ static void add_text_report(Page *page, const Invocation *invocation, const Find
     }
     size_t errors = findings->errors;
     if (limit && errors > limit && !printed->has_more_to_come) {
-        add_location(&printer, NO_LOC);
-        page_styled(page, STYLE_NOTE, "note: ");
-        page_printf(page, "%zu more error%s not shown; --max-errors 0 shows all\n", errors - limit,
-                    plural(errors - limit));
+        add_location(&reporter, NO_LOC);
+        printer_styled(printer, STYLE_NOTE, "note: ");
+        printer_printf(printer, "%zu more error%s not shown; --max-errors 0 shows all\n",
+                       errors - limit, plural(errors - limit));
     }
-    arena_free(&printer.files.arena);
+    arena_free(&reporter.files.arena);
 }
 
 // JSON
@@ -244,11 +333,11 @@ ReportForm report_form(const Invocation *invocation) {
     return (ReportForm)argument_number(invocation, &flag_diagnostics, REPORT_GCC);
 }
 
-void report_add(Page *page, const Invocation *invocation, const Findings *findings,
+void report_add(Printer *printer, const Invocation *invocation, const Findings *findings,
                 SourceStore *sources, Printed *printed) {
     if (report_form(invocation) != REPORT_JSON) {
         Printed none = {0};
-        add_text_report(page, invocation, findings, sources, printed ? printed : &none);
+        add_text_report(printer, invocation, findings, sources, printed ? printed : &none);
         arena_free(&none.arena);
         return;
     }
@@ -257,15 +346,15 @@ void report_add(Page *page, const Invocation *invocation, const Findings *findin
         finding_print_json(&lines, findings->list.items[i]);
         buf_add_char(&lines, '\n');
     }
-    page_add_json(page, buf_str(&lines));
+    printer_add_json(printer, buf_str(&lines));
     buf_free(&lines);
 }
 
 bool report_diags(const Invocation *invocation, const Diags *diags, Workspace *workspace) {
     Findings findings = findings_collect(&invocation->warnings, diags, workspace);
-    Page page = page_open(invocation, STANDARD_ERROR);
-    report_add(&page, invocation, &findings, workspace ? &workspace->sources : NULL, NULL);
-    page_print(&page);
+    Printer printer = printer_open(invocation, STANDARD_ERROR);
+    report_add(&printer, invocation, &findings, workspace ? &workspace->sources : NULL, NULL);
+    printer_flush(&printer);
     bool clean = findings.errors == 0;
     findings_free(&findings);
     return clean;

@@ -1,10 +1,27 @@
-// Printing diagnostics, in the form that --diagnostics asks for.
+// Telling the user of faults.
 #ifndef SPVGEN_CLI_REPORT_H
 #define SPVGEN_CLI_REPORT_H
 
 #include "check/findings.h"
-#include "cli/page.h"
+#include "cli/printer.h"
+#include "source/store.h"
 #include "workspace/workspace.h"
+
+// Quoting a line of a user's file under a diagnostic.
+
+// The files quoted so far. Set `sources` or leave it NULL, and free the arena at the end.
+typedef struct QuotedFiles {
+    SourceStore *sources; // what the run read, so that a later save cannot change a quotation
+    Arena arena;
+    Map by_path;
+} QuotedFiles;
+
+// False if the file cannot be read or has no such line.
+bool quoted_line(QuotedFiles *files, Loc loc, Str *line);
+// Adds `line` behind a margin that holds `label`, and a caret under `column` unless that is 0.
+void excerpt_add(Printer *printer, const char *label, Str line, uint32_t column);
+
+// Printing diagnostics, in the form that --diagnostics asks for.
 
 typedef enum ReportForm { REPORT_GCC, REPORT_MSVC, REPORT_JSON } ReportForm;
 
@@ -19,7 +36,7 @@ typedef struct Printed {
 } Printed;
 
 // Leaves out what `printed` has, and adds to it. That may be NULL, and JSON ignores it.
-void report_add(Page *page, const Invocation *invocation, const Findings *findings,
+void report_add(Printer *printer, const Invocation *invocation, const Findings *findings,
                 SourceStore *sources, Printed *printed);
 void finding_print_json(Buf *out, const Finding *finding);
 

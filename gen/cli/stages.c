@@ -2,6 +2,7 @@
 
 #include "cli/arguments.h"
 #include "cli/flags.h"
+#include "compile/compiler.h"
 #include "os/os.h"
 #include "output/build.h"
 
@@ -24,27 +25,27 @@ static void draw_bar(void *context, size_t done, size_t total, const char *varia
 
     // A line that wrapped could not be drawn over.
     size_t width = os_terminal_width(STANDARD_ERROR);
-    Page page = page_open(session->invocation, STANDARD_ERROR);
-    buf_add_char(&page.text, '\r');
+    Printer printer = printer_open(session->invocation, STANDARD_ERROR);
+    buf_add_char(&printer.text, '\r');
     Str rest = buf_str(&line);
     for (size_t used = 0; rest.len;) {
-        size_t fitting = page.text.len;
-        used += take_visible_character(&rest, &page.text);
+        size_t fitting = printer.text.len;
+        used += take_visible_character(&rest, &printer.text);
         if (used >= width) {
-            page.text.len = fitting;
+            printer.text.len = fitting;
             break;
         }
     }
-    buf_add_text(&page.text, "\033[K");
-    page_print(&page);
+    buf_add_text(&printer.text, "\033[K");
+    printer_flush(&printer);
     buf_free(&line);
 }
 
 void session_erase_bar(Session *session) {
     if (session->drawn_at) {
-        Page page = page_open(session->invocation, STANDARD_ERROR);
-        buf_add_text(&page.text, "\r\033[K");
-        page_print(&page);
+        Printer printer = printer_open(session->invocation, STANDARD_ERROR);
+        buf_add_text(&printer.text, "\r\033[K");
+        printer_flush(&printer);
         session->drawn_at = 0;
     }
 }
@@ -57,11 +58,11 @@ static void print_errors(void *context, Workspace *workspace, const Diags *error
     }
     session_erase_bar(session);
     Findings findings = findings_collect(&session->invocation->warnings, errors, workspace);
-    Page page = page_open(session->invocation, STANDARD_ERROR);
+    Printer printer = printer_open(session->invocation, STANDARD_ERROR);
     session->printed.has_more_to_come = true;
-    report_add(&page, session->invocation, &findings, &workspace->sources, &session->printed);
+    report_add(&printer, session->invocation, &findings, &workspace->sources, &session->printed);
     session->printed.has_more_to_come = false;
-    page_print(&page);
+    printer_flush(&printer);
     findings_free(&findings);
 }
 
@@ -149,32 +150,32 @@ ExitStatus stages_choose_one(Invocation *invocation, Options *options, const cha
     return status;
 }
 
-static void add_summary(Page *page, const Build *build, const Options *options, uint64_t ns) {
+static void add_summary(Printer *printer, const Build *build, const Options *options, uint64_t ns) {
     Arena arena = {0};
-    page_printf(page, "spvgen: %zu shader%s", build->shaders, plural(build->shaders));
+    printer_printf(printer, "spvgen: %zu shader%s", build->shaders, plural(build->shaders));
     if (build->up_to_date) {
-        page_printf(page, ", up to date");
+        printer_printf(printer, ", up to date");
     } else {
         bool compiles = outputs_needs(options->emit.outputs) > NEEDS_TEXT && !options->shard_count;
         if (compiles) {
-            page_printf(page, ", %zu compiled", build->compiled);
+            printer_printf(printer, ", %zu compiled", build->compiled);
         }
         if (compiles && options->cache.remote_url) {
             size_t local = build->shaders - build->compiled - build->fetched;
-            page_printf(page, ", %zu local hit%s, %zu remote hit%s", local, plural(local),
-                        build->fetched, plural(build->fetched));
+            printer_printf(printer, ", %zu local hit%s, %zu remote hit%s", local, plural(local),
+                           build->fetched, plural(build->fetched));
         }
-        page_printf(page, ", %zu file%s written", build->output.written,
-                    plural(build->output.written));
+        printer_printf(printer, ", %zu file%s written", build->output.written,
+                       plural(build->output.written));
     }
     if (build->failed) {
-        page_printf(page, "; %zu more failed and %s left out", build->failed,
-                    build->failed == 1 ? "was" : "were");
+        printer_printf(printer, "; %zu more failed and %s left out", build->failed,
+                       build->failed == 1 ? "was" : "were");
     }
     if (build->output.removed) {
-        page_printf(page, ", %zu removed", build->output.removed);
+        printer_printf(printer, ", %zu removed", build->output.removed);
     }
-    page_printf(page, " (%s)\n", format_duration(&arena, ns));
+    printer_printf(printer, " (%s)\n", format_duration(&arena, ns));
     arena_free(&arena);
 }
 
@@ -198,14 +199,14 @@ BuildOutcome stages_build(Session *session, Workspace *workspace) {
         .succeeded = built && findings.errors == 0,
         .changed_output = build.output.written + build.output.removed > 0,
         .published = build.published,
-        .diagnostics = page_open(invocation, STANDARD_ERROR),
-        .results = page_open(invocation, STANDARD_OUTPUT),
+        .diagnostics = printer_open(invocation, STANDARD_ERROR),
+        .results = printer_open(invocation, STANDARD_OUTPUT),
     };
     report_add(&outcome.diagnostics, invocation, &findings, &workspace->sources, &session->printed);
     session_end(session);
     // Templates print() into this, and a build tool passes it on to a terminal.
     outcome.results.escape = true;
-    page_add(&outcome.results, buf_str(&build.report));
+    printer_add(&outcome.results, buf_str(&build.report));
     if ((outcome.succeeded || build.failed) && (build.published || build.up_to_date) &&
         !argument_given(invocation, &flag_quiet)) {
         add_summary(&outcome.results, &build, workspace->options, os_clock_ns() - start);
@@ -219,8 +220,8 @@ ExitStatus stages_build_and_print(Invocation *invocation, Options *options) {
     Workspace *workspace = workspace_open(options);
     BuildOutcome outcome = stages_build(&(Session){.invocation = invocation}, workspace);
     workspace_close(workspace);
-    page_print(&outcome.diagnostics);
-    page_print(&outcome.results);
+    printer_flush(&outcome.diagnostics);
+    printer_flush(&outcome.results);
     return outcome.succeeded ? EXIT_STATUS_OK : EXIT_STATUS_FAILED;
 }
 
@@ -249,4 +250,36 @@ bool registry_options(Invocation *invocation, Options *options) {
         return false;
     }
     return emit_check_name(&options->emit, &invocation->diags);
+}
+
+// A compiled variant as text, for `inspect` and `diff`. Errors go to the workspace's diagnostics.
+
+bool variant_is_shader(Workspace *workspace, const Unit *unit) {
+    if (!unit->variant->is_shader) {
+        diag_error(&workspace->diags, FILE_LOC(unit->variant->source->path),
+                   "'%s' is a header, which is not compiled by itself", unit->variant->name);
+    }
+    return unit->variant->is_shader;
+}
+
+bool variant_disassembly(Workspace *workspace, const Unit *unit, Str *text) {
+    Loc loc = FILE_LOC(unit->variant->source->path);
+    if (!variant_is_shader(workspace, unit)) {
+        return false;
+    }
+    if (unit->shader.missing_extension) {
+        diag_error(&workspace->diags, loc, "'%s' has no SPIR-V, because the compiler lacks %s",
+                   unit->variant->name, unit->shader.missing_extension);
+        return false;
+    }
+    Buf disassembly = {0};
+    Buf messages = {0};
+    bool done = compiler_disassemble(unit->shader.module, &disassembly, &messages);
+    if (!done) {
+        diag_error(&workspace->diags, loc, "cannot disassemble '%s': %.*s", unit->variant->name,
+                   STR_ARG(str_trim(buf_str(&messages))));
+    }
+    buf_free(&messages);
+    *text = buf_finish(&disassembly, &workspace->arena);
+    return done;
 }

@@ -3,6 +3,7 @@
 #define SPVGEN_CLI_STAGES_H
 
 #include "cli/report.h"
+#include "workspace/workspace.h"
 
 // What the user is told while a workspace works: the progress bar, if standard error is a terminal,
 // and errors as they are found. Fill the first group, and end with session_end().
@@ -34,8 +35,8 @@ typedef struct BuildOutcome {
     bool succeeded;
     bool changed_output;
     bool published;
-    Page diagnostics;
-    Page results;
+    Printer diagnostics;
+    Printer results;
 } BuildOutcome;
 
 BuildOutcome stages_build(Session *session, Workspace *workspace);
@@ -43,5 +44,10 @@ ExitStatus stages_build_and_print(Invocation *invocation, Options *options);
 
 // The options of `build` and `watch`. False after a usage error.
 bool registry_options(Invocation *invocation, Options *options);
+
+// A compiled variant as text, for `inspect` and `diff`. Errors go to the workspace's diagnostics.
+
+bool variant_is_shader(Workspace *workspace, const Unit *unit); // a header is an error
+bool variant_disassembly(Workspace *workspace, const Unit *unit, Str *text);
 
 #endif

@@ -74,11 +74,11 @@ static void report(Watcher *watcher, BuildOutcome *outcome) {
         outcome->results.text.len = 0;
     } else if (!argument_given(watcher->session.invocation, &flag_quiet)) {
         if (!outcome->succeeded && !outcome->published) {
-            page_printf(&outcome->results, "spvgen: failed; %s is as it was\n",
-                        watcher->workspace->options->output_directory);
+            printer_printf(&outcome->results, "spvgen: failed; %s is as it was\n",
+                           watcher->workspace->options->output_directory);
         }
         if (!watcher->has_built) {
-            page_printf(&outcome->results, "spvgen: watching for changes; Ctrl-C stops\n");
+            printer_printf(&outcome->results, "spvgen: watching for changes; Ctrl-C stops\n");
         }
     }
     watcher->last_sources = sources;
@@ -94,8 +94,8 @@ static void build_once(Watcher *watcher) {
     } else {
         report(watcher, &outcome);
     }
-    page_print(&outcome.diagnostics);
-    page_print(&outcome.results);
+    printer_flush(&outcome.diagnostics);
+    printer_flush(&outcome.results);
     watcher->cancelled_in_a_row = workspace->cancelled ? watcher->cancelled_in_a_row + 1 : 0;
     // Each time, since a directory may have been replaced.
     StringList directories = dependency_directories(&workspace->arena, &workspace->sources);

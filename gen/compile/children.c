@@ -2,7 +2,7 @@
 // the step's result. Whatever else a child prints is its last words, if it turns out to end.
 #include "compile/children.h"
 
-#include "base/fatal.h"
+#include "base/diag.h"
 #include "compile/sealed.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "compile/guard.h"
 
-#include "base/fatal.h"
+#include "base/diag.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,7 +2,6 @@
 #ifndef SPVGEN_COMPILE_IDENTITY_H
 #define SPVGEN_COMPILE_IDENTITY_H
 
-#include "base/digest.h"
 #include "base/hash.h"
 
 typedef struct Identity {

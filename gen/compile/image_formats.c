@@ -1,6 +1,6 @@
 #include "compile/image_formats.h"
 
-#include "base/vec.h"
+#include "base/arena.h"
 #include "spirv/instruction.h"
 
 enum { FORMAT_WORD = 8 }; // of OpTypeImage

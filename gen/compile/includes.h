@@ -2,7 +2,7 @@
 #ifndef SPVGEN_COMPILE_INCLUDES_H
 #define SPVGEN_COMPILE_INCLUDES_H
 
-#include "base/digest.h"
+#include "base/hash.h"
 #include "source/glsl.h"
 #include "template/preamble.h"
 #include "variants/compiler_options.h"

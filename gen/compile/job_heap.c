@@ -1,6 +1,6 @@
 #include "compile/job_heap.h"
 
-#include "base/fatal.h"
+#include "base/diag.h"
 #include "os/os.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "compile/macros.h"
 
-#include "base/suggest.h"
+#include "base/diag.h"
 #include "source/glsl.h"
 
 enum { MAX_ARGUMENT_LINES = 64 }; // past this, the parentheses are taken to be unbalanced

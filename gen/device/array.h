@@ -2,7 +2,7 @@
 #ifndef SPVGEN_DEVICE_ARRAY_H
 #define SPVGEN_DEVICE_ARRAY_H
 
-#include "base/buf.h"
+#include "base/str.h"
 
 #include <spvgen/registry.h>
 

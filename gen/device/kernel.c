@@ -1,6 +1,6 @@
 #include "device/kernel.h"
 
-#include "base/suggest.h"
+#include "base/diag.h"
 
 enum { MAX_NAMED = 6 }; // of the missing inputs; the table that follows has them all
 

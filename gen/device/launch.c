@@ -1,6 +1,6 @@
 #include "device/launch.h"
 
-#include "base/suggest.h"
+#include "base/diag.h"
 
 #include <inttypes.h>
 #include <math.h>

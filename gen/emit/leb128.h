@@ -2,7 +2,7 @@
 #ifndef SPVGEN_EMIT_LEB128_H
 #define SPVGEN_EMIT_LEB128_H
 
-#include "base/buf.h"
+#include "base/str.h"
 
 static inline void add_leb128(Buf *out, uint64_t number) {
     enum { LONGEST = 10 };

@@ -2,7 +2,7 @@
 #ifndef SPVGEN_LANGUAGE_CHARACTERS_H
 #define SPVGEN_LANGUAGE_CHARACTERS_H
 
-#include "base/buf.h"
+#include "base/str.h"
 
 static inline bool char_is_digit(char c) {
     return c >= '0' && c <= '9';

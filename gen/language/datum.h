@@ -2,8 +2,8 @@
 #ifndef SPVGEN_LANGUAGE_DATUM_H
 #define SPVGEN_LANGUAGE_DATUM_H
 
-#include "base/buf.h"
 #include "base/diag.h"
+#include "base/str.h"
 
 typedef enum DatumKind {
     DATUM_NULL,

@@ -1,7 +1,7 @@
 // Reading JSON, with json-c.
 #include "language/datum.h"
 
-#include "base/fatal.h"
+#include "base/diag.h"
 #include "source/source.h"
 
 #include <json-c/json.h>

@@ -3,7 +3,7 @@
 #ifndef SPVGEN_LANGUAGE_MACHINE_H
 #define SPVGEN_LANGUAGE_MACHINE_H
 
-#include "base/suggest.h"
+#include "base/diag.h"
 #include "language/characters.h"
 #include "language/language.h"
 #include "language/limits.h"

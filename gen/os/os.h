@@ -3,9 +3,9 @@
 #ifndef SPVGEN_OS_H
 #define SPVGEN_OS_H
 
-#include "base/buf.h"
+#include "base/arena.h"
 #include "base/hash.h"
-#include "base/vec.h"
+#include "base/str.h"
 
 // The process
 
@@ -14,7 +14,7 @@
 // process, so that make gets its tokens back and a guarded crash becomes a message.
 void os_start(int *argc, char ***argv);
 // Returns make's tokens, prints `message` to standard error and ends with status 1, whatever other
-// threads are doing. Only the command line calls it; other code calls fatal() in base/fatal.h.
+// threads are doing. Only the command line calls it; other code calls fatal() in base/diag.h.
 _Noreturn void os_exit_now(const char *message);
 const char *os_error_text(void);
 const char *os_environment(const char *name); // NULL when unset

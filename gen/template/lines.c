@@ -1,5 +1,5 @@
 #include "template/lines.h"
-#include "base/buf.h"
+#include "base/str.h"
 #include "source/glsl.h"
 #include "source/source.h"
 

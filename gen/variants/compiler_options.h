@@ -3,7 +3,7 @@
 #ifndef SPVGEN_VARIANTS_COMPILER_OPTIONS_H
 #define SPVGEN_VARIANTS_COMPILER_OPTIONS_H
 
-#include "base/vec.h"
+#include "base/arena.h"
 
 #include <spvgen/registry.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 // Running a rule's loops, and making a variant of each combination.
 #include "variants/rules.h"
+#include "base/diag.h"
 #include "base/path.h"
-#include "base/suggest.h"
 #include "source/glsl.h"
 #include "variants/bounds.h"
 #include "variants/variant_list.h"

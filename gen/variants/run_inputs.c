@@ -1,6 +1,6 @@
 #include "variants/run_inputs.h"
+#include "base/diag.h"
 #include "base/path.h"
-#include "base/suggest.h"
 #include "source/source.h"
 #include "variants/rules.h"
 #include "variants/variant_list.h"

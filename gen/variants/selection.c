@@ -1,7 +1,7 @@
 #include "variants/selection.h"
+#include "base/diag.h"
 #include "base/map.h"
 #include "base/path.h"
-#include "base/suggest.h"
 #include "source/glob.h"
 #include "source/source.h"
 #include "variants/bounds.h"

@@ -1,5 +1,5 @@
 // The variants of search directories: variant files multiplied out, and files that have no entry.
-#include "base/suggest.h"
+#include "base/diag.h"
 #include "source/source.h"
 #include "variants/bounds.h"
 #include "variants/variant_list.h"

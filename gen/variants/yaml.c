@@ -1,7 +1,7 @@
 // YAML 1.1, from text to nodes and from nodes to values.
 #include "variants/yaml.h"
-#include "base/suggest.h"
-#include "base/vec.h"
+#include "base/arena.h"
+#include "base/diag.h"
 #include "source/source.h"
 #include "variants/bounds.h"
 

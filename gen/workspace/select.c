@@ -1,8 +1,8 @@
 // --source: narrowing the shaders to those that are made from certain files, or include them.
 #include "workspace/internal.h"
 
+#include "base/diag.h"
 #include "base/path.h"
-#include "base/suggest.h"
 #include "source/source.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 // A workspace's life, and its first two stages: reading the sources, and listing the variants.
 #include "workspace/internal.h"
 
+#include "base/diag.h"
 #include "base/parallel.h"
-#include "base/suggest.h"
 #include "compile/children.h"
 
 #include <stdlib.h>

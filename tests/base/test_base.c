@@ -1,9 +1,9 @@
+#include "base/diag.h"
 #include "base/json.h"
 #include "base/map.h"
 #include "base/parallel.h"
 #include "base/path.h"
 #include "base/record.h"
-#include "base/suggest.h"
 #include "os/os.h"
 #include "os/posix/cgroup.h"
 

@@ -1,4 +1,4 @@
-#include "base/vec.h"
+#include "base/arena.h"
 #include "device/bench.h"
 #include "device/compare.h"
 #include "device/npy.h"

@@ -1,5 +1,5 @@
 // The input is a manifest, as `spvgen diff` reads it.
-#include "diff/manifest.h"
+#include "diff/changes.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

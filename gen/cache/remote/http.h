@@ -2,7 +2,7 @@
 #ifndef SPVGEN_CACHE_REMOTE_HTTP_H
 #define SPVGEN_CACHE_REMOTE_HTTP_H
 
-#include "base/buf.h"
+#include "base/str.h"
 #include "cache/remote/server.h"
 
 enum { HTTP_MOST_IN_FLIGHT = 64 };

@@ -3,7 +3,7 @@
 #define SPVGEN_CACHE_REMOTE_SERVER_H
 
 #include "base/diag.h"
-#include "base/digest.h"
+#include "base/hash.h"
 
 // Only `shown` may appear in a message. Every other string may hold a secret, or be NULL.
 typedef struct Server {

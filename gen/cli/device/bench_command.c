@@ -3,7 +3,7 @@
 #include "cli/arguments.h"
 #include "cli/device/request_flags.h"
 #include "cli/flags.h"
-#include "cli/table.h"
+#include "cli/printer.h"
 #include "device/bench.h"
 #include "diff/sides.h"
 
@@ -58,7 +58,7 @@ static void add_row(Table *table, const Benchmark *benchmark, const Entry *entry
     table_cell(table, "%s", entry->disagrees ? "DISAGREES" : entry->wins ? "winner" : "");
 }
 
-static void add_table(const Benchmark *benchmark, Page *page) {
+static void add_table(const Benchmark *benchmark, Printer *printer) {
     const char *const headings[] = {"variant",
                                     "workgroup",
                                     "median",
@@ -76,11 +76,11 @@ static void add_table(const Benchmark *benchmark, Page *page) {
             table_cell(&table, "%s", headings[i]);
         }
     }
-    bool blocks = stream_is_capable_terminal(page->stream);
+    bool blocks = stream_is_capable_terminal(printer->stream);
     for (size_t i = 0; i < benchmark->ranking.count; i++) {
         add_row(&table, benchmark, benchmark->ranking.items[i], blocks);
     }
-    table_finish(&table, page);
+    table_finish(&table, printer);
 }
 
 static bool was_timed(const Entry *old, const Entry *new) {
@@ -118,7 +118,7 @@ static void add_pair_row(Table *table, const Entry *old, const Entry *new) {
     table_cell(table, "%s", pair_verdict(old, new, speedup));
 }
 
-static void add_pair_table(const Benchmark *benchmark, Page *page) {
+static void add_pair_table(const Benchmark *benchmark, Printer *printer) {
     Table table = {.alignment = "lrrrrrl", .has_heading = true};
     table_row(&table, WORDS("variant", "workgroup", "old", "new", "speed-up", "95% interval", ""));
     for (size_t i = 0; i < benchmark->pair_count; i++) {
@@ -127,10 +127,10 @@ static void add_pair_table(const Benchmark *benchmark, Page *page) {
             add_pair_row(&table, old, old + 1);
         }
     }
-    table_finish(&table, page);
+    table_finish(&table, printer);
 }
 
-static void add_method(const Benchmark *benchmark, Page *page) {
+static void add_method(const Benchmark *benchmark, Printer *printer) {
     Arena *arena = benchmark->arena;
     size_t fewest = SIZE_MAX;
     size_t most = 0;
@@ -139,22 +139,24 @@ static void add_method(const Benchmark *benchmark, Page *page) {
         fewest = count < fewest ? count : fewest;
         most = count > most ? count : most;
     }
-    page_styled(page, STYLE_DIM, "%s%zu sample%s each on %s",
-                fewest < most ? str_format(arena, "%zu to ", fewest) : "", most, plural(most),
-                spvgen_device_get_info(benchmark->device.handle)->name);
-    page_add(page, STR("\n"));
+    printer_styled(printer, STYLE_DIM, "%s%zu sample%s each on %s",
+                   fewest < most ? str_format(arena, "%zu to ", fewest) : "", most, plural(most),
+                   spvgen_device_get_info(benchmark->device.handle)->name);
+    printer_add(printer, STR("\n"));
 }
 
-static void benchmark_print(const Benchmark *benchmark, Page *page) {
+static void benchmark_print(const Benchmark *benchmark, Printer *printer) {
     if (benchmark->ranking.count > 0) {
-        (benchmark->old ? add_pair_table : add_table)(benchmark, page);
-        add_method(benchmark, page);
+        (benchmark->old ? add_pair_table : add_table)(benchmark, printer);
+        add_method(benchmark, printer);
     }
     for (size_t i = 0; i < benchmark->entries.count; i++) {
         const Entry *entry = &benchmark->entries.items[i];
         if (entry->reason) {
-            page_styled(page, STYLE_WARNING, benchmark->old ? "cannot compare" : "cannot run");
-            page_printf(page, " %s: %s\n", entry_subject(benchmark->arena, entry), entry->reason);
+            printer_styled(printer, STYLE_WARNING,
+                           benchmark->old ? "cannot compare" : "cannot run");
+            printer_printf(printer, " %s: %s\n", entry_subject(benchmark->arena, entry),
+                           entry->reason);
         }
     }
 }
@@ -250,7 +252,7 @@ static void add_ranking_json(Buf *out, const Benchmark *benchmark) {
     json_end_list_of_lines(out);
 }
 
-static void benchmark_print_json(const Benchmark *benchmark, Page *page) {
+static void benchmark_print_json(const Benchmark *benchmark, Printer *printer) {
     const spvgen_device_info *device = spvgen_device_get_info(benchmark->device.handle);
     Buf out = {0};
     json_begin_object(&out, NULL);
@@ -273,7 +275,7 @@ static void benchmark_print_json(const Benchmark *benchmark, Page *page) {
     json_end_list_of_lines(&out);
     json_end_object(&out);
     buf_add_char(&out, '\n');
-    page_add_json(page, buf_str(&out));
+    printer_add_json(printer, buf_str(&out));
     buf_free(&out);
 }
 
@@ -567,13 +569,13 @@ static void tell_result(Bench *bench) {
     Invocation *invocation = bench->invocation;
     Benchmark *benchmark = &bench->benchmark;
     benchmark_rank(benchmark, (size_t)argument_number(invocation, &flag_top, 1));
-    Page page = page_open(invocation, STANDARD_OUTPUT);
+    Printer printer = printer_open(invocation, STANDARD_OUTPUT);
     if (argument_given(invocation, &flag_json)) {
-        benchmark_print_json(benchmark, &page);
+        benchmark_print_json(benchmark, &printer);
     } else {
-        benchmark_print(benchmark, &page);
+        benchmark_print(benchmark, &printer);
     }
-    page_print(&page);
+    printer_flush(&printer);
     if (benchmark->old ? !timed_a_pair(benchmark) : benchmark->ranking.count == 0) {
         diag_error(benchmark->device.diags, NO_LOC, "nothing%s could run on %s",
                    benchmark->old ? " that both trees have" : "",

@@ -28,7 +28,7 @@ typedef struct Run {
     DeviceChoice choice;
     Device device;
     Results results;
-    Page page;
+    Printer printer;
 } Run;
 
 static bool find_saves(Run *run) {
@@ -76,8 +76,8 @@ static bool has_run(Run *run, DispatchStatus status, const char *device) {
     if (status == DISPATCH_CANNOT_RUN) {
         diag_error(&run->compiled.diags, NO_LOC, "%s: %s", name, run->results.reason);
     } else if (status == DISPATCH_RAN && !argument_given(run->invocation, &flag_quiet)) {
-        page_styled(&run->page, STYLE_DIM, "%s ran on %s", name, device);
-        page_add(&run->page, STR("\n"));
+        printer_styled(&run->printer, STYLE_DIM, "%s ran on %s", name, device);
+        printer_add(&run->printer, STR("\n"));
     }
     return status == DISPATCH_RAN;
 }
@@ -130,9 +130,9 @@ static bool dispatch(Run *run) {
 // The results
 
 static void add_heading(Run *run, const char *name, const Array *array) {
-    page_styled(&run->page, STYLE_BOLD, "%s", name);
-    page_printf(&run->page, ": %s%s ", spvgen_scalar_name(array->scalar),
-                shape_text(&run->invocation->arena, &array->shape));
+    printer_styled(&run->printer, STYLE_BOLD, "%s", name);
+    printer_printf(&run->printer, ": %s%s ", spvgen_scalar_name(array->scalar),
+                   shape_text(&run->invocation->arena, &array->shape));
 }
 
 static void save_array(Run *run, const char *name, const Array *array, const char *path) {
@@ -143,7 +143,7 @@ static void save_array(Run *run, const char *name, const Array *array, const cha
                     COUNT_OF(parts)) &&
         !argument_given(run->invocation, &flag_quiet)) {
         add_heading(run, name, array);
-        page_printf(&run->page, "written to %s\n", path);
+        printer_printf(&run->printer, "written to %s\n", path);
     }
     buf_free(&header);
 }
@@ -155,12 +155,12 @@ static void check_array(Run *run, const SlotPart *expected, const Array *array) 
         str_format(arena, "'%s' differs from --expect", expected->name), &run->compiled.diags);
     if (comparison.mismatches == 0 && !argument_given(run->invocation, &flag_quiet)) {
         add_heading(run, expected->name, array);
-        page_styled(&run->page, STYLE_GREEN, "matches");
+        printer_styled(&run->printer, STYLE_GREEN, "matches");
         if (comparison.not_finite > 0) {
-            page_printf(&run->page, ", %zu NaN or infinite", comparison.not_finite);
+            printer_printf(&run->printer, ", %zu NaN or infinite", comparison.not_finite);
         }
-        page_printf(&run->page, ", largest difference %.3g (%s)\n", comparison.largest_difference,
-                    tolerance_text(arena, comparison.tolerance));
+        printer_printf(&run->printer, ", largest difference %.3g (%s)\n",
+                       comparison.largest_difference, tolerance_text(arena, comparison.tolerance));
     }
 }
 
@@ -174,7 +174,7 @@ static void deliver(Run *run, const Slot *slot, const Array *whole) {
     const SlotParts shown =
         slot_is_output(slot) && (all || !is_used) ? slot_parts(arena, slot, whole) : (SlotParts){0};
     for (size_t i = 0; i < shown.count; i++) {
-        show_array(&run->page, shown.items[i].name, shown.items[i].array, all);
+        show_array(&run->printer, shown.items[i].name, shown.items[i].array, all);
     }
     for (size_t i = 0; i < run->saves.count; i++) {
         const Save *save = &run->saves.items[i];
@@ -191,7 +191,7 @@ static void deliver(Run *run, const Slot *slot, const Array *whole) {
 
 static void deliver_all(Run *run) {
     bool had_effect = run->results.printed.count > 0;
-    show_printed(&run->page, &run->results.printed);
+    show_printed(&run->printer, &run->results.printed);
     for (size_t i = 0; i < run->launch.slot_count; i++) {
         const Slot *slot = &run->launch.slots[i];
         const Array *array = run->results.arrays[i];
@@ -205,7 +205,7 @@ static void deliver_all(Run *run) {
 }
 
 static ExitStatus run_run(Invocation *invocation) {
-    Run run = {.invocation = invocation, .page = page_open(invocation, STANDARD_OUTPUT)};
+    Run run = {.invocation = invocation, .printer = printer_open(invocation, STANDARD_OUTPUT)};
     if (!request_from_arguments(invocation, &run.request, &run.options, &run.compiled.diags) ||
         !device_from_arguments(invocation, &run.choice)) {
         return EXIT_STATUS_USAGE;
@@ -222,7 +222,7 @@ static ExitStatus run_run(Invocation *invocation) {
         deliver_all(&run);
     }
     device_close(&run.device);
-    page_print(&run.page);
+    printer_flush(&run.printer);
     return compiled_close(&run.compiled, invocation, ok);
 }
 

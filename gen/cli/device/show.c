@@ -1,6 +1,6 @@
 #include "cli/device/show.h"
 
-#include "cli/table.h"
+#include "cli/printer.h"
 
 #include <math.h>
 
@@ -43,7 +43,7 @@ static void add_row(Table *table, const Array *array, const Grid *grid, size_t r
     }
 }
 
-static void add_summary(Page *page, Arena *arena, const Array *array) {
+static void add_summary(Printer *printer, Arena *arena, const Array *array) {
     Number least = {0};
     Number greatest = {0};
     double sum = 0;
@@ -58,16 +58,17 @@ static void add_summary(Page *page, Arena *arena, const Array *array) {
         }
     }
     if (count > 0) {
-        page_printf(page, ", from %s to %s, mean %s", number_text(arena, array->scalar, least),
-                    number_text(arena, array->scalar, greatest),
-                    isfinite(sum) ? str_format(arena, "%.6g", sum / (double)count) : "not finite");
+        printer_printf(
+            printer, ", from %s to %s, mean %s", number_text(arena, array->scalar, least),
+            number_text(arena, array->scalar, greatest),
+            isfinite(sum) ? str_format(arena, "%.6g", sum / (double)count) : "not finite");
     }
     if (count < array->count) {
-        page_printf(page, ", %zu NaN", array->count - count);
+        printer_printf(printer, ", %zu NaN", array->count - count);
     }
 }
 
-void show_array(Page *page, const char *name, const Array *array, bool whole) {
+void show_array(Printer *printer, const char *name, const Array *array, bool whole) {
     const Shape *shape = &array->shape;
     Grid grid = {.columns = shape->rank > 1 ? shape->sizes[shape->rank - 1] : FLAT_ROW,
                  .shown_rows = whole ? SIZE_MAX : SHOWN_ROWS,
@@ -79,25 +80,26 @@ void show_array(Page *page, const char *name, const Array *array, bool whole) {
     char *alignment = arena_alloc(&table.arena, cells + 2);
     table.alignment = memset(alignment, 'r', cells + 1);
     alignment[0] = 'l';
-    page_styled(page, STYLE_BOLD, "%s", name);
-    page_printf(page, ": %s%s", spvgen_scalar_name(array->scalar), shape_text(&table.arena, shape));
+    printer_styled(printer, STYLE_BOLD, "%s", name);
+    printer_printf(printer, ": %s%s", spvgen_scalar_name(array->scalar),
+                   shape_text(&table.arena, shape));
     if (grid.rows > grid.shown_rows || grid.columns > grid.shown_columns) {
-        add_summary(page, &table.arena, array);
+        add_summary(printer, &table.arena, array);
     }
-    page_add(page, STR("\n"));
+    printer_add(printer, STR("\n"));
     for (size_t row = 0; row < grid.rows; row++) {
         add_row(&table, array, &grid, row);
         if (is_skipped(row, grid.rows, grid.shown_rows)) {
             row = grid.rows - grid.shown_rows / 2 - 1;
         }
     }
-    table_finish(&table, page);
+    table_finish(&table, printer);
 }
 
-void show_printed(Page *page, const StringList *printed) {
+void show_printed(Printer *printer, const StringList *printed) {
     for (size_t i = 0; i < printed->count; i++) {
         const Str text = str_from(printed->items[i]);
-        page_add(page, text);
-        page_add(page, str_ends_with(text, "\n") ? STR("") : STR("\n"));
+        printer_add(printer, text);
+        printer_add(printer, str_ends_with(text, "\n") ? STR("") : STR("\n"));
     }
 }

@@ -4,9 +4,9 @@
 #include "cli/flags.h"
 #include "device/test.h"
 
+#include "base/diag.h"
 #include "base/parallel.h"
 #include "base/path.h"
-#include "base/suggest.h"
 
 static const Flag flag_case = {
     .name = "--case",
@@ -437,12 +437,12 @@ static ExitStatus compile_and_run(TestCommand *command) {
 }
 
 static ExitStatus list_tests(const TestCommand *command) {
-    Page page = page_open(command->invocation, STANDARD_OUTPUT);
+    Printer printer = printer_open(command->invocation, STANDARD_OUTPUT);
     for (size_t i = 0; i < command->chosen.count; i++) {
-        page_printf(&page, "%s\n",
-                    test_label(&command->invocation->arena, &command->chosen.items[i]));
+        printer_printf(&printer, "%s\n",
+                       test_label(&command->invocation->arena, &command->chosen.items[i]));
     }
-    page_print(&page);
+    printer_flush(&printer);
     return EXIT_STATUS_OK;
 }
 

@@ -198,21 +198,21 @@ void test_report_add(TestReport *report, TestRun *run, uint64_t ns) {
     }
 
     session_erase_bar(&report->progress);
-    Page page = page_open(report->invocation, STANDARD_OUTPUT);
-    show_printed(&page, &run->printed);
+    Printer printer = printer_open(report->invocation, STANDARD_OUTPUT);
+    show_printed(&printer, &run->printed);
     if (verdict != TEST_PASSED || !argument_given(report->invocation, &flag_quiet)) {
-        page_styled(&page, styles[verdict], "%s", words[verdict]);
-        page_printf(&page, " %s", label);
+        printer_styled(&printer, styles[verdict], "%s", words[verdict]);
+        printer_printf(&printer, " %s", label);
         if (cause && cause->warning_name && cause->loc.path) {
-            page_printf(&page, ": %s at %s:%u", cause->warning_name, cause->loc.path,
-                        (unsigned)cause->loc.line);
+            printer_printf(&printer, ": %s at %s:%u", cause->warning_name, cause->loc.path,
+                           (unsigned)cause->loc.line);
         } else if (!cause && reasons[0]) {
-            page_printf(&page, verdict == TEST_PASSED ? " (on one device only: %s)" : ": %s",
-                        reasons);
+            printer_printf(&printer, verdict == TEST_PASSED ? " (on one device only: %s)" : ": %s",
+                           reasons);
         }
-        page_add(&page, STR("\n"));
+        printer_add(&printer, STR("\n"));
     }
-    page_print(&page);
+    printer_flush(&printer);
     show_diags(report, run);
     const Observer observer = session_observer(&report->progress);
     if (observer.progress) {
@@ -222,23 +222,24 @@ void test_report_add(TestReport *report, TestRun *run, uint64_t ns) {
 
 // The end
 
-static void add_gaps(TestReport *report, Page *page, const StringList *untested, bool is_in_full) {
+static void add_gaps(TestReport *report, Printer *printer, const StringList *untested,
+                     bool is_in_full) {
     const size_t variants = is_in_full ? SIZE_MAX : SHOWN_VARIANTS;
     if (untested->count > 0) {
-        page_printf(page, "no case reaches %zu variant%s: %s%s\n", untested->count,
-                    plural(untested->count), joined(&report->arena, untested, variants, ", "),
-                    untested->count > variants ? ", ..." : "");
+        printer_printf(printer, "no case reaches %zu variant%s: %s%s\n", untested->count,
+                       plural(untested->count), joined(&report->arena, untested, variants, ", "),
+                       untested->count > variants ? ", ..." : "");
     }
     const FileCoverages files = coverage_by_file(&report->coverage);
     size_t gaps = 0;
     for (const FileCoverage *file = files.items; file < files.items + files.count; file++) {
         if (file->missed_count > 0 && (gaps++ < SHOWN_FILES || is_in_full)) {
-            page_printf(page, "%s: %zu of %zu lines never ran: %s\n", file->path,
-                        file->missed_count, file->line_count, file->missed);
+            printer_printf(printer, "%s: %zu of %zu lines never ran: %s\n", file->path,
+                           file->missed_count, file->line_count, file->missed);
         }
     }
     if (!is_in_full && (gaps > SHOWN_FILES || untested->count > variants)) {
-        page_printf(page, "--coverage names the rest\n");
+        printer_printf(printer, "--coverage names the rest\n");
     }
 }
 
@@ -246,15 +247,15 @@ ExitStatus test_report_finish(TestReport *report, const StringList *untested, bo
     const size_t *counts = report->counts;
     const bool quiet = argument_given(report->invocation, &flag_quiet);
     session_erase_bar(&report->progress);
-    Page page = page_open(report->invocation, STANDARD_OUTPUT);
+    Printer printer = printer_open(report->invocation, STANDARD_OUTPUT);
     if (!quiet) {
-        page_printf(&page, "%zu passed, %zu failed, %zu skipped on %s\n", counts[TEST_PASSED],
-                    counts[TEST_FAILED], counts[TEST_SKIPPED], report->devices);
+        printer_printf(&printer, "%zu passed, %zu failed, %zu skipped on %s\n", counts[TEST_PASSED],
+                       counts[TEST_FAILED], counts[TEST_SKIPPED], report->devices);
     }
     if (!quiet || is_in_full) {
-        add_gaps(report, &page, untested, is_in_full);
+        add_gaps(report, &printer, untested, is_in_full);
     }
-    page_print(&page);
+    printer_flush(&printer);
     buf_free(&report->junit);
     arena_free(&report->coverage.arena);
     arena_free(&report->arena);

@@ -1,6 +1,6 @@
 // spvgen-glslc and spvgen-glslang. They replay a transcript, or else become the spvgen beside them.
 // Loading the compiler's libraries takes several times as long as a replay, so they have none.
-#include "base/fatal.h"
+#include "base/diag.h"
 #include "base/path.h"
 #include "cli/tools/transcript.h"
 

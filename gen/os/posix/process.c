@@ -2,8 +2,11 @@
 #include "os/posix/posix.h"
 
 #include <dlfcn.h>
+#include <iconv.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 
 void os_start(int *argc, char ***argv) {
@@ -72,4 +75,54 @@ OsFunction *os_library_function(OsLibrary *library, const char *name) {
     OsFunction *function;
     memcpy(&function, &symbol, sizeof function); // ISO C has no cast for this
     return function;
+}
+
+#ifdef __APPLE__
+#include <malloc/malloc.h>
+#define malloc_usable_size malloc_size
+#elif defined(__FreeBSD__)
+#include <malloc_np.h>
+#else
+#include <malloc.h>
+#endif
+
+enum { HUGE_PAGE_SIZE = 2 << 20 };
+
+void *os_reserve_memory(size_t size) {
+    // Where addresses are rationed, the program needs them more for other things.
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY) {
+        return NULL;
+    }
+    char *memory = mmap(NULL, size + HUGE_PAGE_SIZE, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED) {
+        return NULL;
+    }
+    memory += HUGE_PAGE_SIZE - (uintptr_t)memory % HUGE_PAGE_SIZE;
+#ifdef MADV_HUGEPAGE
+    (void)madvise(memory, size, MADV_HUGEPAGE);
+#endif
+    return memory;
+}
+
+size_t os_allocation_size(void *from_malloc) {
+    return malloc_usable_size(from_malloc);
+}
+
+bool os_utf16_to_utf8(Arena *arena, Str bytes, bool big_endian, Str *text) {
+    *text = STR("");
+    iconv_t converter = iconv_open("UTF-8", big_endian ? "UTF-16BE" : "UTF-16LE");
+    if ((intptr_t)converter == -1) {
+        return false;
+    }
+    size_t room = bytes.len / 2 * 3;
+    char *start = arena_alloc(arena, room + 1);
+    char *in = (char *)bytes.ptr; // iconv() only reads it
+    char *out = start;
+    bool converted = iconv(converter, &in, &bytes.len, &out, &room) != (size_t)-1;
+    (void)iconv_close(converter);
+    *text = (Str){start, (size_t)(out - start)};
+    errno = EILSEQ;
+    return converted;
 }

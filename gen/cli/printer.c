@@ -1,4 +1,4 @@
-#include "cli/page.h"
+#include "cli/printer.h"
 
 #include "cli/arguments.h"
 #include "cli/flags.h"
@@ -93,84 +93,84 @@ bool stream_is_capable_terminal(int stream) {
     return os_terminal_width(stream) > 0 && !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-Page page_open(const Invocation *invocation, int stream) {
+Printer printer_open(const Invocation *invocation, int stream) {
     int64_t choice = argument_number(invocation, &flag_color, COLOR_AUTO);
     const char *no_color = os_environment("NO_COLOR");
     bool suits = stream_is_capable_terminal(stream) && !(no_color && no_color[0]);
-    return (Page){
+    return (Printer){
         .stream = stream,
         .color = choice == COLOR_ALWAYS || (choice == COLOR_AUTO && suits),
         .escape = stream == STANDARD_ERROR || os_terminal_width(stream) > 0,
     };
 }
 
-void page_add(Page *page, Str text) {
-    if (!page->escape) {
-        buf_add(&page->text, text);
+void printer_add(Printer *printer, Str text) {
+    if (!printer->escape) {
+        buf_add(&printer->text, text);
         return;
     }
     while (text.len) {
         if (text.ptr[0] == '\n' || text.ptr[0] == '\t') {
-            buf_add_char(&page->text, text.ptr[0]);
+            buf_add_char(&printer->text, text.ptr[0]);
             text = str_skip(text, 1);
         } else {
-            take_visible_character(&text, &page->text);
+            take_visible_character(&text, &printer->text);
         }
     }
 }
 
 PRINTF_LIKE(3, 0)
-static void add_formatted(Page *page, Style style, const char *format, va_list arguments) {
+static void add_formatted(Printer *printer, Style style, const char *format, va_list arguments) {
     static const char *const codes[] = {
         [STYLE_BOLD] = "1",       [STYLE_DIM] = "2",     [STYLE_RED] = "31",
         [STYLE_GREEN] = "32",     [STYLE_CYAN] = "36",   [STYLE_ERROR] = "1;31",
         [STYLE_WARNING] = "1;35", [STYLE_NOTE] = "1;36", [STYLE_CARET] = "1;32",
     };
-    bool styled = page->color && style != STYLE_PLAIN;
+    bool styled = printer->color && style != STYLE_PLAIN;
     if (styled) {
-        buf_printf(&page->text, "\033[%sm", codes[style]);
+        buf_printf(&printer->text, "\033[%sm", codes[style]);
     }
     Arena scratch = {0};
-    page_add(page, str_from(str_vformat(&scratch, format, arguments)));
+    printer_add(printer, str_from(str_vformat(&scratch, format, arguments)));
     arena_free(&scratch);
     if (styled) {
-        buf_add_text(&page->text, "\033[0m");
+        buf_add_text(&printer->text, "\033[0m");
     }
 }
 
-void page_printf(Page *page, const char *format, ...) {
+void printer_printf(Printer *printer, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    add_formatted(page, STYLE_PLAIN, format, arguments);
+    add_formatted(printer, STYLE_PLAIN, format, arguments);
     va_end(arguments);
 }
 
-void page_styled(Page *page, Style style, const char *format, ...) {
+void printer_styled(Printer *printer, Style style, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    add_formatted(page, style, format, arguments);
+    add_formatted(printer, style, format, arguments);
     va_end(arguments);
 }
 
-void page_pad(Page *page, size_t used, size_t width) {
+void printer_pad(Printer *printer, size_t used, size_t width) {
     for (; used < width; used++) {
-        buf_add_char(&page->text, ' ');
+        buf_add_char(&printer->text, ' ');
     }
 }
 
-void page_add_json(Page *page, Str json) {
-    add_json_without_controls(&page->text, json);
+void printer_add_json(Printer *printer, Str json) {
+    add_json_without_controls(&printer->text, json);
 }
 
 // A failed write stays marked on the stream, where main() finds it.
-void page_print(Page *page) {
-    FILE *stream = page->stream == STANDARD_OUTPUT ? stdout : stderr;
-    if (page->text.len) {
-        fwrite(page->text.data, 1, page->text.len, stream);
+void printer_flush(Printer *printer) {
+    FILE *stream = printer->stream == STANDARD_OUTPUT ? stdout : stderr;
+    if (printer->text.len) {
+        fwrite(printer->text.data, 1, printer->text.len, stream);
         fflush(stream);
     }
-    buf_free(&page->text);
-    page->text = (Buf){0};
+    buf_free(&printer->text);
+    printer->text = (Buf){0};
 }
 
 const char *plural(size_t count) {
@@ -201,4 +201,56 @@ const char *format_duration(Arena *arena, uint64_t ns) {
         return str_format(arena, "%" PRIu64 " ms", (ns + millisecond / 2) / millisecond);
     }
     return format_tenths(arena, ns, 1000 * millisecond, "s");
+}
+
+// Rows of text in aligned columns.
+
+enum { COLUMN_GAP = 2, MAX_COLUMN_WIDTH = 72 }; // a wider cell shifts only its own row
+
+void table_cell(Table *table, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = str_vformat(&table->arena, format, arguments);
+    va_end(arguments);
+    VEC_PUSH(&table->arena, &table->cells, text);
+}
+
+void table_row(Table *table, const char *const *cells) {
+    for (; *cells; cells++) {
+        VEC_PUSH(&table->arena, &table->cells, *cells);
+    }
+}
+
+static void add_row(const Table *table, Printer *printer, const char *const *cells,
+                    const size_t *widths, Style style) {
+    size_t owed = table->indent; // spaces are written only when text follows them
+    for (size_t column = 0; table->alignment[column]; column++) {
+        size_t width = visible_width(str_from(cells[column]));
+        size_t slack = width < widths[column] ? widths[column] - width : 0;
+        bool right = table->alignment[column] == 'r';
+        owed += right ? slack : 0;
+        if (cells[column][0]) {
+            printer_pad(printer, 0, owed);
+            printer_styled(printer, style, "%s", cells[column]);
+            owed = 0;
+        }
+        owed += COLUMN_GAP + (right ? 0 : slack);
+    }
+    printer_add(printer, STR("\n"));
+}
+
+void table_finish(Table *table, Printer *printer) {
+    size_t columns = strlen(table->alignment);
+    size_t *widths = ARENA_ARRAY(&table->arena, size_t, columns);
+    for (size_t i = 0; i < table->cells.count; i++) {
+        size_t width = visible_width(str_from(table->cells.items[i]));
+        if (width > widths[i % columns] && width <= MAX_COLUMN_WIDTH) {
+            widths[i % columns] = width;
+        }
+    }
+    for (size_t i = 0; i + columns <= table->cells.count; i += columns) {
+        add_row(table, printer, table->cells.items + i, widths,
+                i == 0 && table->has_heading ? STYLE_BOLD : STYLE_PLAIN);
+    }
+    arena_free(&table->arena);
 }

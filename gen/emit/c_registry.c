@@ -141,6 +141,24 @@ static void render_index(Buf *out, Arena *scratch, const Registry *registry) {
                    registry->name);
 }
 
+static Hash index_recipe(const Registry *registry) {
+    Buf recipe = {0};
+    for (unsigned i = 0; i < registry->store.part_count; i++) {
+        record_add_int(&recipe, registry->store.parts[i].slots.count);
+    }
+    for (size_t i = 0; i < registry->request->shader_count; i++) {
+        const Shader *shader = &registry->request->shaders[i];
+        record_add_text(&recipe, shader->variant->name);
+        record_add_text(&recipe, shader->variant->source->stem);
+        record_add_hash(&recipe, shader_description_hash(shader));
+        record_add_int(&recipe, registry->store.placements[i].part);
+        record_add_int(&recipe, registry->store.placements[i].slot);
+    }
+    Hash hash = hash_str(buf_str(&recipe));
+    buf_free(&recipe);
+    return hash;
+}
+
 static void write_file(void *context, size_t file, unsigned worker, Arena *scratch) {
     const Registry *registry = context;
     const EmitRequest *request = registry->request;
@@ -152,8 +170,12 @@ static void write_file(void *context, size_t file, unsigned worker, Arena *scrat
         request->write(request->write_context, str_format(scratch, "%s.json", stem),
                        buf_str(&text));
     } else if (file == FILE_INDEX) {
-        render_index(&text, scratch, registry);
-        request->write(request->write_context, str_format(scratch, "%s.c", stem), buf_str(&text));
+        const char *name = str_format(scratch, "%s.c", stem);
+        Hash recipe = index_recipe(registry);
+        if (!emit_keep(request, name, recipe)) {
+            render_index(&text, scratch, registry);
+            emit_write(request, name, recipe, buf_str(&text));
+        }
     } else if (file == FILE_HEADER) {
         const char *name = str_format(scratch, "%s.h", stem);
         Hash recipe = c_header_recipe(registry->by_name, request->shader_count);

@@ -51,12 +51,12 @@ typedef struct EmitRequest {
     size_t file_count;
     Renders renders;
     Buf *printed; // gets what they print()
-    Cache *cache; // for packs, and for the hashes of files; may be NULL
+    Cache *cache; // for packs, pieces of the manifest and the hashes of files; may be NULL
     unsigned jobs;
     EmitWrite *write;
     void *write_context;
     EmitKeep *keep; // with the same context; may be NULL
-    Hash program;   // identifies this executable, for `keep`
+    Hash program;   // identifies this executable in the cache's keys; set it with `keep`
 } EmitRequest;
 
 // Whether the registry can have the name that the options give it.

@@ -1,6 +1,7 @@
 #include "emit/manifest.h"
 
 #include "base/json.h"
+#include "emit/outputs.h"
 
 #include <math.h>
 
@@ -350,7 +351,7 @@ static void add_metadata(Builder *out, const Metadata *metadata) {
     put_texts(out, "dispatch_keys", metadata->dispatch_keys);
 }
 
-static void add_shader(Builder *out, const Shader *shader) {
+static void add_identity(Builder *out, const Shader *shader) {
     put_text(out, "name", shader->variant->name);
     put_text(out, "template", shader->variant->source->stem);
     add_parameters(out, shader->variant);
@@ -362,6 +363,11 @@ static void add_shader(Builder *out, const Shader *shader) {
         hash_to_hex(shader->module_hash, hash);
         put_int(out, "size", (int64_t)(shader->module.count * sizeof(uint32_t)));
         put_text(out, "hash", hash);
+    }
+}
+
+static void add_description(Builder *out, const Shader *shader) {
+    if (shader->missing_extension == NULL) {
         add_stage(out, shader->reflection);
         add_needs(out, shader->reflection);
         add_declarations(out, shader->reflection);
@@ -378,7 +384,8 @@ static Datum finish(Builder *out) {
 Datum manifest_entry(Arena *arena, Arena *texts, const Shader *shader) {
     Builder builder = {.arena = arena, .texts = texts};
     begin_dict(&builder, NULL);
-    add_shader(&builder, shader);
+    add_identity(&builder, shader);
+    add_description(&builder, shader);
     return finish(&builder);
 }
 
@@ -410,16 +417,67 @@ void emit_shader_json(Buf *out, const Shader *shader) {
     json_end_object(out);
 }
 
+static void print_part(Buf *out, Arena *scratch, const Shader *shader,
+                       void (*add)(Builder *, const Shader *)) {
+    Builder builder = {.arena = scratch, .texts = scratch};
+    begin_dict(&builder, NULL);
+    add(&builder, shader);
+    print_members(out, finish(&builder));
+    arena_reset(scratch);
+}
+
+// Most of the text describes declarations, which an edit seldom changes, so the cache keeps that
+// for runs of shaders. Returns one line for each of those from `first` to `*after`, which it sets.
+static Str describe_run(Arena *arena, Arena *scratch, const EmitRequest *request, size_t first,
+                        size_t *after) {
+    enum { USUAL_RUN = 64 };
+    Hash key = request->program;
+    hash_add_text(&key, "manifest");
+    // A run ends by a name, so that a shader which comes or goes changes only its own.
+    *after = first;
+    do {
+        hash_add(&key, shader_description_hash(&request->shaders[*after]));
+    } while (++*after < request->shader_count &&
+             hash_str(str_from(request->shaders[*after].variant->name)).low % USUAL_RUN != 0);
+    Cache *cache = request->keep != NULL ? request->cache : NULL;
+    Str lines;
+    if (!cache_get(cache, arena, key, &lines)) {
+        Buf text = {0};
+        for (size_t i = first; i < *after; i++) {
+            print_part(&text, scratch, &request->shaders[i], add_description);
+            buf_add_char(&text, '\n');
+        }
+        lines = buf_finish(&text, arena);
+        cache_put(cache, key, lines);
+    }
+    return lines;
+}
+
 // One shader on each line, so that grep and diff work.
 static void add_shaders(Buf *out, const char *key, const EmitRequest *request, bool left_out) {
+    Arena arena = {0};
+    Arena scratch = {0};
+    Str lines = STR("");
     json_begin_list(out, key);
-    for (size_t i = 0; i < request->shader_count; i++) {
+    for (size_t i = 0, after = 0; i < request->shader_count; i++) {
+        if (i == after && !left_out) {
+            arena_reset(&arena);
+            lines = describe_run(&arena, &scratch, request, i, &after);
+        }
+        Str description = STR("");
+        str_next_line(&lines, &description);
         if ((request->shaders[i].missing_extension != NULL) == left_out) {
             json_next_line(out);
-            emit_shader_json(out, &request->shaders[i]);
+            json_begin_object(out, NULL);
+            print_part(out, &scratch, &request->shaders[i], add_identity);
+            buf_add_text(out, left_out ? "" : ", ");
+            buf_add(out, description);
+            json_end_object(out);
         }
     }
     json_end_list_of_lines(out);
+    arena_free(&scratch);
+    arena_free(&arena);
 }
 
 void manifest_render(Buf *out, const char *name, const EmitRequest *request) {

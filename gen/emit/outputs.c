@@ -31,6 +31,15 @@ const char *outputs_main_file(Arena *arena, const EmitOptions *options) {
     return NULL;
 }
 
+Hash shader_description_hash(const Shader *shader) {
+    if (shader->missing_extension != NULL) {
+        return hash_str(str_from(shader->missing_extension));
+    }
+    Hash hash = reflect_hash(NULL, shader->metadata);
+    hash_add(&hash, shader->reflection->hash);
+    return hash;
+}
+
 static Hash file_key(const EmitRequest *request, const char *file_name, Hash recipe) {
     hash_add(&recipe, request->program);
     hash_add_text(&recipe, file_name);

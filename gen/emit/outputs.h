@@ -40,6 +40,9 @@ OUTPUT_KINDS(OUTPUT_AS_DECLARATION)
 bool emit_keep(const EmitRequest *request, const char *file_name, Hash recipe);
 void emit_write(const EmitRequest *request, const char *file_name, Hash recipe, Str content);
 
+// Of its reflection and metadata, or of why it was left out.
+Hash shader_description_hash(const Shader *shader);
+
 OutputNeeds outputs_needs(unsigned outputs);
 // The name of the file that stands for all that is written, or NULL if none does.
 const char *outputs_main_file(Arena *arena, const EmitOptions *options);

@@ -70,6 +70,8 @@ static bool emit(Build *build) {
     EmitRequest request = workspace_emit_request(workspace);
     request.printed = &build->report;
     request.write = output_add;
+    request.keep = output_keep;
+    request.program = workspace_toolchain(workspace)->identity.hash;
     request.write_context = &build->output;
     Span span = span_begin_for_all_threads(workspace_toolchain(workspace)->trace);
     Diags own = {0}; // an emitter judges by them, and a shader may have failed

@@ -76,10 +76,7 @@ static OutputFile stage_if_changed(Output *output, const char *name, Str content
     return file;
 }
 
-void output_add(void *context, const char *name, Str content) {
-    Output *output = context;
-    bool is_valid = output_name_is_valid(str_from(name));
-    OutputFile file = is_valid ? stage_if_changed(output, name, content) : (OutputFile){0};
+static void list_file(Output *output, const char *name, bool is_valid, OutputFile file) {
     os_mutex_lock(output->mutex);
     file.name = str_copy(&output->arena, str_from(name));
     if (!is_valid) {
@@ -93,6 +90,24 @@ void output_add(void *context, const char *name, Str content) {
     map_put(&output->arena, &output->names, str_from(file.name), file.name);
     VEC_PUSH(&output->arena, &output->files, file);
     os_mutex_unlock(output->mutex);
+}
+
+void output_add(void *context, const char *name, Str content) {
+    bool is_valid = output_name_is_valid(str_from(name));
+    list_file(context, name, is_valid,
+              is_valid ? stage_if_changed(context, name, content) : (OutputFile){0});
+}
+
+bool output_keep(void *context, const char *name, Hash content) {
+    Output *output = context;
+    Arena arena = {0};
+    bool is_there = output_name_is_valid(str_from(name)) &&
+                    file_has_hash(path_join(&arena, output->directory, name), content);
+    arena_free(&arena);
+    if (is_there) {
+        list_file(output, name, true, (OutputFile){.hash = content, .found = content, .existed = true});
+    }
+    return is_there;
 }
 
 static int compare_by_name(const void *left, const void *right) {

@@ -53,6 +53,8 @@ typedef struct ReadFiles ReadFiles;
 bool output_open(Output *output, const char *directory, Diags *diags);
 // An EmitWrite whose context is the Output.
 void output_add(void *context, const char *name, Str content);
+// The EmitKeep that goes with it.
+bool output_keep(void *context, const char *name, Hash content);
 // Decides what publishing would replace and remove, and fails if that would lose anything.
 bool output_plan(Output *output, const OutputOwner *owner, ReadFiles *inputs, Diags *diags);
 bool output_publish(Output *output, Diags *diags); // after output_plan()

@@ -163,6 +163,7 @@ static void reflection(Walk *walk, Reflection *it) {
     EACH(walk, spvgen_extension, it->extensions, extension);
     EACH(walk, const char *, it->other_needs, text);
     EACH(walk, const char *, it->needs, text);
+    VALUE(walk, it->hash);
 }
 
 static void metadata(Walk *walk, Metadata *it) {
@@ -181,6 +182,14 @@ void reflect_write(Buf *record, const Reflection *described, const Metadata *com
     both(&(Walk){.out = &out}, &described, &comments);
     record_add_str(record, buf_str(&out));
     buf_free(&out);
+}
+
+Hash reflect_hash(const Reflection *described, const Metadata *comments) {
+    Buf out = {0};
+    both(&(Walk){.out = &out}, &described, &comments);
+    Hash hash = hash_str(buf_str(&out));
+    buf_free(&out);
+    return hash;
 }
 
 bool reflect_read(Arena *arena, RecordReader *reader, const Reflection **described,

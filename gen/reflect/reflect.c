@@ -249,6 +249,7 @@ const Reflection *reflect_entry_point(Arena *arena, Arena *scratch, Spirv unopti
     read_spec_constants(&reflector);
     reflect_structs(&reflector);
     finish_names(&reflector);
+    result->hash = reflect_hash(result, NULL);
     return result;
 }
 

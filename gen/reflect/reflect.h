@@ -104,6 +104,8 @@ typedef struct Reflection {
     VEC(spvgen_extension) extensions;
     StringList other_needs;
     StringList needs;
+
+    Hash hash; // of all the rest
 } Reflection;
 
 static inline bool stage_is_graphics(spvgen_stage stage) {
@@ -138,6 +140,7 @@ const Metadata *metadata_scan(Arena *arena, const Variant *variant, const Expans
 void reflect_write(Buf *record, const Reflection *described, const Metadata *comments);
 bool reflect_read(Arena *arena, RecordReader *reader, const Reflection **described,
                   const Metadata **comments);
+Hash reflect_hash(const Reflection *described, const Metadata *comments); // likewise
 
 // Names, beside those in registry.h.
 const char *access_name(spvgen_access access);                           // "read_write"

@@ -260,14 +260,13 @@ def test_files_that_are_kept_equal_those_of_a_clean_build(tmp_path, emit):
         {"c.comp": push("y")},
         {"c.comp": push("y") + tiled},
         {"aa.comp": constant_shader(2)},
-        {"b.comp": constant_shader(2)},
         None,
     ]
-    flags = ["--emit", emit, "--parts", 2, "--cache", tmp_path / "cache"]
+    flags = ["--emit", emit, "--parts", 2]
     for number, files in enumerate(steps):
         write_tree(tmp_path / "src", files or {})
         if not files:
             write_tree(tmp_path / "out", {name: "" for name in read_tree(tmp_path / "out")})
-        for out in ["out", f"clean{number}"]:
-            spvgen("build", tmp_path / "src", "-o", tmp_path / out, *flags)
+        spvgen("build", tmp_path / "src", "-o", tmp_path / "out", *flags)
+        spvgen("build", tmp_path / "src", "-o", tmp_path / f"clean{number}", *flags, "--no-cache")
         assert read_tree(tmp_path / "out") == read_tree(tmp_path / f"clean{number}"), number

@@ -8,13 +8,10 @@ const Warning all_warnings[] = {
     {"unused-parameter", "no shader reads a parameter of a variant file, or a macro of a rule"},
     {"binding-clash", "two resources of a shader have the same set and binding"},
     {"spec-id-clash", "two specialisation constants have one id and different defaults"},
-    {"entry-points", "a .spv file has several entry points, and only the first is described"},
     {"push-constant-size", "the push constants pass the 128 bytes that Vulkan guarantees"},
     {"shared-memory-size", "the shared variables pass the 16 KiB that Vulkan guarantees"},
-    {"executorch-flags", "spv.cpp would not flag a feature that the SPIR-V needs"},
     {"unread-tile-size", "a TILE_SIZE comment is not spelt in the one way that is read"},
     {"ignored-file", "a file that looks like a source is not used, such as a .yml or .GLSL"},
-    {"other-stages", "never given, since a search directory builds every stage"},
     {"backslash-space", "whitespace follows a backslash that would continue the line"},
     {"no-break-space", "a variant file has a U+00A0 outside quotes, where it looks like a space"},
     {"empty-range", "a RANGE ends before it starts, beside other choices"},
@@ -48,8 +45,13 @@ static size_t index_of(const char *name) {
 }
 
 bool warning_check_name(const char *name, Loc loc, Diags *diags) {
-    if (strcmp(name, "unstable-output") == 0) { // released, and what it warned of is now repaired
-        return true;
+    // Released command lines name these. What they warned of is now done right.
+    static const char *const retired[] = {"entry-points", "executorch-flags", "other-stages",
+                                          "unstable-output"};
+    for (size_t i = 0; i < COUNT_OF(retired); i++) {
+        if (strcmp(name, retired[i]) == 0) {
+            return true;
+        }
     }
     Suggestion suggestion = {.wanted = str_from(name)};
     for (const Warning *warning = all_warnings; warning->name; warning++) {

@@ -3,8 +3,7 @@
 
 #include "base/map.h"
 #include "reflect/clashes.h"
-#include "reflect/search.h"
-#include "source/source.h"
+#include "workspace/declarations.h"
 
 #include <string.h>
 
@@ -13,46 +12,19 @@ enum { GUARANTEED_PUSH_CONSTANT_BYTES = 128, GUARANTEED_SHARED_BYTES = 16 * 1024
 typedef struct Checker {
     Workspace *workspace;
     const Unit *unit;
-    Map expanded_headers;        // from a source path to a Unit
-    Map sizes;                   // from a source path to its SourceSizes
-    Arena scratch;               // lasts for one unit
-    const WordIndex *unit_words; // made by the first search, in `scratch`
-    Map header_words;            // from a source path to a WordIndex
+    Map sizes;     // from a source path to its SourceSizes
+    Arena scratch; // lasts for one unit
+    Locator locator;
 } Checker;
 
-static Loc search_header(Checker *checker, const char *path, Search search) {
-    const WordIndex *index = map_get(&checker->header_words, str_from(path));
-    if (!index) {
-        Workspace *workspace = checker->workspace;
-        const Unit *header = map_get(&checker->expanded_headers, str_from(path));
-        Expansion text =
-            header ? header->expansion
-                   : (Expansion){.text = source_store_read(&workspace->sources, path)->text};
-        index = word_index_create(&workspace->arena, path, &text);
-        map_put(&workspace->arena, &checker->header_words, str_from(path), index);
-    }
-    return word_index_search(index, search);
-}
-
-// The first fitting line of the shader or its headers, or else the shader's file.
 static Loc locate(Checker *checker, Search search) {
-    const Unit *unit = checker->unit;
-    const char *path = unit->variant->source->path;
-    if (!checker->unit_words) {
-        checker->unit_words = word_index_create(&checker->scratch, path, &unit->expansion);
-    }
-    Loc loc = word_index_search(checker->unit_words, search);
-    for (size_t i = 0; !loc.path && i < unit->includes.count; i++) {
-        loc = search_header(checker, unit->includes.items[i], search);
-    }
-    return loc.path ? loc : FILE_LOC(path);
+    return locator_find(&checker->locator, checker->unit, search);
 }
 
 // Clashes
 
 static Loc locate_resource(Checker *checker, const char *name) {
-    Loc loc = locate(checker, (Search){name, "binding"});
-    return loc.line ? loc : locate(checker, (Search){name, NULL});
+    return locator_find_near(&checker->locator, checker->unit, (Search){name, "binding"});
 }
 
 static void warn_of_clash(Checker *checker, const BindingClash *clash) {
@@ -196,13 +168,9 @@ void check_tile_size(const Unit *unit, Diags *diags) {
 }
 
 void check_resources(Workspace *workspace) {
-    Checker checker = {.workspace = workspace};
+    Checker checker = {.workspace = workspace, .locator.workspace = workspace};
     for (size_t i = 0; i < workspace->variants.count; i++) {
-        const Variant *variant = workspace->units[i].variant;
-        if (!variant->is_shader) {
-            map_put(&workspace->arena, &checker.expanded_headers, str_from(variant->source->path),
-                    &workspace->units[i]);
-        } else if (workspace->units[i].shader.reflection) {
+        if (workspace->units[i].shader.reflection) {
             measure(&checker, &workspace->units[i]);
         }
     }
@@ -214,10 +182,10 @@ void check_resources(Workspace *workspace) {
             check_spec_constants(&checker);
             check_limits(&checker);
             check_tile_size(checker.unit, &workspace->diags);
-            checker.unit_words = NULL;
             arena_reset(&checker.scratch);
         }
     }
     workspace->diags.variant = NULL;
     arena_free(&checker.scratch);
+    locator_free(&checker.locator);
 }

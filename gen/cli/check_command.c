@@ -102,15 +102,15 @@ const Command check_command = {
     .name = "check",
     .summary = "compile and validate everything, and warn of likely mistakes",
     .usages = WORDS("DIR... [--json] [FLAGS]"),
-    .description = "Compiles and validates every shader without optimising it or writing a file. "
-                   "Warns of parameters that nothing reads, clashing bindings, push constants or "
-                   "shared memory past what Vulkan guarantees, and spv.cpp feature flags that miss "
-                   "what the SPIR-V needs. 'spvgen help warnings' has their names.",
+    .description =
+        "Compiles and validates every shader without optimising it or writing a file. "
+        "Warns of parameters that nothing reads, clashing bindings, and push constants "
+        "or shared memory past what Vulkan guarantees. 'spvgen help warnings' has their names.",
     .operand_kind = ARGUMENT_DIRECTORY,
     .groups = GROUPS(&check_flags, &source_flags, &selection_flags, &compiler_option_flags,
                      &compiler_flags, &diagnostic_flags),
     .examples = EXAMPLES({"check shaders", "before a commit"},
-                         {"check shaders -Werror -Wno-executorch-flags",
-                          "in CI, for a project that has no spv.cpp"}),
+                         {"check shaders -Werror -Wno-shared-memory-size",
+                          "in CI, for devices that have more than the least"}),
     .run = run_check,
 };

@@ -105,7 +105,8 @@ bool output_keep(void *context, const char *name, Hash content) {
                     file_has_hash(path_join(&arena, output->directory, name), content);
     arena_free(&arena);
     if (is_there) {
-        list_file(output, name, true, (OutputFile){.hash = content, .found = content, .existed = true});
+        list_file(output, name, true,
+                  (OutputFile){.hash = content, .found = content, .existed = true});
     }
     return is_there;
 }

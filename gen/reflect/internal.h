@@ -28,7 +28,8 @@ enum {
 typedef struct Usage {
     const SpirvModule *module;
     Arena *scratch;
-    uint8_t *uses; // by id
+    bool ignores_interface; // as the optimiser will, which removes what the code does not use
+    uint8_t *uses;          // by id
     VEC(Instruction) access_chains;
 } Usage;
 

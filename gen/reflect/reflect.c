@@ -229,15 +229,18 @@ static bool open_module(Reflector *reflector, Spirv code, size_t index) {
     return list_globals(reflector);
 }
 
-const Reflection *reflect_entry_point(Arena *arena, Arena *scratch, Spirv unoptimised,
-                                      Spirv shipped, size_t index, Loc loc, Diags *diags) {
+const Reflection *reflect_entry_point(Arena *arena, Arena *scratch, ReflectRequest request,
+                                      Diags *diags) {
     Reflection *result = ARENA_NEW(arena, Reflection);
-    Reflector optimised = {scratch, scratch, .result = &(Reflection){0}, .loc = loc,
+    Reflector optimised = {scratch, scratch, .result = &(Reflection){0}, .loc = request.loc,
                            .diags = diags};
-    Reflector reflector = {arena,      scratch,       .shipped = &optimised, .result = result,
-                           .loc = loc, .diags = diags};
-    if (!open_module(&reflector, unoptimised, index) || !open_module(&optimised, shipped, index) ||
-        !reflect_bindings(&reflector) || !read_push_constants(&reflector) ||
+    Reflector reflector = {
+        arena,         scratch, .shipped = &optimised, .result = result, .loc = request.loc,
+        .diags = diags};
+    bool opened = open_module(&reflector, request.unoptimised, request.entry_point) &&
+                  open_module(&optimised, request.shipped, request.entry_point);
+    optimised.usage.ignores_interface = request.awaits_optimiser;
+    if (!opened || !reflect_bindings(&reflector) || !read_push_constants(&reflector) ||
         !reflect_inputs_and_outputs(&reflector)) {
         return NULL;
     }
@@ -255,11 +258,6 @@ const Reflection *reflect_entry_point(Arena *arena, Arena *scratch, Spirv unopti
 
 const Reflection *reflect_module(Arena *arena, Arena *scratch, Spirv unoptimised, Spirv shipped,
                                  Loc loc, Diags *diags) {
-    Instruction first;
-    if (spvk_find_entry_point(unoptimised, 0, &first) > 1) {
-        diag_warning(diags, "entry-points", loc,
-                     "the module has several entry points, and only the first, '%s', is described",
-                     string_operand(first, 3));
-    }
-    return reflect_entry_point(arena, scratch, unoptimised, shipped, 0, loc, diags);
+    return reflect_entry_point(arena, scratch, (ReflectRequest){unoptimised, shipped, .loc = loc},
+                               diags);
 }

@@ -248,6 +248,7 @@ enum {
     KEY_DEFAULTS,
     KEY_SHADERS,
     KEY_RENDER,
+    KEY_PIPELINES,
     KEY_NAME,
     KEY_EMIT,
     KEY_COMPILER,
@@ -258,7 +259,7 @@ static const char *const file_key_names[KEY_COUNT + 1] = {
     [KEY_FORMAT] = "spvgen",     [KEY_PRELUDE] = "prelude",   [KEY_INCLUDE] = "include",
     [KEY_LET] = "let",           [KEY_DEFAULTS] = "defaults", [KEY_SHADERS] = "shaders",
     [KEY_RENDER] = "render",     [KEY_NAME] = "name",         [KEY_EMIT] = "emit",
-    [KEY_COMPILER] = "compiler", [KEY_WARNINGS] = "warnings",
+    [KEY_COMPILER] = "compiler", [KEY_WARNINGS] = "warnings", [KEY_PIPELINES] = "pipelines",
 };
 
 bool project_file_is_meant(Str text) {
@@ -643,6 +644,37 @@ static bool read_warnings(const YamlReader *reader, Field field, ProjectFile *pr
     return true;
 }
 
+static bool read_pipelines(const YamlReader *reader, Field field, ProjectPipelines *pipelines) {
+    Map keys;
+    if (!is_given(field)) {
+        return true;
+    }
+    if (!node_expect_mapping(reader, field, "'pipelines'", &keys)) {
+        return false;
+    }
+    for (size_t i = 0; i < field.value->count; i += 2) {
+        const YamlNode *key = &field.value->children[i];
+        const YamlNode *list = key + 1;
+        if (!node_expect_list(reader, (Field){key, list}, "a pipeline")) {
+            return false;
+        }
+        ProjectPipeline pipeline = {.name = key->text.ptr, .loc = key->loc};
+        const YamlNode *fault = list->count == 0 ? list : NULL;
+        for (size_t k = 0; !fault && k < list->count; k++) {
+            const YamlNode *name = &list->children[k];
+            fault = !node_is_scalar(name) || str_contains(name->text, "${") ? name : NULL;
+            VEC_PUSH(reader->arena, &pipeline.stages, (PipelineStage){name->text, name->loc});
+        }
+        if (fault) {
+            diag_error(reader->diags, fault->loc,
+                       "a pipeline lists the names of its shaders, written out without ${...}");
+            return false;
+        }
+        VEC_PUSH(reader->arena, pipelines, pipeline);
+    }
+    return true;
+}
+
 // Before the other keys, since a later format may have more of them.
 static bool check_format(const YamlReader *reader, const YamlNode *root) {
     for (size_t i = 0; root->kind == YAML_KIND_MAPPING && i < root->count; i += 2) {
@@ -682,6 +714,7 @@ static bool read_file(const YamlReader *reader, const YamlNode *root, ProjectFil
            read_word(reader, fields[KEY_COMPILER], &project->compiler) &&
            read_warnings(reader, fields[KEY_WARNINGS], project) &&
            assignments_read(reader, fields[KEY_LET], RULES_MAX_NAMES, &project->lets) &&
+           read_pipelines(reader, fields[KEY_PIPELINES], &project->pipelines) &&
            read_rules(reader, fields, project);
 }
 

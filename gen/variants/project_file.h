@@ -99,6 +99,19 @@ typedef struct RenderEntry {
     Loc loc;
 } RenderEntry;
 
+typedef struct PipelineStage {
+    Str shader; // a variant's name
+    Loc loc;
+} PipelineStage;
+
+// Shaders that must fit together.
+typedef struct ProjectPipeline {
+    const char *name;
+    Loc loc;
+    VEC(PipelineStage) stages;
+} ProjectPipeline;
+typedef VEC(ProjectPipeline) ProjectPipelines;
+
 typedef struct ProjectFile {
     const char *path;
     const char *directory; // where its paths start; "" for the current one
@@ -111,6 +124,7 @@ typedef struct ProjectFile {
     WarningRules warnings;
     Assignments lets;
     VEC(Rule) rules;
+    ProjectPipelines pipelines;
 } ProjectFile;
 
 // Whether text that lies in a file named spvgen.yaml is meant as a project file. Before there were

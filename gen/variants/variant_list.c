@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "source/glsl.h"
 #include "source/source.h"
+#include "spirv/module.h"
 #include "variants/bounds.h"
 #include "variants/variants.h"
 
@@ -551,7 +552,7 @@ bool variant_list_reserve(VariantList *list, Loc loc, uint64_t count, Cost each)
     return false;
 }
 
-bool variant_list_add(VariantList *list, Variant variant, Str name) {
+static bool add_named(VariantList *list, Variant variant, Str name) {
     if (!name_check(name, variant.origin, list->diags)) {
         return false;
     }
@@ -562,4 +563,41 @@ bool variant_list_add(VariantList *list, Variant variant, Str name) {
     }
     VEC_PUSH(list->arena, &list->variants, variant);
     return true;
+}
+
+// A .spv file's further entry points are shaders too. Each adds its name to the first one's, or its
+// stage's suffix in place of "main", or both if that name is taken.
+static bool add_entry_points(VariantList *list, Variant variant, Str name) {
+    enum { MAX_ENTRY_POINTS = 1024 };
+    Str bytes = variant.source->text;
+    Arena scratch = {0};
+    Spirv code = {arena_copy(&scratch, bytes.ptr, bytes.len), bytes.len / sizeof(uint32_t)};
+    Instruction entry = {0};
+    size_t count = spirv_has_header(code) ? spvk_find_entry_point(code, 0, &entry) : 0;
+    Map taken = {0};
+    bool added = count <= MAX_ENTRY_POINTS;
+    if (!added) {
+        diag_error(list->diags, FILE_LOC(variant.source->path),
+                   "the module exceeds the limit of %d entry points", MAX_ENTRY_POINTS);
+    }
+    for (variant.entry_point = 1; added && variant.entry_point < count; variant.entry_point++) {
+        map_put(&scratch, &taken, str_from(string_operand(entry, 3)), "");
+        spvk_find_entry_point(code, variant.entry_point, &entry);
+        const char *own = string_operand(entry, 3);
+        const char *suffix = spvgen_stage_suffix(spvk_entry_point_stage(entry));
+        const char *ending = strcmp(own, "main") == 0 ? suffix
+                             : map_get(&taken, str_from(own))
+                                 ? str_format(&scratch, "%s_%s", own, suffix)
+                                 : own;
+        added =
+            variant_list_reserve(list, variant.origin, 1, (Cost){0}) &&
+            add_named(list, variant, str_from(str_format(list->arena, "%s_%s", name.ptr, ending)));
+    }
+    arena_free(&scratch);
+    return added;
+}
+
+bool variant_list_add(VariantList *list, Variant variant, Str name) {
+    return add_named(list, variant, name) &&
+           (!variant.source->is_spirv || add_entry_points(list, variant, name));
 }

@@ -65,6 +65,7 @@ typedef struct Variant {
     Loc preamble_origin;        // with column 0 unless the file has it line for line
     CompilerOptions options;    // a rule's; they overrule the fields above and the command line
     uint32_t subgroup_size;     // SUBGROUP_SIZE, or 0
+    uint32_t entry_point;       // which one of a .spv file's, from 0
 } Variant;
 typedef VEC(Variant) Variants;
 

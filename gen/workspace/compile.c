@@ -4,6 +4,7 @@
 // The break between those two costs little, since front ends are short. In return errors come
 // early, like modules are optimised once, and the largest can start first so that no core ends
 // late.
+#include "workspace/declarations.h"
 #include "workspace/internal.h"
 
 #include "base/parallel.h"
@@ -111,7 +112,8 @@ static void tell_of_errors(CompileStage *stage) {
 // differ.
 
 static bool needs_reflection(const Workspace *workspace) {
-    return workspace->options->emit.outputs == 0 ||
+    const ProjectFile *project = workspace->inputs.project;
+    return workspace->options->emit.outputs == 0 || (project && project->pipelines.count > 0) ||
            outputs_needs(workspace_outputs(workspace)) == NEEDS_REFLECTION;
 }
 
@@ -209,6 +211,8 @@ static void recall(void *context, size_t index, unsigned number, Arena *scratch)
         task->key = stage->context;
         hash_add(&task->key, compile_key(stage->toolchain, job));
         hash_add_int(&task->key, unit->variant->subgroup_size);
+        hash_add_int(&task->key, unit->variant->entry_point);
+        hash_add_int(&task->key, job->level_of_build);
         RecordReader reader;
         task->text_is_known =
             results_find(stage->workspace->lasting->results, stage->toolchain, task->key, &reader);
@@ -227,8 +231,10 @@ static Shader describe(const CompileStage *stage, Unit *unit, Arena *scratch) {
     const CompileJob *job = &unit->job;
     Shader shader = {.module = job->result.shipped};
     if (needs_reflection(workspace)) {
-        shader.reflection = reflect_module(scratch, scratch, job->result.unoptimised, shader.module,
-                                           FILE_LOC(job->file->path), &unit->diags);
+        ReflectRequest request = {job->result.unoptimised, shader.module,
+                                  unit->variant->entry_point, .loc = FILE_LOC(job->file->path)};
+        request.awaits_optimiser = job->level_of_build != job->settings.optimization;
+        shader.reflection = reflect_entry_point(scratch, scratch, request, &unit->diags);
     }
     // `check` has a warning of its own for this.
     if (shader.reflection && shader.reflection->conflict &&
@@ -549,6 +555,7 @@ void compile_stage(Workspace *workspace) {
     compile_queue(&stage, queue, make_queue(&stage, queue));
     stage.toolchain->is_cancelled = NULL;
     report(&stage);
+    pipelines_check(workspace);
     os_mutex_destroy(stage.mutex);
     diags_free(&stage.errors);
     arena_free(&stage.arena);

@@ -1,4 +1,5 @@
 // A workspace's life, and its first two stages: reading the sources, and listing the variants.
+#include "workspace/declarations.h"
 #include "workspace/internal.h"
 
 #include "base/diag.h"
@@ -288,6 +289,7 @@ static void list_stage(Workspace *workspace) {
     bool listed = (!file || run_preludes(workspace, file->preludes)) &&
                   run_preludes(workspace, options->templates.preludes) &&
                   list_variants(workspace) && parse_renders(workspace) &&
+                  pipelines_check_names(workspace) &&
                   variants_select(&workspace->variants, &options->selection, snapshot->keep_lists,
                                   &workspace->diags) &&
                   select_by_sources(workspace);

@@ -135,6 +135,9 @@ def test_the_manual_has_every_flag():
 def test_every_warning_in_the_sources_can_be_named_and_is_documented():
     sources = "".join(path.read_text("utf-8") for path in (ROOT / "gen").rglob("*.c"))
     given = set(re.findall(r'diag_warning\(\s*[^,]+,\s*"([^"]+)"', sources))
+    simulator = "".join(path.read_text("utf-8") for path in (ROOT / "simulator").rglob("*.c"))
+    findings = re.search(r"sim_finding_name\(SimFindingKind kind\) \{(.*?)\};", simulator, re.S)
+    given |= set(re.findall(r'"([^"]+)"', findings[1]))
     listed = set(re.findall(r"(?m)^  ([a-z-]+)", spvgen("help", "warnings").stdout))
     assert given == listed
     manual = (ROOT / "docs" / "diagnostics.md").read_text("utf-8")

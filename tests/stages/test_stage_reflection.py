@@ -193,7 +193,7 @@ def instruction(opcode, *operands):
     return struct.pack(f"<HH{len(operands)}I", opcode, len(operands) + 1, *operands)
 
 
-def test_of_several_entry_points_the_first_is_described(tmp_path):
+def test_each_entry_point_is_a_shader(tmp_path):
     """Two empty compute shaders, `a` with a workgroup of 4 and `b` with one of 8."""
     code = struct.pack("<5I", 0x07230203, 0x10000, 0, 7, 0) + instruction(17, 1)  # OpCapability
     code += instruction(14, 0, 1)  # OpMemoryModel
@@ -203,10 +203,31 @@ def test_of_several_entry_points_the_first_is_described(tmp_path):
     for function, label in [(1, 5), (2, 6)]:
         code += instruction(54, 3, function, 0, 4) + instruction(248, label)
         code += instruction(253) + instruction(56)  # OpReturn, OpFunctionEnd
-    result = build(tmp_path, {"two.spv": code})
-    assert "only the first, 'a', is described" in result.stderr
-    assert "entry-points" in spvgen("help", "warnings").stdout
-    assert manifest(tmp_path)["two"]["workgroup_size"] == [4, 1, 1]
+    build(tmp_path, {"two.spv": code}, "-Werror")
+    found = {n: (s["entry_point"], s["workgroup_size"]) for n, s in manifest(tmp_path).items()}
+    assert found == {"two": ("a", [4, 1, 1]), "two_b": ("b", [8, 1, 1])}
+
+
+@pytest.mark.parametrize("target", ["vulkan1.1", "vulkan1.2"])
+def test_an_entry_point_has_only_what_it_uses(tmp_path, target):
+    vertex = """layout(push_constant) uniform P { mat4 m; }; layout(location = 0) in vec4 at;
+        vec4 place() { return m * at; } void main() { gl_Position = place(); }"""
+    fragment = """layout(push_constant) uniform P { uint step; };
+        layout(binding = 2) buffer B { uint n; } counter;
+        void main() { atomicAdd(counter.n, step); }"""
+    build(tmp_path, {"a.vert": glsl(vertex), "a.frag": glsl(fragment)}, "--emit", "spv", "-O0",
+          "--target-env", target)
+    modules = [tmp_path / "out" / name for name in ["a_vert.spv", "a_frag.spv"]]
+    execute("spirv-link", "--target-env", target, *modules, "-o", tmp_path / "both.spv")
+    build(tmp_path / "linked", {"both.spv": (tmp_path / "both.spv").read_bytes()})
+    found = {
+        name: (s["stage"], s["push_constant_size"], len(s["bindings"]), s["needs"])
+        for name, s in manifest(tmp_path / "linked").items()
+    }
+    assert found == {
+        "both": ("vertex", 64, 0, []),
+        "both_frag": ("fragment", 4, 1, ["fragmentStoresAndAtomics"]),
+    }
 
 
 def test_inspect_shows_the_stage_and_its_interface(tmp_path):

@@ -142,4 +142,5 @@ def test_every_warning_in_the_sources_can_be_named_and_is_documented():
     assert given == listed
     manual = (ROOT / "docs" / "diagnostics.md").read_text("utf-8")
     section = manual.split("\n## Warnings")[1].split("\n## ")[0]
-    assert listed == set(re.findall(r"(?m)^\| `([a-z-]+)` \|", section))
+    cells = re.findall(r"(?m)^\| (`[^|]+`) \|", section)
+    assert listed == set(re.findall(r"[a-z-]+", " ".join(cells)))

@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=../schema/project.schema.json
 spvgen: 1
+prelude: [references.py]  # for the cases
 defaults:
   template: true
   for:

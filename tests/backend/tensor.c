@@ -59,18 +59,6 @@ Tensor random_tensor(Dtype dtype, size_t count, double low, double high) {
     return tensor;
 }
 
-void keep_leading_bits(Tensor *tensor, uint32_t bits) {
-    unsigned char *data = all_nan(tensor);
-    for (size_t i = 0; i < tensor->count; i++) {
-        int exponent = 0;
-        double fraction = frexp(tensor->values[i], &exponent);
-        tensor->values[i] = ldexp(trunc(ldexp(fraction, (int)bits)), exponent - (int)bits);
-        store(tensor->dtype, data, i, tensor->values[i]);
-    }
-    OK(spvgen_buffer_write(tensor->buffer, 0, data, byte_size(tensor), &error));
-    free(data);
-}
-
 Tensor output_tensor(Dtype dtype, size_t count) {
     Tensor tensor = {dtype, count, .values = allocate(count * sizeof(double)),
                      .magnitudes = allocate(count * sizeof(double)), .term_error = 2e-6};
@@ -108,21 +96,6 @@ void expect_tensor(Tensor *tensor, const char *what) {
     }
     free(data);
     free_tensor(tensor);
-}
-
-void expect_image(Tensor *tensor, spvgen_image *image, const char *what) {
-    unsigned char *data = all_nan(tensor);
-    OK(spvgen_image_read(image, data, byte_size(tensor), &error));
-    compare(tensor, data, what);
-    free(data);
-    free_tensor(tensor);
-}
-
-void copy_to_image(const Tensor *tensor, spvgen_image *image) {
-    unsigned char *data = all_nan(tensor);
-    OK(spvgen_buffer_read(tensor->buffer, 0, data, byte_size(tensor), &error));
-    OK(spvgen_image_write(image, data, byte_size(tensor), &error));
-    free(data);
 }
 
 void free_tensor(Tensor *tensor) {

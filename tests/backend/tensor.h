@@ -17,13 +17,9 @@ typedef struct Tensor {
 } Tensor;
 
 Tensor random_tensor(Dtype dtype, size_t count, double low, double high);
-// Rounds each value of an input towards zero, to this many significant bits.
-void keep_leading_bits(Tensor *tensor, uint32_t bits);
 Tensor output_tensor(Dtype dtype, size_t count); // all NaN on the device
-// Each compares, then frees the tensor. `what` names the case.
+// Compares, then frees the tensor. `what` names the case.
 void expect_tensor(Tensor *tensor, const char *what);
-void expect_image(Tensor *tensor, spvgen_image *image, const char *what);
-void copy_to_image(const Tensor *tensor, spvgen_image *image);
 void free_tensor(Tensor *tensor);
 
 #endif

@@ -1,11 +1,14 @@
 """Cases with ${...}, loops, structs by field and other kinds of data, against NumPy's answers."""
 
+import os
 import shlex
+import subprocess
+import threading
 import xml.etree.ElementTree as ElementTree
 
 import numpy as np
 import pytest
-from support import spvgen, write_tree
+from support import SPVGEN, spvgen, write_tree
 
 HEAD = """#version 450
 #extension GL_EXT_shader_16bit_storage : require
@@ -244,3 +247,37 @@ def test_junit_and_the_order_of_verdicts(run_cases):
 
 def test_it_names_the_variants_that_no_case_reaches(run_cases):
     assert "no case reaches 2 variants: blocks, twice\n" in run_cases(SCALE).stdout
+
+
+@pytest.mark.skipif(os.environ.get("SPVGEN_WITH_SHADERC") == "0", reason="built without shaderc")
+def test_watching_reruns_what_a_save_affects(run_cases, tree):
+    other = "  other: {variants: twice, values: {count: 1, a: a.npy}, size: 1, expect: {y: 3}}\n"
+    np.save(tree / "a.npy", [3.0, 0.0])
+    run_cases(SCALE + other, "--list")
+    watcher = subprocess.Popen([*SPVGEN, "test", tree, "--watch"], stdout=subprocess.PIPE,
+                               text=True)
+    timer = threading.Timer(120, watcher.kill)
+    timer.start()
+
+    def verdicts(last):
+        lines = []
+        while not lines or last not in lines[-1]:
+            lines.append(watcher.stdout.readline())
+            assert lines[-1], lines
+        return [line.split()[:2] for line in lines if line.startswith(("ok", "FAILED"))]
+
+    def save(name, content):
+        (tree / ".saving").write_bytes(content)
+        (tree / ".saving").replace(tree / name)
+
+    try:
+        assert len(verdicts("no case reaches")) == 5
+        save("scale.comp", TREE["scale.comp"].replace("* F", "+ F").encode())
+        assert verdicts("1 not affected, of which 0 failed") == [["FAILED", "my/scale"]] * 4
+        np.save("a.npy", [4.0, 0.0])
+        os.replace("a.npy", tree / "a.npy")
+        assert verdicts("4 not affected, of which 4 failed") == [["FAILED", "my/other"]]
+    finally:
+        timer.cancel()
+        watcher.kill()
+        watcher.communicate()

@@ -181,11 +181,21 @@ bool compiled_report(Compiled *compiled, const Invocation *invocation, const Dia
     return report_diags(invocation, diags, compiled->workspace);
 }
 
-ExitStatus compiled_close(Compiled *compiled, Invocation *invocation, bool succeeded) {
-    diags_append(&compiled->workspace->diags, &compiled->diags);
+bool compiled_flush(Compiled *compiled, const Invocation *invocation) {
+    Diags *diags = &compiled->workspace->diags;
+    workspace_flush(compiled->workspace);
+    diags_append(diags, &compiled->diags);
+    const bool clean = compiled_report(compiled, invocation, diags);
     diags_free(&compiled->diags);
+    diags_free(diags);
+    return clean;
+}
+
+ExitStatus compiled_close(Compiled *compiled, Invocation *invocation, bool succeeded) {
+    const bool clean = !compiled->workspace || compiled_flush(compiled, invocation);
     workspace_close(compiled->traced);
-    return stages_finish(invocation, compiled->workspace, succeeded);
+    workspace_close(compiled->workspace);
+    return succeeded && clean ? EXIT_STATUS_OK : EXIT_STATUS_FAILED;
 }
 
 bool save_result(Compiled *compiled, const StringList *files_read, const Flag *flag,

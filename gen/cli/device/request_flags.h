@@ -39,7 +39,9 @@ bool compiled_open(Compiled *compiled, Invocation *invocation, Options *options)
 bool compiled_list_kernels(Compiled *compiled, Invocation *invocation); // once that has succeeded
 // Prints diagnostics about its shaders, and returns false if one is an error.
 bool compiled_report(Compiled *compiled, const Invocation *invocation, const Diags *diags);
-// Prints its own diagnostics too.
+// Prints its own diagnostics, and forgets them. False if one was an error.
+bool compiled_flush(Compiled *compiled, const Invocation *invocation);
+// Flushes it too.
 ExitStatus compiled_close(Compiled *compiled, Invocation *invocation, bool succeeded);
 // Writes a file that `flag` names, unless it is one of the sources or of `files_read`.
 bool save_result(Compiled *compiled, const StringList *files_read, const Flag *flag,

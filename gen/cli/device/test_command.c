@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 #include "cli/device/request_flags.h"
 #include "cli/device/test_report.h"
+#include "cli/device/test_watch.h"
 #include "cli/flags.h"
 #include "device/test.h"
 
@@ -30,6 +31,10 @@ static const Flag flag_junit = {
     .value_name = "FILE",
     .help = "write the verdicts as JUnit XML",
 };
+static const Flag flag_watch = {
+    .name = "--watch",
+    .help = "stay running, and after each save run the tests that it affects",
+};
 static const Flag flag_list = {
     .name = "--list",
     .help = "print each case with each variant that it tests, and run nothing",
@@ -49,6 +54,9 @@ typedef struct TestCommand {
     Tests chosen;
     StringList untested; // the selected shaders that no case dispatches
     DeviceChoice choice;
+    Options compile_options;
+    Compiled compiled; // the shaders that the chosen tests dispatch
+    TestWatch *watch;  // or NULL
 } TestCommand;
 
 // Choosing
@@ -130,6 +138,7 @@ static void read_operands(TestCommand *command) {
     Arena *arena = &command->invocation->arena;
     const StringList *operands = &command->invocation->operands;
     StringList sources = {0};
+    StringList beside_cases = {0};
     Map known = {0}; // from a place to its source
     command->case_names = argument_list(command->invocation, &flag_case);
     for (size_t i = 0; i < operands->count; i++) {
@@ -144,7 +153,7 @@ static void read_operands(TestCommand *command) {
         if (!source) {
             source = exists ? source_of(command, place, is_file && !is_cases) : place;
             map_put(arena, &known, str_from(place), source);
-            VEC_PUSH(arena, &sources, source);
+            VEC_PUSH(arena, is_cases && source == place ? &beside_cases : &sources, source);
         }
         const bool is_part = strcmp(source, place) != 0;
         if (is_cases) {
@@ -156,6 +165,14 @@ static void read_operands(TestCommand *command) {
             is_file && !is_cases && !is_part && !str_ends_with(str_from(operand), ".yaml");
         command->is_narrowed |= is_cases || (is_part && !is_file);
         VEC_PUSH(arena, &command->places, is_cases ? operand : directory);
+    }
+    // Cases may lie apart from the shaders that another operand names, as recorded ones do.
+    const bool has_others = sources.count > 0;
+    for (size_t i = 0; i < beside_cases.count; i++) {
+        if (!has_others ||
+            has_source_in(command, beside_cases.items[i], beside_cases.items[i], false)) {
+            VEC_PUSH(arena, &sources, beside_cases.items[i]);
+        }
     }
     command->options.source.directories = sources;
 }
@@ -285,8 +302,8 @@ static bool find_tests(TestCommand *command, Options *everything, Cases *cases) 
 // The words that ran this command, less those that choose tests or say how to report them.
 static StringList words_to_repeat(const TestCommand *command) {
     Invocation *invocation = command->invocation;
-    const Flag *const dropped[] = {&flag_case,  &flag_for,      &flag_variant,
-                                   &flag_junit, &flag_coverage, &flag_quiet};
+    const Flag *const dropped[] = {&flag_case,     &flag_for,   &flag_variant, &flag_junit,
+                                   &flag_coverage, &flag_quiet, &flag_watch};
     StringList words = {0};
     for (size_t i = 0; i < invocation->operands.count; i++) {
         VEC_PUSH(&invocation->arena, &words, invocation->operands.items[i]);
@@ -316,6 +333,7 @@ typedef struct Queue {
     const Simulation *simulation; // or NULL
     Device *device;               // likewise
     TestReport *report;
+    TestWatch *watch; // or NULL
     OsMutex *mutex;
     OsCondition *turn_ended;
     size_t turn;
@@ -340,6 +358,9 @@ static void run_one(void *context, size_t index, unsigned worker, Arena *scratch
         test_run_on_device(&run, queue->device);
     }
     test_report_add(report, &run, simulated + os_clock_ns() - resumed);
+    if (queue->watch) {
+        test_watch_remember(queue->watch, &run);
+    }
     queue->turn++;
     os_condition_wake_all(queue->turn_ended);
     os_mutex_unlock(queue->mutex);
@@ -373,7 +394,7 @@ static void save_junit(const TestCommand *command, TestReport *report) {
     }
 }
 
-static ExitStatus run_tests(const TestCommand *command, Compiled *compiled) {
+static ExitStatus run_tests(const TestCommand *command, Compiled *compiled, bool are_all) {
     const DeviceChoice *choice = &command->choice;
     const bool simulates = choice->is_simulator || (simulator_is_built && !choice->request.device);
     Device device = {0};
@@ -394,45 +415,63 @@ static ExitStatus run_tests(const TestCommand *command, Compiled *compiled) {
                          .total = command->chosen.count};
     test_report_start(&report, simulates, info ? info->name : NULL);
     save_junit(command, &report); // so that a crash leaves no verdicts of an earlier run
-    Queue queue = {&command->chosen,
-                   simulates ? &simulation : NULL,
-                   info ? &device : NULL,
-                   &report,
-                   os_mutex_create(),
-                   os_condition_create(),
-                   0};
+    Queue queue = {&command->chosen,      simulates ? &simulation : NULL,
+                   info ? &device : NULL, &report,
+                   command->watch,        os_mutex_create(),
+                   os_condition_create(), 0};
     parallel_for(command->options.jobs, command->chosen.count, run_one, &queue);
     os_condition_destroy(queue.turn_ended);
     os_mutex_destroy(queue.mutex);
     device_close(&device);
     save_junit(command, &report);
-    return test_report_finish(&report, &command->untested,
+    return test_report_finish(&report, are_all ? &command->untested : NULL,
                               argument_given(command->invocation, &flag_coverage));
+}
+
+static ExitStatus run_affected_tests(TestCommand *command) {
+    Compiled *compiled = &command->compiled;
+    const size_t all = command->chosen.count;
+    const size_t failing = command->watch
+                               ? test_watch_drop_unaffected(command->watch, command->whole,
+                                                            &compiled->set, &command->chosen)
+                               : 0;
+    const size_t unaffected = all - command->chosen.count;
+    const ExitStatus status =
+        unaffected < all ? run_tests(command, compiled, unaffected == 0) : EXIT_STATUS_OK;
+    if (unaffected > 0 && !argument_given(command->invocation, &flag_quiet)) {
+        Printer printer = printer_open(command->invocation, STANDARD_OUTPUT);
+        printer_printf(&printer, "%zu not affected, of which %zu failed\n", unaffected, failing);
+        printer_flush(&printer);
+    }
+    return status;
 }
 
 // Compiles the shaders that the chosen tests dispatch, and no others.
 static ExitStatus compile_and_run(TestCommand *command) {
     Invocation *invocation = command->invocation;
-    Options options = command->options;
-    options.selection = (Selection){.optional = options.selection.optional};
+    Options *options = &command->compile_options;
+    *options = command->options;
+    options->selection = (Selection){.optional = options->selection.optional};
+    options->compiles_apart = command->watch != NULL;
+    Arena *arena = &command->whole->arena;
     Map seen = {0};
     for (size_t i = 0; i < command->chosen.count; i++) {
         const StringList *names = &command->chosen.items[i].step_variants;
         for (size_t k = 0; k < names->count; k++) {
             if (!map_get(&seen, str_from(names->items[k]))) {
-                map_put(&invocation->arena, &seen, str_from(names->items[k]), names->items[k]);
-                VEC_PUSH(&invocation->arena, &options.selection.names, names->items[k]);
+                map_put(arena, &seen, str_from(names->items[k]), names->items[k]);
+                VEC_PUSH(arena, &options->selection.names, names->items[k]);
             }
         }
     }
-    Compiled compiled = {0};
+    Compiled *compiled = &command->compiled;
     ExitStatus status = EXIT_STATUS_FAILED;
-    if (compiled_open(&compiled, invocation, &options) &&
-        compiled_list_kernels(&compiled, invocation) &&
-        tests_check_names(&command->all, &compiled.set, &compiled.diags)) {
-        status = run_tests(command, &compiled);
+    if (compiled_open(compiled, invocation, options) &&
+        compiled_list_kernels(compiled, invocation) &&
+        tests_check_names(&command->all, &compiled->set, &compiled->diags)) {
+        status = run_affected_tests(command);
     }
-    const bool clean = compiled_close(&compiled, invocation, true) == EXIT_STATUS_OK;
+    const bool clean = compiled_flush(compiled, invocation);
     return clean || status == EXIT_STATUS_SKIPPED ? status : EXIT_STATUS_FAILED;
 }
 
@@ -446,27 +485,50 @@ static ExitStatus list_tests(const TestCommand *command) {
     return EXIT_STATUS_OK;
 }
 
+// With `watch`, it returns once a save has outdated what it read.
+static ExitStatus test_once(TestCommand command) {
+    Invocation *invocation = command.invocation;
+    Options everything = command.options;
+    everything.selection = (Selection){0};
+    Cases cases = {0};
+    ExitStatus status = EXIT_STATUS_FAILED;
+    if (find_tests(&command, &everything, &cases)) {
+        // Any warnings come again when the shaders are compiled.
+        status = argument_given(invocation, &flag_list) ? list_tests(&command)
+                                                        : compile_and_run(&command);
+    } else {
+        report_diags(invocation, &command.whole->diags, command.whole);
+    }
+    if (command.watch) {
+        test_watch_wait(command.watch, command.whole, command.compiled.workspace);
+    }
+    compiled_close(&command.compiled, invocation, true);
+    workspace_close(command.whole);
+    return status;
+}
+
 static ExitStatus run_test(Invocation *invocation) {
     TestCommand command = {.invocation = invocation, .options = options_from_arguments(invocation)};
     if (!device_from_arguments(invocation, &command.choice)) {
         return EXIT_STATUS_USAGE;
     }
-    read_operands(&command);
-    Options everything = command.options;
-    everything.selection = (Selection){0};
-    Cases cases = {0};
-    if (!find_tests(&command, &everything, &cases)) {
-        return stages_finish(invocation, command.whole, false);
+    const bool watches = argument_given(invocation, &flag_watch);
+    if (watches &&
+        (argument_given(invocation, &flag_list) || argument_given(invocation, &flag_junit))) {
+        return usage_error(invocation, "--watch goes with neither --list nor --junit");
     }
-    // Any warnings come again when the shaders are compiled.
-    const ExitStatus status =
-        argument_given(invocation, &flag_list) ? list_tests(&command) : compile_and_run(&command);
-    workspace_close(command.whole);
-    return status;
+    read_operands(&command);
+    if (!watches) {
+        return test_once(command);
+    }
+    command.watch = &(TestWatch){.events = os_watch_create()};
+    for (;;) {
+        test_once(command);
+    }
 }
 
-static const FlagGroup case_flags = {"Cases",
-                                     FLAGS(&flag_case, &flag_variant, &flag_for, &flag_list)};
+static const FlagGroup case_flags = {
+    "Cases", FLAGS(&flag_case, &flag_variant, &flag_for, &flag_list, &flag_watch)};
 static const FlagGroup result_flags = {"Results", FLAGS(&flag_coverage, &flag_junit, &flag_quiet)};
 
 const Command test_command = {

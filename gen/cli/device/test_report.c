@@ -252,7 +252,7 @@ ExitStatus test_report_finish(TestReport *report, const StringList *untested, bo
         printer_printf(&printer, "%zu passed, %zu failed, %zu skipped on %s\n", counts[TEST_PASSED],
                        counts[TEST_FAILED], counts[TEST_SKIPPED], report->devices);
     }
-    if (!quiet || is_in_full) {
+    if (untested && (!quiet || is_in_full)) {
         add_gaps(report, &printer, untested, is_in_full);
     }
     printer_flush(&printer);

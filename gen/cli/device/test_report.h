@@ -28,7 +28,7 @@ void test_report_start(TestReport *report, bool simulates, const char *device); 
 void test_report_add(TestReport *report, TestRun *run, uint64_t ns);
 // Of the tests so far. Until all have ended, it has an error that says so.
 Str test_report_junit(TestReport *report);
-// Frees the report.
+// Frees the report. With no `untested`, it says nothing of what was not reached.
 ExitStatus test_report_finish(TestReport *report, const StringList *untested, bool is_in_full);
 
 #endif

@@ -373,6 +373,9 @@ static const struct {
 // clang-format on
 
 static PFN_vkVoidFunction replace(const char *name, PFN_vkVoidFunction real) {
+    if (disguise.cooperative_side == 0 && strstr(name, "CooperativeMatrix") != NULL) {
+        return real;
+    }
     for (size_t i = 0; i < sizeof replacements / sizeof *replacements; i++) {
         if (strcmp(replacements[i].name, name) == 0) {
             return replacements[i].function;

@@ -52,6 +52,13 @@ static void print(const Instance *instance, const char *text) {
     }
 }
 
+// That the layer is older than one of the device's extensions is no fault of the program.
+static bool is_about_its_age(const char *message) {
+    return strstr(message, "structure with unknown VkStructureType") != NULL ||
+           strstr(message, "is not supported by this layer") != NULL ||
+           strstr(message, "is not a known extension string") != NULL;
+}
+
 static VKAPI_ATTR VkBool32 VKAPI_CALL receive(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
                                               VkDebugUtilsMessageTypeFlagsEXT types,
                                               const VkDebugUtilsMessengerCallbackDataEXT *data,
@@ -62,6 +69,8 @@ static VKAPI_ATTR VkBool32 VKAPI_CALL receive(VkDebugUtilsMessageSeverityFlagBit
         if (data->pMessageIdName != NULL && strstr(data->pMessageIdName, "DEBUG-PRINTF") != NULL) {
             print(instance, printed_text(data->pMessage));
         }
+    } else if (is_about_its_age(data->pMessage)) {
+        return VK_FALSE;
     } else if (instance->on_message != NULL) {
         instance->on_message(instance->message_context, data->pMessage);
     } else {

@@ -69,6 +69,7 @@ build_linux() {
         -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_LIBDIR=lib -DCMAKE_SKIP_RPATH=ON \
         -DSPVGEN_WITH_REMOTE_CACHE=ON \
         "-DCMAKE_C_FLAGS=-ffile-prefix-map=$root/= -fno-reorder-blocks-and-partition" \
+        "-DCMAKE_MODULE_LINKER_FLAGS=-specs=$specs -static-libgcc -Wl,--as-needed" \
         "-DCMAKE_EXE_LINKER_FLAGS=-specs=$specs -static-libstdc++ -static-libgcc -no-pie \
             -Wl,--build-id,--emit-relocs,--as-needed,-z,now" "$@"
     rm -f "$work/build/bin/spvgen" # an earlier run has tuned it

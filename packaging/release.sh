@@ -25,6 +25,7 @@ collect_licences() {
 # package_linux [CPACK_ARGUMENT...]
 package_linux() {
     check_linux_program "$work/build/bin/spvgen"
+    check_linux_program "$work/build/lib/spvgen/libspvgen_simulator.so"
     use_packaging_tools
     "$root/packaging/packages.sh" "$work/build" "$dist" "$oldest_glibc" \
         -D CPACK_DEBIAN_PACKAGE_SHLIBDEPS=OFF \

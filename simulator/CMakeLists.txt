@@ -18,6 +18,7 @@ if(NOT MSVC)
   target_link_libraries(spvgen_interpreter PRIVATE m)
 endif()
 
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/driver/CMakeLists.txt")
+# The driver's handles are its pointers, and `spvgen simulate` finds it through /proc.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
   add_subdirectory(driver)
 endif()

@@ -1,6 +1,6 @@
 # All of the command line but main(), which the tests link too.
 add_library(spvgen_cli STATIC)
-spvgen_add_folder(spvgen_cli . EXCEPT main.c no_backend.c)
+spvgen_add_folder(spvgen_cli . EXCEPT main.c no_backend.c no_simulate.c)
 spvgen_add_folder(spvgen_cli tools EXCEPT launcher.c)
 spvgen_set_compile_options(spvgen_cli)
 target_link_libraries(spvgen_cli PUBLIC spvgen_gen)
@@ -24,7 +24,7 @@ if(SPVGEN_WITH_BACKEND)
   else()
     spvgen_add_folder(spvgen_cli ../device EXCEPT simulate.c)
   endif()
-  spvgen_add_folder(spvgen_cli device)
+  spvgen_add_folder(spvgen_cli device EXCEPT simulate_command.c)
   target_link_libraries(spvgen_cli PRIVATE spvgen_compute)
 else()
   target_sources(spvgen_cli PRIVATE no_backend.c)
@@ -33,6 +33,15 @@ endif()
 add_executable(spvgen main.c)
 spvgen_set_compile_options(spvgen)
 target_link_libraries(spvgen PRIVATE spvgen_cli)
+
+if(TARGET spvgen_simulator)
+  target_sources(spvgen_cli PRIVATE device/simulate_command.c)
+  set_property(SOURCE device/simulate_command.c PROPERTY COMPILE_DEFINITIONS
+    "SPVGEN_DRIVER_FROM_PROGRAM=\"$<TARGET_PROPERTY:spvgen_simulator,SPVGEN_FROM_PROGRAM>\"")
+  add_dependencies(spvgen spvgen_simulator)
+else()
+  target_sources(spvgen_cli PRIVATE no_simulate.c)
+endif()
 
 # spvgen-glslc and spvgen-glslang start fast because they load none of spvgen's other libraries.
 foreach(tool IN ITEMS glslc glslang)

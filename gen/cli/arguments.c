@@ -273,7 +273,7 @@ static void check_operands(Invocation *invocation) {
         usage_error(invocation, "unexpected argument '%s'", operands->items[0]);
     }
     for (size_t i = 0; i < operands->count; i++) {
-        if (operands->items[i][0] == '\0') {
+        if (operands->items[i][0] == '\0' && (i == 0 || !command->runs_a_program)) {
             usage_error(invocation, "an argument is empty");
         }
     }

@@ -87,6 +87,7 @@ typedef struct Command {
     const Example *examples;
     bool is_left_out;     // of this build: `run` says so, whatever the arguments
     bool reads_own_words; // all of which are its operands
+    bool runs_a_program;  // the operands after the first are for that, and may be empty
     ExitStatus (*run)(Invocation *invocation);
 } Command;
 
@@ -137,6 +138,8 @@ extern const Command watch_command;
 extern const Command bench_command;
 extern const Command run_command;
 extern const Command test_command;
+// Likewise where the simulator's driver is built, and otherwise from no_simulate.c.
+extern const Command simulate_command;
 
 // NULL, with an error that suggests its neighbours, if there is none of that name.
 const Command *command_find(const char *name, Diags *diags);

@@ -53,6 +53,8 @@ def check_package(directory, prefix):
     ]:
         assert f"{name}: OK" in checked
     check_serves_a_project(directory, prefix)
+    if (program := BUILD_DIR / "bin/simulated_program").exists():
+        assert "2 dispatches" in run(prefix / "bin/spvgen", "simulate", "--", program)
 
 
 def pip(environment, *arguments, **options):

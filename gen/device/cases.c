@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 // Indices into the two lists of keys, which start alike.
-enum { VARIANT, VALUES, SIZE, GROUPS, WORKGROUP, EXPECT, STEP_KEYS };
+enum { VARIANT, VALUES, SIZE, GROUPS, WORKGROUP, EXPECT, UNWRITTEN, PLACES, ROBUSTNESS, STEP_KEYS };
 enum {
     VARIANTS = VARIANT,
     NUMBERS = STEP_KEYS,
@@ -17,11 +17,11 @@ enum {
     DISPATCHES,
     CASE_KEYS
 };
-static const char *const step_keys[] = {"variant",   "values", "size", "groups",
-                                        "workgroup", "expect", NULL};
-static const char *const case_keys[] = {"variants", "values",     "size", "groups", "workgroup",
-                                        "expect",   "rtol",       "atol", "seed",   "subgroup_size",
-                                        "for",      "dispatches", NULL};
+static const char *const step_keys[] = {"variant", "values",    "size",   "groups",     "workgroup",
+                                        "expect",  "unwritten", "places", "robustness", NULL};
+static const char *const case_keys[] = {
+    "variants",   "values", "size", "groups", "workgroup",     "expect", "unwritten",  "places",
+    "robustness", "rtol",   "atol", "seed",   "subgroup_size", "for",    "dispatches", NULL};
 
 // A scalar as it is written, or a list of scalars joined by commas. NULL after an error.
 static const char *read_text(const YamlReader *reader, Field field) {
@@ -112,6 +112,9 @@ static bool read_dispatch(const YamlReader *reader, const Field *fields, CaseSte
     const int size = step->size_counts_groups ? GROUPS : SIZE;
     return read_value(reader, fields[size], step_keys[size], &step->size) &&
            read_value(reader, fields[WORKGROUP], "workgroup", &step->workgroup) &&
+           read_value(reader, fields[ROBUSTNESS], "robustness", &step->robustness) &&
+           read_settings(reader, fields[UNWRITTEN], &step->unwritten) &&
+           read_settings(reader, fields[PLACES], &step->places) &&
            read_settings(reader, fields[EXPECT], &step->expectations);
 }
 

@@ -17,6 +17,9 @@ typedef struct CaseStep {
     Setting size;
     bool size_counts_groups;
     Setting workgroup;
+    // How a program had arranged its memory, which only the simulator can imitate.
+    Settings unwritten, places;
+    Setting robustness;
 } CaseStep;
 
 typedef struct VariantGlob {

@@ -6,6 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+const char *const robust_feature_names[ROBUST_FEATURES] = {
+    "robustBufferAccess", "robustBufferAccess2", "robustImageAccess"};
+
 // Requests
 
 void request_add(Request *request, Settings *list, Setting setting) {

@@ -50,7 +50,14 @@ typedef struct Slot {
     spvgen_image_desc image;
     spvgen_sampler_desc sampler;
     SlotParts expected;
+    // For the simulator, or NULL. Each holds a start and an end in bytes, the first any number.
+    const Array *unwritten;
+    const Array *place; // in one memory that all slots with a place share
 } Slot;
+
+// Vulkan's features that make an access out of bounds harmless.
+enum { ROBUST_READS, ROBUST_BUFFERS, ROBUST_IMAGES, ROBUST_FEATURES };
+extern const char *const robust_feature_names[ROBUST_FEATURES];
 
 typedef struct Launch {
     const Kernel *kernel;
@@ -63,6 +70,7 @@ typedef struct Launch {
     const char *workgroup_constants[3]; // the given constant that sets each axis, or NULL
     uint32_t size[3];
     bool size_counts_groups;
+    bool is_robust[ROBUST_FEATURES]; // on the simulator
 } Launch;
 
 bool launch_prepare(Launch *launch, Request *request, const Kernel *kernel);

@@ -59,6 +59,10 @@ static const char *load_slot(const Slot *slot, SimDescriptor *descriptor) {
     }
     sim_memory_fill(memory, 0, size, "", 1);
     slot_copy(slot, sim_memory_data(memory), slot->content->data, true);
+    for (size_t i = 0; slot->unwritten && i < slot->unwritten->count; i += 2) {
+        const uint64_t from = array_get(slot->unwritten, i).magnitude;
+        sim_memory_mark(memory, from, array_get(slot->unwritten, i + 1).magnitude - from, false);
+    }
     descriptor->buffer = (SimBuffer){memory, 0, size};
     const spvgen_image_desc *image = &slot->image;
     descriptor->view = (SimView){{memory,
@@ -71,6 +75,45 @@ static const char *load_slot(const Slot *slot, SimDescriptor *descriptor) {
                                  .layers = 1};
     descriptor->view.image.memory = image->width ? memory : NULL;
     return NULL;
+}
+
+// Slots with a place are moved into one memory for the dispatch, and back afterwards.
+static SimStatus dispatch_in_places(const Launch *launch, const SimProgram *program,
+                                    SimDispatch dispatch, Arena *arena, SimReport *report) {
+    const SimDescriptor *own = dispatch.descriptors;
+    SimDescriptor *moved = ARENA_ARRAY(arena, SimDescriptor, launch->slot_count);
+    uint64_t size = 0;
+    for (size_t i = 0; i < launch->slot_count; i++) {
+        const Array *place = launch->slots[i].place;
+        const uint64_t end = place ? array_get(place, 1).magnitude : 0;
+        size = end > size ? end : size;
+    }
+    SimMemory *shared = sim_memory_create(size);
+    if (!shared) {
+        report->error = (SimError){SIM_OUT_OF_MEMORY, .message = "its places pass the memory"};
+        return SIM_OUT_OF_MEMORY;
+    }
+    for (size_t i = 0; i < launch->slot_count; i++) {
+        const Array *place = launch->slots[i].place;
+        moved[i] = own[i];
+        if (place) {
+            const uint64_t from = array_get(place, 0).magnitude;
+            moved[i].buffer = (SimBuffer){shared, from, array_get(place, 1).magnitude - from};
+            moved[i].view.image.memory = own[i].view.image.memory ? shared : NULL;
+            moved[i].view.image.offset = from;
+            sim_memory_copy(shared, from, own[i].buffer.memory, 0, moved[i].buffer.size);
+        }
+    }
+    dispatch.descriptors = moved;
+    const SimStatus status = sim_dispatch(program, &dispatch, report);
+    for (size_t i = 0; i < launch->slot_count; i++) {
+        if (launch->slots[i].place) {
+            sim_memory_copy(own[i].buffer.memory, 0, shared, moved[i].buffer.offset,
+                            moved[i].buffer.size);
+        }
+    }
+    sim_memory_destroy(shared);
+    return status;
 }
 
 static SimProgram *create_program(const Launch *launch, uint32_t subgroup_size, Arena *arena,
@@ -144,6 +187,9 @@ DispatchStatus simulate_launch(const Launch *launch, const Simulation *simulatio
                             .descriptor_count = launch->slot_count,
                             .push_constants = launch->push_constants,
                             .push_constant_size = launch->shader->reflection->push_constant_size,
+                            .robust_buffers = launch->is_robust[ROBUST_BUFFERS],
+                            .robust_images = launch->is_robust[ROBUST_IMAGES],
+                            .loose_reads = launch->is_robust[ROBUST_READS],
                             .threads = simulation->threads,
                             .max_workgroup_steps = simulation->is_brief ? BRIEF_WORKGROUP_STEPS : 0,
                             .max_dispatch_steps = simulation->is_brief ? BRIEF_DISPATCH_STEPS : 0,
@@ -158,7 +204,7 @@ DispatchStatus simulate_launch(const Launch *launch, const Simulation *simulatio
     DispatchStatus status = DISPATCH_CANNOT_RUN;
     SimReport report = {0};
     if (!results->reason) {
-        status = sim_dispatch(program, &dispatch, &report) == SIM_OK
+        status = dispatch_in_places(launch, program, dispatch, arena, &report) == SIM_OK
                      ? DISPATCH_RAN
                      : report_error(launch, &report.error, arena, results, diags);
     }

@@ -165,6 +165,8 @@ static StringList case_texts(Arena *arena, const Case *definition) {
         const CaseStep *step = &definition->steps.items[i];
         add_texts(arena, step->values.items, step->values.count, &texts);
         add_texts(arena, step->expectations.items, step->expectations.count, &texts);
+        add_texts(arena, step->unwritten.items, step->unwritten.count, &texts);
+        add_texts(arena, step->places.items, step->places.count, &texts);
         add_texts(arena, &step->size, 1, &texts);
         add_texts(arena, &step->workgroup, 1, &texts);
     }
@@ -300,6 +302,63 @@ static bool set_workgroup(const TestRun *run, Values *values, const CaseStep *st
     return !key || launch_set_workgroup(launch, workgroup, true, "'workgroup'", values->diags);
 }
 
+static bool set_ranges(Values *values, const Setting *setting, bool is_place, Launch *launch) {
+    Slot *slot = launch->slots;
+    const Slot *end = slot + launch->slot_count;
+    while (slot < end && (!slot->content || strcmp(slot->binding->name, setting->name) != 0)) {
+        slot++;
+    }
+    if (slot == end) {
+        diag_error(values->diags, setting->loc, "no buffer or image is given as '%s'",
+                   setting->name);
+        return false;
+    }
+    const Array *edges = values_array(values, setting, SPVGEN_SCALAR_UINT32, NULL);
+    if (!edges) {
+        return false;
+    }
+    const size_t size = slot_memory_size(slot);
+    bool ok = is_place ? edges->count == 2 : edges->count % 2 == 0;
+    for (size_t i = 0; ok && i < edges->count; i += 2) {
+        const uint64_t from = array_get(edges, i).magnitude;
+        const uint64_t to = array_get(edges, i + 1).magnitude;
+        ok = from <= to && to - (is_place ? from : 0) <= size;
+    }
+    if (!ok) {
+        diag_error(values->diags, setting->loc,
+                   is_place ? "%s: a place is a start and an end, at most its %zu bytes apart"
+                            : "%s: 'unwritten' takes starts and ends within its %zu bytes",
+                   setting->name, size);
+    }
+    *(is_place ? &slot->place : &slot->unwritten) = edges;
+    return ok;
+}
+
+static bool arrange_memory(Values *values, const CaseStep *step, Launch *launch) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < step->unwritten.count; i++) {
+        ok = set_ranges(values, &step->unwritten.items[i], false, launch);
+    }
+    for (size_t i = 0; ok && i < step->places.count; i++) {
+        ok = set_ranges(values, &step->places.items[i], true, launch);
+    }
+    Str rest = step->robustness.value ? str_from(step->robustness.value) : (Str){0};
+    for (Str word; ok && take_field(&rest, ',', &word);) {
+        size_t feature = 0;
+        while (feature < ROBUST_FEATURES && !str_is(word, robust_feature_names[feature])) {
+            feature++;
+        }
+        if (feature == ROBUST_FEATURES) {
+            diag_error(values->diags, step->robustness.loc,
+                       "'robustness' takes %s, %s and %s, not '%.*s'", robust_feature_names[0],
+                       robust_feature_names[1], robust_feature_names[2], STR_ARG(word));
+            return false;
+        }
+        launch->is_robust[feature] = true;
+    }
+    return ok;
+}
+
 static bool prepare_step(const Attempt *attempt, size_t index, Launch *launch) {
     TestRun *run = attempt->run;
     const Case *definition = run->test->definition;
@@ -321,7 +380,8 @@ static bool prepare_step(const Attempt *attempt, size_t index, Launch *launch) {
     ok = ok && add_settings(attempt, &request, &values->settings, &attempt->written) &&
          add_settings(attempt, &request, &values->settings, &step->values) &&
          add_settings(attempt, &request, &request.expectations, &step->expectations) &&
-         launch_prepare(launch, &request, kernel) && set_workgroup(run, values, step, launch);
+         launch_prepare(launch, &request, kernel) && set_workgroup(run, values, step, launch) &&
+         arrange_memory(values, step, launch);
     for (size_t i = 0; i < values->files.count; i++) {
         VEC_PUSH(&run->arena, &run->files, values->files.items[i]);
     }
@@ -429,6 +489,16 @@ static void run_steps(Attempt *attempt) {
     run->verdict = verdict > run->verdict ? verdict : run->verdict;
 }
 
+static bool needs_the_simulator(const Case *definition) {
+    for (size_t i = 0; i < definition->steps.count; i++) {
+        const CaseStep *step = &definition->steps.items[i];
+        if (step->places.count > 0 || step->robustness.value) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void test_simulate(TestRun *run, const Simulation *simulation) {
     const Case *definition = run->test->definition;
     run->diags.variant = run->test->variant->name;
@@ -446,7 +516,7 @@ void test_simulate(TestRun *run, const Simulation *simulation) {
     } else if (simulation) {
         Simulation own = *simulation;
         own.subgroup_size = run->subgroup_size ? run->subgroup_size : own.subgroup_size;
-        own.is_brief &= definition->expects;
+        own.is_brief &= definition->expects && !needs_the_simulator(definition);
         run_steps(&(Attempt){run, .simulation = &own});
     }
 }
@@ -455,6 +525,8 @@ void test_run_on_device(TestRun *run, Device *device) {
     const spvgen_device_info *info = spvgen_device_get_info(device->handle);
     const char *obstacle =
         !run->test->definition->expects ? "with no 'expect', only the simulator can test it"
+        : needs_the_simulator(run->test->definition)
+            ? "only the simulator has 'places' and 'robustness'"
         : run->subgroup_size && run->subgroup_size != info->subgroup_size
             ? str_format(&run->arena, "the device has subgroups of %" PRIu32, info->subgroup_size)
             : NULL;

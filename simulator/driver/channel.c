@@ -2,6 +2,7 @@
 // inherit descriptors as it likes.
 #include "driver.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -17,12 +18,22 @@ typedef struct Fault {
     uint32_t at, other;
 } Fault;
 
-static int open_shared(const char *name, int flags) {
+static bool shared_path(const char *name, char path[PATH_MAX]) {
     const char *directory = getenv(SIM_DIRECTORY_VARIABLE);
+    return directory != NULL && snprintf(path, PATH_MAX, "%s/%s", directory, name) < PATH_MAX;
+}
+
+static int open_shared(const char *name, int flags) {
     char path[PATH_MAX];
-    return directory != NULL && snprintf(path, sizeof path, "%s/%s", directory, name) < PATH_MAX
-               ? open(path, flags | O_CLOEXEC)
-               : -1;
+    return shared_path(name, path) ? open(path, flags | O_CLOEXEC) : -1;
+}
+
+// Pauses. False if nobody is left to answer.
+static bool wait_for_answer(void) {
+    const char *variable = getenv(SIM_SOURCES_VARIABLE);
+    const pid_t answerer = variable != NULL ? (pid_t)strtol(variable, NULL, 10) : 0;
+    (void)nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
+    return answerer > 0 && kill(answerer, 0) == 0;
 }
 
 static bool append(const char *name, const void *bytes, size_t size) {
@@ -71,11 +82,11 @@ void report_error(VkPipeline pipeline, const SimPlace *place, const char *format
     send_record(SIM_RECORD_ERROR, pipeline, &finding);
 }
 
-void report_finding(VkPipeline pipeline, const SimFinding *finding) {
+bool report_finding(VkPipeline pipeline, const SimFinding *finding) {
     const Fault fault = {finding->kind, finding->at.place.word, finding->other.place.word};
     for (size_t i = 0; i < pipeline->reported_count; i++) {
         if (memcmp(&pipeline->reported[i], &fault, sizeof fault) == 0) {
-            return;
+            return false;
         }
     }
     Fault *faults = realloc(pipeline->reported, (pipeline->reported_count + 1) * sizeof fault);
@@ -84,14 +95,48 @@ void report_finding(VkPipeline pipeline, const SimFinding *finding) {
         pipeline->reported = faults;
     }
     send_record(SIM_RECORD_FINDING, pipeline, finding);
+    return true;
+}
+
+void report_attachment(SimRecordKind kind, VkPipeline pipeline, const void *bytes, size_t size) {
+    SimRecord record = {.kind = kind, .module = pipeline->module};
+    char path[PATH_MAX];
+    if (!shared_path("XXXXXX", path)) {
+        return;
+    }
+    const int descriptor = mkstemp(path);
+    FILE *file = descriptor >= 0 ? fdopen(descriptor, "wb") : NULL;
+    const bool written = file != NULL && fwrite(bytes, 1, size, file) == size;
+    (void)snprintf(record.attachment, sizeof record.attachment, "%s", strrchr(path, '/') + 1);
+    if (file == NULL || fclose(file) != 0 || !written ||
+        !append(SIM_RECORDS_FILE, &record, sizeof record)) {
+        report_error(pipeline, NULL, "the simulator cannot write '%s': %s", path, strerror(errno));
+        (void)unlink(path);
+    }
+    // So captures do not pile up, and the next one sees the room that this one leaves.
+    while (kind == SIM_RECORD_DISPATCH && access(path, F_OK) == 0 && wait_for_answer()) {
+    }
+}
+
+bool find_room(uint64_t *room) {
+    const int file = open_shared(SIM_ROOM_FILE, O_RDONLY);
+    const bool found = file >= 0 && read(file, room, sizeof *room) == sizeof *room;
+    return file >= 0 && close(file) == 0 && found;
+}
+
+bool is_chosen(uint64_t module) {
+    char name[32];
+    char path[PATH_MAX];
+    (void)snprintf(name, sizeof name, SIM_CHOSEN_FILE, (unsigned long long)module);
+    return shared_path(name, path) && access(path, F_OK) == 0;
 }
 
 void report_dispatch(void) {
     (void)append(SIM_DISPATCHES_FILE, ".", 1);
 }
 
-// The answer appears whole, by a rename. Waiting ends when nobody is left to give it.
-static int open_twin(uint64_t module, pid_t answerer) {
+// The answer appears whole, by a rename.
+static int open_twin(uint64_t module) {
     char name[32];
     (void)snprintf(name, sizeof name, SIM_TWIN_FILE, (unsigned long long)module);
     int file = open_shared(name, O_RDONLY);
@@ -99,16 +144,13 @@ static int open_twin(uint64_t module, pid_t answerer) {
     if (file >= 0 || !append(SIM_RECORDS_FILE, &request, sizeof request)) {
         return file;
     }
-    while ((file = open_shared(name, O_RDONLY)) < 0 && kill(answerer, 0) == 0) {
-        (void)nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
+    while ((file = open_shared(name, O_RDONLY)) < 0 && wait_for_answer()) {
     }
     return file;
 }
 
 uint32_t *find_twin(uint64_t module, size_t *count) {
-    const char *variable = getenv(SIM_SOURCES_VARIABLE);
-    const pid_t answerer = variable != NULL ? (pid_t)strtol(variable, NULL, 10) : 0;
-    const int file = answerer > 0 ? open_twin(module, answerer) : -1;
+    const int file = getenv(SIM_SOURCES_VARIABLE) != NULL ? open_twin(module) : -1;
     if (file < 0) {
         return NULL;
     }

@@ -9,7 +9,7 @@
 // Variables of the environment. Without the first, the driver prints findings to standard error.
 #define SIM_DIRECTORY_VARIABLE "SPVGEN_SIMULATOR_DIRECTORY"
 #define SIM_SUBGROUP_VARIABLE "SPVGEN_SIMULATOR_SUBGROUP_SIZE"
-// The process that answers SIM_RECORD_MODULE. It is set only if that one has sources.
+// The process that answers records. It is set only if that one has sources.
 #define SIM_SOURCES_VARIABLE "SPVGEN_SIMULATOR_SOURCES_PID"
 
 // Files in the directory, which exist before the program starts.
@@ -17,11 +17,17 @@
 #define SIM_DISPATCHES_FILE "dispatches" // a byte for each
 // The answer to SIM_RECORD_MODULE: the same shader with its names and lines, or an empty file.
 #define SIM_TWIN_FILE "%016llx.spv"
+// These exist only while recording.
+#define SIM_ROOM_FILE "room"             // a uint64_t: the most bytes that are worth capturing
+#define SIM_CHOSEN_FILE "%016llx.chosen" // empty: every dispatch of that module is wanted
 
 typedef enum SimRecordKind {
     SIM_RECORD_MODULE,  // asks for the module's twin
     SIM_RECORD_FINDING, //
     SIM_RECORD_ERROR,   // has only `finding.message` and `finding.at.place`
+    // These have a SimCapture in a file, which its reader removes. A dispatch waits for that.
+    SIM_RECORD_PIPELINE,
+    SIM_RECORD_DISPATCH,
 } SimRecordKind;
 
 typedef struct SimRecord {
@@ -30,7 +36,24 @@ typedef struct SimRecord {
     bool in_twin;    // the places are the twin's
     SimFinding finding;
     char files[2][1024]; // in place of the pointers in `finding.at` and `finding.other`
+    char attachment[16]; // the name of that file
 } SimRecord;
+
+enum { SIM_PUSH_CONSTANT_SIZE = 256 };
+
+// It is followed by the SimConstants and the SimDescriptors. Then come the bytes of each
+// descriptor's buffer before the dispatch, a byte for each of those that is 0 if it was unwritten,
+// and the bytes afterwards. Pointers only tell one memory from another.
+typedef struct SimCapture {
+    uint32_t subgroup_size;
+    size_t constant_count;
+    // The rest is zeros for a pipeline.
+    SimDispatch dispatch;
+    bool follows_addresses;
+    bool has_data;    // unless there is no room for it
+    bool has_results; // if it met no fault
+    unsigned char push_constants[SIM_PUSH_CONSTANT_SIZE];
+} SimCapture;
 
 // Names a module by its types, constants, code and workgroup size. Programs such as ggml add
 // capabilities and rounding modes to a module before they create it, so those are left out.

@@ -96,6 +96,7 @@ typedef struct Dispatch {
 
 // Every dispatch passes through here.
 static bool interpret(VkDevice device, VkPipeline pipeline, const SimDispatch *dispatch) {
+    const Capture capture = capture_begin(pipeline, dispatch);
     // The program may have chosen another rounding, or to flush small numbers to zero.
     fenv_t callers;
     (void)fegetenv(&callers);
@@ -109,12 +110,15 @@ static bool interpret(VkDevice device, VkPipeline pipeline, const SimDispatch *d
     if (report.printed != NULL) {
         (void)fputs(report.printed, stdout);
     }
+    bool is_new_fault = status != SIM_OK;
     for (size_t i = 0; i < report.finding_count; i++) {
-        report_finding(pipeline, &report.findings[i]);
+        is_new_fault |= report_finding(pipeline, &report.findings[i]);
     }
     if (status != SIM_OK) {
         report_error(pipeline, &report.error.place, "%s", report.error.message);
     }
+    capture_end(pipeline, dispatch, capture, status != SIM_OK || report.finding_count > 0,
+                is_new_fault);
     sim_report_free(&report);
     return status == SIM_OK;
 }

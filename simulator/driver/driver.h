@@ -17,7 +17,12 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-enum { QUEUE_COUNT = 4, MAX_SETS = 8, MAX_PUSH_CONSTANTS = 256, MAX_DYNAMIC_BUFFERS = 32 };
+enum {
+    QUEUE_COUNT = 4,
+    MAX_SETS = 8,
+    MAX_PUSH_CONSTANTS = SIM_PUSH_CONSTANT_SIZE,
+    MAX_DYNAMIC_BUFFERS = 32
+};
 
 // entry.c
 
@@ -185,7 +190,11 @@ void set_write_template(Set *set, VkDescriptorUpdateTemplate recipe, const void 
 struct VkPipeline_T {
     SimProgram *program;
     uint64_t module; // its fingerprint
+    SimConstant *constants;
+    size_t constant_count;
+    uint32_t subgroup_size;
     bool is_twin, follows_addresses;
+    bool is_chosen; // to have each dispatch recorded
     Robustness buffers, images;
     struct Fault *reported;
     size_t reported_count;
@@ -238,12 +247,28 @@ void free_submissions(VkDevice device);
 VkResult wait_until(VkDevice device, uint64_t nanoseconds, bool (*is_done)(VkDevice, const void *),
                     const void *context);
 
+// capture.c
+
+typedef struct Capture {
+    SimCapture *start; // NULL if nothing is being recorded
+    size_t size;
+} Capture;
+
+void capture_pipeline(VkPipeline pipeline);
+// Around a dispatch. The copy is sent if it turns out to be wanted.
+Capture capture_begin(VkPipeline pipeline, const SimDispatch *dispatch);
+void capture_end(VkPipeline pipeline, const SimDispatch *dispatch, Capture capture, bool has_fault,
+                 bool is_new_fault);
+
 // channel.c
 
 // `pipeline` and `place` may be NULL.
 __attribute__((format(printf, 3, 4))) void report_error(VkPipeline pipeline, const SimPlace *place,
                                                         const char *format, ...);
-void report_finding(VkPipeline pipeline, const SimFinding *finding); // once for each fault
+bool report_finding(VkPipeline pipeline, const SimFinding *finding); // false if it is not new
+void report_attachment(SimRecordKind kind, VkPipeline pipeline, const void *bytes, size_t size);
+bool find_room(uint64_t *room); // false if nothing is being recorded
+bool is_chosen(uint64_t module);
 void report_dispatch(void);
 // The words to run in place of a module, to be freed; or NULL.
 uint32_t *find_twin(uint64_t module, size_t *count);

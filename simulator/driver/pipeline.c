@@ -87,6 +87,7 @@ static void destroy_pipeline(VkDevice device, VkPipeline pipeline,
                              const VkAllocationCallbacks *allocator) {
     if (pipeline != NULL) {
         sim_program_destroy(pipeline->program);
+        free(pipeline->constants);
         free(pipeline->reported);
     }
     free(pipeline);
@@ -112,11 +113,17 @@ static VkResult create_pipeline(VkDevice device, const VkComputePipelineCreateIn
     VkResult status = created(pipeline);
     if (pipeline != NULL) {
         pipeline->module = sim_fingerprint(program.words, program.word_count);
+        pipeline->constants = constants;
+        pipeline->constant_count = program.constant_count;
+        pipeline->subgroup_size = program.subgroup_size;
+        pipeline->is_chosen = is_chosen(pipeline->module);
         choose_robustness(device, pipeline, info);
+        capture_pipeline(pipeline);
         load_program(pipeline, &program);
         status = pipeline->program != NULL ? VK_SUCCESS : VK_ERROR_UNKNOWN;
+    } else {
+        free(constants);
     }
-    free(constants);
     if (status == VK_SUCCESS) {
         *result = pipeline;
     } else {

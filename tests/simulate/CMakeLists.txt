@@ -13,6 +13,7 @@ foreach(target IN ITEMS simulated_program test_driver)
   target_link_libraries(${target} PRIVATE backend_harness simulated)
 endforeach()
 spvgen_add_script_test(simulate LABELS threads)
+spvgen_add_script_test(recording)
 
 # Programs that must pass on the simulator with no finding, and silent under the validation layer.
 function(add_simulated_test name)

@@ -6,8 +6,7 @@
 #include <string.h>
 
 // Prints y[0], which is x[shift] plus the subgroup size. x has room for eight words.
-static bool gather(spvgen_buffer *x, uint32_t shift) {
-    spvgen_buffer *y = new_buffer(NULL, sizeof(uint32_t[4]));
+static bool gather(spvgen_buffer *y, spvgen_buffer *x, uint32_t shift) {
     const spvgen_dispatch dispatch = {SPVGEN_SHADER(simulated, gather),
                                       SPVGEN_ARGUMENTS({.buffer = y}, {.buffer = x}),
                                       SPVGEN_PUSH_CONSTANTS(shift), .groups = {1}};
@@ -34,15 +33,20 @@ static bool run(const char *fault) {
     if (strcmp(fault, "dangling") == 0) {
         return follow_a_dangling_address();
     }
+    spvgen_buffer *y = new_buffer(NULL, sizeof(uint32_t[4]));
     if (strcmp(fault, "overrun") == 0) {
-        return gather(new_buffer(words, sizeof words), 5);
+        return gather(y, new_buffer(words, sizeof words), 5);
+    }
+    if (strcmp(fault, "aliased") == 0) {
+        y = new_buffer(words, sizeof words);
+        return gather(y, y, 1);
     }
     // Only half is written: through the staging buffer, or else straight through a mapping.
     spvgen_buffer *x = strstr(fault, "mapped") != NULL
                            ? spvgen_buffer_create_on_host(device, sizeof words, NULL, &error)
                            : new_buffer(NULL, sizeof words);
     return spvgen_buffer_write(x, 0, words, sizeof words / 2, &error) &&
-           gather(x, strstr(fault, "unwritten") != NULL ? 1 : 0);
+           gather(y, x, strstr(fault, "unwritten") != NULL ? 1 : 0);
 }
 
 int main(int argc, char **argv) {

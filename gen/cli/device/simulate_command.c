@@ -9,7 +9,7 @@
 #include "cli/report.h"
 #include "compile/messages.h"
 #include "device/cases.h"
-#include "driver/channel.h"
+#include "device/recording.h"
 #include "os/foreground.h"
 
 #include "base/json.h"
@@ -25,12 +25,36 @@ static const Flag flag_shaders = {
             "./" PROJECT_FILE_NAME " if there is one)",
 };
 
+static const Flag flag_record = {
+    .name = "--record",
+    .kind = ARGUMENT_DIRECTORY,
+    .value_name = "DIR",
+    .help = "write there the shaders and constants that were used, and a case for each fault",
+};
+static const Flag flag_record_each = {
+    .name = "--record-each",
+    .kind = ARGUMENT_VARIANT,
+    .value_name = "GLOB",
+    .help = "also record each dispatch of these variants, with its results; may be repeated",
+};
+static const Flag flag_record_limit = {
+    .name = "--record-limit",
+    .kind = ARGUMENT_SIZE,
+    .value_name = "SIZE",
+    .help = "the most that the recorded cases and their data may take (default: 256M)",
+};
+enum { DEFAULT_RECORD_LIMIT = 256 << 20 };
+
 // A module that one of the project's shaders compiles to.
 typedef struct Known {
     uint64_t fingerprint;
     const char *variant;
+    struct Known *next; // another variant with the same code, which the program may have named
     Hash sources;
+    VEC(spvgen_spec_constant) constants; // without their names
+    bool is_chosen;                      // by --record-each
     bool is_answered;
+    bool is_said_unrecordable;
 } Known;
 
 typedef struct Simulator {
@@ -39,9 +63,12 @@ typedef struct Simulator {
     Options options;
     const char *directory;
     Map known; // by fingerprint
+    VEC(const Known *) all_known;
     Options twin_options;
-    Workspace *twin; // of the variant that was last needed
-    Map reported;    // by the kind and the places of a fault
+    Workspace *twin;     // of the variant that was last needed
+    Map reported;        // by the kind and the places of a fault
+    Map strangers;       // the modules of pipelines that are not known
+    Recording recording; // its directory is NULL without --record
     uint64_t records_read;
     size_t findings;
     bool has_failed;
@@ -66,29 +93,50 @@ static Hash hash_sources(const Unit *unit) {
     return hash;
 }
 
+static void add_known(Simulator *sim, const Unit *unit, bool is_chosen) {
+    const Shader *shader = &unit->shader;
+    Known *known = ARENA_NEW(sim->arena, Known);
+    *known = (Known){.fingerprint = sim_fingerprint(shader->module.words, shader->module.count),
+                     .variant = str_copy(sim->arena, str_from(unit->variant->name)),
+                     .sources = hash_sources(unit),
+                     .is_chosen = is_chosen};
+    for (size_t i = 0; i < shader->reflection->spec_constants.count; i++) {
+        VEC_PUSH(sim->arena, &known->constants, shader->reflection->spec_constants.items[i]);
+        known->constants.items[i].name = NULL;
+    }
+    Known *first = map_get(&sim->known, key_of(&known->fingerprint));
+    if (first && (first->is_chosen || !is_chosen)) {
+        known->next = first->next;
+        first->next = known;
+    } else {
+        known->next = first;
+        map_put(sim->arena, &sim->known, key_of(&known->fingerprint), known);
+    }
+    VEC_PUSH(sim->arena, &sim->all_known, known);
+}
+
 // Sources that nobody named may be meant for other flags, so their errors stop nothing.
-static bool learn_modules(Simulator *sim, bool were_named) {
+static bool learn_modules(Simulator *sim, bool are_needed) {
     Workspace *workspace = NULL;
-    if (!stages_run(sim->invocation, &sim->options, &workspace, GOAL_COMPILED) && were_named) {
+    if (!stages_run(sim->invocation, &sim->options, &workspace, GOAL_COMPILED) && are_needed) {
         return stages_finish(sim->invocation, workspace, false) == EXIT_STATUS_OK;
     }
+    bool *is_chosen = ARENA_ARRAY(sim->arena, bool, workspace->variants.count);
+    const StringList globs = argument_list(sim->invocation, &flag_record_each);
+    bool ok = true;
+    for (size_t i = 0; i < globs.count; i++) {
+        const NamePattern pattern = {str_from(globs.items[i]), PATTERN_GLOB, NO_LOC,
+                                     flag_record_each.name};
+        ok &= name_pattern_mark(&pattern, &workspace->variants, is_chosen, &sim->invocation->diags);
+    }
     for (size_t i = 0; workspace->units && i < workspace->variants.count; i++) {
-        const Unit *unit = &workspace->units[i];
-        const Shader *shader = &unit->shader;
-        if (!shader->variant || shader->missing_extension || unit->variant->source->is_spirv) {
-            continue;
-        }
-        Known *known = ARENA_NEW(sim->arena, Known);
-        *known = (Known){.fingerprint = sim_fingerprint(shader->module.words, shader->module.count),
-                         .variant = str_copy(sim->arena, str_from(unit->variant->name)),
-                         .sources = hash_sources(unit)};
-        if (!map_get(&sim->known, key_of(&known->fingerprint))) {
-            map_put(sim->arena, &sim->known, key_of(&known->fingerprint), known);
+        if (workspace->units[i].shader.reflection) {
+            add_known(sim, &workspace->units[i], is_chosen[i]);
         }
     }
     workspace_flush(workspace); // its warnings are for `build` to show
     workspace_close(workspace);
-    return true;
+    return ok;
 }
 
 // NULL if its sources have changed since the start. It lasts until another is opened.
@@ -149,7 +197,8 @@ static bool is_new_fault(Simulator *sim, const SimRecord *record, const Diag *di
 static void report(Simulator *sim, SimRecord *record) {
     const Known *known = map_get(&sim->known, key_of(&record->module));
     const Unit *twin = known && record->in_twin ? open_twin(sim, known) : NULL;
-    const IncludeLog *includes = twin ? &twin->job.includes : NULL;
+    const IncludeLog *includes =
+        twin && !twin->variant->source->is_spirv ? &twin->job.includes : NULL;
     SimFinding *finding = &record->finding;
     SimPlace *place = &finding->at.place;
     place->file = record->files[0][0] ? record->files[0] : NULL;
@@ -176,19 +225,132 @@ static void report(Simulator *sim, SimRecord *record) {
     diags_free(&diags);
 }
 
+// Recording
+
+static bool write_shared(const Simulator *sim, const char *name, Str bytes, Diags *diags) {
+    const char *path = shared_path(sim, name);
+    if (!os_replace_file(path, &bytes, 1)) {
+        diag_error(diags, FILE_LOC(path), "cannot write this temporary file: %s", os_error_text());
+        return false;
+    }
+    return true;
+}
+
+static bool publish_room(const Simulator *sim, Diags *diags) {
+    return write_shared(sim, SIM_ROOM_FILE, key_of(&sim->recording.room), diags);
+}
+
+static bool start_recording(Simulator *sim) {
+    Diags *diags = &sim->invocation->diags;
+    bool ok = recording_open(&sim->recording, diags) && publish_room(sim, diags);
+    for (size_t i = 0; ok && i < sim->all_known.count; i++) {
+        const Known *known = sim->all_known.items[i];
+        ok = !known->is_chosen || write_shared(sim,
+                                               str_format(sim->arena, SIM_CHOSEN_FILE,
+                                                          (unsigned long long)known->fingerprint),
+                                               STR(""), diags);
+    }
+    return ok;
+}
+
+static void add_pipeline(Simulator *sim, uint64_t module, const Captured *pipeline) {
+    const Known *known = map_get(&sim->known, key_of(&module));
+    if (!known && !map_get(&sim->strangers, key_of(&module))) {
+        map_put(sim->arena, &sim->strangers, key_of(arena_copy(sim->arena, &module, sizeof module)),
+                sim);
+    }
+    for (; known && sim->recording.directory; known = known->next) {
+        recording_add_pipeline(&sim->recording, known->variant, known->constants.items,
+                               known->constants.count, pipeline);
+    }
+}
+
+static void add_dispatch(Simulator *sim, Known *known, const Captured *dispatch, Arena *arena,
+                         Diags *diags) {
+    const Unit *twin = open_twin(sim, known);
+    const char *obstacle = "sources that have changed since the start";
+    const char *path = NULL;
+    if (twin) {
+        Kernel kernel = {.shader = &twin->shader, .traced = twin->shader.module};
+        kernel_list_inputs(arena, &kernel);
+        path = recording_add_dispatch(&sim->recording, &kernel, dispatch, &obstacle, diags);
+    }
+    if (obstacle && !known->is_said_unrecordable) {
+        known->is_said_unrecordable = true;
+        diag_remark(diags, NO_LOC, "a dispatch of '%s' is not recorded: a case cannot have %s",
+                    known->variant, obstacle);
+    }
+    if (path && publish_room(sim, diags) && !known->is_chosen) {
+        diag_remark(diags, NO_LOC, "recorded as %s", path);
+    }
+}
+
+static void read_attachment(Simulator *sim, const SimRecord *record, Diags *diags) {
+    Arena arena = {0};
+    const char *path = path_join(&arena, sim->directory, record->attachment);
+    Known *known = map_get(&sim->known, key_of(&record->module));
+    Str bytes;
+    Captured captured;
+    if (!os_read_file(&arena, path, SIZE_MAX / 2, &bytes, NULL) ||
+        !captured_parse(bytes, &captured)) {
+        diag_error(diags, FILE_LOC(path), "cannot read what the simulator's driver sent");
+    } else if (record->kind == SIM_RECORD_PIPELINE) {
+        add_pipeline(sim, record->module, &captured);
+    } else if (known) {
+        add_dispatch(sim, known, &captured, &arena, diags);
+    }
+    (void)os_remove_file(path);
+    arena_free(&arena);
+}
+
+static void summarise_recording(Simulator *sim, Printer *printer) {
+    const Recording *recording = &sim->recording;
+    Diags *diags = &sim->invocation->diags;
+    if (recording->used.count == 0) { // so that no earlier recording's lists pass for this one's
+        sim->recording.has_news = true;
+        sim->has_failed |= !recording_flush(&sim->recording, diags);
+    }
+    if (sim->strangers.count > 0) {
+        diag_error(diags, NO_LOC,
+                   "the recording lacks %zu module%s that no source matches; name all the "
+                   "sources with --shaders, and give the flags that built them",
+                   sim->strangers.count, plural(sim->strangers.count));
+        sim->has_failed = true;
+    }
+    if (recording->too_large > 0) {
+        diag_remark(diags, NO_LOC, "the recording had no room for %zu dispatch%s; see %s",
+                    recording->too_large, recording->too_large == 1 ? "" : "es",
+                    flag_record_limit.name);
+    }
+    printer_printf(printer, "spvgen: recorded %zu shader%s and %zu case%s in %s\n",
+                   recording->used.count, plural(recording->used.count), recording->case_count,
+                   plural(recording->case_count), recording->directory);
+}
+
+// Running
+
+static void show(Simulator *sim, Diags *diags) {
+    sim->has_failed |= diags->list.count > 0 && !report_diags(sim->invocation, diags, NULL);
+    diags_free(diags);
+}
+
 static void read_records(Simulator *sim, const char *path) {
+    Diags diags = {0};
     for (SimRecord record;
          os_read_part(path, sim->records_read * sizeof record, &record, sizeof record);
          sim->records_read++) {
         if (record.kind == SIM_RECORD_MODULE) {
             answer(sim, record.module);
+        } else if (record.kind == SIM_RECORD_PIPELINE || record.kind == SIM_RECORD_DISPATCH) {
+            read_attachment(sim, &record, &diags);
         } else {
             report(sim, &record);
         }
+        show(sim, &diags);
     }
+    (void)recording_flush(&sim->recording, &diags);
+    show(sim, &diags);
 }
-
-// Running
 
 static const char *find_driver(Simulator *sim) {
     const char *program = os_real_path(sim->arena, "/proc/self/exe");
@@ -253,13 +415,20 @@ static void summarise(Simulator *sim, const char *program, int status) {
     if (status < 0) {
         diag_error(&invocation->diags, NO_LOC, "'%s' was ended by signal %d", program, -status);
     }
+    Printer printer = printer_open(invocation, STANDARD_ERROR);
     if (info.size == 0) {
         diag_remark(&invocation->diags, NO_LOC,
                     "'%s' dispatched nothing on the simulator, so nothing was checked", program);
-    } else if (!argument_given(invocation, &flag_quiet) && report_form(invocation) != REPORT_JSON) {
-        Printer printer = printer_open(invocation, STANDARD_ERROR);
+    } else {
         printer_printf(&printer, "spvgen: simulated %" PRIu64 " dispatch%s, %zu finding%s\n",
                        info.size, info.size == 1 ? "" : "es", sim->findings, plural(sim->findings));
+    }
+    if (sim->recording.directory) {
+        summarise_recording(sim, &printer);
+    }
+    if (argument_given(invocation, &flag_quiet) || report_form(invocation) == REPORT_JSON) {
+        buf_free(&printer.text);
+    } else {
         printer_flush(&printer);
     }
 }
@@ -303,10 +472,22 @@ static ExitStatus run_simulate(Invocation *invocation) {
     if (!were_named && os_file_info(PROJECT_FILE_NAME, &info)) {
         VEC_PUSH(sim.arena, sources, PROJECT_FILE_NAME);
     }
+    sim.recording = (Recording){
+        .arena = sim.arena,
+        .directory = argument_text(invocation, &flag_record),
+        .room = (uint64_t)argument_number(invocation, &flag_record_limit, DEFAULT_RECORD_LIMIT)};
+    const bool records = sim.recording.directory != NULL;
+    if (records && sources->count == 0) {
+        return usage_error(invocation, "--record needs the shaders' sources: give --shaders DIR");
+    }
+    if (!records && (argument_given(invocation, &flag_record_each) ||
+                     argument_given(invocation, &flag_record_limit))) {
+        return usage_error(invocation, "--record-each and --record-limit need --record DIR");
+    }
     const char *driver = find_driver(&sim);
     ExitStatus status = EXIT_STATUS_FAILED;
-    if (driver && (sources->count == 0 || learn_modules(&sim, were_named)) &&
-        prepare_directory(&sim, driver)) {
+    if (driver && (sources->count == 0 || learn_modules(&sim, were_named || records)) &&
+        prepare_directory(&sim, driver) && (!records || start_recording(&sim))) {
         status = supervise(&sim, subgroup_size);
     }
     if (sim.directory) {
@@ -318,6 +499,8 @@ static ExitStatus run_simulate(Invocation *invocation) {
 
 static const FlagGroup simulate_flags = {"Simulating",
                                          FLAGS(&flag_subgroup_size, &flag_shaders, &flag_quiet)};
+static const FlagGroup recording_flags = {
+    "Recording", FLAGS(&flag_record, &flag_record_each, &flag_record_limit)};
 
 const Command simulate_command = {
     .name = "simulate",
@@ -329,11 +512,13 @@ const Command simulate_command = {
         "shaders. Given the shaders' sources, and the flags that they were built with, it names "
         "the variant and the line. The status is 1 after a finding, and otherwise the program's.",
     .operand_kind = ARGUMENT_FILE,
-    .groups = GROUPS(&simulate_flags, &selection_flags, &source_flags, &optimization_flags,
-                     &compiler_option_flags, &compiler_flags, &diagnostic_flags),
+    .groups =
+        GROUPS(&simulate_flags, &recording_flags, &selection_flags, &source_flags,
+               &optimization_flags, &compiler_option_flags, &compiler_flags, &diagnostic_flags),
     .examples = EXAMPLES(
         {"simulate --shaders shaders -- build/tests", "check a program's kernels"},
-        {"simulate --subgroup-size 64 -- ctest", "check them as on a GPU with subgroups of 64"}),
+        {"simulate --subgroup-size 64 -- ctest", "check them as on a GPU with subgroups of 64"},
+        {"simulate --record found -- build/tests", "keep each fault as a case for 'test'"}),
     .runs_a_program = true,
     .run = run_simulate,
 };

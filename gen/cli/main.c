@@ -8,6 +8,7 @@
 #include "os/os.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static ExitStatus dispatch(Invocation *invocation, const char *const *words, size_t count) {
@@ -81,5 +82,8 @@ int main(int argc, char **argv) {
     }
     diags_free(&invocation.diags);
     arena_free(&invocation.arena);
+    if (!toolchain_end_warm_up()) {
+        _Exit((int)status);
+    }
     return (int)status;
 }

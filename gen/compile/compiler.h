@@ -36,6 +36,8 @@ typedef struct StepResult {
 bool compiler_is_built_in(void);
 void compiler_describe(Buf *out); // a line for each part, for --version
 void compiler_start(void);        // call it before any thread compiles
+// Has glslang build its tables for a `#version` line, as the first shader with that line would.
+void compiler_warm_up(const char *version_line, unsigned vulkan_minor);
 bool compiler_knows_target(unsigned vulkan_minor);
 // Why the built-in compiler cannot take the option, or NULL.
 const char *compiler_refuse_option(Arena *arena, const CompilerOption *option, Dialect dialect);

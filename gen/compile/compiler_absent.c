@@ -21,6 +21,10 @@ unsigned compiler_release(void) {
 void compiler_start(void) {
 }
 
+void compiler_warm_up(const char *version_line, unsigned vulkan_minor) {
+    (void)version_line, (void)vulkan_minor;
+}
+
 bool compiler_knows_target(unsigned vulkan_minor) {
     (void)vulkan_minor;
     return false;

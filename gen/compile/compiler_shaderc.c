@@ -187,6 +187,15 @@ static shaderc_compile_options_t make_options(const CompileSettings *settings, I
     return options;
 }
 
+void compiler_warm_up(const char *version_line, unsigned vulkan_minor) {
+    shaderc_compile_options_t options =
+        make_options(&(CompileSettings){.vulkan_minor = vulkan_minor}, NULL);
+    shaderc_result_release(shaderc_compile_into_spv(shared_compiler, version_line,
+                                                    strlen(version_line), shaderc_compute_shader,
+                                                    "warm-up", "main", options));
+    shaderc_compile_options_release(options);
+}
+
 static shaderc_compilation_result_t compile(const CompileSettings *settings, IncludeLog *includes,
                                             bool obeys_pragma) {
     const Inclusion shader = includes->list.items[0];

@@ -1,6 +1,9 @@
 #include "compile/toolchain.h"
 
+#include "compile/compiler.h"
 #include "compile/job_heap.h"
+
+#include <string.h>
 
 static void add_to_identity(void *identity, Str part) {
     identity_add(identity, part);
@@ -110,4 +113,52 @@ void toolchain_forget_glslc(Toolchain *toolchain) {
     toolchain->glslc_sought = false;
     toolchain->glslc = (Glslc){0};
     diags_free(&toolchain->glslc_failure);
+}
+
+// Warming up
+
+enum { WARM_UP_STACK_SIZE = 8 << 20 };
+
+// It uses nothing of the toolchain, since nobody waits for a warm-up that was not needed.
+static struct {
+    char version_line[64];
+    unsigned vulkan_minor;
+    OsThread *thread;
+    OsMutex *mutex;
+    bool is_done;
+} warm_up;
+
+static void run_warm_up(void *unused) {
+    (void)unused;
+    job_heap_begin(NULL, 0);
+    compiler_warm_up(warm_up.version_line, warm_up.vulkan_minor);
+    job_heap_end();
+    os_mutex_lock(warm_up.mutex);
+    warm_up.is_done = true;
+    os_mutex_unlock(warm_up.mutex);
+}
+
+void toolchain_begin_warm_up(const Toolchain *toolchain, Str version_line, unsigned vulkan_minor) {
+    if (warm_up.mutex || toolchain->workers < 2 || toolchain->children ||
+        toolchain->options.prefer_glslc || version_line.len >= sizeof warm_up.version_line) {
+        return;
+    }
+    memcpy(warm_up.version_line, version_line.ptr, version_line.len);
+    warm_up.vulkan_minor = vulkan_minor;
+    warm_up.mutex = os_mutex_create();
+    warm_up.thread = os_thread_start(run_warm_up, NULL, WARM_UP_STACK_SIZE);
+}
+
+bool toolchain_end_warm_up(void) {
+    if (!warm_up.thread) {
+        return true;
+    }
+    os_mutex_lock(warm_up.mutex);
+    bool is_done = warm_up.is_done;
+    os_mutex_unlock(warm_up.mutex);
+    if (is_done) {
+        os_thread_join(warm_up.thread);
+        warm_up.thread = NULL;
+    }
+    return is_done;
 }

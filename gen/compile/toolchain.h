@@ -47,4 +47,10 @@ Hash toolchain_glslc_hash(Toolchain *toolchain); // of the same, and of where it
 bool toolchain_has_sought_glslc(Toolchain *toolchain);
 void toolchain_forget_glslc(Toolchain *toolchain);
 
+// glslang's start-up is most of what one edit costs. This begins it on a thread of its own, for a
+// shader that is likely to come, once in a process.
+void toolchain_begin_warm_up(const Toolchain *toolchain, Str version_line, unsigned vulkan_minor);
+// False if that thread is still at work. The process must then end without running destructors.
+bool toolchain_end_warm_up(void);
+
 #endif

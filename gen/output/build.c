@@ -1,10 +1,12 @@
 #include "output/build.h"
 
 #include "base/path.h"
+#include "base/record.h"
 #include "output/depfile.h"
 #include "output/explain.h"
 #include "output/last_run.h"
 #include "output/side_files.h"
+#include "source/glsl.h"
 #include "workspace/shards.h"
 
 static bool needs_compiler(const Workspace *workspace) {
@@ -41,6 +43,39 @@ static bool is_up_to_date(Build *build) {
     build->up_to_date = last_run_still_holds(&run, &report);
     span_end(span, STAGE_UP_TO_DATE, TRACE_MAIN_THREAD, NULL);
     return build->up_to_date;
+}
+
+// A run that follows an edit will probably compile, and for the `#version` that the last one did.
+
+static Hash warm_up_key(const Options *options) {
+    return last_run_key("warm-up", options->output_directory, registry_name(&options->emit));
+}
+
+static void remember_warm_up(Workspace *workspace) {
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        const CompileJob *job = &workspace->units[i].job;
+        GlslDirective version;
+        GlslLexer lexer = {.text = workspace->units[i].file.text};
+        if (job->ran_front_end && glsl_find_directive(&lexer, "version", &version)) {
+            Buf record = {0};
+            record_add_str(&record, version.whole);
+            record_add_int(&record, job->settings.vulkan_minor);
+            cache_write_record(workspace_toolchain(workspace)->cache,
+                               warm_up_key(workspace->options), buf_str(&record));
+            buf_free(&record);
+            return;
+        }
+    }
+}
+
+static void begin_warm_up(Workspace *workspace) {
+    const Toolchain *toolchain = workspace_toolchain(workspace);
+    RecordReader reader = {0};
+    if (cache_read_record(toolchain->cache, &workspace->arena, warm_up_key(workspace->options),
+                          &reader.rest)) {
+        Str version_line = record_read_str(&reader);
+        toolchain_begin_warm_up(toolchain, version_line, (unsigned)record_read_int(&reader));
+    }
 }
 
 // Making the outputs, aside from the directory's own files
@@ -84,6 +119,7 @@ static bool emit(Build *build) {
 
 static bool make_outputs(Build *build) {
     Workspace *workspace = build->workspace;
+    begin_warm_up(workspace);
     (void)workspace_update(workspace, GOAL_LISTED, NULL); // which tells what is rendered
     Goal goal = needs_compiler(workspace) ? GOAL_COMPILED : GOAL_EXPANDED;
     bool is_whole = workspace_update(workspace, goal, &build->observer);
@@ -140,6 +176,7 @@ static bool publish(Build *build) {
             explain_rebuilds(workspace, &build->report);
         }
         explain_remember(workspace);
+        remember_warm_up(workspace);
     }
     span_end(span, STAGE_WRITE, TRACE_MAIN_THREAD, NULL);
     return build->published;

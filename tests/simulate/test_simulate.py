@@ -40,6 +40,20 @@ def test_a_fault_is_one_report_at_the_line_that_was_written():
     assert said.endswith("simulated 4 dispatches, 1 finding\n")
 
 
+@pytest.mark.parametrize("other", ["a build of its own", "a part of the same"])
+def test_sources_lie_in_several_folders(tmp_path, other):
+    files = {f"a/{name}": (SHADERS / name).read_bytes() for name in ["gather.glsl", "fetch.glslh"]}
+    if other == "a build of its own":
+        files["b/fetch.glslh"] = "void main() {}\n"
+        files["b/gather.glsl"] = '#version 450\n#include "fetch.glslh"\n'
+    else:
+        files["b/fetch.glslh"] = files.pop("a/fetch.glslh")
+    write_tree(tmp_path, files)
+    flags = ["--shaders", "b", "--shaders", "a"]
+    said = spvgen("simulate", *flags, "--", PROGRAM, "overrun", cwd=tmp_path, status=1).stderr
+    assert "fetch.glslh:2" in said
+
+
 def test_the_project_file_here_gives_the_sources(tmp_path):
     files = {path.name: path.read_bytes() for path in SHADERS.iterdir()}
     project = "spvgen: 1\nshaders:\n  - {source: gather.glsl, template: true}\n"

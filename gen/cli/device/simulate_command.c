@@ -50,6 +50,7 @@ typedef struct Known {
     uint64_t fingerprint;
     const char *variant;
     struct Known *next; // another variant with the same code, which the program may have named
+    StringList build;   // its operands
     Hash sources;
     VEC(spvgen_spec_constant) constants; // without their names
     bool is_chosen;                      // by --record-each
@@ -93,11 +94,12 @@ static Hash hash_sources(const Unit *unit) {
     return hash;
 }
 
-static void add_known(Simulator *sim, const Unit *unit, bool is_chosen) {
+static void add_known(Simulator *sim, StringList build, const Unit *unit, bool is_chosen) {
     const Shader *shader = &unit->shader;
     Known *known = ARENA_NEW(sim->arena, Known);
     *known = (Known){.fingerprint = sim_fingerprint(shader->module.words, shader->module.count),
                      .variant = str_copy(sim->arena, str_from(unit->variant->name)),
+                     .build = build,
                      .sources = hash_sources(unit),
                      .is_chosen = is_chosen};
     for (size_t i = 0; i < shader->reflection->spec_constants.count; i++) {
@@ -115,27 +117,67 @@ static void add_known(Simulator *sim, const Unit *unit, bool is_chosen) {
     VEC_PUSH(sim->arena, &sim->all_known, known);
 }
 
-// Sources that nobody named may be meant for other flags, so their errors stop nothing.
-static bool learn_modules(Simulator *sim, bool are_needed) {
-    Workspace *workspace = NULL;
-    if (!stages_run(sim->invocation, &sim->options, &workspace, GOAL_COMPILED) && are_needed) {
-        return stages_finish(sim->invocation, workspace, false) == EXIT_STATUS_OK;
-    }
-    bool *is_chosen = ARENA_ARRAY(sim->arena, bool, workspace->variants.count);
-    const StringList globs = argument_list(sim->invocation, &flag_record_each);
+// A program may link the registries of several builds, each with headers of its own. So each source
+// is first tried alone. Returns NULL, and closes them all, unless each is a whole build.
+static Workspace **open_separately(Simulator *sim) {
+    const StringList sources = sim->options.source.directories;
+    Workspace **all = ARENA_ARRAY(sim->arena, Workspace *, sources.count + 1);
     bool ok = true;
+    for (size_t i = 0; ok && i < sources.count; i++) {
+        Options *options = arena_copy(sim->arena, &sim->options, sizeof *options);
+        options->source.directories = (StringList){&sources.items[i], 1, 1};
+        ok = stages_run(sim->invocation, options, &all[i], GOAL_COMPILED);
+    }
+    for (size_t i = 0; !ok && all[i]; i++) {
+        workspace_close(all[i]);
+    }
+    return ok ? all : NULL;
+}
+
+// Gives each build a mark for each variant. It is an error if a glob matches in none.
+static bool mark_chosen(Simulator *sim, Workspace *const *builds, bool **marks) {
+    const StringList globs = argument_list(sim->invocation, &flag_record_each);
+    for (size_t k = 0; builds[k]; k++) {
+        marks[k] = ARENA_ARRAY(sim->arena, bool, builds[k]->variants.count);
+    }
     for (size_t i = 0; i < globs.count; i++) {
         const NamePattern pattern = {str_from(globs.items[i]), PATTERN_GLOB, NO_LOC,
                                      flag_record_each.name};
-        ok &= name_pattern_mark(&pattern, &workspace->variants, is_chosen, &sim->invocation->diags);
-    }
-    for (size_t i = 0; workspace->units && i < workspace->variants.count; i++) {
-        if (workspace->units[i].shader.reflection) {
-            add_known(sim, &workspace->units[i], is_chosen[i]);
+        Diags misses = {0};
+        bool found = false;
+        for (size_t k = 0; builds[k]; k++) {
+            found |= name_pattern_mark(&pattern, &builds[k]->variants, marks[k], &misses);
         }
+        if (!found) {
+            diags_append(&sim->invocation->diags, &misses);
+        }
+        diags_free(&misses);
     }
-    workspace_flush(workspace); // its warnings are for `build` to show
-    workspace_close(workspace);
+    return sim->invocation->diags.error_count == 0;
+}
+
+// Sources that nobody named may be meant for other flags, so their errors stop nothing.
+static bool learn_modules(Simulator *sim, bool are_needed) {
+    const StringList sources = sim->options.source.directories;
+    Workspace **separate = sources.count > 1 ? open_separately(sim) : NULL;
+    Workspace *together[2] = {0};
+    if (!separate && !stages_run(sim->invocation, &sim->options, together, GOAL_COMPILED) &&
+        are_needed) {
+        return stages_finish(sim->invocation, together[0], false) == EXIT_STATUS_OK;
+    }
+    Workspace **builds = separate ? separate : together;
+    bool **is_chosen = ARENA_ARRAY(sim->arena, bool *, sources.count);
+    const bool ok = mark_chosen(sim, builds, is_chosen);
+    for (size_t k = 0; builds[k]; k++) {
+        for (size_t i = 0; builds[k]->units && i < builds[k]->variants.count; i++) {
+            if (builds[k]->units[i].shader.reflection) {
+                add_known(sim, separate ? (StringList){&sources.items[k], 1, 1} : sources,
+                          &builds[k]->units[i], is_chosen[k][i]);
+            }
+        }
+        workspace_flush(builds[k]); // its warnings are for `build` to show
+        workspace_close(builds[k]);
+    }
     return ok;
 }
 
@@ -144,6 +186,7 @@ static const Unit *open_twin(Simulator *sim, const Known *known) {
     if (!sim->twin || sim->twin_options.selection.names.items[0] != known->variant) {
         workspace_close(sim->twin);
         sim->twin_options = options_for_tracing(&sim->options);
+        sim->twin_options.source.directories = known->build;
         sim->twin_options.selection = (Selection){.optional = sim->options.selection.optional};
         VEC_PUSH(sim->arena, &sim->twin_options.selection.names, known->variant);
         sim->twin = workspace_open(&sim->twin_options);

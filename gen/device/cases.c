@@ -20,8 +20,9 @@ enum {
 static const char *const step_keys[] = {"variant", "values",    "size",   "groups",     "workgroup",
                                         "expect",  "unwritten", "places", "robustness", NULL};
 static const char *const case_keys[] = {
-    "variants",   "values", "size", "groups", "workgroup",     "expect", "unwritten",  "places",
-    "robustness", "rtol",   "atol", "seed",   "subgroup_size", "for",    "dispatches", NULL};
+    "variants",      "values",       "size",       "groups",     "workgroup", "expect",
+    "unwritten",     "places",       "robustness", "rtol",       "atol",      "seed",
+    "subgroup_size", "strict_races", "for",        "dispatches", NULL};
 
 // A scalar as it is written, or a list of scalars joined by commas. NULL after an error.
 static const char *read_text(const YamlReader *reader, Field field) {

@@ -33,6 +33,7 @@ typedef enum CaseNumber {
     CASE_ATOL,
     CASE_SEED,
     CASE_SUBGROUP_SIZE,
+    CASE_STRICT_RACES,
     CASE_NUMBERS
 } CaseNumber;
 

@@ -476,6 +476,7 @@ static Str case_text(Writer *writer, const Kernel *kernel) {
                "\n    groups: [%" PRIu32 ", %" PRIu32 ", %" PRIu32 "]\n    subgroup_size: %" PRIu32
                "\n",
                dispatch->groups[0], dispatch->groups[1], dispatch->groups[2], head->subgroup_size);
+    buf_add_text(&text, dispatch->strict_races ? "    strict_races: true\n" : "");
     const bool has[ROBUST_FEATURES] = {[ROBUST_READS] = dispatch->loose_reads,
                                        [ROBUST_BUFFERS] = dispatch->robust_buffers,
                                        [ROBUST_IMAGES] = dispatch->robust_images};

@@ -190,6 +190,7 @@ DispatchStatus simulate_launch(const Launch *launch, const Simulation *simulatio
                             .robust_buffers = launch->is_robust[ROBUST_BUFFERS],
                             .robust_images = launch->is_robust[ROBUST_IMAGES],
                             .loose_reads = launch->is_robust[ROBUST_READS],
+                            .strict_races = simulation->strict_races,
                             .threads = simulation->threads,
                             .max_workgroup_steps = simulation->is_brief ? BRIEF_WORKGROUP_STEPS : 0,
                             .max_dispatch_steps = simulation->is_brief ? BRIEF_DISPATCH_STEPS : 0,

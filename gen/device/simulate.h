@@ -13,6 +13,7 @@ typedef struct Simulation {
     uint32_t subgroup_size; // unless the shader requires another
     unsigned threads;       // 0 for all
     bool is_brief;          // give up after seconds, not minutes, since a device runs it too
+    bool strict_races;
 } Simulation;
 
 // That of a real device that runs the same launch, so that the two have one answer.

@@ -270,6 +270,13 @@ static bool read_numbers(TestRun *run, Values *values) {
             return false;
         }
     }
+    const char *strict = texts[CASE_STRICT_RACES];
+    run->strict_races = strict && strcmp(strict, "true") == 0;
+    if (strict && !run->strict_races && strcmp(strict, "false") != 0) {
+        diag_error(diags, keys[CASE_STRICT_RACES].value_start,
+                   "'strict_races' needs true or false, not '%s'", strict);
+        return false;
+    }
     run->tolerance = (Tolerance){TOLERANCE_DEFAULT, TOLERANCE_DEFAULT};
     return (!texts[CASE_RTOL] ||
             tolerance_parse("'rtol'", texts[CASE_RTOL], &run->tolerance.relative,
@@ -516,6 +523,7 @@ void test_simulate(TestRun *run, const Simulation *simulation) {
     } else if (simulation) {
         Simulation own = *simulation;
         own.subgroup_size = run->subgroup_size ? run->subgroup_size : own.subgroup_size;
+        own.strict_races |= run->strict_races;
         own.is_brief &= definition->expects && !needs_the_simulator(definition);
         run_steps(&(Attempt){run, .simulation = &own});
     }

@@ -57,6 +57,7 @@ typedef struct TestRun {
     Tolerance tolerance;
     uint64_t seed;
     uint32_t subgroup_size; // that the case asks for, or 0
+    bool strict_races;      // likewise
     Launch first;           // which is the same on every device
 } TestRun;
 

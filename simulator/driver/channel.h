@@ -9,6 +9,7 @@
 // Variables of the environment. Without the first, the driver prints findings to standard error.
 #define SIM_DIRECTORY_VARIABLE "SPVGEN_SIMULATOR_DIRECTORY"
 #define SIM_SUBGROUP_VARIABLE "SPVGEN_SIMULATOR_SUBGROUP_SIZE"
+#define SIM_STRICT_VARIABLE "SPVGEN_SIMULATOR_STRICT_RACES" // to anything
 // The process that answers records. It is set only if that one has sources.
 #define SIM_SOURCES_VARIABLE "SPVGEN_SIMULATOR_SOURCES_PID"
 

@@ -145,6 +145,7 @@ static bool run_dispatch(VkDevice device, const void *arguments) {
                             .push_constant_size = MAX_PUSH_CONSTANTS,
                             .robust_buffers = recorded->pipeline->buffers == ROBUSTNESS_STRICT,
                             .loose_reads = recorded->pipeline->buffers == ROBUSTNESS_PLAIN,
+                            .strict_races = getenv(SIM_STRICT_VARIABLE) != NULL,
                             .robust_images = recorded->pipeline->images >= ROBUSTNESS_PLAIN};
     memcpy(dispatch.first_group, recorded->first_group, sizeof dispatch.first_group);
     memcpy(dispatch.groups, recorded->groups, sizeof dispatch.groups);

@@ -373,7 +373,8 @@ static void check_write(const Check *c, uint32_t cell, uint32_t lane, uint32_t o
     // Writers that agree do no harm, to each other or to those who read after one of them.
     bool follows_others =
         apart != ORDERED || distance(c, stamp_at(c, WRITES + 1, cell), lane) != ORDERED;
-    if (!follows_others || !stores_the_same(c, lane, offset, last)) {
+    if (!follows_others || c->m->run->dispatch->strict_races ||
+        !stores_the_same(c, lane, offset, last)) {
         require_order(c, WRITES, cell, lane);
         require_order(c, READS, cell, lane);
         require_order(c, ATOMICS, cell, lane);

@@ -184,6 +184,7 @@ typedef struct SimDispatch {
     // A read outside a bound buffer is a finding only if its value is used, as for an image. That
     // is all that robustBufferAccess promises.
     bool loose_reads;
+    bool strict_races;            // writers that agree on the value race too
     uint32_t threads;             // 0 for one on each processor. It changes no result or finding.
     uint64_t max_workgroup_steps; // 0 for the default, as with the next
     uint64_t max_dispatch_steps;

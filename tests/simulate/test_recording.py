@@ -84,6 +84,19 @@ def test_every_kind_of_input_comes_back_with_its_results(tmp_path):
         assert f"'{output}' differs" in replay(tmp_path / "src", tmp_path / "out", 1)
 
 
+def test_equal_writes_race_only_on_request(tmp_path):
+    shader = """#version 450
+        layout(local_size_x = 4) in;
+        layout(binding = 0) buffer Y { uint y[]; };
+        void main() { y[0] = 1; }"""
+    values = ["y=0", "--groups", "1"]
+    assert "0 cases" in record_run(tmp_path, shader, values, status=0)
+    assert "=race]" in record_run(tmp_path, shader, values, "--strict-races", status=1)
+    assert "=race]" in replay(tmp_path / "src", tmp_path / "out", 1)
+    run = spvgen("run", tmp_path / "src", "--variant", "it", *values, "--strict-races", status=1)
+    assert "=race]" in run.stderr
+
+
 def test_the_keep_list_names_every_variant_with_the_code_that_ran(tmp_path):
     shaders = shutil.copytree(SHADERS, tmp_path / "src")
     shutil.copy(shaders / "gather.glsl", shaders / "twin.glsl")

@@ -72,7 +72,11 @@ const Flag flag_subgroup_size = {
     .value_name = "N",
     .help = "the simulator's subgroup size, from 4 to 128 (default: the real device's, or else 32)",
 };
-const FlagGroup simulator_flags = {"Simulator", FLAGS(&flag_subgroup_size)};
+const Flag flag_strict_races = {
+    .name = "--strict-races",
+    .help = "report invocations that write one place unordered, even if their values are equal",
+};
+const FlagGroup simulator_flags = {"Simulator", FLAGS(&flag_subgroup_size, &flag_strict_races)};
 
 static void add_setting(Request *request, Invocation *invocation, Settings *settings,
                         const char *word) {
@@ -153,10 +157,14 @@ bool device_from_arguments(Invocation *invocation, DeviceChoice *choice) {
         subgroup_size_parse(flag_subgroup_size.name, size, &choice->simulation.subgroup_size,
                             NO_LOC, &invocation->diags);
     }
-    if (size && given && !choice->is_simulator) {
-        usage_error(invocation, "--subgroup-size is for the simulator, and --device names another");
+    choice->simulation.strict_races = argument_given(invocation, &flag_strict_races);
+    const Flag *flag = size                              ? &flag_subgroup_size
+                       : choice->simulation.strict_races ? &flag_strict_races
+                                                         : NULL;
+    if (flag && given && !choice->is_simulator) {
+        usage_error(invocation, "%s is for the simulator, and --device names another", flag->name);
     }
-    if ((size || choice->is_simulator) && !simulator_is_built) {
+    if ((flag || choice->is_simulator) && !simulator_is_built) {
         usage_error(invocation, "this spvgen was built without the simulator");
     }
     return invocation->diags.error_count == 0;

@@ -11,6 +11,7 @@ extern const FlagGroup checking_flags; // --expect and the tolerances
 extern const FlagGroup device_flags;
 extern const FlagGroup simulator_flags;
 extern const Flag flag_subgroup_size; // for subgroup_size_parse()
+extern const Flag flag_strict_races;
 
 // Divides the operands into values and sources. False after a usage error. Later errors about the
 // values go to `diags`.

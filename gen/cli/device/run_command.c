@@ -99,7 +99,9 @@ static DispatchStatus simulate(Run *run, uint32_t usual_subgroup_size) {
 static bool dispatch(Run *run) {
     DeviceRequest request = run->choice.request;
     Diags *diags = &run->compiled.diags;
-    if (run->choice.is_simulator || (run->choice.simulation.subgroup_size && !request.validate)) {
+    const Simulation *asked = &run->choice.simulation;
+    if (run->choice.is_simulator ||
+        ((asked->subgroup_size || asked->strict_races) && !request.validate)) {
         return has_run(run, simulate(run, SIMULATOR_USUAL_SUBGROUP_SIZE), "the " SIMULATOR_NAME);
     }
     request.print = shader_prints(run->launch.shader);

@@ -439,6 +439,8 @@ static StringList environment_changes(Simulator *sim, uint32_t subgroup_size) {
         str_format(arena, SIM_DIRECTORY_VARIABLE "=%s", sim->directory),
         subgroup_size ? str_format(arena, SIM_SUBGROUP_VARIABLE "=%u", subgroup_size)
                       : SIM_SUBGROUP_VARIABLE,
+        argument_given(sim->invocation, &flag_strict_races) ? SIM_STRICT_VARIABLE "=1"
+                                                            : SIM_STRICT_VARIABLE,
         sim->known.count ? str_format(arena, SIM_SOURCES_VARIABLE "=%" PRIu64, os_process_id())
                          : SIM_SOURCES_VARIABLE,
         // These would choose another device.
@@ -540,8 +542,8 @@ static ExitStatus run_simulate(Invocation *invocation) {
     return status;
 }
 
-static const FlagGroup simulate_flags = {"Simulating",
-                                         FLAGS(&flag_subgroup_size, &flag_shaders, &flag_quiet)};
+static const FlagGroup simulate_flags = {
+    "Simulating", FLAGS(&flag_subgroup_size, &flag_strict_races, &flag_shaders, &flag_quiet)};
 static const FlagGroup recording_flags = {
     "Recording", FLAGS(&flag_record, &flag_record_each, &flag_record_limit)};
 

@@ -136,6 +136,7 @@ extern const Command split_command;
 extern const Command watch_command;
 // From gen/cli/device where the backend is built, and otherwise from no_backend.c.
 extern const Command bench_command;
+extern const Command cost_command;
 extern const Command run_command;
 extern const Command test_command;
 // Likewise where the simulator's driver is built, and otherwise from no_simulate.c.

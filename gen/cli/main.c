@@ -5,6 +5,7 @@
 #include "cli/python_flags.h"
 #include "cli/report.h"
 #include "compile/children.h"
+#include "device/cost.h"
 #include "os/os.h"
 
 #include <stdio.h>
@@ -67,6 +68,9 @@ int main(int argc, char **argv) {
     fatal_set_handler(os_exit_now);
     if (argc == 2 && strcmp(argv[1], CHILD_ARGUMENT) == 0) {
         children_serve();
+    }
+    if (argc == 2 && strcmp(argv[1], COST_CHILD_ARGUMENT) == 0) {
+        cost_serve();
     }
     Invocation invocation = {0};
     ExitStatus status =

@@ -1,5 +1,6 @@
-// `run`, `test` and `bench` in a build without the Vulkan backend.
+// `run`, `test`, `bench` and `cost` in a build without the Vulkan backend.
 #include "cli/flags.h"
+#include "device/cost.h"
 
 static const char missing[] = "This spvgen was built without the Vulkan backend. Configure it with "
                               "-DSPVGEN_WITH_BACKEND=ON to get this command.";
@@ -41,3 +42,17 @@ const Command bench_command = {
     .is_left_out = true,
     .run = refuse,
 };
+
+const Command cost_command = {
+    .name = "cost",
+    .summary = "show what a GPU's compiler makes of each pipeline (not in this build)",
+    .usages = WORDS("..."),
+    .description = missing,
+    .groups = GROUPS(&help_flags),
+    .is_left_out = true,
+    .run = refuse,
+};
+
+void cost_serve(void) {
+    fatal(missing);
+}

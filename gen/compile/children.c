@@ -1,22 +1,14 @@
-// A request is its size, then a step's kind and one sealed job. An answer is a mark, its size, then
-// the step's result. Whatever else a child prints is its last words, if it turns out to end.
+// A request is a step's kind and one sealed job, and its answer is the step's result. Whatever else
+// a child prints is its last words, if it turns out to end.
 #include "compile/children.h"
 
-#include "base/diag.h"
+#include "base/exchange.h"
 #include "compile/sealed.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum {
-    // As within one process, only one step at a time may take more memory than this.
-    LARGE_STEP_BYTES = 256 << 20,
-    CANCEL_POLL_MS = 100,
-    STACK_SIZE = 32 << 20, // as a worker's
-};
-
-static const Str answer_mark = {"\0spvgen answer\0\0", 16};
+// As within one process, only one step at a time may take more memory than this.
+enum { LARGE_STEP_BYTES = 256 << 20 };
 
 static StepResult run_here(Step step, StepKind kind, IncludeLog *includes) {
     switch (kind) {
@@ -31,15 +23,6 @@ static StepResult run_here(Step step, StepKind kind, IncludeLog *includes) {
 }
 
 // The child
-
-static void send_answer(Buf *answer) {
-    uint64_t size = answer->len;
-    (void)fwrite(answer_mark.ptr, 1, answer_mark.len, stdout);
-    (void)fwrite(&size, sizeof size, 1, stdout);
-    (void)fwrite(answer->data, 1, answer->len, stdout);
-    (void)fflush(stdout);
-    buf_free(answer);
-}
 
 static void answer_request(void *bytes) {
     Arena arena = {0};
@@ -67,31 +50,17 @@ static void answer_request(void *bytes) {
     entry_write_result(&answer, &result);
     record_add_text(&answer, job->includes.refusal);
     entry_write_includes(&answer, &job->includes);
-    send_answer(&answer);
+    exchange_answer(&answer);
     toolchain_close(&toolchain);
     include_search_free(&search);
     arena_free(&arena);
 }
 
-// The work is on another thread, so that a parent's end is seen in the midst of it too.
 void children_serve(void) {
     Buf hello = {0};
     record_add_hash(&hello, toolchain_program_hash());
-    send_answer(&hello);
-    Buf request = {0};
-    OsThread *working = NULL;
-    for (uint64_t size; fread(&size, sizeof size, 1, stdin) == 1;) {
-        if (working) {
-            os_thread_join(working);
-        }
-        request.len = 0;
-        request.len = fread(buf_reserve(&request, (size_t)size), 1, (size_t)size, stdin);
-        working = os_thread_start(answer_request, &request, STACK_SIZE);
-        if (!working) {
-            answer_request(&request);
-        }
-    }
-    fatal("");
+    exchange_answer(&hello);
+    exchange_serve(answer_request);
 }
 
 // The parent
@@ -126,35 +95,6 @@ void children_destroy(Children *children) {
     free(children);
 }
 
-// False if the child ended first, or is no longer wanted. `answer` is then what it printed.
-static bool await_answer(OsChild *child, const Toolchain *toolchain, Arena *arena, Str *answer) {
-    Buf received = {0};
-    bool is_whole = false;
-    while (!is_whole) {
-        if (!os_child_wait(child, CANCEL_POLL_MS)) {
-            if (toolchain->is_cancelled && toolchain->is_cancelled(toolchain->cancel_context)) {
-                break;
-            }
-            continue;
-        }
-        if (!os_child_read(child, &received)) {
-            break;
-        }
-        uint64_t size = 0;
-        size_t mark = str_find(buf_str(&received), answer_mark);
-        size_t start = mark + answer_mark.len + sizeof size;
-        if (mark != STR_NOT_FOUND && received.len >= start) {
-            memcpy(&size, received.data + start - sizeof size, sizeof size);
-            is_whole = received.len - start >= size;
-            *answer = (Str){received.data + start, (size_t)size};
-        }
-    }
-    *answer = is_whole ? *answer : buf_str(&received);
-    answer->ptr = str_copy(arena, *answer);
-    buf_free(&received);
-    return is_whole;
-}
-
 static OsChild *take_child(Children *children, Arena *scratch) {
     os_mutex_lock(children->mutex);
     OsChild *child = children->idle.count > 0 ? children->idle.items[--children->idle.count] : NULL;
@@ -166,9 +106,9 @@ static OsChild *take_child(Children *children, Arena *scratch) {
         os_child_end(has_ended ? child : NULL);
         return has_ended ? take_child(children, scratch) : child;
     }
-    child = os_child_start(CHILD_ARGUMENT);
+    child = os_child_start(NULL, CHILD_ARGUMENT);
     Str hello;
-    if (child && await_answer(child, &(Toolchain){0}, scratch, &hello) &&
+    if (child && exchange_await(child, NULL, NULL, scratch, &hello) &&
         str_equal(hello, hash_as_key(&children->program))) {
         return child;
     }
@@ -187,7 +127,6 @@ static void give_back(Children *children, OsChild *child) {
 
 static bool write_request(Buf *request, Step step, StepKind kind, OsLimits limits) {
     const CompileJob *job = step.job;
-    record_add_int(request, 0); // for the size
     record_add_int(request, limits.memory_bytes);
     record_add_int(request, limits.cpu_seconds);
     record_add_int(request, kind);
@@ -201,8 +140,6 @@ static bool write_request(Buf *request, Step step, StepKind kind, OsLimits limit
     diags_free(&ignored);
     bool is_sealed = sealer.job_count == 1;
     job_sealer_finish(&sealer, request);
-    uint64_t size = request->len - sizeof size;
-    memcpy(request->data, &size, sizeof size);
     return is_sealed;
 }
 
@@ -215,14 +152,15 @@ static bool run_in_child(Step step, StepKind kind, IncludeLog *includes, OsLimit
                          ? take_child(children, step.worker.scratch)
                          : NULL;
     if (child) {
-        (void)os_child_write(child, buf_str(&request)); // if it has ended, reading tells
+        exchange_ask(child, buf_str(&request));
     }
     buf_free(&request);
     if (!child) {
         return false;
     }
     RecordReader reader = {0};
-    if (!await_answer(child, step.toolchain, step.worker.scratch, &reader.rest)) {
+    if (!exchange_await(child, step.toolchain->is_cancelled, step.toolchain->cancel_context,
+                        step.worker.scratch, &reader.rest)) {
         os_child_end(child);
         Str said = str_trim(reader.rest);
         *result = (StepResult){.last_words = said.len > 0 ? said : STR("the compiler was ended")};

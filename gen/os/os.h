@@ -174,9 +174,10 @@ bool os_run_limited(const char *const *arguments, const char *directory, OsLimit
                     Buf *output, int *status);
 
 // This program, started again with one argument. Its standard input is what is written to it, and
-// both its other streams are what is read.
+// both its other streams are what is read. A `launcher` is started in its place, and is given this
+// program's path and the argument; it may be NULL.
 typedef struct OsChild OsChild;
-OsChild *os_child_start(const char *argument);
+OsChild *os_child_start(const char *launcher, const char *argument);
 bool os_child_write(OsChild *child, Str bytes);
 bool os_child_wait(OsChild *child, unsigned timeout_ms); // true if reading would not wait
 bool os_child_read(OsChild *child, Buf *bytes);          // adds some; false once it has ended

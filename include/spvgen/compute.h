@@ -113,6 +113,10 @@ typedef struct spvgen_device_desc {
     // with `message_context`, when its batch is waited for. The default writes to standard output.
     bool debug_printf;
     void (*on_print)(void *context, const char *text);
+    // Pipelines keep their statistics, or those and their machine code, for the functions of
+    // VK_KHR_pipeline_executable_properties: see spvgen_pipeline_get_handle.
+    bool keep_statistics;
+    bool keep_machine_code;
 } spvgen_device_desc;
 
 // Fills up to `capacity` entries, and sets `count` to the number of usable devices.
@@ -155,7 +159,7 @@ SPVGEN_API const spvgen_shader *spvgen_select(spvgen_device *device,
                                               const char *const *names, size_t count,
                                               spvgen_error *error);
 // The supported shader that REGISTER_FOR gives an operator: under the key "override", or else the
-// device's vendor key, or else "catchall".
+// device's vendor key, or else "catchall". Of several with one key, the first by name.
 SPVGEN_API const spvgen_shader *spvgen_select_operator(spvgen_device *device,
                                                        const spvgen_registry *registry,
                                                        const char *name, spvgen_error *error);
@@ -395,6 +399,10 @@ SPVGEN_API const spvgen_vulkan_handles *spvgen_device_get_handles(const spvgen_d
 SPVGEN_API uint64_t spvgen_buffer_get_handle(const spvgen_buffer *buffer);
 SPVGEN_API uint64_t spvgen_image_get_handle(const spvgen_image *image);
 SPVGEN_API uint64_t spvgen_image_get_view(const spvgen_image *image);
+// The VkPipeline that spvgen_prepare makes of these, or 0 after an error.
+SPVGEN_API uint64_t spvgen_pipeline_get_handle(spvgen_device *device, const spvgen_shader *shader,
+                                               const spvgen_constant_value *constants,
+                                               size_t constant_count, spvgen_error *error);
 // Calls `record` now, to add the caller's own commands between two full barriers. The caller keeps
 // alive what they use.
 SPVGEN_API bool spvgen_batch_record(spvgen_batch *batch,

@@ -29,6 +29,12 @@ static bool open_device(spvgen_device *device, const spvgen_device_desc *desc,
                         spvgen_error *error) {
     const spvgen_vulkan_device *adopt = desc->adopt;
     const spvgen_registry *registry = desc->registry;
+    if (desc->keep_statistics || desc->keep_machine_code) {
+        device->capture_flags = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
+    }
+    if (desc->keep_machine_code) {
+        device->capture_flags |= VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR;
+    }
     if ((adopt != NULL && !check_adoption(desc, error)) ||
         (registry != NULL && registry->shader_count > 0 &&
          !spvk_check_format(registry->shaders, error)) ||
@@ -42,6 +48,11 @@ static bool open_device(spvgen_device *device, const spvgen_device_desc *desc,
         device->handle = adopt->device;
     }
     spvk_load_device_functions(&device->instance, device->handle, &device->vk);
+    if (device->capture_flags != 0 &&
+        !spvk_has_extension(&device->extensions, STATISTICS_EXTENSION)) {
+        return FAIL(error, UNSUPPORTED, "%s reports no statistics: it lacks " STATISTICS_EXTENSION,
+                    device->adapter.info.name);
+    }
     device->vk.vkGetDeviceQueue(device->handle, device->adapter.queue_family,
                                 adopt != NULL ? adopt->queue_index : 0, &device->queue);
     device->handles = (spvgen_vulkan_handles){.instance = device->instance.handle,

@@ -159,18 +159,28 @@ bool spvk_create_logical_device(spvgen_device *device, const spvgen_registry *re
     }
     device->available_features = available_features(device);
     choose_what_to_enable(device, registry);
+    if (device->capture_flags != 0) {
+        enable_if_present(device, STATISTICS_EXTENSION);
+    }
     for (uint32_t i = 0; i < device->extensions.count; i++) {
         names[i] = device->extensions.items[i].extensionName;
     }
     FeatureChain chain;
     spvk_chain_to_enable(&chain, &device->features);
+    VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR,
+        .pNext = chain.links,
+        .pipelineExecutableInfo = VK_TRUE};
+    const void *features = spvk_has_extension(&device->extensions, STATISTICS_EXTENSION)
+                               ? (const void *)&statistics
+                               : chain.links;
     const float priority = 1.0F;
     const VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                            .queueFamilyIndex = device->adapter.queue_family,
                                            .queueCount = 1,
                                            .pQueuePriorities = &priority};
     const VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                     .pNext = chain.links,
+                                     .pNext = features,
                                      .queueCreateInfoCount = 1,
                                      .pQueueCreateInfos = &queue,
                                      .enabledExtensionCount = device->extensions.count,

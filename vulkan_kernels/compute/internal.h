@@ -73,6 +73,8 @@ bool spvk_has_extension(const Extensions *extensions, const char *name);
 
 // features.c
 
+#define STATISTICS_EXTENSION VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME
+
 // Each sets the device's `available_features`, `features` and `extensions`.
 bool spvk_create_logical_device(spvgen_device *device, const spvgen_registry *registry,
                                 spvgen_error *error);
@@ -354,6 +356,7 @@ struct spvgen_device {
 
     ShaderNames shader_names;
     PipelineIndex pipeline_index;
+    VkPipelineCreateFlags capture_flags; // what the driver keeps of each pipeline
     VkPipelineCache pipeline_cache;
     char *pipeline_cache_path;
     bool pipeline_cache_changed;

@@ -102,3 +102,13 @@ bool spvgen_prepare_many_sized(spvgen_device *device, const spvgen_dispatch *dis
     free(jobs);
     return prepared;
 }
+
+uint64_t spvgen_pipeline_get_handle(spvgen_device *device, const spvgen_shader *shader,
+                                    const spvgen_constant_value *constants, size_t constant_count,
+                                    spvgen_error *error) {
+    const spvgen_dispatch dispatch = {shader, .constants = constants,
+                                      .constant_count = constant_count};
+    return spvgen_prepare(device, &dispatch, error)
+               ? (uint64_t)spvk_index_find(device, &dispatch)->handle
+               : 0;
+}

@@ -125,13 +125,14 @@ struct OsChild {
     int socket;
 };
 
-OsChild *os_child_start(const char *argument) {
+OsChild *os_child_start(const char *launcher, const char *argument) {
 #ifdef __APPLE__
     char program[4096] = "";
     (void)_NSGetExecutablePath(program, &(uint32_t){sizeof program});
 #else
     const char *program = "/proc/self/exe"; // this very file, even after an upgrade
 #endif
+    char *path = launcher ? realpath(program, NULL) : NULL;
     int ends[2] = {-1, -1};
     (void)pthread_mutex_lock(&forking);
     bool is_open = socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 &&
@@ -142,9 +143,11 @@ OsChild *os_child_start(const char *argument) {
         for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
             (void)dup2(ends[1], stream);
         }
-        (void)execl(program, "spvgen", argument, (char *)NULL);
+        (void)(launcher ? execl(launcher, launcher, path, argument, (char *)NULL)
+                        : execl(program, "spvgen", argument, (char *)NULL));
         _exit(1);
     }
+    free(path);
     (void)close(ends[1]);
     (void)pthread_mutex_unlock(&forking);
     if (id < 0) {

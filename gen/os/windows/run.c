@@ -189,7 +189,7 @@ struct OsChild {
     HANDLE answers;
 };
 
-OsChild *os_child_start(const char *argument) {
+OsChild *os_child_start(const char *launcher, const char *argument) {
     enum { LONGEST_PATH = 32768, PIPE_SIZE = 256 << 10 };
     Arena scratch = {0};
     OsChild *child = heap_resize(NULL, sizeof *child);
@@ -200,8 +200,9 @@ OsChild *os_child_start(const char *argument) {
     if (GetModuleFileNameW(NULL, program, LONGEST_PATH) > 0 &&
         CreatePipe(&input, &child->requests, NULL, PIPE_SIZE) &&
         CreatePipe(&child->answers, &output, NULL, PIPE_SIZE)) {
-        const char *const arguments[] = {windows_portable_path(&scratch, program), argument, NULL};
-        child->process = spawn(&scratch, arguments, NULL, input, output);
+        const char *const arguments[] = {launcher, windows_portable_path(&scratch, program),
+                                         argument, NULL};
+        child->process = spawn(&scratch, arguments + !launcher, NULL, input, output);
     }
     (void)CloseHandle(input);
     (void)CloseHandle(output);

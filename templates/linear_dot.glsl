@@ -1,11 +1,11 @@
 /*
  * linear_int4 with 8-bit activations: the same weights and scales, but x as quantize.glsl writes
- * it. Phones multiply four pairs of bytes in one instruction, at a fraction of the cost of floats.
+ * it. Many GPUs multiply four pairs of bytes in one instruction, at a fraction of the cost of floats.
  *
  * They do so only when k and `group_size` are multiples of 32.
  * Dispatch {n / 4, m / ${ROWS}} workgroups, rounded up. Any other number also works.
  *
- * REGISTER_FOR = ('${OPERATOR}_${DTYPE}', ['${"override" if DOT_PRODUCT else "catchall"}'])
+ * REGISTER_FOR = ('${OPERATOR}_${DTYPE}', ['catchall'])
  */
 #version 450 core
 #extension GL_EXT_control_flow_attributes : require

@@ -1,9 +1,13 @@
-// y[m, n] = x[m, k] * transpose(w[n, k]), where w is stored as signed ${BITS}-bit integers with a
-// scale for each `group_size` of a row. It needs nothing of a device but subgroup sums.
-//
-// Each row of `weights` fills whole 32-bit words, lowest bits first. The kernel is fastest when k
-// and `group_size` are multiples of 32.
-// Dispatch {n / 4, m / ${ROWS}} workgroups, rounded up. Any other number also works.
+/*
+ * y[m, n] = x[m, k] * transpose(w[n, k]), where w is stored as signed ${BITS}-bit integers with a
+ * scale for each `group_size` of a row. It needs nothing of a device but subgroup sums.
+ *
+ * Each row of `weights` fills whole 32-bit words, lowest bits first. The kernel is fastest when k
+ * and `group_size` are multiples of 32.
+ * Dispatch {n / 4, m / ${ROWS}} workgroups, rounded up. Any other number also works.
+ *
+ * REGISTER_FOR = ('${OPERATOR}_${DTYPE}', ['catchall'])
+ */
 #version 450 core
 #extension GL_EXT_control_flow_attributes : require
 #define PRECISION ${PRECISION}

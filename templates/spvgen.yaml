@@ -20,9 +20,9 @@ shaders:
   # The _rows variants are for many rows of x, on a device without cooperative matrices.
   - source: linear_quantized.glsl
     for:
-      BITS, ROWS: [[8, 1], [4, 1], [4, 4]]
+      OPERATOR, BITS, ROWS: [[linear_int8, 8, 1], [linear_int4, 4, 1], [linear_int4_rows, 4, 4]]
       DTYPE: [float, half]
-    name: linear_int${BITS}${'_rows' if ROWS > 1 else ''}_${DTYPE}
+    name: ${OPERATOR}_${DTYPE}
 
   # The _dot variants are left out when the compiler lacks GL_EXT_integer_dot_product.
   - source: linear_dot.glsl
@@ -31,6 +31,21 @@ shaders:
       OPERATOR, ROWS: {linear_int4_a8: 1, linear_int4_a8_rows: 4}
       DTYPE: [float, half]
     name: ${OPERATOR}${'_dot' if DOT_PRODUCT else ''}_${DTYPE}
+    optional: ${DOT_PRODUCT}
+
+  # The same operators for phones. Where several variants have one key, the first by name is chosen.
+  - source: linear_mobile.glsl
+    for:
+      OPERATOR, BITS, ROWS, BYTE_ACTIVATIONS, DOT_PRODUCT:
+        - [linear_int8, 8, 1, false, false]
+        - [linear_int4, 4, 1, false, false]
+        - [linear_int4_rows, 4, 4, false, false]
+        - [linear_int4_a8, 4, 1, true, false]
+        - [linear_int4_a8, 4, 1, true, true]
+        - [linear_int4_a8_rows, 4, 4, true, false]
+        - [linear_int4_a8_rows, 4, 4, true, true]
+      DTYPE: [float, half]
+    name: ${OPERATOR}_mobile${'_dot' if DOT_PRODUCT else ''}_${DTYPE}
     optional: ${DOT_PRODUCT}
 
   - source: linear_fast.glsl

@@ -54,6 +54,18 @@ static bool describe_image(Values *values, Slot *slot) {
     return true;
 }
 
+// A texel buffer's content is given as a buffer's is.
+static bool check_texels(Values *values, const Slot *slot) {
+    const size_t size = array_bytes(slot->content);
+    const uint32_t format = slot->binding->image_format;
+    if (size % spvk_format_from_vulkan(format)->texel_size != 0) {
+        diag_error(values->diags, NO_LOC, "%s: %zu bytes are no whole number of %s texels",
+                   slot->binding->name, size, image_format_name(format));
+        return false;
+    }
+    return true;
+}
+
 // Memory
 
 // Whole elements, so that a last vec4 or a packed read stays inside.
@@ -388,11 +400,14 @@ static const char *unsupported(Arena *arena, const Input *input) {
     if (input->kind == INPUT_BUFFER) {
         return NULL;
     }
-    if (binding->type > SPVGEN_BINDING_STORAGE_IMAGE) {
+    const bool is_texel_buffer =
+        binding->type == SPVGEN_BINDING_STORAGE_TEXEL_BUFFER && binding->image_format;
+    if (binding->type > SPVGEN_BINDING_STORAGE_IMAGE && !is_texel_buffer) {
         return str_format(arena, "a binding of type %s", spvgen_binding_type_name(binding->type));
     }
-    if (binding->image_arrayed || (binding->image_dimension != SPVGEN_IMAGE_2D &&
-                                   binding->image_dimension != SPVGEN_IMAGE_3D)) {
+    if (binding->image_arrayed ||
+        (binding->image_dimension != SPVGEN_IMAGE_2D &&
+         binding->image_dimension != SPVGEN_IMAGE_3D && !is_texel_buffer)) {
         return "an image that is not plain 2D or 3D";
     }
     const ImageFormat *format = spvk_format_from_vulkan(binding->image_format);
@@ -444,6 +459,9 @@ bool slot_fill(Slot *slot, Values *values, const Input *input, const Settings *s
     if (slot->content->count == 0) {
         diag_error(values->diags, NO_LOC, "%s: the array is empty", input->name);
         return false;
+    }
+    if (slot->binding->type == SPVGEN_BINDING_STORAGE_TEXEL_BUFFER) {
+        return check_texels(values, slot);
     }
     return input->kind == INPUT_IMAGE ? describe_image(values, slot)
                                       : describe_buffer(values, input, setting, slot);

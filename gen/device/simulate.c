@@ -74,6 +74,11 @@ static const char *load_slot(const Slot *slot, SimDescriptor *descriptor) {
                                  .levels = 1,
                                  .layers = 1};
     descriptor->view.image.memory = image->width ? memory : NULL;
+    if (slot->binding->type == SPVGEN_BINDING_STORAGE_TEXEL_BUFFER) {
+        const ImageFormat *format = spvk_format_from_vulkan(slot->binding->image_format);
+        descriptor->view.image = (SimImage){
+            memory, 0, format->vulkan, {(uint32_t)(size / format->texel_size), 1, 1}, 1, 1};
+    }
     return NULL;
 }
 

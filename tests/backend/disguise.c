@@ -96,6 +96,9 @@ static VKAPI_ATTR void VKAPI_CALL get_properties2(VkPhysicalDevice physical,
     vkGetPhysicalDeviceProperties2(physical, out);
     VkPhysicalDeviceSubgroupProperties *subgroups =
         find(out, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);
+    if (subgroups != NULL && disguise.has_only_basic_operations) {
+        subgroups->supportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT;
+    }
     if (subgroups != NULL && disguise.lacks_clustered_operations) {
         subgroups->supportedOperations &= ~(uint32_t)VK_SUBGROUP_FEATURE_CLUSTERED_BIT;
     }

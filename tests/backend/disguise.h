@@ -13,6 +13,7 @@ typedef struct Disguise {
     const char *hidden_extension;
     bool lacks_doubles;
     bool lacks_clustered_operations;
+    bool has_only_basic_operations;
     bool lacks_timestamps;
     bool stores_only_r32ui_texels;
     bool drops_barriers;       // between the commands of a batch

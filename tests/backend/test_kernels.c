@@ -1,6 +1,7 @@
 // The registry of templates/ through the backend: choosing a kernel, and a product on mapped and on
 // staged memory. templates/*.cases test every kernel. SPVGEN_TEST_LARGE=1 adds a large size on a
 // GPU, and the large matmul tiles on lavapipe.
+#include "disguise.h"
 #include "kernels.h"
 #include "tensor.h"
 
@@ -115,6 +116,36 @@ static void dot_products_are_chosen(void **state) {
                      shader);
 }
 
+static void expect_linear_kernels(Disguise worn, const char *kind) {
+    static const char *const operators[] = {"linear_int8", "linear_int4", "linear_int4_rows",
+                                            "linear_int4_a8", "linear_int4_a8_rows"};
+    spvgen_device *other = spvgen_device_create(
+        &(spvgen_device_desc){&kernels, .get_instance_proc_addr = wear(worn)}, &error);
+    OK(other);
+    for (size_t i = 0; i < COUNT_OF(operators); i++) {
+        char name[64];
+        (void)snprintf(name, sizeof name, "%s%s_dot_float", operators[i], kind);
+        if (spvgen_select(other, &kernels, (const char *[]){name}, 1, NULL) == NULL) {
+            (void)snprintf(name, sizeof name, "%s%s_float", operators[i], kind);
+        }
+        char operator_name[64];
+        (void)snprintf(operator_name, sizeof operator_name, "%s_float", operators[i]);
+        const spvgen_shader *chosen =
+            spvgen_select_operator(other, &kernels, operator_name, &error);
+        OK(chosen);
+        assert_string_equal(chosen->name, name);
+    }
+    spvgen_device_destroy(other);
+}
+
+static void phones_get_the_mobile_kernels(void **state) {
+    (void)state;
+    enum { QUALCOMM = 0x5143, NVIDIA = 0x10DE };
+    expect_linear_kernels((Disguise){.vendor_id = NVIDIA}, "");
+    expect_linear_kernels((Disguise){.vendor_id = QUALCOMM}, "_mobile");
+    expect_linear_kernels((Disguise){.has_only_basic_operations = true}, "_mobile");
+}
+
 // This device enables only what the registry asks for; the second, everything.
 static int open_for_kernels(void **state) {
     (void)state;
@@ -125,7 +156,8 @@ static int open_for_kernels(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {TEST(matmul), TEST(matmul_with_large_tiles),
-                                       TEST(cooperative_matmul), TEST(dot_products_are_chosen)};
+                                       TEST(cooperative_matmul), TEST(dot_products_are_chosen),
+                                       TEST(phones_get_the_mobile_kernels)};
     return RUN_GROUP("kernels", tests, open_for_kernels) ||
            RUN_GROUP("kernels, staged", tests, open_staging_device);
 }

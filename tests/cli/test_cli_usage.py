@@ -143,4 +143,4 @@ def test_every_warning_in_the_sources_can_be_named_and_is_documented():
     manual = (ROOT / "docs" / "diagnostics.md").read_text("utf-8")
     section = manual.split("\n## Warnings")[1].split("\n## ")[0]
     cells = re.findall(r"(?m)^\| (`[^|]+`) \|", section)
-    assert listed == set(re.findall(r"[a-z-]+", " ".join(cells)))
+    assert listed == set(re.findall(r"`([a-z][a-z-]+)`", " ".join(cells)))

@@ -98,7 +98,8 @@ function(spvgen_list_newer_names result)
   endforeach()
   foreach(name IN ITEMS shaderc_limit_max_mesh_view_count_ext optimizePerformance
       commandLineArguments setDiscardIsTerminate setBindingsPerResourceType EResCombinedSampler
-      EShMsgDisplayErrorColumn EShMsgRelaxSetBindingLimits)
+      EShMsgDisplayErrorColumn EShMsgRelaxSetBindingLimits EShMsgLinkTimeOptimization
+      EShMsgValidateCrossStageIO)
     string(FIND "${text}" ${name} at)
     list(APPEND ${result} "SPVGEN_HAS_${name}=$<NOT:$<EQUAL:${at},-1>>")
   endforeach()

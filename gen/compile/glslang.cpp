@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cstring>
 #include <iterator>
+#include <list>
 #include <map>
 #include <sstream>
 #include <unordered_map>
@@ -26,6 +27,8 @@ bool glslang_supports(CompilerOptionId id) {
         {CO_BINDINGS_PER_TYPE, SPVGEN_HAS_setBindingsPerResourceType},
         {CO_COMBINED_SAMPLER_BASE, SPVGEN_HAS_EResCombinedSampler},
         {CO_ACCELERATION_BASE, SPVGEN_HAS_EResCombinedSampler},
+        {CO_LINK_TIME_OPTIMIZATION, SPVGEN_HAS_EShMsgLinkTimeOptimization},
+        {CO_VALIDATE_IO, SPVGEN_HAS_EShMsgValidateCrossStageIO},
         {CO_COMMAND_LINE, SPVGEN_HAS_commandLineArguments},
         {CO_DIRECTORY, SPVGEN_HAS_commandLineArguments},
     };
@@ -201,6 +204,14 @@ unsigned message_rule_of(CompilerOptionId id) {
     case CO_RELAXED_BINDING_LIMITS:
         return EShMsgRelaxSetBindingLimits;
 #endif
+#if SPVGEN_HAS_EShMsgLinkTimeOptimization
+    case CO_LINK_TIME_OPTIMIZATION:
+        return EShMsgLinkTimeOptimization;
+#endif
+#if SPVGEN_HAS_EShMsgValidateCrossStageIO
+    case CO_VALIDATE_IO:
+        return EShMsgValidateCrossStageIO;
+#endif
     default:
         return EShMsgDefault;
     }
@@ -335,35 +346,74 @@ void add_to_log(const GlslangRun *run, const char *log) {
     }
 }
 
-bool preprocess(const GlslangRun *run, const Setup &setup, glslang::TShader &shader) {
+// One source, ready to be parsed. The shader points into the other members.
+struct Unit {
+    explicit Unit(const GlslangRun &its_run)
+        : run(its_run), setup(make_setup(&run, options)), shader(language_of(run.stage)),
+          size(static_cast<int>(run.source.size)) {
+        shader.setStringsWithLengthsAndNames(&run.source.bytes, &size, &run.source.name, 1);
+        instruct(shader, setup, options);
+        if (!compiler_option_last(run.options, CO_NO_TARGET)) {
+            set_target(&run, setup, shader);
+        }
+    }
+    bool parse() {
+        Includer includer(&run);
+        return shader.parse(&setup.limits, setup.version, setup.profile, setup.forces_version,
+                            false, static_cast<EShMessages>(setup.messages), includer);
+    }
+
+    GlslangRun run;
+    std::vector<CompilerOption> options;
+    Setup setup;
+    glslang::TShader shader;
+    int size;
+};
+
+bool preprocess(const GlslangRun *run) {
+    Unit unit(*run);
     Includer includer(run);
     std::string text;
-    bool succeeded = shader.preprocess(
-        &setup.limits, setup.version, setup.profile, false, false,
-        static_cast<EShMessages>(setup.messages | EShMsgOnlyPreprocessor), &text, includer);
-    add_to_log(run, shader.getInfoLog());
+    bool succeeded = unit.shader.preprocess(
+        &unit.setup.limits, unit.setup.version, unit.setup.profile, false, false,
+        static_cast<EShMessages>(unit.setup.messages | EShMsgOnlyPreprocessor), &text, includer);
+    add_to_log(run, unit.shader.getInfoLog());
     if (succeeded) {
         run->on_result(run->context, text.data(), text.size());
     }
     return succeeded;
 }
 
-bool compile(const GlslangRun *run, Setup &setup, glslang::TShader &shader) {
-    auto messages = static_cast<EShMessages>(setup.messages);
-    Includer includer(run);
-    bool succeeded = shader.parse(&setup.limits, setup.version, setup.profile, setup.forces_version,
-                                  false, messages, includer);
-    add_to_log(run, shader.getInfoLog());
+// Other stages take part in the link, which may size this one's arrays or merge its blocks.
+bool compile(const GlslangRun *run) {
+    Unit own(*run);
+    bool succeeded = own.parse();
+    add_to_log(run, own.shader.getInfoLog());
+    std::list<Unit> others;
     glslang::TProgram program;
-    program.addShader(&shader);
-    succeeded &= program.link(messages);
+    program.addShader(&own.shader);
+    bool reports_link = true; // once for the program, and not what follows from another's errors
+    for (const CompilerOption &option : own.options) {
+        if (option.id == CO_LINKED_STAGE) {
+            GlslangRun other = *run;
+            other.source = {"", option.text, std::strlen(option.text)};
+            other.stage = static_cast<spvgen_stage>(option.number);
+            others.emplace_back(other);
+            others.back().shader.setPreamble(""); // its text has been through that
+            bool is_parsed = others.back().parse();
+            program.addShader(&others.back().shader);
+            succeeded &= is_parsed;
+            reports_link &= is_parsed && option.set == 0;
+        }
+    }
+    succeeded &= program.link(static_cast<EShMessages>(own.setup.messages));
     succeeded &= program.mapIO();
-    add_to_log(run, program.getInfoLog());
+    add_to_log(run, reports_link ? program.getInfoLog() : "");
     if (succeeded) {
         std::vector<unsigned> words;
         spv::SpvBuildLogger logger;
-        glslang::GlslangToSpv(*program.getIntermediate(shader.getStage()), words, &logger,
-                              &setup.generator);
+        glslang::GlslangToSpv(*program.getIntermediate(own.shader.getStage()), words, &logger,
+                              &own.setup.generator);
         std::string notes = logger.getAllMessages();
         run->on_log(run->context, notes.data(), notes.size());
         run->on_result(run->context, reinterpret_cast<const char *>(words.data()),
@@ -376,17 +426,7 @@ bool compile(const GlslangRun *run, Setup &setup, glslang::TShader &shader) {
 
 bool glslang_run(const GlslangRun *run) {
     static const bool is_started = glslang::InitializeProcess();
-    std::vector<CompilerOption> options;
-    Setup setup = make_setup(run, options);
-    glslang::TShader shader(language_of(run->stage));
-    int size = static_cast<int>(run->source.size);
-    shader.setStringsWithLengthsAndNames(&run->source.bytes, &size, &run->source.name, 1);
-    instruct(shader, setup, options);
-    if (!compiler_option_last(run->options, CO_NO_TARGET)) {
-        set_target(run, setup, shader);
-    }
-    return is_started &&
-           (run->only_preprocess ? preprocess(run, setup, shader) : compile(run, setup, shader));
+    return is_started && (run->only_preprocess ? preprocess(run) : compile(run));
 }
 
 void glslang_describe(GlslangTopic topic, const uint32_t *module, size_t word_count,

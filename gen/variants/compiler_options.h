@@ -68,7 +68,7 @@ typedef enum Dialect { DIALECT_SPVGEN, DIALECT_GLSLC, DIALECT_GLSLANG } Dialect;
     ROW(TARGET_VULKAN, VERSION, "--target-env", true, "", "")                                      \
     ROW(WARNINGS_ARE_ERRORS, NONE, "-Werror", true, "", "")
 
-// Only glslangValidator has these, but for the first. Its command line makes the last four.
+// Only glslangValidator has these, but for the first. Its command line makes the last five.
 #define TOOL_OPTIONS(ROW)                                                                          \
     ROW(ENTRY_POINT, TEXT, "", false, "-e --entry-point", "")                                      \
     ROW(SOURCE_ENTRY_POINT, TEXT, "", false, "--source-entrypoint --sep", "")                      \
@@ -96,6 +96,9 @@ typedef enum Dialect { DIALECT_SPVGEN, DIALECT_GLSLC, DIALECT_GLSLANG } Dialect;
     ROW(BLOCK_STORAGE, STORAGE, "", false, "--set-block-storage --sbs", "")                        \
     ROW(COUNTER_BLOCK, BLOCK, "", false, "--set-atomic-counter-block --sacb", "")                  \
     ROW(DEFAULT_BLOCK, BLOCK, "", false, "--set-default-uniform-block --sdub", "")                 \
+    ROW(LINK_TIME_OPTIMIZATION, NONE, "", false, "--lto", "")                                      \
+    ROW(VALIDATE_IO, NONE, "", false, "--validate-io", "")                                         \
+    ROW(LINKED_STAGE, TEXT, "", false, "", "")                                                     \
     ROW(NO_TARGET, NONE, "", false, "", "")                                                        \
     ROW(CONFIGURATION, TEXT, "", false, "", "")                                                    \
     ROW(COMMAND_LINE, TEXT, "", false, "", "")                                                     \
@@ -119,6 +122,8 @@ typedef struct CompilerOption {
     int64_t set;        // or ALL_SETS; for a limit, its place in glslc_limits
     const char *text;   // never NULL; a profile; a limit's name; a block's name
 } CompilerOption;
+// For CO_LINKED_STAGE, `number` is another stage of the program and `text` its preprocessed source.
+// `set` is 1 if that one is compiled later, and so will report what the linker says.
 typedef VEC(CompilerOption) CompilerOptions;
 
 // Words that are being read. Fill the first group.

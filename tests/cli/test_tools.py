@@ -50,6 +50,11 @@ TREE = {
     "wrong.frag": INCLUDING + '#include "parts/wrong.h"\nvoid main() {}\n',
     "parts/wrong.h": "\nfloat x = nothing;\n",
     "headless.comp": "#version 450\nvoid other() {}\n",
+    "pair.vert": INCLUDING + '#include "pair.h"\nlayout(location = 0) out vec4 tint;\n'
+    "layout(location = 1) out float spare;\nvoid main() { tint = all[1]; spare = 1; }\n",
+    "pair.frag": INCLUDING + '#include "pair.h"\n#include "last.h"\n' + PIXEL
+    + "layout(location = 0) in KIND tint;\nvoid main() { pixel = all[5] * tint.x; }\n",
+    "pair.h": "layout(binding = 0) uniform Colours { vec4 all[]; };\n",
     "few.conf": "MaxDrawBuffers 3\n",
 }
 SKY = "sky.frag -Ifirst -Isecond"
@@ -67,6 +72,8 @@ QUICK = [
     f"glslang -V {SKY} -Os -g0 -x -o sky.txt",
     "glslang -V deep/outer.frag.glsl -g --depfile d",
     "glslang -V loose.vert --amb --aml --sub 4 --sbb vert 5 1 -g -e start --sep main",
+    "glslang -V pair.frag pair.vert -DKIND=vec4 --depfile d",
+    "glslang -V pair.vert pair.frag -DKIND=ivec4",
     "glslang -V wrong.frag --depfile d",
     "glslang -V headless.comp",
     "glslang --version",
@@ -126,6 +133,11 @@ THOROUGH = [
     "glslang -V loose.vert --amb --aml --rsb 2 --stb 8 -g -uplace:3 --uniform-base 2",
     "glslang -V loose.vert --aml --amb --rsb vert picture 3 4",
     "glslang -V loose.vert",
+    "glslang -V pair.vert pair.frag -DKIND=vec4 -g -H -x -o both",
+    "glslang -V pair.vert pair.frag -DKIND=vec4 -Os -R --amb --sub frag 2",
+    "glslang -V wrong.frag pair.vert",
+    "glslang -E pair.vert pair.frag plain.comp",
+    "glslang -V plain.comp --sep main",
     "glslang -V gl.vert -R --amb --sdub Loose 1 2 --sacb Counters 3 --sbs Loose push_constant",
     "glslang -V plain.comp --ku -r -C --enhanced-msgs",
     "glslang -V bare.comp --glsl-version 460",
@@ -147,6 +159,7 @@ if int(spvgen("glslang", "-dumpversion").stdout.split(":")[1].split(".")[0]) >= 
         f"glslang -V {SKY} '-P#define GAIN 4' -g",
         f"glslang -V {SKY} -O -Os --discard-is-terminate --relax-set-binding-limits",
         "glslang -V loose.vert --amb --aml --scsb 7 --bindings-per-resource-type -g",
+        "glslang -V pair.vert pair.frag -DKIND=vec4 --lto --validate-io",
         "glslang -V wrong.frag --error-column",
         "glslang -V wrong.frag --absolute-path",
         "glslang -V plain.comp -o absent/a.spv",
@@ -199,11 +212,17 @@ def test_the_same_command_gives_the_same_results(tmp_path, line):
         "glslang plain.comp -V -q",
         "glslang plain.comp -V --no-link",
         "glslang -V a.frag.hlsl",
+        "glslang -V plain.comp warns.comp",
     ],
 )
 def test_what_is_not_offered_is_refused_by_name(tmp_path, line):
     said = spvgen(*line.split(), cwd=write_tree(tmp_path, TREE), status=1).stderr
     assert line.split()[-1] in said and "not offered" in said
+
+
+def test_an_option_can_be_tried_with_no_file():
+    known, unknown = (spvgen("glslang", word, status=1) for word in ["--quiet", "--quieter"])
+    assert "--depfile" in known.stdout and not known.stderr and "--quieter" in unknown.stderr
 
 
 def test_the_release_can_be_read_from_the_first_line():

@@ -39,6 +39,7 @@ typedef struct Request {
     const char *output;
     const char *variable;
     const char *depfile;
+    VEC(ToolJob) jobs; // one for each input
 } Request;
 
 static bool refuse(const Request *request, const char *subject, const char *reason) {
@@ -69,8 +70,8 @@ static bool read_switch(Request *request, const char *word) {
         [SWITCH_BARE_VERSION] = WORDS("-dumpversion", "-dumpfullversion"),
         [SWITCH_LIMITS] = WORDS("-c"),
         [SWITCH_HELP] = WORDS("-h", "--help"),
-        // Every module is validated, and the others change nothing for a single file.
-        [SWITCH_ALWAYS_SO] = WORDS("--spirv-val", "-t", "--lto", "--validate-io"),
+        // Every module is validated, and glslangValidator uses no threads when it links.
+        [SWITCH_ALWAYS_SO] = WORDS("--spirv-val", "-t"),
     };
     for (size_t i = 0; i < SWITCH_COUNT; i++) {
         if (tool_word_is_among(word, spellings[i])) {
@@ -182,15 +183,10 @@ static const char *find_contradiction(const Request *request) {
         (request->output || compiler_option_last(request->tool->reader.options, CO_TARGET_SPIRV))) {
         return "no binary generation requested (e.g., -V)";
     }
-    if (request->inputs.count == 0 && !is_on[SWITCH_STANDARD_INPUT]) {
-        return "no input file";
-    }
     if (!generates && !is_on[SWITCH_PREPROCESS]) {
         return "checking a shader for OpenGL is not offered; add -V to compile it for Vulkan";
     }
-    return request->inputs.count > 1 && !is_on[SWITCH_STANDARD_INPUT]
-               ? "linking several files is not offered; give each a command of its own"
-               : NULL;
+    return NULL;
 }
 
 // With 16.6, -gV puts these into the module.
@@ -239,21 +235,30 @@ static int compare_paths(const void *left, const void *right) {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-static Str describe_dependencies(Arena *arena, const char *output, ToolJob *job) {
+// Every output depends on all sources, and then on all their headers in the order of their paths.
+static void add_dependencies(Buf *rule, const Request *request, const char *output) {
     static const char special[] = " :#[]\\";
-    Buf rule = {0};
-    tool_add_escaped(&rule, output, special);
-    buf_add_text(&rule, ": ");
-    tool_add_escaped(&rule, job->path, special);
-    if (job->headers.count > 0) {
-        qsort(job->headers.items, job->headers.count, sizeof *job->headers.items, compare_paths);
+    StringList headers = {0};
+    tool_add_escaped(rule, output, special);
+    buf_add_char(rule, ':');
+    for (size_t i = 0; i < request->jobs.count; i++) {
+        const ToolJob *job = &request->jobs.items[i];
+        buf_add_char(rule, ' ');
+        tool_add_escaped(rule, job->path, special);
+        for (size_t k = 0; k < job->headers.count; k++) {
+            VEC_PUSH(request->tool->arena, &headers, job->headers.items[k]);
+        }
     }
-    for (size_t i = 0; i < job->headers.count; i++) {
-        buf_add_char(&rule, ' ');
-        tool_add_escaped(&rule, job->headers.items[i], special);
+    if (headers.count > 0) {
+        qsort(headers.items, headers.count, sizeof *headers.items, compare_paths);
     }
-    buf_add_char(&rule, '\n');
-    return buf_finish(&rule, arena);
+    for (size_t i = 0; i < headers.count; i++) {
+        if (i == 0 || strcmp(headers.items[i - 1], headers.items[i]) != 0) {
+            buf_add_char(rule, ' ');
+            tool_add_escaped(rule, headers.items[i], special);
+        }
+    }
+    buf_add_char(rule, '\n');
 }
 
 static bool write_output(Tool *tool, const char *path, Str bytes) {
@@ -264,7 +269,7 @@ static bool write_output(Tool *tool, const char *path, Str bytes) {
     return is_written;
 }
 
-static bool write_products(const Request *request, ToolJob *job) {
+static bool write_module(const Request *request, const ToolJob *job, Buf *rules) {
     Tool *tool = request->tool;
     const char *path = request->output ? request->output
                                        : str_format(tool->arena, "%s.spv",
@@ -280,9 +285,25 @@ static bool write_products(const Request *request, ToolJob *job) {
     if (is_text) {
         add_as_text(&text, request->variable, job->output);
     }
-    return write_output(tool, path, is_text ? buf_finish(&text, tool->arena) : job->output) &&
-           (!request->depfile ||
-            write_output(tool, request->depfile, describe_dependencies(tool->arena, path, job)));
+    add_dependencies(rules, request, path);
+    return write_output(tool, path, is_text ? buf_finish(&text, tool->arena) : job->output);
+}
+
+static bool write_products(const Request *request) {
+    static const char *const order[] = {"vert", "tesc",  "tese",  "geom",  "frag",  "comp", "rgen",
+                                        "rint", "rahit", "rchit", "rmiss", "rcall", "task", "mesh"};
+    Buf rules = {0};
+    bool is_written = true;
+    for (size_t at = 0; at < COUNT_OF(order); at++) {
+        for (size_t i = 0; is_written && i < request->jobs.count; i++) {
+            const ToolJob *job = &request->jobs.items[i];
+            if (strcmp(spvgen_stage_suffix(job->settings.stage), order[at]) == 0) {
+                is_written = write_module(request, job, &rules);
+            }
+        }
+    }
+    Str text = buf_finish(&rules, request->tool->arena);
+    return is_written && (!request->depfile || write_output(request->tool, request->depfile, text));
 }
 
 // What spvgen adds comes as "PLACE: error: TEXT", and is turned into "ERROR: PLACE: TEXT".
@@ -310,33 +331,76 @@ static void report(const Request *request, Str messages) {
     }
 }
 
-static int compile_input(const Request *request, ToolJob *job) {
+// Each stage is compiled, cached and repaired by itself, and knows the others by their text.
+static void link_stages(const Request *request) {
+    const size_t count = request->jobs.count;
+    ToolJob *texts = arena_copy(request->tool->arena, request->jobs.items, count * sizeof *texts);
+    for (size_t i = 0; i < count; i++) {
+        texts[i].only_preprocess = true;
+        tool_compile(request->tool, &texts[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        CompilerOptions *options = &request->jobs.items[i].settings.options;
+        options->capacity = options->count; // the jobs share a list until it grows
+        for (size_t k = 0; k < count; k++) {
+            if (k != i && texts[k].succeeded) {
+                CompilerOption other =
+                    compiler_option(CO_LINKED_STAGE, texts[k].settings.stage, texts[k].output.ptr);
+                other.set = k > i;
+                VEC_PUSH(request->tool->arena, options, other);
+            }
+        }
+    }
+}
+
+// False if it cannot be read.
+static bool compile_input(const Request *request, ToolJob *job) {
     Tool *tool = request->tool;
     tool_compile(tool, job);
     if (job->unreadable) {
-        return !refuse(request, job->path,
-                       str_format(tool->arena, "unable to open input file: %s", job->unreadable));
+        return refuse(request, job->path,
+                      str_format(tool->arena, "unable to open input file: %s", job->unreadable));
+    }
+    if (compiler_option_last(job->settings.options, CO_SOURCE_ENTRY_POINT) &&
+        !compiler_option_last(job->settings.options, CO_ENTRY_POINT)) {
+        tool_print(tool, false,
+                   "Warning: Changing source entry point name without setting an entry-point "
+                   "name.\nUse '-e <name>'.\n");
     }
     if (job->only_preprocess) {
         report(request, job->messages);
         tool_print(tool, false, "%.*s%s", STR_ARG(job->output), job->output.len > 0 ? "\n" : "");
-        return job->succeeded ? 0 : STATUS_NOT_COMPILED;
-    }
-    if (!request->is_on[SWITCH_SILENT]) {
+    } else if (!request->is_on[SWITCH_SILENT]) {
         if (!request->is_on[SWITCH_QUIET]) {
             tool_print(tool, glslang_version() >= FIRST_TO_LOG_ON_STANDARD_ERROR, "%s\n",
                        job->path);
         }
         report(request, job->messages);
     }
-    if (job->succeeded) {
-        return write_products(request, job) ? 0 : STATUS_USAGE;
+    return true;
+}
+
+static int compile_inputs(const Request *request) {
+    const bool generates = !request->is_on[SWITCH_PREPROCESS];
+    if (generates && request->jobs.count > 1) {
+        link_stages(request);
     }
-    tool_print(tool, false, "SPIR-V is not generated for failed compile or link\n");
-    return str_contains(job->messages, "compilation errors.") ||
-                   str_contains(job->messages, ": error: ")
-               ? STATUS_NOT_COMPILED
-               : STATUS_NOT_LINKED;
+    int status = 0;
+    for (size_t i = 0; i < request->jobs.count; i++) {
+        ToolJob *job = &request->jobs.items[i];
+        if (!compile_input(request, job)) {
+            return STATUS_USAGE;
+        }
+        if (!job->succeeded && status != STATUS_NOT_COMPILED) {
+            bool is_own_fault = !generates || str_contains(job->messages, "compilation errors.") ||
+                                str_contains(job->messages, ": error: ");
+            status = is_own_fault ? STATUS_NOT_COMPILED : STATUS_NOT_LINKED;
+        }
+    }
+    if (generates && status != 0) {
+        tool_print(request->tool, false, "SPIR-V is not generated for failed compile or link\n");
+    }
+    return generates && status == 0 && !write_products(request) ? STATUS_USAGE : status;
 }
 
 static bool choose_stage(const Request *request, ToolJob *job) {
@@ -351,6 +415,21 @@ static bool choose_stage(const Request *request, ToolJob *job) {
            refuse(
                request, request->stage ? request->stage : job->path,
                "no stage has this name; name the file like x.frag or x.frag.glsl, or use -S frag");
+}
+
+static bool add_job(Request *request, ToolJob job, const char *path) {
+    job.path = path;
+    if (!choose_stage(request, &job)) {
+        return false;
+    }
+    for (size_t i = 0; !job.only_preprocess && i < request->jobs.count; i++) {
+        if (request->jobs.items[i].settings.stage == job.settings.stage) {
+            return refuse(request, path,
+                          "linking several files of one stage is not offered; #include them");
+        }
+    }
+    VEC_PUSH(request->tool->arena, &request->jobs, job);
+    return true;
 }
 
 static int run_glslang(Tool *tool) {
@@ -378,6 +457,16 @@ static int run_glslang(Tool *tool) {
             return 0;
         }
     }
+    if (is_on[SWITCH_STANDARD_INPUT]) {
+        request.inputs.count = 0;
+        VEC_PUSH(tool->arena, &request.inputs, "stdin");
+    }
+    // Builds try an option with no file, and take any word on standard error to mean that it is
+    // unknown.
+    if (request.inputs.count == 0) {
+        help_print_command(tool->invocation, &glslang_command);
+        return STATUS_USAGE;
+    }
     if (is_on[SWITCH_PREPROCESS]) {
         add_option(tool, CO_NO_TARGET, 0, "");
     }
@@ -389,8 +478,12 @@ static int run_glslang(Tool *tool) {
     if (fault) {
         return !refuse(&request, "", fault);
     }
-    job.path = job.is_standard_input ? "stdin" : request.inputs.items[0];
-    return choose_stage(&request, &job) ? compile_input(&request, &job) : STATUS_USAGE;
+    for (size_t i = 0; i < request.inputs.count; i++) {
+        if (!add_job(&request, job, request.inputs.items[i])) {
+            return STATUS_USAGE;
+        }
+    }
+    return compile_inputs(&request);
 }
 
 static ExitStatus run(Invocation *invocation) {
@@ -400,13 +493,13 @@ static ExitStatus run(Invocation *invocation) {
 const Command glslang_command = {
     .name = "glslang",
     .summary = "stand in for glslangValidator, likewise",
-    .usages = WORDS("-V [OPTIONS OF GLSLANGVALIDATOR] FILE"),
+    .usages = WORDS("-V [OPTIONS OF GLSLANGVALIDATOR] FILE..."),
     .description =
-        "Takes the command line of glslangValidator for one file of Vulkan GLSL, and writes the "
+        "Takes the command line of glslangValidator for Vulkan GLSL, and writes the "
         "same files. It is also installed as spvgen-glslang. Among its options are -o, -x, --vn, "
         "--depfile, --quiet, -S, --stdin, -E, -H, -D, -U, -P, -I, -Os, -g, -g0, -gV, -gVS, -R, -e, "
         "--target-env, --glsl-version, --version, and those for bindings and locations. HLSL, "
-        "OpenGL, linking several files, and the dumps of -i and -q are refused.",
+        "OpenGL, several files of one stage, and the dumps of -i and -q are refused.",
     .groups = GROUPS(&help_flags),
     .examples = EXAMPLES(
         {"glslang -V --vn sky_data --depfile sky.d sky.frag -o sky.h", "one shader, as a C array"}),

@@ -418,7 +418,7 @@ bool compile_prepare(const Toolchain *toolchain, CompileJob *job, CompileWorker 
         return false;
     }
     job->level_of_build = job->settings.optimization;
-    if (toolchain->options.check_only) {
+    if (toolchain->options.check_only && !job->variant->is_in_pipeline) {
         job->settings.optimization = OPTIMIZE_NONE;
     }
     job->settings_hash = settings_front_end_hash(&job->settings);

@@ -551,6 +551,90 @@ Spirv repair_nonuniform(Arena *arena, Spirv module) {
     return module;
 }
 
+// The device's scope without its capability
+//
+// Semantics such as gl_SemanticsMakeVisible switch a module to Vulkan's memory model, where that
+// scope takes a capability. glslang declares it only after `#pragma use_vulkan_memory_model`.
+
+static bool has_device_scope(const Index *index, Instruction next) {
+    uint32_t position = next.opcode == SpvOpMemoryBarrier                                       ? 1
+                        : next.opcode == SpvOpControlBarrier || next.opcode == SpvOpAtomicStore ? 2
+                        : is_atomic(next.opcode)                                                ? 4
+                                                                                                : 0;
+    Instruction scope = position > 0 ? source_of(index, next, position) : (Instruction){0};
+    return scope.opcode == SpvOpConstant && operand(scope, 3) == SpvScopeDevice;
+}
+
+Spirv repair_device_scope(Arena *arena, Spirv module) {
+    static const uint32_t capability[] = {2 << 16 | SpvOpCapability,
+                                          SpvCapabilityVulkanMemoryModelDeviceScope};
+    if (!has_capability(module, SpvCapabilityVulkanMemoryModel) ||
+        has_capability(module, capability[1])) {
+        return module;
+    }
+    Index index = index_module(arena, module);
+    FOR_EACH_INSTRUCTION(next, module, index.code) {
+        if (has_device_scope(&index, next)) {
+            Words out = {0};
+            add_words(arena, &out, module.words, SPIRV_HEADER_WORDS);
+            add_words(arena, &out, capability, COUNT_OF(capability));
+            add_words(arena, &out, module.words + SPIRV_HEADER_WORDS,
+                      module.count - SPIRV_HEADER_WORDS);
+            return (Spirv){out.items, out.count};
+        }
+    }
+    return module;
+}
+
+// `readonly` or `writeonly` on a variable or parameter that holds a buffer reference
+//
+// glslang decorates the holder, which may not be. The decoration is only a promise, so it can go.
+
+static bool is_misplaced(const Index *index, Instruction decoration) {
+    uint32_t kind = decoration.opcode == SpvOpDecorate ? operand(decoration, 2) : 0;
+    if (kind != SpvDecorationNonReadable && kind != SpvDecorationNonWritable) {
+        return false;
+    }
+    Instruction holder = source_of(index, decoration, 1);
+    if (kind == SpvDecorationNonWritable && holder.opcode == SpvOpVariable &&
+        index->module.words[SPIRV_VERSION_WORD] >= 0x10400) {
+        return false; // which is allowed since SPIR-V 1.4
+    }
+    Instruction type = source_of(index, holder, 1);
+    if (type.opcode == SpvOpTypePointer && (operand(type, 2) == SpvStorageClassFunction ||
+                                            operand(type, 2) == SpvStorageClassPrivate)) {
+        type = source_of(index, type, 3);
+    }
+    for (Instruction element; type.opcode == SpvOpTypeArray; type = element) {
+        element = source_of(index, type, 2);
+        if (element.words >= type.words) { // only in a damaged module
+            return false;
+        }
+    }
+    return type.opcode == SpvOpTypePointer &&
+           operand(type, 2) == SpvStorageClassPhysicalStorageBuffer;
+}
+
+Spirv repair_qualified_references(Arena *arena, Spirv module) {
+    if (!has_capability(module, SpvCapabilityPhysicalStorageBufferAddresses)) {
+        return module;
+    }
+    Index index = index_module(arena, module);
+    Words out = {0};
+    size_t copied = 0;
+    FOR_EACH_INSTRUCTION(next, module, SPIRV_HEADER_WORDS) {
+        if (is_misplaced(&index, next)) {
+            add_words(arena, &out, module.words + copied, place_of(module, next) - copied);
+            copied = place_of(module, next) + next.count;
+        }
+    }
+    if (copied == 0) {
+        return module;
+    }
+    add_words(arena, &out, module.words + copied, module.count - copied);
+    return (Spirv){out.items, out.count};
+}
+
 // A negation that the optimiser merges into a division
 //
 // It turns -(c / x) into -c / x, and -x / -y into x / y. Neither holds for the lowest integer,

@@ -735,6 +735,8 @@ Repaired repair_front_end(const FrontEnd *front_end, Spirv module) {
         repaired.module = repair_argument_order(arena, repaired.module);
     }
     repaired.module = repair_nonuniform(arena, repaired.module);
+    repaired.module = repair_device_scope(arena, repaired.module);
+    repaired.module = repair_qualified_references(arena, repaired.module);
     repaired.module_is_edited = repaired.module.words != compiled.words;
     return repaired;
 }

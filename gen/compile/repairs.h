@@ -1,5 +1,5 @@
-// Mending what glslang and the optimiser get wrong. Each fault gives a valid module that computes
-// something else; docs/compiler.md lists them. A module that none of them touches is left as it is.
+// Mending what glslang and the optimiser get wrong. Each fault gives a module that computes
+// something else, or is not valid; docs/compiler.md lists them. Any other module is left as it is.
 //
 // repair_source.c compiles a shader again in other words, and repair_module.c edits SPIR-V. Each
 // fault has a section of its own there, to delete once every supported compiler has mended it.
@@ -53,5 +53,7 @@ Symptoms repair_find_symptoms(Arena *arena, Spirv module);
 // These give the same words, not a copy, if nothing is wrong.
 Spirv repair_argument_order(Arena *arena, Spirv module);
 Spirv repair_nonuniform(Arena *arena, Spirv module);
+Spirv repair_device_scope(Arena *arena, Spirv module);
+Spirv repair_qualified_references(Arena *arena, Spirv module);
 
 #endif

@@ -6,6 +6,7 @@ Options options_for_tracing(const Options *options) {
     Options traced = *options;
     traced.compile.debug_info = true;
     traced.compile.check_only = true; // which no variant's own level overrides
+    traced.ignores_pipelines = true;
     traced.stats = false;
     traced.trace_path = NULL;
     return traced;

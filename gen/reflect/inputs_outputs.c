@@ -239,11 +239,15 @@ static bool mark_kept(Reflector *shipped, uint32_t storage, Variables *variables
     }
     for (size_t i = 0; i < variables->count; i++) {
         spvgen_variable *variable = &variables->items[i];
-        for (size_t k = 0; (variable->flags & SPVGEN_VARIABLE_UNUSED) != 0 && k < kept.count; k++) {
-            if (kept.items[k].location == variable->location &&
-                kept.items[k].component == variable->component) {
-                variable->flags |= SPVGEN_VARIABLE_KEPT;
-            }
+        bool ships = false;
+        for (size_t k = 0; !ships && k < kept.count; k++) {
+            ships = kept.items[k].location == variable->location &&
+                    kept.items[k].component == variable->component;
+        }
+        if (!ships) { // if it was used, then only by code that never runs
+            variable->flags |= SPVGEN_VARIABLE_UNUSED;
+        } else if (variable->flags & SPVGEN_VARIABLE_UNUSED) {
+            variable->flags |= SPVGEN_VARIABLE_KEPT;
         }
     }
     return true;

@@ -28,8 +28,7 @@ enum {
 typedef struct Usage {
     const SpirvModule *module;
     Arena *scratch;
-    bool ignores_interface; // as the optimiser will, which removes what the code does not use
-    uint8_t *uses;          // by id
+    uint8_t *uses; // by id
     VEC(Instruction) access_chains;
 } Usage;
 

@@ -229,18 +229,15 @@ static bool open_module(Reflector *reflector, Spirv code, size_t index) {
     return list_globals(reflector);
 }
 
-const Reflection *reflect_entry_point(Arena *arena, Arena *scratch, ReflectRequest request,
-                                      Diags *diags) {
+const Reflection *reflect_entry_point(Arena *arena, Arena *scratch, Spirv unoptimised,
+                                      Spirv shipped, size_t index, Loc loc, Diags *diags) {
     Reflection *result = ARENA_NEW(arena, Reflection);
-    Reflector optimised = {scratch, scratch, .result = &(Reflection){0}, .loc = request.loc,
+    Reflector optimised = {scratch, scratch, .result = &(Reflection){0}, .loc = loc,
                            .diags = diags};
-    Reflector reflector = {
-        arena,         scratch, .shipped = &optimised, .result = result, .loc = request.loc,
-        .diags = diags};
-    bool opened = open_module(&reflector, request.unoptimised, request.entry_point) &&
-                  open_module(&optimised, request.shipped, request.entry_point);
-    optimised.usage.ignores_interface = request.awaits_optimiser;
-    if (!opened || !reflect_bindings(&reflector) || !read_push_constants(&reflector) ||
+    Reflector reflector = {arena,      scratch,       .shipped = &optimised, .result = result,
+                           .loc = loc, .diags = diags};
+    if (!open_module(&reflector, unoptimised, index) || !open_module(&optimised, shipped, index) ||
+        !reflect_bindings(&reflector) || !read_push_constants(&reflector) ||
         !reflect_inputs_and_outputs(&reflector)) {
         return NULL;
     }
@@ -258,6 +255,5 @@ const Reflection *reflect_entry_point(Arena *arena, Arena *scratch, ReflectReque
 
 const Reflection *reflect_module(Arena *arena, Arena *scratch, Spirv unoptimised, Spirv shipped,
                                  Loc loc, Diags *diags) {
-    return reflect_entry_point(arena, scratch, (ReflectRequest){unoptimised, shipped, .loc = loc},
-                               diags);
+    return reflect_entry_point(arena, scratch, unoptimised, shipped, 0, loc, diags);
 }

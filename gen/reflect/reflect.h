@@ -126,18 +126,9 @@ bool reflect_read_module(SpirvModule *module, Arena *arena, Spirv code);
 // NULL after an error, which is reported at `loc`.
 const Reflection *reflect_module(Arena *arena, Arena *scratch, Spirv unoptimised, Spirv shipped,
                                  Loc loc, Diags *diags);
-
-typedef struct ReflectRequest {
-    Spirv unoptimised;
-    Spirv shipped;
-    size_t entry_point;    // from 0; only what this one uses is described
-    bool awaits_optimiser; // `shipped` has not been optimised yet, but a build would do so
-    Loc loc;
-} ReflectRequest;
-
-// The same for any of a module's entry points.
-const Reflection *reflect_entry_point(Arena *arena, Arena *scratch, ReflectRequest request,
-                                      Diags *diags);
+// The same for any of a module's entry points, counted from 0, with only what that one uses.
+const Reflection *reflect_entry_point(Arena *arena, Arena *scratch, Spirv unoptimised,
+                                      Spirv shipped, size_t index, Loc loc, Diags *diags);
 // Reports a Reflection.conflict as an error, on its lines in the shader's text.
 void reflect_refuse_conflict(const Conflicting pair[2], const char *path, const Expansion *text,
                              Diags *diags);

@@ -145,9 +145,7 @@ unsigned usage_of(Usage *usage, uint32_t id) {
         usage->uses = arena_alloc(usage->scratch, module->bound + 1);
         Scan scan = {usage,
                      .function_starts = ARENA_ARRAY(usage->scratch, size_t, module->bound + 1)};
-        if (!usage->ignores_interface) {
-            mark_interface(&scan, module->entry_point);
-        }
+        mark_interface(&scan, module->entry_point);
         Instruction next;
         for (size_t at = SPIRV_HEADER_WORDS; instruction_next(module->code, &at, &next);) {
             if (next.opcode == SpvOpFunction && operand(next, 2) < module->bound) {

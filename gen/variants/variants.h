@@ -66,6 +66,7 @@ typedef struct Variant {
     CompilerOptions options;    // a rule's; they overrule the fields above and the command line
     uint32_t subgroup_size;     // SUBGROUP_SIZE, or 0
     uint32_t entry_point;       // which one of a .spv file's, from 0
+    bool is_in_pipeline;        // so even a run that only checks needs the module that would ship
 } Variant;
 typedef VEC(Variant) Variants;
 

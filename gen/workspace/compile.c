@@ -112,8 +112,7 @@ static void tell_of_errors(CompileStage *stage) {
 // differ.
 
 static bool needs_reflection(const Workspace *workspace) {
-    const ProjectFile *project = workspace->inputs.project;
-    return workspace->options->emit.outputs == 0 || (project && project->pipelines.count > 0) ||
+    return workspace->options->emit.outputs == 0 || pipelines_of(workspace).count > 0 ||
            outputs_needs(workspace_outputs(workspace)) == NEEDS_REFLECTION;
 }
 
@@ -212,7 +211,6 @@ static void recall(void *context, size_t index, unsigned number, Arena *scratch)
         hash_add(&task->key, compile_key(stage->toolchain, job));
         hash_add_int(&task->key, unit->variant->subgroup_size);
         hash_add_int(&task->key, unit->variant->entry_point);
-        hash_add_int(&task->key, job->level_of_build);
         RecordReader reader;
         task->text_is_known =
             results_find(stage->workspace->lasting->results, stage->toolchain, task->key, &reader);
@@ -231,10 +229,9 @@ static Shader describe(const CompileStage *stage, Unit *unit, Arena *scratch) {
     const CompileJob *job = &unit->job;
     Shader shader = {.module = job->result.shipped};
     if (needs_reflection(workspace)) {
-        ReflectRequest request = {job->result.unoptimised, shader.module,
-                                  unit->variant->entry_point, .loc = FILE_LOC(job->file->path)};
-        request.awaits_optimiser = job->level_of_build != job->settings.optimization;
-        shader.reflection = reflect_entry_point(scratch, scratch, request, &unit->diags);
+        shader.reflection = reflect_entry_point(scratch, scratch, job->result.unoptimised,
+                                                shader.module, unit->variant->entry_point,
+                                                FILE_LOC(job->file->path), &unit->diags);
     }
     // `check` has a warning of its own for this.
     if (shader.reflection && shader.reflection->conflict &&

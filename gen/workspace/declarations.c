@@ -50,8 +50,10 @@ void locator_free(Locator *locator) {
 
 // Pipelines. A number in a comment ends the VUID of a rule in the Vulkan specification.
 
-static ProjectPipelines pipelines_of(const Workspace *workspace) {
-    return workspace->inputs.project ? workspace->inputs.project->pipelines : (ProjectPipelines){0};
+ProjectPipelines pipelines_of(const Workspace *workspace) {
+    const ProjectFile *project = workspace->inputs.project;
+    return project && !workspace->options->ignores_pipelines ? project->pipelines
+                                                             : (ProjectPipelines){0};
 }
 
 // From each shader's name to its variant.
@@ -78,7 +80,11 @@ bool pipelines_check_names(Workspace *workspace) {
         const ProjectPipeline *pipeline = &pipelines.items[i];
         for (size_t k = 0; k < pipeline->stages.count && unknown < MAX_REPORTED; k++) {
             const PipelineStage *stage = &pipeline->stages.items[k];
-            if (!map_get(&shaders, stage->shader)) {
+            const Variant *variant = map_get(&shaders, stage->shader);
+            if (variant) {
+                workspace->variants.items[variant - workspace->variants.items].is_in_pipeline =
+                    true;
+            } else {
                 Diag *diag = diag_error(&workspace->diags, stage->loc, "there is no shader '%.*s'",
                                         STR_ARG(stage->shader));
                 name_suggest_neighbours(stage->shader, &workspace->variants, &workspace->diags,

@@ -21,7 +21,9 @@ Loc locator_find(Locator *locator, const Unit *unit, Search search);
 Loc locator_find_near(Locator *locator, const Unit *unit, Search search);
 void locator_free(Locator *locator);
 
-bool pipelines_check_names(Workspace *workspace); // before the variants are selected
-void pipelines_check(Workspace *workspace);       // after compiling
+ProjectPipelines pipelines_of(const Workspace *workspace);
+bool pipelines_check_names(
+    Workspace *workspace);                  // and marks those variants, before any is selected
+void pipelines_check(Workspace *workspace); // after compiling
 
 #endif

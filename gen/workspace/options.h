@@ -29,6 +29,7 @@ typedef enum OutputRule {
     FIELD(CompileOptions, compile, hash_add_compile_options)                                    \
     FIELD(EmitOptions, emit, hash_add_emit_options)                                             \
     FIELD(unsigned, shard_count, hash_add_int) /* split into so many, in place of compiling */  \
+    FIELD(bool, ignores_pipelines, hash_add_int)                                                \
     FIELD(bool, is_shard, hash_add_int)                                                         \
     FIELD(StringList, shard_results, hash_add_list) /* a merge's --from */                      \
     FIELD(const char *, declared_inputs,                                                        \

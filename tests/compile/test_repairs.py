@@ -40,6 +40,14 @@ vec4 look(sampler2D map) { return texture(map, colour.xy); }
 vec4 pass_on(sampler2D map) { return look(map); }
 vec4 combine(texture2D t) { return texture(sampler2D(t, samplers[0]), colour.xy); }
 """
+REFERENCES = """\
+#version 450
+#extension GL_EXT_buffer_reference : require
+#extension GL_KHR_memory_scope_semantics : require
+layout(buffer_reference) buffer Ref { int x; };
+layout(push_constant) uniform Push { Ref p; };
+#define VISIBLE gl_StorageSemanticsBuffer, gl_SemanticsAcquire | gl_SemanticsMakeVisible
+"""
 OP_CAPABILITY, OP_DECORATE, OP_SAMPLE, OP_BITCAST = 17, 71, 88, 124
 OP_TYPE_INT, OP_TYPE_FLOAT, OP_TYPE_VECTOR = 21, 22, 23
 INT16, INT8, NON_UNIFORM = 22, 39, 5300
@@ -77,6 +85,7 @@ LOOK_ALIKES = [
     ),
     main(TEXTURES, "colour = texture(maps[nonuniformEXT(i)], colour.xy) + look(maps[1]);"),
     main(TEXTURES, "i = many[nonuniformEXT(i)].x[0] + many[0].x[nonuniformEXT(i)];"),
+    main(REFERENCES, "atomicAdd(p.x, 1, gl_ScopeWorkgroup, VISIBLE);"),
 ]
 
 
@@ -164,6 +173,22 @@ def test_a_bit_cast_of_a_small_float_is_left_to_the_device_or_refused(tmp_path):
     write_tree(tmp_path / "refused", {"a.glsl": text, "low.h": header})
     said = spvgen("check", "refused", cwd=tmp_path, status=1).stderr
     assert re.search(r"^refused/low.h:3: error: .*not const", said, re.M), said
+
+
+@COMPILERS
+def test_valid_glsl_gives_valid_spirv(tmp_path, compiler):
+    copy = "void copy(writeonly Ref a, readonly Ref b, const writeonly Ref c) { a.x = b.x; }\n"
+    files = {
+        "scope.comp": main(REFERENCES, "atomicAdd(p.x, 1, gl_ScopeDevice, VISIBLE);"),
+        "barrier.comp": main(REFERENCES, "memoryBarrier(gl_ScopeDevice, VISIBLE);"),
+        "held.comp": main(REFERENCES, "writeonly Ref w[1] = {p}; readonly Ref r = p; w[0].x = r.x;"),
+        "passed.comp": main(REFERENCES + copy, "copy(p, p, p);"),
+    }
+    write_tree(tmp_path / "src", files)
+    build(tmp_path, "-O0", *compiler)
+    for name in files:
+        module = (tmp_path / "out" / name).with_suffix(".spv")
+        subprocess.run(["spirv-val", "--target-env", "vulkan1.1", module], check=True)
 
 
 def test_the_released_name_of_the_old_warning_is_still_accepted(tmp_path):

@@ -17,7 +17,8 @@ SHADERS = {
         """layout(location = 0) in vec2 uv;
         layout(location = 1) in vec4 never_read;
         layout(binding = 0) uniform sampler2D never_used;
-        layout(location = 0) out vec4 c; void main() { c = uv.xyxy; }"""
+        layout(location = 2) in vec4 debug; layout(location = 0) out vec4 c;
+        void main() { c = uv.xyxy; if (false) c = debug; }"""
     ),
     "wide.frag": glsl(
         "layout(location = 0) out vec4 c;\nlayout(location = 0) in vec4 uv; void main() { c = uv; }"

@@ -40,8 +40,12 @@ class Handler(BaseHTTPRequestHandler):
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.key = self.path.partition("?")[0]
         server.log.append((self.command, self.path, dict(self.headers)))
-        if self.command in server.faults:
-            server.faults[self.command](self)
+        server.faults.get(self.command, Handler.serve_well)(self)
+
+    def serve_well(self):
+        server = self.server
+        if self.command == "MKCOL":
+            self.answer(501)
         elif self.command == "PUT":
             server.entries[self.key] = self.body
             self.answer(201)
@@ -50,7 +54,7 @@ class Handler(BaseHTTPRequestHandler):
         else:
             self.answer(404, b"no such entry")
 
-    do_GET = do_PUT = serve
+    do_GET = do_PUT = do_MKCOL = serve
 
     def log_message(self, *_):
         pass
@@ -113,13 +117,18 @@ http {{
 """
 
 
-@contextlib.contextmanager
-def nginx(directory):
-    """Gives the plain and the secure URL. directory/certificate.pem vouches for the second."""
+def make_certificate(directory):
+    """Writes certificate.pem and key.pem."""
     certificate = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test"
     names = "-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out certificate.pem"
     command = ["openssl", *certificate.split(), *names.split()]
     subprocess.run(command, cwd=directory, check=True, capture_output=True)
+
+
+@contextlib.contextmanager
+def nginx(directory):
+    """Gives the plain and the secure URL. directory/certificate.pem vouches for the second."""
+    make_certificate(directory)
     (directory / "users").write_text("builder:{PLAIN}s3cret\n")
     with reserved_port() as plain, reserved_port() as secure:
         configuration = NGINX_CONFIGURATION.format(plain=plain, secure=secure)

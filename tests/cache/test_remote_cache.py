@@ -216,8 +216,8 @@ BASIC = "Basic " + base64.b64encode(b"builder:s3cret").decode()
 def test_secrets_go_only_to_the_server(checkouts, server, user, settings, authorization):
     def redirect(request):
         here = not request.path.startswith("/moved")
-        target = "/moved" if here else f"http://127.0.0.1:{other.server_port}"
-        request.answer(307, Location=target + request.key)
+        target = f"{server.server_port}/moved" if here else other.server_port
+        request.answer(307, Location=f"http://127.0.0.1:{target}{request.key}")
 
     url = server.url.replace("//", "//" + user) + "?signature=s3cret"
     files = {"netrc": "default login builder password s3cret\n"}

@@ -107,12 +107,35 @@ def test_a_dead_server(checkouts, good):
         build_despite(checkouts, f"http://127.0.0.1:{port}", good, "connect")
 
 
-@pytest.mark.parametrize("status", [403, 404, 507])
-def test_refused_uploads_stop_but_hits_still_count(checkouts, server, good, status):
+@pytest.mark.parametrize(
+    "status, advice",
+    [(403, "may write"), (409, "is missing"), (413, "16 MiB"), (500, "500 ["), (507, "space")],
+)
+def test_refused_uploads_stop_but_hits_still_count(checkouts, server, good, status, advice):
     server.entries = dict(list(good[1].items())[::2])
     server.faults = {"PUT": lambda request: request.answer(status)}
     result = build_despite(checkouts, server.url, good, f"a PUT with status {status}")
-    assert result.counts == (COUNT // 2, 0, COUNT // 2)
+    assert result.counts == (COUNT // 2, 0, COUNT // 2) and advice in result.stderr
+
+
+def test_one_entry_that_always_fails_costs_only_itself(checkouts, server, good):
+    def fail_the_first(request):
+        request.answer(500) if request.path == server.log[0][1] else request.serve_well()
+
+    server.entries, server.faults = dict(good[1]), {"GET": fail_the_first}
+    assert build_despite(checkouts, server.url, good, "status 500").counts == (1, 0, COUNT - 1)
+
+
+def test_a_long_retry_after_is_obeyed_by_not_coming_back(checkouts, server, good):
+    server.faults = {"GET": lambda request: request.answer(429, Retry_After=60)}
+    build_despite(checkouts, server.url, good, "status 429")
+    assert len(server.log) == len({path for _, path, _ in server.log})
+
+
+def test_uploads_do_not_wait_out_a_pause_past_the_usual_bound(checkouts, server, good):
+    server.faults = {"PUT": lambda request: request.answer(503, Retry_After=5)}
+    message = "did not recover in time: it answered a PUT with status 503"
+    build_despite(checkouts, server.url, good, message, SPVGEN_REMOTE_CACHE_WAIT_MS="700")
 
 
 @pytest.mark.skipif(not shutil.which("ldd"), reason="needs the GNU loader")

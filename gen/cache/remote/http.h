@@ -15,11 +15,16 @@ typedef struct HttpRequest {
 
     const char *failure; // a constant without secrets, or NULL if there is a `status`
     long status;
+    bool may_pass;       // the trouble is of a kind that another try may not meet
+    uint64_t retry_ms;   // how long the server asked us to wait before that, or 0
     uint64_t latency_us; // from sending to the answer's first byte
 
     void *transfer;
     size_t received;
     unsigned redirections;
+    unsigned folder_level; // above the entry, while a folder is being made for it
+    long refusal;          // the status that set that off
+    bool has_made_folder;
 } HttpRequest;
 
 typedef struct HttpClient HttpClient;
@@ -29,6 +34,7 @@ HttpClient *http_open(const Server *server, const char **failure);
 // Drops the requests that are in flight.
 void http_close(HttpClient *client);
 // At most HTTP_MOST_IN_FLIGHT at a time. False, with the request's `failure`, if it cannot start.
+// One that has finished may be started again.
 bool http_start(HttpClient *client, HttpRequest *request);
 // Moves the transfers on. Gives one that has finished, or after about `timeout_ms`, NULL.
 HttpRequest *http_next_finished(HttpClient *client, int timeout_ms);

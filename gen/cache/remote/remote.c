@@ -3,6 +3,9 @@
 // A build must be hardly slower with a bad server than with none. So workers share a balance of
 // patience: waiting for an answer spends it, and each hit adds the time that it saved. With none
 // left, a worker compiles what has not arrived.
+//
+// A request that meets passing trouble is sent again after a pause. It keeps its place among those
+// in flight meanwhile, so a server that fails everything sees no further entries.
 #include "cache/remote.h"
 
 #include "cache/envelope.h"
@@ -16,7 +19,11 @@ enum {
     FIRST_IN_FLIGHT = 4,
     MOST_BYTES_HELD = 256 << 20, // of answers not yet taken, and likewise of uploads not yet sent
     LEAST_UPLOAD_WAIT_MS = 5000,
-    POLL_MS = 5, // new requests wait this long at most while others are in flight
+    POLL_MS = 5,              // new requests wait this long at most while others are in flight
+    FIRST_PAUSE_MS = 20,      // before a retry; it doubles with each fruitless try
+    LONGEST_PAUSE_MS = 5000,  // that a server may ask for
+    MOST_FRUITLESS_TRIES = 4, // in a row, while no other request succeeds either
+    MOST_TRIES = 10,
     THREAD_STACK_SIZE = 1 << 20,
 };
 #define NS_PER_MS INT64_C(1000000)
@@ -29,6 +36,10 @@ struct RemoteLookup {
     RequestState state;
     const char *miss_reason; // NULL until it is known to be a miss
     bool is_damaged;
+    unsigned failed_tries;
+    unsigned fruitless_tries;
+    size_t successes_seen; // the remote's count when it last failed
+    uint64_t retry_at;
 };
 typedef RemoteLookup Request;
 
@@ -55,6 +66,9 @@ struct Remote {
     Queue lookups;
     Queue uploads;
     size_t in_flight;
+    Request *paused[HTTP_MOST_IN_FLIGHT]; // which count as in flight
+    size_t paused_count;
+    size_t successes[2]; // of GET and of PUT
     size_t uploads_unfinished;
     size_t window;                // how many may be in flight
     uint64_t least_latency_us[2]; // of GET and of PUT
@@ -115,14 +129,10 @@ static const char *describe_failure(Remote *remote, const HttpRequest *http) {
     if (http->failure) {
         return http->failure;
     }
-    bool is_refusal = http->status == 401 || http->status == 403;
-    const char *hint = http->is_put && http->status / 100 == 4
-                           ? "; --remote-read-only is for jobs that may not write"
-                       : is_refusal
-                           ? "; check the credentials, and on S3 that they may list the bucket"
-                           : "";
-    return str_format(&remote->arena, "it answered a %s with status %ld%s",
-                      http->is_put ? "PUT" : "GET", http->status, hint);
+    const char *advice = server_advice(&remote->server, http->is_put, http->status);
+    return str_format(&remote->arena, "it answered a %s with status %ld%s%s",
+                      http->is_put ? "PUT" : "GET", http->status, advice ? "; " : "",
+                      advice ? advice : "");
 }
 
 // More requests at once help only while the network is what takes the time. Once answers slow
@@ -136,6 +146,34 @@ static void adjust_window(Remote *remote, const HttpRequest *http) {
     }
 }
 
+static bool is_wanted(const Remote *remote, const Request *request) {
+    return request->http.is_put ? remote->is_uploading : remote->is_asking;
+}
+
+// False if the request is to fail instead.
+static bool pause_for_retry(Remote *remote, Request *request) {
+    const HttpRequest *http = &request->http;
+    if (!http->may_pass || !is_wanted(remote, request)) {
+        return false;
+    }
+    size_t successes = remote->successes[http->is_put];
+    request->fruitless_tries =
+        successes == request->successes_seen ? request->fruitless_tries + 1 : 1;
+    request->successes_seen = successes;
+    if (++request->failed_tries == MOST_TRIES || request->fruitless_tries == MOST_FRUITLESS_TRIES ||
+        http->retry_ms > LONGEST_PAUSE_MS) {
+        return false;
+    }
+    // The clock's low digits keep requests that failed together from coming back together.
+    uint64_t now = os_clock_ns();
+    uint64_t pause_ms = (uint64_t)FIRST_PAUSE_MS << (request->fruitless_tries - 1);
+    pause_ms += now / 1000 % pause_ms;
+    request->retry_at = now + (pause_ms > http->retry_ms ? pause_ms : http->retry_ms) * NS_PER_MS;
+    remote->paused[remote->paused_count++] = request;
+    remote->window = remote->window / 2 > FIRST_IN_FLIGHT ? remote->window / 2 : FIRST_IN_FLIGHT;
+    return true;
+}
+
 static void conclude(Remote *remote, Request *request) {
     HttpRequest *http = &request->http;
     bool is_absent = !http->failure && !http->is_put && http->status == 404;
@@ -144,7 +182,10 @@ static void conclude(Remote *remote, Request *request) {
     request->state = REQUEST_DONE;
     remote->in_flight--;
     remote->silent_since = os_clock_ns();
-    adjust_window(remote, http);
+    if (!failed) {
+        remote->successes[http->is_put]++;
+        adjust_window(remote, http);
+    }
     if (http->is_put) {
         remote->uploads_unfinished--;
         drop_body(&remote->uploads, request);
@@ -157,12 +198,16 @@ static void conclude(Remote *remote, Request *request) {
         }
         remote->lookups.bytes_held += http->body.len;
     }
+    // Others got through between its tries, so the trouble is with this entry alone.
+    bool is_alone = http->may_pass && request->failed_tries > request->fruitless_tries;
     if (failed && http->is_put) {
         note_trouble(remote, "did not get all of this run's results", failure);
+    } else if (failed && is_alone) {
+        note_trouble(remote, "did not answer for every entry", failure);
     } else if (failed) {
         stop_asking(remote, failure);
     }
-    if (failed) {
+    if (failed && !is_alone) {
         stop_uploading(remote);
     }
     os_condition_wake_all(remote->has_answer);
@@ -180,6 +225,16 @@ static Request *next_to_start(Remote *remote) {
 }
 
 static void start_requests(Remote *remote, HttpClient *client) {
+    uint64_t now = os_clock_ns();
+    for (size_t i = remote->paused_count; i-- > 0;) {
+        Request *request = remote->paused[i];
+        if (request->retry_at <= now || !is_wanted(remote, request)) {
+            remote->paused[i] = remote->paused[--remote->paused_count];
+            if (!is_wanted(remote, request) || !http_start(client, &request->http)) {
+                conclude(remote, request);
+            }
+        }
+    }
     for (Request *request; (request = next_to_start(remote)) != NULL;) {
         if (remote->in_flight++ == 0) {
             remote->silent_since = os_clock_ns();
@@ -209,14 +264,14 @@ static void serve(Remote *remote, HttpClient *client) {
              has_waited_enough(remote, closed_at))) {
             return;
         }
-        if (remote->in_flight == 0) {
-            os_condition_wait(remote->has_work, remote->mutex, 1000);
+        if (remote->in_flight == remote->paused_count) {
+            os_condition_wait(remote->has_work, remote->mutex, remote->in_flight ? POLL_MS : 1000);
             continue;
         }
         os_mutex_unlock(remote->mutex);
         HttpRequest *finished = http_next_finished(client, POLL_MS);
         os_mutex_lock(remote->mutex);
-        if (finished) {
+        if (finished && !pause_for_retry(remote, (Request *)finished)) {
             conclude(remote, (Request *)finished);
         }
     }
@@ -421,7 +476,10 @@ void remote_close(Remote *remote, Diags *diags) {
     if (remote->thread) {
         os_thread_join(remote->thread);
     }
-    if (remote->in_flight > 0 || remote->uploads_unfinished > 0) {
+    if (remote->paused_count > 0) {
+        note_trouble(remote, "did not recover in time",
+                     describe_failure(remote, &remote->paused[0]->http));
+    } else if (remote->in_flight > 0 || remote->uploads_unfinished > 0) {
         note_trouble(remote, "did not answer in time",
                      "SPVGEN_REMOTE_CACHE_WAIT_MS sets how long to wait for it");
     }

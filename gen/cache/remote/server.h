@@ -15,6 +15,7 @@ typedef struct Server {
     const char *s3_key_id;
     const char *s3_secret;
     const char *s3_session_token;
+    bool lacks_s3_keys; // so requests go unsigned
     const char *netrc_file;
     const char *certificates_file;
 } Server;
@@ -22,12 +23,18 @@ typedef struct Server {
 // Reads the credentials from the environment.
 bool server_describe(Arena *arena, const char *url, Server *server, Diags *diags);
 const char *server_entry_url(Arena *arena, const Server *server, Digest key);
+// Level 1 holds the entries, and level 2 holds that. NULL from the server's root on.
+const char *server_folder_url(Arena *arena, const Server *server, unsigned level);
+// What to do about that status, or NULL if there is nothing sure to say.
+const char *server_advice(const Server *server, bool is_put, long status);
 
 typedef enum Redirection {
     REDIRECTION_REFUSED,   // to another protocol, or from HTTPS to HTTP
-    REDIRECTION_ELSEWHERE, // to another scheme, host or port, which gets no credentials
+    REDIRECTION_ELSEWHERE, // to another host or port, which gets no credentials
     REDIRECTION_SAME_SERVER,
 } Redirection;
 Redirection server_judge_redirection(const Server *server, const char *url);
+// `url`, which is on the same server, with the user and password of the cache's own URL.
+const char *server_url_with_user(Arena *arena, const Server *server, const char *url);
 
 #endif

@@ -16,12 +16,22 @@ toolchain(
 cc_library(
     name = "runtime",
     srcs = {libraries},
-    hdrs = glob(["include/spvgen/*.h"], allow_empty = True),
+    hdrs = glob(["include/spvgen/*"], allow_empty = True),
     includes = ["include"],
     linkopts = {linkopts},
     visibility = ["//visibility:public"],
 )
 """
+
+def _library_folder(prefix):
+    """lib, lib64 or Debian's lib/TRIPLE: the one that has spvgen's libraries, or None."""
+    lib = prefix.get_child("lib")
+    folders = ["lib", "lib64"]
+    folders += sorted(["lib/" + path.basename for path in lib.readdir()]) if lib.exists else []
+    for folder in folders:
+        if prefix.get_child(folder, "pkgconfig/spvgen.pc").exists:
+            return folder
+    return None
 
 def _link_installation(ctx, program):
     """Links what belongs to spvgen, since a prefix such as /usr holds much else."""
@@ -29,21 +39,21 @@ def _link_installation(ctx, program):
         fail("there is no spvgen at {}".format(program))
     ctx.symlink(program, "bin/" + program.basename)
     prefix = program.realpath.dirname.dirname
-    for path in ["include/spvgen", "lib/pkgconfig/spvgen.pc"]:
-        if ctx.path("{}/{}".format(prefix, path)).exists:
-            ctx.symlink("{}/{}".format(prefix, path), path)
-    lib = prefix.get_child("lib")
-    for file in lib.readdir() if lib.exists else []:
-        if file.basename.startswith("libspvgen"):
-            ctx.symlink(file, "lib/" + file.basename)
+    folder = _library_folder(prefix)
+    if folder:
+        ctx.symlink(prefix.get_child("include/spvgen"), "include/spvgen")
+        ctx.symlink(prefix.get_child(folder, "pkgconfig/spvgen.pc"), "lib/pkgconfig/spvgen.pc")
+        for file in prefix.get_child(folder).readdir():
+            if file.basename.startswith("libspvgen"):
+                ctx.symlink(file, "lib/" + file.basename)
 
 def _runtime(ctx):
     """The libraries in link order, and the system's that they need, as pkg-config has them."""
     libraries, linkopts = [], []
-    description = ctx.path("lib/pkgconfig/spvgen.pc")
-    for line in ctx.read(description).splitlines() if description.exists else []:
+    folder = _library_folder(ctx.path("."))
+    for line in ctx.read(folder + "/pkgconfig/spvgen.pc").splitlines() if folder else []:
         for word in line.split(" ") if line.startswith("Libs:") else []:
-            own = [word.replace("-l", "lib/lib", 1) + ending for ending in (".a", ".so")]
+            own = [word.replace("-l", folder + "/lib", 1) + end for end in (".a", ".so", ".dylib")]
             own = [path for path in own if word.startswith("-l") and ctx.path(path).exists]
             if own:
                 libraries.append(own[0])

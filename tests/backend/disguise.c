@@ -277,6 +277,9 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_cache(VkDevice handle,
                                                    const VkAllocationCallbacks *allocator,
                                                    VkPipelineCache *out) {
     disguise.pipeline_cache_size = info->initialDataSize;
+    if (disguise.rejects_cache_data && info->initialDataSize > 0) {
+        return VK_ERROR_INITIALIZATION_FAILED;
+    }
     return fails() ? VK_ERROR_OUT_OF_HOST_MEMORY
                    : vkCreatePipelineCache(handle, info, allocator, out);
 }

@@ -26,6 +26,7 @@ typedef struct Disguise {
     bool restarts_timestamps;        // with every submission
     bool is_busy;                    // a wait with a time limit runs out
     bool loses_device_in_wait, loses_device_in_submit;
+    bool rejects_cache_data;
     uint64_t max_buffer_size;
     // The flags of its types of memory, up to the first 0. What the host writes to a type that is
     // not coherent reaches the device only when it is flushed, and the other way round.

@@ -41,19 +41,20 @@ static size_t load_cache(Disguise look, bool add_pipeline) {
 
 static void the_pipeline_cache_is_reloaded_unless_it_differs(void **state) {
     (void)state;
-    enum { HEADER = 56 };
+    enum { HEADER = 64 };
     const Disguise same = {0};
     (void)remove(FILE_NAME);
     assert_int_equal(load_cache(same, true), 0);
     const size_t size = read_content();
-    assert_memory_equal(content, "spvgenPC\1\0\0\0", 12);
+    assert_memory_equal(content, "spvgenPC\2\0\0\0", 12);
     assert_true(size > HEADER);
+    assert_int_equal(content[56], sizeof(void *));
     assert_int_equal(load_cache(same, false), size - HEADER);
     assert_int_equal(load_cache((Disguise){.driver_version = 1}, false), 0);
     assert_int_equal(load_cache((Disguise){.vendor_id = 1}, false), 0);
 
     // A byte in each field of the header, and at each end of the data.
-    const size_t positions[] = {0, 8, 12, 16, 20, 39, 40, 55, HEADER, size - 1};
+    const size_t positions[] = {0, 8, 12, 16, 20, 39, 40, 55, 56, HEADER, size - 1};
     for (size_t i = 0; i < COUNT_OF(positions); i++) {
         content[positions[i]] ^= 2;
         write_content(size);
@@ -67,6 +68,7 @@ static void the_pipeline_cache_is_reloaded_unless_it_differs(void **state) {
     }
     assert_int_equal(load_cache(same, true), 0);
     assert_true(load_cache(same, false) > 0); // mended by the run before
+    assert_int_equal(load_cache((Disguise){.rejects_cache_data = true}, true), 0);
 }
 
 static void a_cache_that_cannot_be_written_costs_only_an_error(void **state) {

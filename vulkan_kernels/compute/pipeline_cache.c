@@ -4,14 +4,15 @@
 //      0  "spvgenPC"        12  vendor id        24  pipelineCacheUUID
 //      8  format version    16  device id        40  size of the data, 64 bits
 //                           20  driver version   48  FNV-1a of the data, 64 bits
-//     56  the data
+//     56  size of a pointer, 64 bits            64  the data
 //
+// On some phones the 32-bit and the 64-bit driver have one UUID, but cannot read each other's data.
 // A file that does not start with exactly the header that we would write for it is ignored.
 #include "internal.h"
 #include "os.h"
 #include "unpack/files.h"
 
-enum { FORMAT_VERSION = 1, HEADER_SIZE = 56 };
+enum { FORMAT_VERSION = 2, HEADER_SIZE = 64 };
 
 static void put(unsigned char *at, uint64_t value, size_t size) {
     for (size_t i = 0; i < size; i++) {
@@ -39,6 +40,7 @@ static void make_header(const spvgen_device *device, const unsigned char *data, 
     memcpy(header + 24, properties->pipelineCacheUUID, VK_UUID_SIZE);
     put(header + 40, size, 8);
     put(header + 48, checksum(data, size), 8);
+    put(header + 56, sizeof(void *), 8);
 }
 
 bool spvk_pipeline_cache_open(spvgen_device *device, const char *path, spvgen_error *error) {
@@ -63,6 +65,12 @@ bool spvk_pipeline_cache_open(spvgen_device *device, const char *path, spvgen_er
     VkPipelineCache cache = VK_NULL_HANDLE;
     VkResult result = device->vk.vkCreatePipelineCache(device->handle, &info, NULL, &cache);
     free(file);
+    // A driver should ignore data that it does not want, but some fail.
+    if (result != VK_SUCCESS && info.initialDataSize > 0) {
+        info = (VkPipelineCacheCreateInfo){.sType = info.sType};
+        result = device->vk.vkCreatePipelineCache(device->handle, &info, NULL, &cache);
+        device->pipeline_cache_changed = true;
+    }
     device->pipeline_cache = result == VK_SUCCESS ? cache : VK_NULL_HANDLE;
     device->stats.cache_bytes_loaded = info.initialDataSize;
     return spvk_check(result, "create a pipeline cache", error);

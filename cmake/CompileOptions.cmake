@@ -20,7 +20,9 @@ function(spvgen_set_compile_options target)
       /W4 /w44062 /w44242 /w44254 /w44826 /w44255 /w44668 /w44774
       "$<$<C_COMPILER_ID:MSVC>:/external:anglebrackets;/external:W0>"
       /utf-8 /Gy /Gw $<$<BOOL:${SPVGEN_WERROR}>:/WX>)
-    target_compile_definitions(${target} PRIVATE _CRT_SECURE_NO_WARNINGS)
+    # Some releases of MSVC lack C11's keyword.
+    target_compile_definitions(${target} PRIVATE _CRT_SECURE_NO_WARNINGS
+      "$<$<COMPILE_LANGUAGE:C>:_Thread_local=__declspec(thread)>")
     target_link_options(${target} PRIVATE "$<$<NOT:$<CONFIG:Debug>>:/OPT:REF;/OPT:ICF>")
     return()
   endif()

@@ -1,5 +1,6 @@
 #include "compile/glslc.h"
 
+#include "base/map.h"
 #include "base/path.h"
 #include "compile/guard.h"
 #include "compile/settings.h"
@@ -38,6 +39,25 @@ static bool is_compiler_library(Str file_name) {
     return false;
 }
 
+// Adds the compiler's libraries in `directory` that are not yet among the real paths in `seen`.
+static void add_directory(Arena *arena, Glslc *glslc, const char *directory, const char *ending,
+                          Map *seen) {
+    OsEntries entries = {0};
+    if (os_list_directory(arena, directory, &entries) && entries.count > 0) {
+        qsort(entries.items, entries.count, sizeof *entries.items, compare_names);
+    }
+    for (size_t i = 0; i < entries.count; i++) {
+        Str name = str_from(entries.items[i].name);
+        char *path = str_ends_with(name, ending) && is_compiler_library(name)
+                         ? os_real_path(arena, path_join(arena, directory, name.ptr))
+                         : NULL;
+        if (path && !map_get(seen, str_from(path))) {
+            map_put(arena, seen, str_from(path), path);
+            add_file(&glslc->identity, path);
+        }
+    }
+}
+
 // A glslc's shared libraries can be upgraded under it, and --version does not notice.
 static void add_libraries(Arena *arena, Glslc *glslc) {
     const char *ldd = os_find_program(arena, "ldd");
@@ -56,16 +76,20 @@ static void add_libraries(Arena *arena, Glslc *glslc) {
     }
     buf_free(&listing);
 
-    const char *directory = path_directory(arena, glslc->path);
-    OsEntries beside = {0};
-    if (os_list_directory(arena, directory, &beside) && beside.count > 0) {
-        qsort(beside.items, beside.count, sizeof *beside.items, compare_names);
+    // Windows and macOS have no ldd, so every library that it is likely to load counts. Homebrew
+    // links a program into one prefix from another, and either may hold its libraries.
+    Map seen = {0};
+    const char *const programs[] = {glslc->path, os_real_path(arena, glslc->path)};
+    for (size_t i = 0; i < COUNT_OF(programs) && programs[i]; i++) {
+        const char *directory = path_directory(arena, programs[i]);
+        add_directory(arena, glslc, directory, ".dll", &seen);
+        add_directory(arena, glslc, directory, ".dylib", &seen);
+        add_directory(arena, glslc, str_format(arena, "%s/../lib", directory), ".dylib", &seen);
     }
-    for (size_t i = 0; i < beside.count; i++) {
-        Str name = str_from(beside.items[i].name);
-        if (str_ends_with(name, ".dll") && is_compiler_library(name)) {
-            add_file(&glslc->identity, path_join(arena, directory, name.ptr));
-        }
+    for (const char *rest = os_environment("DYLD_LIBRARY_PATH"); rest && *rest;) {
+        size_t length = strcspn(rest, ":");
+        add_directory(arena, glslc, str_copy(arena, (Str){rest, length}), ".dylib", &seen);
+        rest += length + (rest[length] == ':');
     }
 }
 
@@ -265,6 +289,9 @@ static Str system_failure(Arena *arena, const char *what) {
 static void explain_status(const Invocation *call, const char *program, int status, Buf *output) {
     if (status == OS_STATUS_OUT_OF_TIME) {
         buf_printf(output, "\n%s passed %s\n", program, time_limit_text(call->arena, call->limits));
+    } else if (status == OS_STATUS_OUT_OF_MEMORY) {
+        buf_printf(output, "\n%s passed %s\n", program,
+                   memory_limit_text(call->arena, call->limits));
     } else if (str_contains(buf_str(output), "bad_alloc") || (status > 0 && output->len == 0)) {
         output->len = 0;
         buf_printf(output, "%s failed and gave no reason, as it does past %s\n", program,

@@ -9,6 +9,7 @@
 enum {
     REGION_SIZE = 64 << 20, // for one job; what does not fit comes from malloc()
     SPARE_REGIONS = 8,      // to replace those that glslang's lasting tables fill
+    COMMIT_STEP = 1 << 20,  // divides a region, and holds any object
     PAGE_SIZE = 4096,       // a page holds objects of one size class
     STEP = 16,              // classes go up by this, which is also the alignment of `new`,
     LARGEST_STEPPED = 1024, // and from here on by doubling
@@ -22,6 +23,7 @@ typedef struct FreeObject {
 
 typedef struct Region {
     char *start; // rises past the objects that outlive a job
+    char *committed;
     char *end;
     struct Region *next_idle;
 } Region;
@@ -62,7 +64,7 @@ void job_heap_start(unsigned workers) {
     mutex = os_mutex_create();
     for (char *start = memory; start < memory + size; start += REGION_SIZE) {
         Region *region = ARENA_NEW(&arena, Region);
-        *region = (Region){start, start + REGION_SIZE, idle_regions};
+        *region = (Region){start, start, start + REGION_SIZE, idle_regions};
         idle_regions = region;
     }
 }
@@ -138,6 +140,12 @@ static bool add_page(size_t size_class, size_t object_size) {
     }
     check_budget(length);
     char *page = job.region->start + job.used;
+    if (page + length > job.region->committed) {
+        if (!os_commit_memory(job.region->committed, COMMIT_STEP)) {
+            return false;
+        }
+        job.region->committed += COMMIT_STEP;
+    }
     job.used += length;
     *class_of_page(page) = (uint8_t)size_class;
     for (size_t i = length / object_size; i-- > 0;) {

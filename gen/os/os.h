@@ -26,8 +26,9 @@ uint64_t os_thread_cpu_ns(void);        // CPU time of the calling thread
 uint64_t os_process_cpu_ns(void);       // CPU time of all threads
 int64_t os_unix_time(void);             // seconds
 unsigned os_terminal_width(int stream); // 1 or 2; 0 when it is no terminal
-// Addresses that cost memory only once touched, on huge pages if possible. Never given back.
+// Addresses that cost no memory yet, on huge pages if possible. Never given back.
 void *os_reserve_memory(size_t size);
+bool os_commit_memory(void *reserved, size_t size); // before that part is first touched
 size_t os_allocation_size(void *from_malloc);
 // Passes on bytes that identify the executable, and then each loaded library whose file name
 // contains one of `names`.
@@ -145,6 +146,7 @@ unsigned os_cpu_count(void); // within the affinity mask and any cgroup quota; a
 // make's jobserver. Without one, acquiring always succeeds. Waits up to `timeout_ms`.
 bool os_job_token_acquire(unsigned timeout_ms, int *token);
 void os_job_token_release(int token);
+Str os_jobserver_address(void); // as MAKEFLAGS gives it; empty without one
 
 // Until the guard ends, the handlers of os_start() answer a crash or stack overflow on this thread
 // with os_exit_now(message). The message must stay valid.
@@ -166,10 +168,10 @@ void os_become(const char *const *arguments);
 
 // What a program and those that it starts may use, each. Zero is no limit.
 typedef struct OsLimits {
-    uint64_t memory_bytes; // past it, the program's allocations fail
+    uint64_t memory_bytes; // past it, allocations fail, or it ends with OS_STATUS_OUT_OF_MEMORY
     unsigned cpu_seconds;  // past it, the program ends with OS_STATUS_OUT_OF_TIME
 } OsLimits;
-enum { OS_STATUS_OUT_OF_TIME = -1000 };
+enum { OS_STATUS_OUT_OF_TIME = -1000, OS_STATUS_OUT_OF_MEMORY = -1001 };
 bool os_run_limited(const char *const *arguments, const char *directory, OsLimits limits,
                     Buf *output, int *status);
 

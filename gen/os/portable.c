@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 
 char *os_absolute_path(Arena *arena, const char *path) {
     const char *here = path_is_absolute(path) ? "" : os_current_directory(arena);
@@ -84,4 +85,18 @@ void os_remove_tree(const char *path) {
     }
     (void)os_remove_directory(path);
     arena_free(&arena);
+}
+
+// The last flag holds. It got its present name in make 4.2, and macOS ships 3.81.
+Str os_jobserver_address(void) {
+    Str address = STR("");
+    for (const char *rest = os_environment("MAKEFLAGS"); rest && *rest;) {
+        Str word = {rest, strcspn(rest, " ")};
+        if (str_starts_with(word, "--jobserver-auth=") ||
+            str_starts_with(word, "--jobserver-fds=")) {
+            address = str_skip(word, str_find(word, STR("=")) + 1);
+        }
+        rest += word.len + (rest[word.len] == ' ');
+    }
+    return address;
 }

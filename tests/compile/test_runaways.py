@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 import pytest
-from shaders import build, explain, needs_shaderc, shader, variants
+from shaders import build, explain, needs_shaderc, shader, variants, write_script
 from support import GLSLC, SPVGEN, read_tree, write_tree
 
 
@@ -58,6 +58,15 @@ def test_the_memory_limit_holds_for_glslc(tmp_path):
     flags = ["--memory-limit", "80M", "--use-glslc", "--glslc", GLSLC]
     errors = build(tmp_path, *flags, status=1).stderr
     assert "'culprit'" in errors and f"as it does past {MEMORY}" in errors
+
+
+def test_the_memory_limit_holds_where_the_system_does_not_enforce_it(tmp_path):
+    write_tree(tmp_path / "src", {"culprit.glsl": doubling("data[0]++;")})
+    # The greater limit only ends this test if spvgen fails to.
+    lifted = write_script(tmp_path / "glslc", f"ulimit -S -d 2000000\nexec '{GLSLC}' \"$@\"")
+    flags = ["--memory-limit", "80M", "--use-glslc", "--glslc", lifted]
+    errors = build(tmp_path, *flags, status=1).stderr
+    assert "'culprit'" in errors and f"glslc passed {MEMORY}" in errors
 
 
 @needs_shaderc

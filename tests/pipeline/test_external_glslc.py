@@ -39,6 +39,20 @@ def test_replacing_it_in_place_recompiles(tmp_path):
     assert explain(tmp_path, *flags) == {}
 
 
+@pytest.mark.parametrize("place", ["brew/lib", "cellar/lib", "cellar/bin", "sdk"])
+def test_so_does_replacing_a_dylib_of_it(tmp_path, monkeypatch, place):
+    write_tree(tmp_path, {"src/a.glsl": shader(1), "cellar/bin/other": "", "brew/bin/other": ""})
+    script = write_script(tmp_path / "cellar/bin/glslc", f"exec '{GLSLC}' \"$@\"")
+    (tmp_path / "brew/bin/glslc").symlink_to(script)
+    monkeypatch.setenv("DYLD_LIBRARY_PATH", f"/absent:{tmp_path}/sdk")
+    flags = ["--use-glslc", "--glslc", tmp_path / "brew/bin/glslc"]
+    for text, reason in [("old", "it is new"), ("new", "the compiler changed")]:
+        write_tree(tmp_path / place, {"libglslang.16.dylib": text})
+        assert explain(tmp_path, *flags) == {"a": ("compiled", reason)}
+    write_tree(tmp_path / place, {"libpng.dylib": "unrelated"})
+    assert explain(tmp_path, *flags) == {}
+
+
 @pytest.mark.parametrize(
     "script, message",
     [

@@ -28,10 +28,11 @@ def test_affinity_limits_the_default(workers):
 
 
 @pytest.mark.parametrize("tokens", [b"", b"ab"])
-def test_a_jobserver_pipe_limits_the_workers_and_gets_its_tokens_back(workers, tokens):
+@pytest.mark.parametrize("flag", ["--jobserver-auth", "--jobserver-fds"], ids=["4.2", "3.81"])
+def test_a_jobserver_pipe_limits_the_workers_and_gets_its_tokens_back(workers, tokens, flag):
     source, sink = os.pipe()
     os.write(sink, tokens)
-    makeflags = f"-j --jobserver-auth=98,99 --jobserver-auth={source},{sink}"
+    makeflags = f"-j {flag}=98,99 {flag}={source},{sink}"
     used = workers("-j", 8, makeflags=makeflags, pass_fds=(source, sink))
     os.close(sink)
     assert used == 1 + len(tokens)

@@ -17,8 +17,10 @@ enum { ENUMERATE_PORTABILITY_BIT = 1 };
 static PFN_vkGetInstanceProcAddr system_loader(void) {
     static PFN_vkGetInstanceProcAddr found;
     spvk_lock();
-    if (found == NULL && volkInitialize() == VK_SUCCESS) {
-        found = vkGetInstanceProcAddr;
+    if (found == NULL) {
+        found = volkInitialize() == VK_SUCCESS
+                    ? vkGetInstanceProcAddr
+                    : (PFN_vkGetInstanceProcAddr)spvk_find_unlisted_loader();
     }
     PFN_vkGetInstanceProcAddr loader = found;
     spvk_unlock();
@@ -220,7 +222,9 @@ bool spvk_instance_open(Instance *instance, const spvgen_device_desc *desc, spvg
                          ? (PFN_vkGetInstanceProcAddr)desc->get_instance_proc_addr
                          : system_loader();
     if (instance->load == NULL || LOAD(instance, vkCreateInstance) == NULL) {
-        return FAIL(error, NO_DEVICE, "no Vulkan loader was found (on Debian: libvulkan1)");
+        return FAIL(
+            error, NO_DEVICE,
+            "no Vulkan loader was found (on Debian: libvulkan1; in Homebrew: vulkan-loader)");
     }
     instance->version = usable_version(instance, desc->adopt);
     if (instance->version < VK_API_VERSION_1_1) {

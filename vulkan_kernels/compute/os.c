@@ -202,3 +202,33 @@ bool spvk_write_file(const char *path, const void *data, size_t size, spvgen_err
     free(temporary.data);
     return written;
 }
+
+#ifdef __APPLE__
+
+#include <dlfcn.h>
+
+spvgen_vulkan_function spvk_find_unlisted_loader(void) {
+    // The Vulkan SDK, Homebrew on Apple silicon and on Intel, and MacPorts.
+    const char *const prefixes[] = {getenv("VULKAN_SDK"), "/opt/homebrew", "/usr/local",
+                                    "/opt/local"};
+    void *library = NULL;
+    for (size_t i = 0; library == NULL && i < COUNT_OF(prefixes); i++) {
+        if (prefixes[i] != NULL) {
+            char path[1024];
+            (void)snprintf(path, sizeof path, "%s/lib/libvulkan.1.dylib", prefixes[i]);
+            library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+        }
+    }
+    void *symbol = library != NULL ? dlsym(library, "vkGetInstanceProcAddr") : NULL;
+    spvgen_vulkan_function function;
+    memcpy(&function, &symbol, sizeof function); // ISO C has no cast for this
+    return function;
+}
+
+#else
+
+spvgen_vulkan_function spvk_find_unlisted_loader(void) {
+    return NULL;
+}
+
+#endif

@@ -8,6 +8,9 @@
 void spvk_lock(void);
 void spvk_unlock(void);
 
+// The vkGetInstanceProcAddr of a loader in a usual place that the system does not search, or NULL.
+spvgen_vulkan_function spvk_find_unlisted_loader(void);
+
 uint64_t spvk_clock_ns(void); // never goes back
 uint32_t spvk_processor_count(void);
 // Runs `work` on up to `count` threads, the caller's among them, and waits for them all.

@@ -47,20 +47,14 @@ static void connect_to_fifo(const char *path) {
 }
 
 void posix_jobserver_connect(void) {
-    static const char flag[] = "--jobserver-auth=";
-    const char *value = NULL;
+    Str address = os_jobserver_address();
     owner = getpid();
-    for (const char *at = getenv("MAKEFLAGS"); at && (at = strstr(at, flag)) != NULL;) {
-        at += strlen(flag);
-        value = at;
-    }
-    if (value && str_starts_with(str_from(value), "fifo:")) {
+    if (str_starts_with(address, "fifo:")) {
         Arena arena = {0};
-        value += strlen("fifo:");
-        connect_to_fifo(str_copy(&arena, (Str){value, strcspn(value, " ")}));
+        connect_to_fifo(str_copy(&arena, str_skip(address, strlen("fifo:"))));
         arena_free(&arena);
-    } else if (value) {
-        connect_to_descriptors(value);
+    } else if (address.len > 0) {
+        connect_to_descriptors(address.ptr);
     }
 }
 

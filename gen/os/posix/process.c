@@ -106,6 +106,12 @@ void *os_reserve_memory(size_t size) {
     return memory;
 }
 
+bool os_commit_memory(void *reserved, size_t size) {
+    (void)reserved;
+    (void)size;
+    return true; // a page is charged when it is touched
+}
+
 size_t os_allocation_size(void *from_malloc) {
     return malloc_usable_size(from_malloc);
 }

@@ -6,11 +6,13 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #ifdef __APPLE__
+#include <libproc.h>
 #include <mach-o/dyld.h>
 #endif
 
@@ -77,6 +79,46 @@ static _Noreturn void become(const char *const *arguments, const char *directory
     _exit(1);
 }
 
+// What the process has written to. 0 where the system does not tell.
+static uint64_t private_memory_of(pid_t process) {
+#ifdef __APPLE__
+    struct rusage_info_v2 usage;
+    return proc_pid_rusage(process, RUSAGE_INFO_V2, (rusage_info_t *)&usage) == 0
+               ? usage.ri_phys_footprint
+               : 0;
+#else
+    char text[128] = "";
+    (void)snprintf(text, sizeof text, "/proc/%ld/statm", (long)process);
+    int descriptor = open(text, O_RDONLY | O_CLOEXEC);
+    ssize_t count = descriptor >= 0 ? read(descriptor, text, sizeof text - 1) : 0;
+    (void)close(descriptor);
+    text[count > 0 ? count : 0] = '\0';
+    char *rest = text + strcspn(text, " "); // the pages: all, resident, and of those shared
+    uint64_t resident = strtoull(rest, &rest, 10);
+    uint64_t shared = strtoull(rest, NULL, 10);
+    return resident > shared ? (resident - shared) * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
+#endif
+}
+
+// macOS refuses a limit on memory, or takes it and does nothing, so the parent also keeps watch.
+// False if it had to end the child.
+static bool read_within_limit(pid_t child, int source, uint64_t memory_bytes, Buf *output) {
+    enum { PAUSE_MS = 50, CHUNK = 64 << 10 };
+    for (;;) {
+        struct pollfd request = {.fd = source, .events = POLLIN};
+        if (poll(&request, 1, memory_bytes > 0 ? PAUSE_MS : -1) > 0) {
+            ssize_t count = read(source, buf_reserve(output, CHUNK), CHUNK);
+            if (count == 0 || (count < 0 && errno != EINTR)) {
+                return true;
+            }
+            output->len += count > 0 ? (size_t)count : 0;
+        } else if (memory_bytes > 0 && private_memory_of(child) > memory_bytes) {
+            (void)kill(child, SIGKILL);
+            return false;
+        }
+    }
+}
+
 static int await_status(pid_t child) {
     int state = 0;
     while (waitpid(child, &state, 0) < 0 && errno == EINTR) {
@@ -103,8 +145,9 @@ bool os_run_limited(const char *const *arguments, const char *directory, OsLimit
     (void)close(failure.sink);
     (void)pthread_mutex_unlock(&forking);
     if (child > 0) {
-        (void)posix_read_all(streams.source, output);
-        *status = await_status(child);
+        bool fitted = read_within_limit(child, streams.source, limits.memory_bytes, output);
+        int ending = await_status(child);
+        *status = fitted ? ending : OS_STATUS_OUT_OF_MEMORY;
         ssize_t unchecked = read(failure.source, &reason, sizeof reason);
         (void)unchecked;
     }

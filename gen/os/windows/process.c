@@ -132,7 +132,12 @@ unsigned os_terminal_width(int stream) {
 }
 
 void *os_reserve_memory(size_t size) {
-    return VirtualAlloc(NULL, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+    return VirtualAlloc(NULL, size, MEM_RESERVE, PAGE_READWRITE);
+}
+
+// Windows charges committed memory to the paging file at once, touched or not.
+bool os_commit_memory(void *reserved, size_t size) {
+    return VirtualAlloc(reserved, size, MEM_COMMIT, PAGE_READWRITE) != NULL;
 }
 
 size_t os_allocation_size(void *from_malloc) {

@@ -103,16 +103,11 @@ static volatile LONG tokens_held;
 static volatile LONG is_ending;
 
 void windows_jobserver_connect(void) {
-    static const char flag[] = "--jobserver-auth=";
-    const char *name = NULL;
-    for (const char *at = os_environment("MAKEFLAGS"); at && (at = strstr(at, flag)) != NULL;) {
-        at += strlen(flag);
-        name = at;
-    }
-    if (name) {
+    Str name = os_jobserver_address();
+    if (name.len > 0) {
         Arena arena = {0};
-        name = str_copy(&arena, (Str){name, strcspn(name, " ")});
-        jobserver = OpenSemaphoreA(SYNCHRONIZE | SEMAPHORE_MODIFY_STATE, FALSE, name);
+        jobserver =
+            OpenSemaphoreA(SYNCHRONIZE | SEMAPHORE_MODIFY_STATE, FALSE, str_copy(&arena, name));
         arena_free(&arena);
     }
 }

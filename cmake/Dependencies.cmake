@@ -1,12 +1,12 @@
 # Each library that we use, as a target named spvgen_dep::NAME.
 
 # spvgen_find_dependency(NAME HEADER file PACKAGE debian-name [LIBRARY name...] [OPTION option]
-#                        [SUFFIXES directory...] [STATIC_MACRO macro])
+#                        [STATIC_MACRO macro])
 function(spvgen_find_dependency name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;PACKAGE;OPTION;STATIC_MACRO" "LIBRARY;SUFFIXES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;PACKAGE;OPTION;STATIC_MACRO" LIBRARY)
   set(include_dir SPVGEN_${name}_INCLUDE_DIR)
   set(library SPVGEN_${name}_LIBRARY)
-  find_path(${include_dir} ${arg_HEADER} HINTS ENV VULKAN_SDK PATH_SUFFIXES include ${arg_SUFFIXES})
+  find_path(${include_dir} ${arg_HEADER} HINTS ENV VULKAN_SDK PATH_SUFFIXES include)
   if(arg_LIBRARY)
     find_library(${library} NAMES ${arg_LIBRARY} NAMES_PER_DIR)
   endif()
@@ -31,7 +31,9 @@ function(spvgen_find_dependency name)
   endif()
 endfunction()
 
-find_package(Threads REQUIRED)
+if(SPVGEN_BUILD_GENERATOR OR SPVGEN_WITH_BACKEND)
+  find_package(Threads REQUIRED)
+endif()
 
 if(SPVGEN_WITH_ZSTD)
   spvgen_find_dependency(zstd HEADER zstd.h LIBRARY zstd zstd_static
@@ -41,8 +43,15 @@ endif()
 if(SPVGEN_WITH_BACKEND)
   spvgen_find_dependency(vulkan_headers HEADER vulkan/vulkan_core.h
     PACKAGE libvulkan-dev OPTION SPVGEN_WITH_BACKEND)
-  spvgen_find_dependency(volk HEADER volk.c SUFFIXES include/volk Include/Volk
-    PACKAGE libvulkan-volk-dev OPTION SPVGEN_WITH_BACKEND)
+  spvgen_find_dependency(volk HEADER volk.c PACKAGE libvulkan-volk-dev OPTION SPVGEN_WITH_BACKEND)
+  # Its folder may be the build machine's /usr/include, which a cross compiler must not see.
+  if(CMAKE_CROSSCOMPILING)
+    foreach(file IN ITEMS volk.c volk.h)
+      configure_file("${SPVGEN_volk_INCLUDE_DIR}/${file}" volk/${file} COPYONLY)
+    endforeach()
+    set_property(TARGET spvgen_dep::volk
+      PROPERTY INTERFACE_INCLUDE_DIRECTORIES "${PROJECT_BINARY_DIR}/volk")
+  endif()
   target_link_libraries(spvgen_dep::volk INTERFACE spvgen_dep::vulkan_headers)
 endif()
 

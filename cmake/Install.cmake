@@ -23,6 +23,15 @@ if(BUILD_SHARED_LIBS)
   set_property(TARGET ${SPVGEN_LIBRARIES} APPEND PROPERTY INSTALL_RPATH ${origin})
 endif()
 
+# The runtime's sources, for targets that cannot link those libraries.
+set(SPVGEN_RUNTIME_DIR "${CMAKE_INSTALL_DATADIR}/spvgen/runtime")
+install(FILES CMakeLists.txt DESTINATION "${SPVGEN_RUNTIME_DIR}")
+install(DIRECTORY cmake include vulkan_kernels DESTINATION "${SPVGEN_RUNTIME_DIR}")
+if(SPVGEN_WITH_BACKEND)
+  install(FILES "${SPVGEN_volk_INCLUDE_DIR}/volk.c" "${SPVGEN_volk_INCLUDE_DIR}/volk.h"
+    DESTINATION "${SPVGEN_RUNTIME_DIR}/volk")
+endif()
+
 if(TARGET spvgen)
   install(DIRECTORY schema/ examples/starters DESTINATION "${CMAKE_INSTALL_DATADIR}/spvgen"
     PATTERN __pycache__ EXCLUDE)
@@ -60,7 +69,8 @@ endif()
 # The CMake package
 
 configure_package_config_file(cmake/spvgenConfig.cmake.in "${staging}/spvgenConfig.cmake"
-  INSTALL_DESTINATION "${package_dir}" PATH_VARS CMAKE_INSTALL_BINDIR
+  INSTALL_DESTINATION "${package_dir}"
+  PATH_VARS CMAKE_INSTALL_BINDIR CMAKE_INSTALL_INCLUDEDIR SPVGEN_RUNTIME_DIR
   NO_SET_AND_CHECK_MACRO NO_CHECK_REQUIRED_COMPONENTS_MACRO)
 # A cross build for any target may use the program, so the configuration file itself decides
 # whether the libraries fit.
@@ -70,6 +80,18 @@ install(FILES "${staging}/spvgenConfig.cmake" "${staging}/spvgenConfigVersion.cm
   cmake/spvgenAddRegistry.cmake cmake/spvgenNoteByproducts.cmake cmake/spvgenHostTool.cmake
   cmake/spvgenExpressions.cmake cmake/spvgenShaderInputs.cmake
   DESTINATION "${package_dir}")
+
+# CMake takes a folder on PATH for a prefix unless it is called bin, and pip on Windows calls it
+# Scripts. So the package is also announced there.
+if(TARGET spvgen AND NOT CMAKE_INSTALL_BINDIR MATCHES "(^|/)s?bin$")
+  file(RELATIVE_PATH way "${CMAKE_INSTALL_FULL_BINDIR}/spvgen-package"
+    "${CMAKE_INSTALL_FULL_LIBDIR}/cmake/spvgen")
+  foreach(name IN ITEMS spvgenConfig.cmake spvgenConfigVersion.cmake)
+    file(CONFIGURE OUTPUT "${staging}/signposts/${name}" @ONLY
+      CONTENT [[include("${CMAKE_CURRENT_LIST_DIR}/@way@/@name@")]])
+  endforeach()
+  install(DIRECTORY "${staging}/signposts/" DESTINATION "${CMAKE_INSTALL_BINDIR}/spvgen-package")
+endif()
 
 # pkg-config
 

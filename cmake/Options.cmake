@@ -10,18 +10,38 @@ if(NOT PROJECT_IS_TOP_LEVEL AND (CMAKE_CROSSCOMPILING OR SPVGEN_EXECUTABLE))
 endif()
 option(SPVGEN_BUILD_GENERATOR "Build the spvgen program, not only the runtime" ${generator_default})
 
+# volk is two portable source files. A cross build may take them from the build machine, though its
+# toolchain, like the NDK's, confines every search to the target's files.
+find_path(SPVGEN_volk_INCLUDE_DIR volk.c HINTS "${PROJECT_SOURCE_DIR}/volk" ENV VULKAN_SDK
+  PATHS /usr /usr/local /opt/homebrew PATH_SUFFIXES include include/volk Include/Volk
+  CMAKE_FIND_ROOT_PATH_BOTH)
+
 # Inside another project, a runtime part whose dependency is absent is left out.
-set(zstd_default ON)
-set(backend_default ON)
+function(spvgen_leave_out option part lacking)
+  if(NOT DEFINED ${option})
+    message(STATUS "spvgen: leaving out ${part} for lack of ${lacking}. "
+      "Once that is mended, pass -D${option}=ON.")
+  endif()
+  set(${option}_default OFF PARENT_SCOPE)
+endfunction()
+
+set(SPVGEN_WITH_ZSTD_default ON)
+set(SPVGEN_WITH_BACKEND_default ON)
+find_package(Threads QUIET)
 if(NOT PROJECT_IS_TOP_LEVEL)
   find_library(zstd_probe NAMES zstd zstd_static NO_CACHE)
-  find_path(volk_probe volk.c HINTS ENV VULKAN_SDK
-    PATH_SUFFIXES include include/volk Include/Volk NO_CACHE)
-  if(NOT zstd_probe)
-    set(zstd_default OFF)
+  find_path(zstd_header_probe zstd.h NO_CACHE)
+  find_path(vulkan_probe vulkan/vulkan_core.h HINTS ENV VULKAN_SDK PATH_SUFFIXES include NO_CACHE)
+  if(NOT zstd_probe OR NOT zstd_header_probe)
+    spvgen_leave_out(SPVGEN_WITH_ZSTD "compressed registries" "zstd for the target")
   endif()
-  if(NOT volk_probe)
-    set(backend_default OFF)
+  if(NOT vulkan_probe AND NOT SPVGEN_vulkan_headers_INCLUDE_DIR)
+    spvgen_leave_out(SPVGEN_WITH_BACKEND spvgen::compute "Vulkan's headers for the target")
+  elseif(NOT SPVGEN_volk_INCLUDE_DIR)
+    spvgen_leave_out(SPVGEN_WITH_BACKEND spvgen::compute
+      "volk.c, whose folder SPVGEN_volk_INCLUDE_DIR can name")
+  elseif(NOT Threads_FOUND)
+    spvgen_leave_out(SPVGEN_WITH_BACKEND spvgen::compute threads)
   endif()
 endif()
 
@@ -37,8 +57,8 @@ option(SPVGEN_WITH_SHADERC "Compile in process with shaderc and SPIRV-Tools" ON)
 option(SPVGEN_WITH_MIMALLOC "No effect: the compiler has a heap of its own" OFF)
 mark_as_advanced(SPVGEN_WITH_MIMALLOC)
 option(SPVGEN_WITH_REMOTE_CACHE "Support a cache on an HTTP server" ${remote_cache_default})
-option(SPVGEN_WITH_ZSTD "Support compressed registries" ${zstd_default})
-option(SPVGEN_WITH_BACKEND "Build the Vulkan compute backend" ${backend_default})
+option(SPVGEN_WITH_ZSTD "Support compressed registries" ${SPVGEN_WITH_ZSTD_default})
+option(SPVGEN_WITH_BACKEND "Build the Vulkan compute backend" ${SPVGEN_WITH_BACKEND_default})
 cmake_dependent_option(SPVGEN_WITH_SIMULATOR "Build the simulator, which checks kernels on the CPU"
   ON "SPVGEN_BUILD_GENERATOR;SPVGEN_WITH_BACKEND" OFF)
 cmake_dependent_option(SPVGEN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL}
@@ -55,11 +75,17 @@ set(SPVGEN_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined
 get_property(multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
 if(PROJECT_IS_TOP_LEVEL AND NOT multi_config AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release, RelWithDebInfo or MinSizeRel" FORCE)
+elseif(PROJECT_IS_TOP_LEVEL AND CMAKE_GENERATOR STREQUAL "Ninja Multi-Config"
+       AND NOT CMAKE_DEFAULT_BUILD_TYPE AND "Release" IN_LIST CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_DEFAULT_BUILD_TYPE Release CACHE STRING "What is built without --config")
 endif()
 
-# One directory for programs and DLLs, so that the former find the latter. The generator
-# expression keeps multi-configuration generators from adding a level.
+# One directory for programs and DLLs, so that the former find the latter. Among several
+# configurations Release has bin/ and each other has bin-NAME/, or installing would mix them up.
 if(PROJECT_IS_TOP_LEVEL)
-  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/bin>")
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  if(multi_config)
+    string(APPEND CMAKE_RUNTIME_OUTPUT_DIRECTORY "$<$<NOT:$<CONFIG:Release>>:-$<CONFIG>>")
+  endif()
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()

@@ -62,6 +62,7 @@ build_linux() {
     cp "$toolchain/share/licenses/gcc/RUNTIME.LIBRARY.EXCEPTION" "$licences/libstdc++-libgcc.txt"
     # conda-forge's GCC would record its own directory as a place to load libraries from.
     "$tools-gcc" -dumpspecs >"$specs"
+    local linking="-specs=$specs -static-libstdc++ -static-libgcc -Wl,--build-id,--as-needed,-z,now"
     # A fixed address saves relocating at every start. The relocations are kept for tuning.
     configure "$work/build" --toolchain "$root/cmake/toolchains/conda-linux.cmake" \
         "-DSPVGEN_TOOLCHAIN=$toolchain" "-DSPVGEN_PROCESSOR=$processor" \
@@ -70,8 +71,8 @@ build_linux() {
         -DSPVGEN_WITH_REMOTE_CACHE=ON \
         "-DCMAKE_C_FLAGS=-ffile-prefix-map=$root/= -fno-reorder-blocks-and-partition" \
         "-DCMAKE_MODULE_LINKER_FLAGS=-specs=$specs -static-libgcc -Wl,--as-needed" \
-        "-DCMAKE_EXE_LINKER_FLAGS=-specs=$specs -static-libstdc++ -static-libgcc -no-pie \
-            -Wl,--build-id,--emit-relocs,--as-needed,-z,now" "$@"
+        "-DCMAKE_MODULE_LINKER_FLAGS=$linking" \
+        "-DCMAKE_EXE_LINKER_FLAGS=$linking -no-pie -Wl,--emit-relocs" "$@"
     rm -f "$work/build/bin/spvgen" # an earlier run has tuned it
     build_quietly "$work/build"
 }

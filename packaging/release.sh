@@ -1,12 +1,14 @@
 # ./dev release: the self-contained programs, and their packages in dist/.
-# shellcheck shell=bash disable=SC2154 # ./dev shares variables with the files it sources
+# shellcheck shell=bash disable=SC2034,SC2154 # ./dev shares variables with the files it sources
 
 release=$root/build-release
 dist=$root/dist
-release_steps=(x86-64 test aarch64 windows)
+release_steps=(x86-64 test aarch64 windows macos)
+trial=""
 
 source "$root/packaging/debian.sh"
 source "$root/packaging/linux.sh"
+source "$root/packaging/macos.sh"
 source "$root/packaging/tune.sh"
 source "$root/packaging/windows.sh"
 
@@ -24,8 +26,10 @@ collect_licences() {
 
 # package_linux [CPACK_ARGUMENT...]
 package_linux() {
-    check_linux_program "$work/build/bin/spvgen"
-    check_linux_program "$work/build/lib/spvgen/libspvgen_simulator.so"
+    local file
+    for file in "$work"/build/{bin/spvgen{,-glslc,-glslang},lib/spvgen/libspvgen_simulator.so}; do
+        check_linux_program "$file"
+    done
     use_packaging_tools
     "$root/packaging/packages.sh" "$work/build" "$dist" "$oldest_glibc" \
         -D CPACK_DEBIAN_PACKAGE_SHLIBDEPS=OFF \
@@ -34,11 +38,16 @@ package_linux() {
 }
 
 release_x86_64() {
-    need bolt-19 libbolt-19-dev llvm-19
     choose_processor x86_64
     build_linux -DSPVGEN_BUILD_TESTS=OFF
+    if [[ $trial ]]; then
+        package_linux
+        return
+    fi
+    need bolt-19 libbolt-19-dev llvm-19
     tune "$work/build/bin/spvgen"
-    # GNU's strip damages what BOLT wrote.
+    # GNU's strip damages what BOLT wrote, so it gets only the other files.
+    "$tools-strip" --strip-unneeded "$work"/build/{bin/spvgen-*,lib/spvgen/*.so}
     package_linux -D CPACK_STRIP_FILES=OFF
 }
 
@@ -55,8 +64,9 @@ unpack_release() {
 build_current_tests() {
     need "${driver_packages[@]}" "${test_packages[@]}" "${full_packages[@]}"
     install_current_shaderc
-    rm -f "$release/tests/bin/spvgen" # it may be an earlier release's
-    configure "$release/tests" "-DCMAKE_PREFIX_PATH=$current_shaderc" -DCMAKE_SKIP_INSTALL_RPATH=ON
+    rm -f "$release"/tests/{bin/spvgen{,-glslc,-glslang},lib/spvgen/*} # maybe an earlier release's
+    configure "$release/tests" "-DCMAKE_PREFIX_PATH=$current_shaderc" -DCMAKE_SKIP_INSTALL_RPATH=ON \
+        -DCMAKE_INSTALL_LIBDIR=lib
     build_quietly "$release/tests"
 }
 
@@ -66,7 +76,8 @@ release_test() {
     unpack_release linux-x86_64
     build_current_tests
     # In the build's own place, so that the tests which install the build get it too.
-    cp "$program" "$release/tests/bin/spvgen"
+    cp "$program"* "$release/tests/bin/"
+    cp "${program%/bin/*}"/lib/spvgen/*.so "$release"/tests/lib/spvgen/
     SPVGEN_DIST=$dist run_tests "$release/tests"
 }
 
@@ -96,12 +107,16 @@ release_aarch64() {
     check_other_platform "$reference" "qemu-aarch64 -L '$sysroot' '$program'"
 }
 
-# make_release [STEP...]
+# make_release [--trial] [STEP...]
 make_release() {
     local step
     if [[ ${1:-} == --list ]]; then
         printf '%s\n' "${release_steps[@]}"
         return
+    fi
+    if [[ ${1:-} == --trial ]]; then
+        shift
+        trial=1 cross_level=-O0
     fi
     for step in "$@"; do
         [[ " ${release_steps[*]} " == *" $step "* ]] || die "the steps are: ${release_steps[*]}"

@@ -13,6 +13,7 @@ import io
 import os
 import re
 import shlex
+import stat
 import subprocess
 import sys
 import sysconfig
@@ -31,11 +32,11 @@ VERSION = project_field(r"\n +VERSION ([0-9.]+)")
 NAME = f"spvgen-{VERSION}"
 
 
-def metadata() -> str:
+def metadata(notice: str = "") -> str:
     summary = project_field(r'DESCRIPTION "(.*)"')
     return (
         f"Metadata-Version: 2.1\nName: spvgen\nVersion: {VERSION}\nSummary: {summary}\n"
-        "License: MIT\nDescription-Content-Type: text/markdown\n\n"
+        f"License: MIT\nDescription-Content-Type: text/markdown\n\n{notice}"
     ) + (ROOT / "README.md").read_text("utf-8")
 
 
@@ -50,14 +51,18 @@ def record(files: dict[str, bytes], own_name: str) -> bytes:
 
 
 def write_wheel(prefix: Path, platform: str, directory: Path) -> str:
-    files = {}
+    files, programs = {}, set()
     for path in sorted(prefix.rglob("*")):
         if path.is_file():
-            name = path.relative_to(prefix).as_posix()
-            place = f"scripts/{path.name}" if name.startswith("bin/") else f"data/{name}"
+            inside = path.relative_to(prefix)
+            is_script = inside.parent.name in ("bin", "Scripts") and len(inside.parts) == 2
+            place = f"scripts/{path.name}" if is_script else f"data/{inside.as_posix()}"
             files[f"{NAME}.data/{place}"] = path.read_bytes()
+            if is_script or path.stat().st_mode & stat.S_IXUSR:
+                programs.add(f"{NAME}.data/{place}")
     info, tag = f"{NAME}.dist-info", f"py3-none-{platform}"
-    files[f"{info}/METADATA"] = metadata().encode()
+    notice = "".join(path.read_text("utf-8") + "\n" for path in prefix.rglob("NEVER_RUN.txt"))
+    files[f"{info}/METADATA"] = metadata(notice).encode()
     files[f"{info}/WHEEL"] = (
         f"Wheel-Version: 1.0\nGenerator: spvgen\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()
     )
@@ -67,23 +72,36 @@ def write_wheel(prefix: Path, platform: str, directory: Path) -> str:
     with zipfile.ZipFile(wheel, "w") as archive:
         for name, content in files.items():
             entry = zipfile.ZipInfo(name)
-            entry.external_attr = (0o100755 if ".data/scripts/" in name else 0o100644) << 16
+            entry.external_attr = (0o100755 if name in programs else 0o100644) << 16
             archive.writestr(entry, content, zipfile.ZIP_DEFLATED, 9)
     return wheel.name
+
+
+def build_settings(cmake_args: str, is_windows: bool) -> list[str]:
+    words = shlex.shlex(cmake_args, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if is_windows:
+        words.escape = ""  # a backslash there is part of a path
+    return [
+        "-DSPVGEN_BUILD_TESTS=OFF",
+        "-DSPVGEN_BUILD_EXAMPLES=OFF",
+        "-DCMAKE_INSTALL_LIBDIR=lib",
+        f"-DCMAKE_INSTALL_BINDIR={'Scripts' if is_windows else 'bin'}",  # where pip puts programs
+        *words,
+    ]
 
 
 def build_wheel(
     wheel_directory: str, config_settings: object = None, metadata_directory: object = None
 ) -> str:
     """pip's entry point. CMAKE_ARGS holds further settings for the build."""
-    settings = ["-DSPVGEN_BUILD_TESTS=OFF", "-DSPVGEN_BUILD_EXAMPLES=OFF"]
-    settings += ["-DCMAKE_INSTALL_LIBDIR=lib", *shlex.split(os.environ.get("CMAKE_ARGS", ""))]
+    settings = build_settings(os.environ.get("CMAKE_ARGS", ""), os.name == "nt")
     with tempfile.TemporaryDirectory() as scratch:
         build, prefix = f"{scratch}/build", f"{scratch}/prefix"
         for arguments in (
             ["-S", str(ROOT), "-B", build, *settings],
             ["--build", build, "--config", "Release", "--parallel", str(os.cpu_count() or 1)],
-            ["--install", build, "--prefix", prefix, "--strip"],
+            ["--install", build, "--config", "Release", "--prefix", prefix, "--strip"],
         ):
             if subprocess.run(["cmake", *arguments]).returncode != 0:
                 sys.exit("spvgen did not build. docs/building.md lists what it needs.")

@@ -41,6 +41,12 @@ lint_cmake() {
     for_files '(CMakeLists\.txt|\.cmake)$' cmake-lint --suppress-decorations
 }
 
+lint_workflows() {
+    has_micromamba || skip_step "actionlint comes through micromamba, which is not here"
+    need_conda "$downloads/actionlint" actionlint=1.7
+    for_files '^\.github/workflows/' "$downloads/actionlint/bin/actionlint"
+}
+
 # lint BUILD [FILE...]
 lint() {
     local build=$1 files=() file
@@ -53,5 +59,5 @@ lint() {
         fi
     done < <(git ls-files -z --cached --others --exclude-standard -- "$@")
     [[ ${#files[@]} -gt 0 ]] || die "no file to check; lint needs a git checkout"
-    run_steps lint format python shell cmake tidy
+    run_steps lint format python shell cmake workflows tidy
 }

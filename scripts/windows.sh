@@ -1,29 +1,9 @@
 # ./dev full windows and clang-cl: cross-builds for Windows, and tests under wine.
-# shellcheck shell=bash disable=SC2154 # ./dev shares variables with the files it sources
+# shellcheck shell=bash disable=SC2034,SC2154 # ./dev shares variables with the files it sources
 
-source "$root/packaging/debian.sh"
+source "$root/packaging/sources.sh"
 
 windows_libraries=$downloads/windows
-windows_suite=trixie
-windows_sources=$downloads/sources
-
-# build_json_and_blake2 PREFIX [MINGW_FLAVOUR]: nobody packages these two for Windows.
-build_json_and_blake2() {
-    local prefix=$1 flavour=${2:-} built=$1/objects b2=$windows_sources/libb2/src
-    [[ ! -f $prefix/lib/libb2.a ]] || return 0
-    unpack_debian_source "$windows_suite" json-c "$windows_sources/json-c"
-    unpack_debian_source "$windows_suite" libb2 "$windows_sources/libb2"
-    cmake -S "$windows_sources/json-c" -B "$built" -G Ninja --log-level=ERROR -Wno-dev \
-        --toolchain "$root/cmake/toolchains/mingw-w64.cmake" "-DSPVGEN_MINGW_FLAVOUR=$flavour" \
-        -DCMAKE_BUILD_TYPE=Release "-DCMAKE_INSTALL_PREFIX=$prefix" -DCMAKE_INSTALL_LIBDIR=lib \
-        -DBUILD_{SHARED_LIBS,TESTING,APPS}=OFF -DDISABLE_{WERROR,EXTRA_LIBS}=ON >/dev/null
-    cmake --build "$built" --target install >/dev/null
-    # Of libb2, the portable BLAKE2b is all that we need. Any config.h will do for it.
-    "x86_64-w64-mingw32-gcc$flavour" -O2 -DNATIVE_LITTLE_ENDIAN -DSUFFIX= "-I$built" \
-        -c "$b2/blake2b-ref.c" -o "$built/blake2b.o"
-    cp "$b2/blake2.h" "$prefix/include/"
-    x86_64-w64-mingw32-ar rcs "$prefix/lib/libb2.a" "$built/blake2b.o"
-}
 
 # Most libraries come as DLLs. The header-only dependencies are Debian's, copied so that the
 # cross compiler sees nothing else of /usr/include.
@@ -31,7 +11,9 @@ install_windows_libraries() {
     need_conda "$windows_libraries" --platform win-64 --no-deps yaml pcre2 zstd
     cp -rpu /usr/include/{xxhash.h,volk.h,volk.c,spirv,vulkan,vk_video} \
         "$windows_libraries/Library/include/"
-    build_json_and_blake2 "$windows_libraries/Library"
+    local cross_settings=(--toolchain "$root/cmake/toolchains/mingw-w64.cmake")
+    local cross_prefix=$windows_libraries/Library cross_work=$windows_libraries/objects
+    build_json_and_blake2
 }
 
 # Debian's wine has no preloader, so about one start in ten thousand finds its randomly placed heap

@@ -1,10 +1,11 @@
 """Cross-compiling for aarch64, which has none of the generator's dependencies here."""
 
 import os
+import re
 import shutil
 
 import pytest
-from consumers import GENERATORS, WIDTHS, Consumer, install, needs, run
+from consumers import GENERATORS, RUNTIME_OUTPUT, WIDTHS, Consumer, has, install, needs, run
 from support import ROOT, SPVGEN
 
 pytestmark = needs("aarch64-linux-gnu-gcc", "qemu-aarch64")
@@ -53,6 +54,28 @@ def test_package_of_the_build_machine(tmp_path, prefix):
     consumer = Consumer(tmp_path / "libraries", "runtime")
     output = consumer.configure(*TOOLCHAIN, spvgen_DIR=package_directory(prefix), fails=True)
     assert "has no 'compute' for the target" in output
+    assert "leaving out spvgen::compute for lack of Vulkan's headers" in output
+
+
+@pytest.mark.skipif(not has("BACKEND"), reason="SPVGEN_WITH_BACKEND is off")
+@pytest.mark.parametrize("way", ["package", "subdirectory"])
+def test_the_backend_builds_under_the_rules_of_the_ndk(tmp_path, prefix, way):
+    """The NDK has Vulkan's headers but no volk or zstd, and searches nowhere but in its sysroot."""
+    for folder in "vulkan", "vk_video":
+        shutil.copytree(f"/usr/include/{folder}", tmp_path / "sysroot/usr/include" / folder)
+    consumer = Consumer(tmp_path, "runtime")
+    script = consumer.source / "CMakeLists.txt"
+    text = script.read_text().replace(" COMPRESS", "")
+    text += "target_link_libraries(runtime PRIVATE spvgen::unpack)\n"
+    settings = {"spvgen_DIR": package_directory(prefix)}
+    if way == "subdirectory":
+        text = re.sub("find_package.*", f'add_subdirectory("{ROOT}" spvgen)', text)
+        settings = {"SPVGEN_EXECUTABLE": SPVGEN[0]}
+    script.write_text(text)
+    consumer.configure(*TOOLCHAIN, CMAKE_FIND_ROOT_PATH=tmp_path / "sysroot", **settings)
+    assert " /usr/include" not in (consumer.binary / "build.ninja").read_text()
+    consumer.build()
+    assert run(*QEMU, consumer.binary / "runtime").splitlines()[-2:] == RUNTIME_OUTPUT
 
 
 @no_installed_spvgen

@@ -2,6 +2,8 @@
 
 import os
 import platform
+import re
+import runpy
 import shutil
 
 import pytest
@@ -38,7 +40,27 @@ def check_serves_a_project(directory, prefix):
     assert consumer.widths() == WIDTHS
 
 
-def check_package(directory, prefix):
+def check_simulator(directory, prefix):
+    """Inside the program, and as the driver that `simulate` finds beside it."""
+    overrun = directory / "overrun.comp"
+    overrun.write_text(
+        "#version 450\nlayout(binding = 0) buffer B { int y[]; };\nvoid main() { y[9] = 1; }\n"
+    )
+    command = [prefix / "bin/spvgen", "run", overrun, "y=zeros:4", "--size", 1]
+    assert "out-of-bounds" in run(*command, "--device", "simulator", fails=True)
+    assert "out-of-bounds" in run(prefix / "bin/spvgen", "simulate", "--", *command, fails=True)
+
+
+USUAL_FILES = ["share/man/man1/spvgen.1", "share/zsh/site-functions/_spvgen"]
+DEBIAN_FILES = [
+    "share/man/man1/spvgen.1.gz",
+    "share/zsh/vendor-completions/_spvgen",
+    "share/doc/spvgen/copyright",
+    "share/doc/spvgen/changelog.gz",
+]
+
+
+def check_package(directory, prefix, own_files=USUAL_FILES):
     checked = run("sha256sum", "--check", "share/spvgen/SHA256SUMS", cwd=prefix).splitlines()
     for name in [
         "bin/spvgen",
@@ -47,12 +69,12 @@ def check_package(directory, prefix):
         "include/spvgen/registry.h",
         "share/doc/spvgen/LICENSE",
         "share/doc/spvgen/docs/tutorial.md",
-        "share/man/man1/spvgen.1",
         "share/bash-completion/completions/spvgen",
-        "share/zsh/site-functions/_spvgen",
+        *own_files,
     ]:
         assert f"{name}: OK" in checked
     check_serves_a_project(directory, prefix)
+    check_simulator(directory, prefix)
     if (program := BUILD_DIR / "bin/simulated_program").exists():
         assert "2 dispatches" in run(prefix / "bin/spvgen", "simulate", "--", program)
 
@@ -72,7 +94,8 @@ def test_debian_package(tmp_path, dist):
     package = one(dist, f"spvgen_*_{run('dpkg', '--print-architecture').strip()}.deb")
     assert "libc6" in run("dpkg-deb", "--field", package, "Depends")
     run("dpkg-deb", "--extract", package, tmp_path / "root")
-    check_package(tmp_path, tmp_path / "root/usr")
+    assert re.fullmatch(r".+ <.+@.+>\n", run("dpkg-deb", "--field", package, "Maintainer"))
+    check_package(tmp_path, tmp_path / "root/usr", DEBIAN_FILES)
 
 
 def test_wheel_installs_and_uninstalls(tmp_path, dist):
@@ -96,3 +119,16 @@ def test_pip_builds_a_git_url(tmp_path):
     quick = {"CMAKE_ARGS": "-DCMAKE_C_FLAGS_RELEASE=-O0 -DCMAKE_CXX_FLAGS_RELEASE=-O0"}
     pip(tmp_path / "venv", *PIP_INSTALL, f"git+{ROOT.as_uri()}", env=os.environ | quick)
     check_serves_a_project(tmp_path, tmp_path / "venv")
+    check_simulator(tmp_path, tmp_path / "venv")
+
+
+def test_pip_on_windows_keeps_backslashes_and_names_its_folder():
+    build_settings = runpy.run_path(str(ROOT / "packaging/wheels.py"))["build_settings"]
+    assert build_settings(r'''-DA=C:\new\#1 -DB="C:\My Files\" -G Ninja''', True)[-5:] == [
+        "-DCMAKE_INSTALL_BINDIR=Scripts",
+        r"-DA=C:\new\#1",
+        "-DB=C:\\My Files\\",
+        "-G",
+        "Ninja",
+    ]
+    assert build_settings(r"-DA=my\ files", False)[-1] == "-DA=my files"

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 
 import pytest
 from consumers import (
@@ -51,6 +52,36 @@ def test_runtime_libraries_through_cmake(tmp_path, prefix):
     consumer.configure(CMAKE_PREFIX_PATH=prefix)
     consumer.build()
     assert run(consumer.binary / "runtime").splitlines()[-2:] == RUNTIME_OUTPUT
+
+
+@needs_runtime
+def test_a_merged_usr(tmp_path, prefix):
+    shutil.copytree(prefix, tmp_path / "root/usr", symlinks=True)
+    for name in "bin", "lib":
+        (tmp_path / "root" / name).symlink_to(f"usr/{name}")
+    consumer = Consumer(tmp_path, "runtime")
+    consumer.configure(env={**os.environ, "PATH": f"{tmp_path}/root/bin:{os.environ['PATH']}"})
+    assert f"_DIR:PATH={tmp_path}/root/lib" in (consumer.binary / "CMakeCache.txt").read_text()
+    consumer.build()
+    assert run(consumer.binary / "runtime").splitlines()[-2:] == RUNTIME_OUTPUT
+
+
+@needs_runtime
+def test_the_runtime_from_its_installed_sources(tmp_path, prefix):
+    consumer = Consumer(tmp_path, "runtime")
+    with open(consumer.source / "CMakeLists.txt", "a") as script:
+        script.write("find_package(spvgen REQUIRED COMPONENTS compute)\n")  # again
+    consumer.configure(CMAKE_PREFIX_PATH=prefix, SPVGEN_RUNTIME_FROM_SOURCE="ON")
+    assert "pipeline_cache.c" in consumer.build()
+    assert run(consumer.binary / "runtime").splitlines()[-2:] == RUNTIME_OUTPUT
+
+
+def test_a_multi_configuration_build_installs_what_it_built(tmp_path):
+    build = tmp_path / "build"
+    off = [f"-DSPVGEN_{name}=OFF" for name in ("BUILD_GENERATOR", "WITH_BACKEND")]
+    run("cmake", "-S", ROOT, "-B", build, "-G", "Ninja Multi-Config", *off)
+    run("cmake", "--build", build)
+    assert list(install(tmp_path / "prefix", build).rglob("spvgenLibraries-release.cmake"))
 
 
 @needs_runtime

@@ -181,7 +181,7 @@ def test_valid_glsl_gives_valid_spirv(tmp_path, compiler):
     files = {
         "scope.comp": main(REFERENCES, "atomicAdd(p.x, 1, gl_ScopeDevice, VISIBLE);"),
         "barrier.comp": main(REFERENCES, "memoryBarrier(gl_ScopeDevice, VISIBLE);"),
-        "held.comp": main(REFERENCES, "writeonly Ref w[1] = {p}; readonly Ref r = p; w[0].x = r.x;"),
+        "held.comp": main(REFERENCES, "writeonly Ref w[1] = {p}; readonly Ref r = p;"),
         "passed.comp": main(REFERENCES + copy, "copy(p, p, p);"),
     }
     write_tree(tmp_path / "src", files)

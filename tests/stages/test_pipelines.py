@@ -79,7 +79,8 @@ def test_only_what_ships_must_fit(tmp_path, command, flags):
     assert "pipeline" not in run(tmp_path, command, pipelines, *flags, status=0)
     # Without the optimiser, the input that nobody writes is still declared.
     pipelines = pipelines.replace("sky:", "bare:")
-    write_tree(tmp_path, {"spvgen.yaml": PROJECT.replace("}]", ", optimization: none}]") + pipelines})
+    project = PROJECT.replace("}]", ", optimization: none}]")
+    write_tree(tmp_path, {"spvgen.yaml": project + pipelines})
     flags = [*flags, "-o", "out"] if command == "build" else flags
     assert "pipeline 'bare'" in spvgen(command, ".", *flags, cwd=tmp_path, status=1).stderr
 

@@ -124,6 +124,29 @@ bool entry_load_checking_includes(Cache *cache, Arena *arena, Hash *key, Include
     return false;
 }
 
+Spirv optimiser_input(const CompileSettings *settings, Spirv module, Arena *scratch) {
+    if (!settings_strip_names(settings) || module.count < SPIRV_HEADER_WORDS) {
+        return module;
+    }
+    uint32_t *kept = arena_alloc_uninitialised(scratch, module.count * sizeof *kept);
+    size_t count = SPIRV_HEADER_WORDS;
+    size_t at = SPIRV_HEADER_WORDS;
+    memcpy(kept, module.words, count * sizeof *kept);
+    Instruction next;
+    for (size_t after = at; instruction_next(module, &after, &next); at = after) {
+        if (next.opcode == SpvOpDecorate || next.opcode == SpvOpFunction) {
+            break; // names come before either
+        }
+        if (next.opcode != SpvOpName && next.opcode != SpvOpMemberName &&
+            next.opcode != SpvOpSourceExtension) {
+            memcpy(kept + count, next.words, next.count * sizeof *kept);
+            count += next.count;
+        }
+    }
+    memcpy(kept + count, module.words + at, (module.count - at) * sizeof *kept);
+    return (Spirv){kept, count + module.count - at};
+}
+
 Hash entry_optimiser_input(const CompileSettings *settings, Spirv module, Arena *scratch) {
     Hash hash = {0};
     hash_add_int(&hash, settings->vulkan_minor);
@@ -131,25 +154,7 @@ Hash entry_optimiser_input(const CompileSettings *settings, Spirv module, Arena 
     hash_add_int(&hash, settings->debug_info);
     hash_add_int(&hash, settings->dialect == DIALECT_GLSLANG);
     hash_add_compiler_options(&hash, settings->options);
-    uint32_t *kept = arena_alloc_uninitialised(scratch, module.count * sizeof *kept);
-    size_t kept_count = 0;
-    size_t at = 0;
-    if (settings_strip_names(settings) && module.count >= SPIRV_HEADER_WORDS) {
-        kept_count = at = SPIRV_HEADER_WORDS;
-        memcpy(kept, module.words, kept_count * sizeof *kept);
-        Instruction next;
-        for (size_t after = at; instruction_next(module, &after, &next); at = after) {
-            if (next.opcode == SpvOpDecorate || next.opcode == SpvOpFunction) {
-                break; // names come before either
-            }
-            if (next.opcode != SpvOpName && next.opcode != SpvOpMemberName &&
-                next.opcode != SpvOpSourceExtension) {
-                memcpy(kept + kept_count, next.words, next.count * sizeof *kept);
-                kept_count += next.count;
-            }
-        }
-    }
-    hash_add(&hash, hash_bytes(kept, kept_count * sizeof *kept));
-    hash_add(&hash, hash_bytes(module.words + at, (module.count - at) * sizeof *kept));
+    Spirv input = optimiser_input(settings, module, scratch);
+    hash_add(&hash, hash_bytes(input.words, input.count * sizeof *input.words));
     return hash;
 }

@@ -27,7 +27,9 @@ void entry_write_result(Buf *record, const StepResult *result);
 StepResult entry_read_result(RecordReader *reader); // points into the record
 
 Hash entry_include_answer(const Inclusion *inclusion);
-// Leaves out what the optimiser strips first, so that renaming a variable does not rerun it.
+// Leaves out what the optimiser strips first, so that renaming a variable does not rerun it, and
+// it has less to read.
+Spirv optimiser_input(const CompileSettings *settings, Spirv module, Arena *scratch);
 Hash entry_optimiser_input(const CompileSettings *settings, Spirv module, Arena *scratch);
 
 #endif

@@ -17,6 +17,14 @@ enum {
     CLASS_COUNT = LARGEST_STEPPED / STEP + 9,
 };
 
+#ifdef __GNUC__
+#define PREFETCH(address) __builtin_prefetch(address, 1)
+#define NEVER_INLINE __attribute__((noinline))
+#else
+#define PREFETCH(address) ((void)0)
+#define NEVER_INLINE
+#endif
+
 typedef struct FreeObject {
     struct FreeObject *next;
 } FreeObject;
@@ -129,6 +137,7 @@ static uint8_t *class_of_page(const void *memory) {
 static void *take_free_object(size_t size_class) {
     FreeObject *object = job.free_objects[size_class];
     job.free_objects[size_class] = object->next;
+    PREFETCH(object->next); // or the next call waits for memory, to read its link
     job.alive++;
     return object;
 }
@@ -170,12 +179,25 @@ static void *allocate_slowly(size_t size) {
                : allocate_with_malloc(size);
 }
 
-void *job_heap_allocate(size_t size) {
+static NEVER_INLINE void *allocate_and_fill(size_t size) {
     size_t size_class = (size + STEP - 1) / STEP;
     void *memory = size <= LARGEST_STEPPED && job.free_objects[size_class]
                        ? take_free_object(size_class)
                        : allocate_slowly(size);
     return job.fill ? memset(memory, job.fill & ~FILLED, size) : memory;
+}
+
+// The usual cases of this and the next call nothing, and so save no registers.
+void *job_heap_allocate(size_t size) {
+    size_t size_class = (size + STEP - 1) / STEP;
+    return size <= LARGEST_STEPPED && job.free_objects[size_class] && !job.fill
+               ? take_free_object(size_class)
+               : allocate_and_fill(size);
+}
+
+static NEVER_INLINE void release_with_free(void *memory) {
+    job.from_malloc -= job.budget && memory ? (int64_t)os_allocation_size(memory) : 0;
+    free(memory);
 }
 
 // An object of another job is left where it is: that job counted it as alive, and kept its memory.
@@ -187,7 +209,6 @@ void job_heap_release(void *memory) {
         *list = object;
         job.alive--;
     } else if ((uintptr_t)memory - reserved_start >= reserved_size) {
-        job.from_malloc -= job.budget && memory ? (int64_t)os_allocation_size(memory) : 0;
-        free(memory);
+        release_with_free(memory);
     }
 }

@@ -74,6 +74,8 @@ static Tokens list_tokens(Arena *arena, Str text) {
         }
         VEC_PUSH(arena, &tokens, (Token){token, other});
     }
+    VEC_PUSH(arena, &tokens, (Token){STR(""), tokens.count}); // so that any token has a next
+    tokens.count--;
     return tokens;
 }
 
@@ -333,34 +335,58 @@ static bool is_literal_of_kind(const Token *tokens, size_t open, bool is_float) 
                                   : count == 1 && (digits.len == 0 || str_is(digits, "u")));
 }
 
-// The names that come before = or [ in a declaration that starts with `const`.
-static Map list_constant_names(Arena *arena, Tokens tokens) {
-    Map names = {0};
-    bool is_constant = false;
-    for (size_t i = 0; i + 1 < tokens.count; i++) {
-        Str token = tokens.items[i].text;
-        is_constant = str_is(token, "const") || (is_constant && !is_mark(token, ";"));
-        if (is_constant && is_mark(tokens.items[i + 1].text, "=[")) {
-            map_put(arena, &names, token, &tokens.items[i]);
-        }
+// Whether a name in an expression surely stands for something that is not constant.
+static bool is_variable(const Token *tokens, size_t at, const Map *constants) {
+    Str name = tokens[at].text;
+    size_t next = at + 1;
+    while (is_mark(tokens[next].text, "[") && tokens[next].other > next) {
+        next = tokens[next].other + 1;
     }
-    return names;
+    if (!is_word(name) || isdigit((unsigned char)name.ptr[0]) ||
+        is_mark(tokens[at - 1].text, ".") || is_mark(tokens[next].text, "(")) {
+        return false;
+    }
+    return str_starts_with(name, "gl_")
+               ? str_ends_with(name, "ID") || str_ends_with(name, "Index")
+               : !str_is(name, "true") && !str_is(name, "false") && !map_get(constants, name);
 }
 
 // This saves asking the compiler about most sites.
-static bool reads_variable(const Token *tokens, const Site *site, const Map *constant_names) {
+static bool reads_variable(const Token *tokens, size_t first, size_t last, const Map *constants) {
     bool found = false;
-    for (size_t i = site->first; i <= site->last; i++) {
-        Str token = tokens[i].text;
-        if (str_is(token, "length")) {
-            return false; // that of any array is constant
-        }
-        found |= is_word(token) && !isdigit((unsigned char)token.ptr[0]) &&
-                 !is_mark(tokens[i - 1].text, ".") && !is_mark(tokens[i + 1].text, "([") &&
-                 !str_is(token, "true") && !str_is(token, "false") &&
-                 !str_starts_with(token, "gl_") && !map_get(constant_names, token);
+    for (size_t i = first; i <= last; i++) {
+        // The length of any array is constant.
+        found = !str_is(tokens[i].text, "length") && (found || is_variable(tokens, i, constants));
     }
     return found;
+}
+
+// The names that some `const` declaration gives a value that may be known while compiling.
+static Map list_constants(Arena *arena, Tokens list) {
+    const Token *tokens = list.items;
+    Map constants = {0};
+    bool is_constant = false;
+    bool is_specialised = false;
+    for (size_t i = 1; i < list.count; i++) {
+        bool goes_on = !is_mark(tokens[i].text, ";");
+        is_constant = goes_on && (is_constant || str_is(tokens[i].text, "const"));
+        is_specialised = goes_on && (is_specialised || str_is(tokens[i].text, "constant_id"));
+        if (!is_constant || is_specialised || !is_mark(tokens[i].text, "=")) {
+            continue;
+        }
+        size_t name = i - 1;
+        while (is_mark(tokens[name].text, "]") && tokens[name].other > 0) {
+            name = tokens[name].other - 1;
+        }
+        size_t end = i + 1;
+        while (end < list.count && !is_mark(tokens[end].text, ",;)]")) {
+            end = tokens[end].other + 1;
+        }
+        if (!reads_variable(tokens, i + 1, end - 1, &constants)) {
+            map_put(arena, &constants, tokens[name].text, &tokens[name]);
+        }
+    }
+    return constants;
 }
 
 static Site call_at(Arena *arena, const Token *tokens, size_t at, Symptoms symptoms) {
@@ -413,12 +439,12 @@ static Site remainder_at(Tokens list, size_t at) {
 
 static void find_constants(Arena *arena, Draft *draft, Symptoms symptoms) {
     const Token *tokens = draft->tokens.items;
-    Map constant_names = list_constant_names(arena, draft->tokens);
+    Map constants = list_constants(arena, draft->tokens);
     for (size_t i = 1; i + 1 < draft->tokens.count; i++) {
         Site site = symptoms.has_long_integers && is_mark(tokens[i].text, "%")
                         ? remainder_at(draft->tokens, i)
                         : call_at(arena, tokens, i, symptoms);
-        if (site.fault && (site.is_chosen || !reads_variable(tokens, &site, &constant_names))) {
+        if (site.fault && (site.is_chosen || !reads_variable(tokens, site.first, site.last, &constants))) {
             add_site(arena, draft, site);
         }
     }

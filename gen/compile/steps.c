@@ -134,6 +134,7 @@ static Str spoilt(Step step, Str objection) {
 // Sets `shipped`, or else `optimiser_refusal`.
 static StepResult optimise(Step step, Spirv input) {
     Rerun rerun = {.step = step};
+    input = optimiser_input(&step.job->settings, input, step.worker.scratch);
     Spirv output = run_optimiser(&rerun, input);
     if (output.count > 0) {
         output = repair_optimised(step.worker.scratch, input, output, run_optimiser, &rerun);

@@ -372,12 +372,9 @@ StepResult compile_optimise_like(Toolchain *toolchain, const CompileJob *job,
     optimised.shipped =
         image_formats_exchanged(worker.scratch, its_outcome->shipped, relative->result.unoptimised,
                                 job->result.unoptimised);
-    // The validator does read the formats, so each module must pass it for itself, and so must its
-    // input if that has a format that the optimiser dropped.
-    if (optimised.shipped.count == 0 || !is_valid(step, optimised.shipped) ||
-        (image_formats_count(worker.scratch, optimised.shipped) <
-             image_formats_count(worker.scratch, job->result.unoptimised) &&
-         !is_valid(step, job->result.unoptimised))) {
+    // The validator does read the formats, so each module must pass it for itself.
+    if (optimised.shipped.count == 0 || step_doubts_input(step, job->result.unoptimised) ||
+        !is_valid(step, optimised.shipped)) {
         return compile_optimise(toolchain, job, worker);
     }
     store(step, job->optimiser_key, NULL, &optimised);

@@ -52,10 +52,6 @@ static Spirv replace(Arena *arena, Spirv module, Formats from, Formats to) {
     return (Spirv){words, module.count};
 }
 
-size_t image_formats_count(Arena *arena, Spirv module) {
-    return distinct_formats(arena, module).count;
-}
-
 Spirv image_formats_numbered(Arena *arena, Spirv module) {
     Formats formats = distinct_formats(arena, module);
     Formats numbers = {0};

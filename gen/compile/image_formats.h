@@ -8,7 +8,6 @@
 #include "base/arena.h"
 #include "spirv/instruction.h"
 
-size_t image_formats_count(Arena *arena, Spirv module); // of distinct ones
 // The module with its formats numbered in order of appearance. "Unknown" stays as it is.
 Spirv image_formats_numbered(Arena *arena, Spirv module);
 // Turns what the optimiser made of `from` into what it would make of `to`. The two must be equal

@@ -2,7 +2,7 @@
 
 #include <spirv-tools/optimizer.hpp>
 
-// The input is validated first, as leniently as glslc does it.
+// As lenient as glslc is with the optimiser's input.
 static spvtools::ValidatorOptions make_validator_options() {
     spvtools::ValidatorOptions validator;
     validator.SetSkipBlockLayout(true);
@@ -22,7 +22,7 @@ bool optimiser_has_pass(const char *flag) {
 static spvtools::OptimizerOptions make_options(const OptimiserRun *run) {
     spvtools::OptimizerOptions options;
     options.set_validator_options(make_validator_options());
-    options.set_run_validator(!run->is_validated);
+    options.set_run_validator(run->validates_input);
     options.set_preserve_bindings(run->preserves_bindings);
     if (run->max_id_bound > 0) {
         options.set_max_id_bound(run->max_id_bound);

@@ -17,7 +17,7 @@ typedef struct OptimiserRun {
     bool as_old_glslang;       // for size, with the passes that glslangValidator had before 16.5
     const char *const *passes; // spirv-opt's flags, which come last
     size_t pass_count;
-    bool is_validated; // already
+    bool validates_input;
     bool preserves_bindings;
     uint32_t max_id_bound; // or 0
     const uint32_t *words;

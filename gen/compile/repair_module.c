@@ -136,6 +136,7 @@ Symptoms repair_find_symptoms(Arena *arena, Spirv module) {
             symptoms.has_other_integers |= symptoms.has_long_integers ||
                                            str_ends_with(name, "_int8") ||
                                            str_ends_with(name, "_int16");
+            symptoms.has_intrinsics |= str_is(name, "GL_EXT_spirv_intrinsics");
             symptoms.has_small_floats |=
                 str_is(name, "GL_EXT_bfloat16") || str_starts_with(name, "GL_EXT_float_");
         } else if (next.opcode >= SpvOpUConvert && next.opcode <= SpvOpFConvert) {

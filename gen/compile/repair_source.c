@@ -444,7 +444,8 @@ static void find_constants(Arena *arena, Draft *draft, Symptoms symptoms) {
         Site site = symptoms.has_long_integers && is_mark(tokens[i].text, "%")
                         ? remainder_at(draft->tokens, i)
                         : call_at(arena, tokens, i, symptoms);
-        if (site.fault && (site.is_chosen || !reads_variable(tokens, site.first, site.last, &constants))) {
+        if (site.fault &&
+            (site.is_chosen || !reads_variable(tokens, site.first, site.last, &constants))) {
             add_site(arena, draft, site);
         }
     }

@@ -36,8 +36,6 @@ typedef Spirv Optimise(void *context, Spirv input);
 // `optimise` fails.
 Spirv repair_optimised(Arena *arena, Spirv input, Spirv output, Optimise *optimise, void *context);
 
-// What repair_source.c asks of repair_module.c.
-
 // What a module shows of the faults that only its source can settle.
 typedef struct Symptoms {
     bool narrows_constant;   // to 8 or 16 bits, at run time
@@ -45,6 +43,7 @@ typedef struct Symptoms {
     bool has_other_integers; // an extension allows 8-, 16- or 64-bit constants
     bool has_long_integers;  // the last of those
     bool has_small_floats;   // likewise, bfloat16 or 8-bit floats
+    bool has_intrinsics;     // GL_EXT_spirv_intrinsics
     bool passes_arguments;   // some call has two or more
     uint32_t execution_model;
 } Symptoms;

@@ -368,6 +368,11 @@ static Map list_constants(Arena *arena, Tokens list) {
     bool is_constant = false;
     bool is_specialised = false;
     for (size_t i = 1; i < list.count; i++) {
+        if (is_constant && str_is(tokens[i].text, "struct")) { // whose members end with ; too
+            while (i + 1 < list.count && !is_mark(tokens[i].text, "}")) {
+                i++;
+            }
+        }
         bool goes_on = !is_mark(tokens[i].text, ";");
         is_constant = goes_on && (is_constant || str_is(tokens[i].text, "const"));
         is_specialised = goes_on && (is_specialised || str_is(tokens[i].text, "constant_id"));

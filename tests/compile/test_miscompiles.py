@@ -74,7 +74,7 @@ class TestKnownFaults:
     def test_folded_integers(self, tmp_path, flags):
         head = ARITHMETIC + (
             "BUFFER\n#define SIZE abs\nconst int64_t STRIDE = -40l, LENGTH = SIZE(STRIDE);\n"
-            "struct S { int x; };\nint abs(S s) { return s.x; }\n"
+            "layout(local_size_x = 1) in;\nstruct S { int x; };\nint abs(S s) { return s.x; }\n"
         )
         cases = [
             ("R = int(LENGTH)", 40),
@@ -90,6 +90,10 @@ class TestKnownFaults:
             ("if (y[0] > 0) R = 1 - int(3l * -STRIDE * 0x10000000l % 0x100000000l % 7l)", -1),
             ("R = int(1 + abs(-5l << 32) % i64vec2(2l << 32).x / 2 >> 31) + y[0] % 3", 2),
             ("R = int(abs(-2.5) * 2.0) + abs(-1)", 6),
+            ("const int64_t t[2] = {1l, STRIDE}, u = t[1]; R = int(abs(u) + abs(t[1]))", 80),
+            ("const struct P { int64_t a; int b; } p = P(-3l, 1); R = int(abs(p.a))", 3),
+            ("const int64_t n = int64_t(-y[0]); R = int(abs(n))", 4),
+            ("int a[3]; R = int(abs(int64_t(-a.length()) * gl_WorkGroupSize.x))", 3),
         ]
         check(tmp_path, head, cases, flags)
 

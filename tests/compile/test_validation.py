@@ -107,13 +107,17 @@ def test_what_ships_is_valid_even_if_the_optimiser_spoils_it(tmp_path):
 
 @needs_shaderc
 def test_the_same_for_the_optimiser_of_a_glslc(tmp_path):
-    untried = 'spirv_instruction(extensions = ["SPV_KHR_no_integer_wrap_decoration"], id'
-    spoilt = glslc(tmp_path, INVALID_SPIRV.replace("spirv_instruction(id", untried))
+    spoilt = glslc(tmp_path, INVALID_SPIRV)
     write_tree(tmp_path, {"src/a.glsl": shader(1), "spoilt.spv": spoilt})
     spoil = f"case \"$*\" in *' -O'*) cp '{tmp_path}/spoilt.spv' shader.spv;; esac"
     script = write_script(tmp_path / "glslc", f"'{GLSLC}' \"$@\" && {spoil}")
     assert "output is not valid" in build(tmp_path, "--use-glslc", "--glslc", script).stderr
     assert (tmp_path / "out/a.spv").read_bytes() == glslc(tmp_path, shader(1))
+
+
+def test_an_invalid_instruction_is_refused_though_the_optimiser_would_drop_it(tmp_path):
+    write_tree(tmp_path / "src", {"a.glsl": INVALID_SPIRV.replace("data[0] =", "float unused =")})
+    assert_refused(build(tmp_path, status=1))
 
 
 def glslc_that_claims(release, directory):

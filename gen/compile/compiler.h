@@ -30,6 +30,7 @@ typedef struct StepResult {
     Str optimiser_refusal;
     Str objection;  // the validator's reason, if the module that would ship is not valid
     Str last_words; // of a child process that the step ended; never stored
+    bool lacks_stage; // nothing told the front end the shader's stage; never stored
     uint64_t cpu_ns;
 } StepResult;
 
@@ -47,10 +48,10 @@ unsigned compiler_release(void);
 unsigned compiler_release_in(Str version); // as `glslc --version` prints it
 const char *compiler_release_text(Arena *arena, unsigned release);
 
-#define COMPILER_NO_STAGE "nothing tells the shader's stage" // starts the message that says so
-// Compiles the first file of `includes`, without optimising, and logs what it includes.
+// Compiles the first file of `includes`, without optimising, and logs what it includes. Sets the
+// outcome's `unoptimised` or `lacks_stage`.
 bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
-                        Spirv *module, Buf *messages);
+                        StepResult *outcome, Buf *messages);
 // As -E of the dialect's tool. glslc takes every shader for a vertex shader.
 bool compiler_preprocess(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
                          Str *text, Buf *messages);

@@ -36,8 +36,8 @@ const char *compiler_refuse_option(Arena *arena, const CompilerOption *option, D
 }
 
 bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
-                        Spirv *module, Buf *messages) {
-    (void)settings, (void)includes, (void)arena, (void)module;
+                        StepResult *outcome, Buf *messages) {
+    (void)settings, (void)includes, (void)arena, (void)outcome;
     return refuse(messages);
 }
 

@@ -212,7 +212,7 @@ static shaderc_compilation_result_t compile(const CompileSettings *settings, Inc
 // To look for #pragma shader_stage, shaderc preprocesses the shader an extra time, so it is asked
 // to only where the words occur. In a header, they are seen only after a first try.
 static bool run_shaderc(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
-                        Spirv *module, Buf *messages) {
+                        StepResult *outcome, Buf *messages) {
     bool obeys_pragma = !settings->stage_is_forced && settings_may_have_stage_pragma(includes);
     shaderc_compilation_result_t result = compile(settings, includes, obeys_pragma);
     // glslc always asks, and so reports the preprocessor's errors without their consequences.
@@ -228,16 +228,17 @@ static bool run_shaderc(const CompileSettings *settings, IncludeLog *includes, A
         return false;
     }
     buf_add_text(messages, shaderc_result_get_error_message(result));
-    if (shaderc_result_get_compilation_status(result) == shaderc_compilation_status_invalid_stage) {
-        buf_add_text(messages, COMPILER_NO_STAGE
-                     "; name the file like x.comp or x.frag.glsl, "
+    shaderc_compilation_status status = shaderc_result_get_compilation_status(result);
+    outcome->lacks_stage = status == shaderc_compilation_status_invalid_stage;
+    if (outcome->lacks_stage) {
+        buf_add_text(messages,
+                     "nothing tells the shader's stage; name the file like x.comp or x.frag.glsl, "
                      "or use #pragma shader_stage, -fshader-stage or a rule's 'stage'");
     }
-    bool compiled =
-        shaderc_result_get_compilation_status(result) == shaderc_compilation_status_success;
+    bool compiled = status == shaderc_compilation_status_success;
     if (compiled) {
         size_t size = shaderc_result_get_length(result);
-        *module = (Spirv){arena_copy(arena, shaderc_result_get_bytes(result), size), size / 4};
+        outcome->unoptimised = (Spirv){arena_copy(arena, shaderc_result_get_bytes(result), size), size / 4};
     }
     shaderc_result_release(result);
     return compiled;
@@ -301,12 +302,12 @@ static bool run_glslang(const CompileSettings *settings, bool only_preprocess, G
 // shaderc has no call for -gV. It still goes first, so that the stage, the messages and what is
 // refused do not depend on that option.
 bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
-                        Spirv *module, Buf *messages) {
+                        StepResult *outcome, Buf *messages) {
     CompileSettings own = *settings;
     Buf repeated = {0};
     Str bytes = {0};
     if (settings->dialect != DIALECT_GLSLANG) {
-        bool compiled = run_shaderc(settings, includes, arena, module, messages);
+        bool compiled = run_shaderc(settings, includes, arena, outcome, messages);
         if (!compiled || !(settings_have(settings, CO_DEBUG_VARIABLES) ||
                            settings_have(settings, CO_DEBUG_SOURCE))) {
             return compiled;
@@ -327,7 +328,7 @@ bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, A
         buf_add(messages, buf_str(&repeated));
     }
     buf_free(&repeated);
-    *module = (Spirv){(const uint32_t *)(const void *)bytes.ptr, bytes.len / 4};
+    outcome->unoptimised = (Spirv){(const uint32_t *)(const void *)bytes.ptr, bytes.len / 4};
     return compiled;
 }
 

@@ -32,7 +32,7 @@ static StepResult run_glslang(void *context, const CompileSettings *settings) {
     Buf messages = {0};
     Guard guard = guard_for(rerun->step, "glslang");
     guard_begin(&guard, GLSLANG_FILL, scratch);
-    (void)compiler_front_end(settings, rerun->includes, scratch, &result.unoptimised, &messages);
+    (void)compiler_front_end(settings, rerun->includes, scratch, &result, &messages);
     guard_end(&guard);
     result.messages = buf_finish(&messages, scratch);
     return result;

@@ -14,11 +14,9 @@ typedef struct Resource {
 
 // The device
 
-// Advice on speed concerns the backend's copies, which the shader's author cannot change.
 static void report_validation(void *context, const char *message) {
     Device *device = context;
-    if (device->validates &&
-        !str_starts_with(str_from(message), "Validation Performance Warning")) {
+    if (device->validates) {
         diag_error(device->diags, NO_LOC, "validation layer: %s", message);
     }
 }

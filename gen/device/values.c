@@ -202,10 +202,10 @@ static const Resolved *resolve(Values *values, const Setting *setting);
 static bool evaluate_number(Values *values, const char *subject, Str text, Number *number);
 
 // A name of the shader's that Python would not take for one, such as blocks.scale.
-typedef struct Respelt {
+typedef struct NameAlias {
     const char *name;
     Str spelling;
-} Respelt;
+} NameAlias;
 
 // The names that one expression sees.
 typedef struct Names {
@@ -213,7 +213,7 @@ typedef struct Names {
     Values *values;
     bool wants_numbers; // it is no ${...}, but a size or an item of a list
     Arena scratch;
-    VEC(Respelt) respelt;
+    VEC(NameAlias) aliases;
 } Names;
 
 static Value value_from_number(Number number) {
@@ -290,9 +290,9 @@ static Value other_value(Machine *m, const Names *names, Str name) {
 static Value find_name(Machine *m, const Library *library, Str name) {
     const Names *names = (const Names *)library;
     Values *values = names->values;
-    for (size_t i = 0; i < names->respelt.count; i++) {
-        name = str_equal(name, names->respelt.items[i].spelling)
-                   ? str_from(names->respelt.items[i].name)
+    for (size_t i = 0; i < names->aliases.count; i++) {
+        name = str_equal(name, names->aliases.items[i].spelling)
+                   ? str_from(names->aliases.items[i].name)
                    : name;
     }
     const Setting *last = settings_find(&values->settings, name);
@@ -362,7 +362,7 @@ static Str respell(Names *names, const char *text) {
             for (char *c = spelling; (c = strpbrk(c, ".[]")) != NULL;) {
                 *c = 'Z';
             }
-            VEC_PUSH(&names->scratch, &names->respelt, (Respelt){name, str_from(spelling)});
+            VEC_PUSH(&names->scratch, &names->aliases, (NameAlias){name, str_from(spelling)});
             buf_add_text(&out, spelling);
             at += strlen(name);
             continue;
@@ -442,32 +442,32 @@ static bool evaluate_number(Values *values, const char *subject, Str text, Numbe
 // Computed values
 
 // The numbers in a list, or in lists of lists.
-typedef struct Census {
+typedef struct ListSummary {
     Shape shape;
     size_t count;
     bool is_ragged, has_floats, has_others;
-} Census;
+} ListSummary;
 
 static bool is_sequence(const Datum *datum) {
     return datum->kind == DATUM_LIST || datum->kind == DATUM_TUPLE;
 }
 
-static void take_census(Census *census, const Datum *datum, size_t depth) {
+static void summarise(ListSummary *summary, const Datum *datum, size_t depth) {
     Number number;
     if (!is_sequence(datum)) {
-        census->count++;
-        census->is_ragged |= depth != census->shape.rank;
-        census->has_floats |= datum->kind == DATUM_FLOAT;
-        census->has_others |= !datum_number(datum, &number);
+        summary->count++;
+        summary->is_ragged |= depth != summary->shape.rank;
+        summary->has_floats |= datum->kind == DATUM_FLOAT;
+        summary->has_others |= !datum_number(datum, &number);
         return;
     }
-    if (census->count == 0 && depth == census->shape.rank && depth < ARRAY_MAX_RANK) {
-        census->shape.sizes[census->shape.rank++] = datum->list.count;
+    if (summary->count == 0 && depth == summary->shape.rank && depth < ARRAY_MAX_RANK) {
+        summary->shape.sizes[summary->shape.rank++] = datum->list.count;
     }
-    census->is_ragged |=
-        depth >= census->shape.rank || census->shape.sizes[depth] != datum->list.count;
+    summary->is_ragged |=
+        depth >= summary->shape.rank || summary->shape.sizes[depth] != datum->list.count;
     for (size_t i = 0; i < datum->list.count; i++) {
-        take_census(census, &datum->list.items[i], depth + 1);
+        summarise(summary, &datum->list.items[i], depth + 1);
     }
 }
 
@@ -483,12 +483,12 @@ static void flatten(const Datum *datum, Array *array, size_t *next) {
 
 // NULL unless it is all numbers.
 static const Array *array_from_datum(Arena *arena, const Datum *datum) {
-    Census census = {0};
-    take_census(&census, datum, 0);
+    ListSummary summary = {0};
+    summarise(&summary, datum, 0);
     Array *array = ARENA_NEW(arena, Array);
-    if (census.has_others ||
-        !array_create(arena, census.has_floats ? SPVGEN_SCALAR_FLOAT64 : SPVGEN_SCALAR_INT64,
-                      census.is_ragged ? &(Shape){1, {census.count}} : &census.shape, array)) {
+    if (summary.has_others ||
+        !array_create(arena, summary.has_floats ? SPVGEN_SCALAR_FLOAT64 : SPVGEN_SCALAR_INT64,
+                      summary.is_ragged ? &(Shape){1, {summary.count}} : &summary.shape, array)) {
         return NULL;
     }
     flatten(datum, array, &(size_t){0});

@@ -355,7 +355,7 @@ static bool compile_input(Request *request, const Input *input, CompileSettings 
     if (job.unreadable) {
         return refuse(request, "cannot open input file: '%s': %s", input->path, job.unreadable);
     }
-    if (str_contains(job.messages, COMPILER_NO_STAGE)) {
+    if (job.lacks_stage) {
         return refuse_stage(request, &job);
     }
     report(request, job.messages);

@@ -130,6 +130,7 @@ static bool compile(Tool *tool, ToolJob *job, CompileJob *work) {
     }
     Spirv module = work->result.shipped;
     job->output = (Str){(const char *)module.words, module.count * sizeof *module.words};
+    job->lacks_stage = work->result.lacks_stage;
     job->is_invalid = state != COMPILE_DONE && work->result.unoptimised.count > 0;
     return state == COMPILE_DONE;
 }

@@ -30,6 +30,7 @@ typedef struct ToolJob {
 
     const char *unreadable; // why the source is, or NULL
     bool succeeded;
+    bool lacks_stage;
     bool is_invalid;    // it compiled, but the validator refused it
     Str output;         // the module, or the preprocessed text
     Str messages;       // the compiler's, in its own form, and ours in glslc's

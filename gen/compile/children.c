@@ -3,7 +3,7 @@
 #include "compile/children.h"
 
 #include "base/exchange.h"
-#include "compile/sealed.h"
+#include "compile/records.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,6 @@
 #ifndef SPVGEN_COMPILE_COMPILE_H
 #define SPVGEN_COMPILE_COMPILE_H
 
-#include "compile/entries.h"
 #include "compile/toolchain.h"
 
 // Fill the first group.

@@ -28,8 +28,8 @@ typedef struct StepResult {
     Spirv shipped;
     Str messages;
     Str optimiser_refusal;
-    Str objection;  // the validator's reason, if the module that would ship is not valid
-    Str last_words; // of a child process that the step ended; never stored
+    Str objection;    // the validator's reason, if the module that would ship is not valid
+    Str last_words;   // of a child process that the step ended; never stored
     bool lacks_stage; // nothing told the front end the shader's stage; never stored
     uint64_t cpu_ns;
 } StepResult;

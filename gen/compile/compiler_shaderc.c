@@ -238,7 +238,8 @@ static bool run_shaderc(const CompileSettings *settings, IncludeLog *includes, A
     bool compiled = status == shaderc_compilation_status_success;
     if (compiled) {
         size_t size = shaderc_result_get_length(result);
-        outcome->unoptimised = (Spirv){arena_copy(arena, shaderc_result_get_bytes(result), size), size / 4};
+        outcome->unoptimised =
+            (Spirv){arena_copy(arena, shaderc_result_get_bytes(result), size), size / 4};
     }
     shaderc_result_release(result);
     return compiled;

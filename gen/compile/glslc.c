@@ -2,8 +2,8 @@
 
 #include "base/map.h"
 #include "base/path.h"
-#include "compile/guard.h"
 #include "compile/settings.h"
+#include "compile/toolchain.h"
 #include "source/source.h"
 
 #include <stdlib.h>

@@ -3,7 +3,20 @@
 #define SPVGEN_COMPILE_GLSLC_H
 
 #include "compile/compiler.h"
-#include "compile/identity.h"
+
+// What tells one compiler from another: hashes of the bytes of all its parts.
+typedef struct Identity {
+    Hash hash;
+    bool has_digest; // set it first; the digest is slow to take, and only other machines need it
+    Digest digest;
+} Identity;
+
+static inline void identity_add(Identity *identity, Str part) {
+    hash_add_str(&identity->hash, part);
+    if (identity->has_digest) {
+        digest_add(&identity->digest, part);
+    }
+}
 
 typedef struct Glslc {
     const char *path;      // absolute

@@ -1,10 +1,317 @@
 #include "compile/messages.h"
 
-#include "compile/line_directives.h"
-#include "compile/macros.h"
+#include "base/diag.h"
+#include "source/glsl.h"
 #include "source/source.h"
 
 #include <string.h>
+
+// Undoing #line
+//
+// The compiler reports the file and line that the directive asked for, and that is no place to
+// quote from.
+//
+// Conditions are not evaluated here, so a directive inside an #if may or may not have counted. Each
+// numbering that may be in force is followed, and an answer is given only if one line fits best.
+
+typedef struct WrittenLine {
+    size_t file;   // an index in the log
+    uint32_t line; // in the text that the compiler read; 0 if several fit, or none
+    bool is_renumbered;
+} WrittenLine;
+
+enum { MAX_NUMBERINGS = 64 }; // in doubt at once; past it the oldest is forgotten
+
+typedef struct Numbering {
+    int64_t offset;  // from a line's place to its number
+    bool has_name;   // it calls the file what the message does
+    bool is_unknown; // a macro gives the number, so any line may fit
+} Numbering;
+
+typedef struct LineSearch {
+    Str name;
+    uint32_t number;
+    Str token;
+    int64_t extra_line; // before GLSL 3.30, a directive numbers itself and not the next line
+    WrittenLine best;
+    int best_score;
+    bool saw_directive;
+} LineSearch;
+
+// The arguments are a number, and then perhaps a file's name in quotes or its number.
+static Numbering read_numbering(const LineSearch *search, GlslLexer *arguments, uint32_t place,
+                                bool had_name) {
+    uint32_t number = 0;
+    if (!glsl_accept_number(arguments, &number)) {
+        return (Numbering){.has_name = true, .is_unknown = true};
+    }
+    Numbering numbering = {number + search->extra_line - (place + 1), had_name, false};
+    GlslToken source;
+    if (!glsl_next_code(arguments, &source) || str_is_identifier(source.text)) {
+        return numbering;
+    }
+    bool is_quoted = source.kind == GLSL_STRING && source.text.len > 1;
+    numbering.has_name = str_equal(
+        is_quoted ? str_slice(source.text, 1, source.text.len - 1) : source.text, search->name);
+    return numbering;
+}
+
+// The line on which the next directive ends, or 0 if there is none.
+static uint32_t next_directive(GlslLexer *lexer, GlslDirective *directive) {
+    return glsl_next_directive(lexer, directive)
+               ? glsl_line(lexer, str_skip(directive->whole, directive->whole.len))
+               : 0;
+}
+
+static void consider(LineSearch *search, WrittenLine place, Str line) {
+    int score = search->token.len > 0 && str_find(line, search->token) != STR_NOT_FOUND ? 3
+                : str_trim(line).len > 0                                                ? 2
+                                                                                        : 1;
+    if (score > search->best_score) {
+        search->best = place;
+        search->best_score = score;
+    } else if (score == search->best_score) {
+        search->best.line = 0;
+        search->best.is_renumbered = true;
+    }
+}
+
+static void search_file(LineSearch *search, const Inclusion *inclusion, size_t index) {
+    Numbering numberings[MAX_NUMBERINGS] = {{.has_name = str_is(search->name, inclusion->name)}};
+    size_t count = 1;
+    size_t conditions = 0;
+    Str text = inclusion->file->text;
+    GlslLexer lexer = {.text = text};
+    GlslDirective directive = {0};
+    uint32_t directive_place = next_directive(&lexer, &directive);
+    Str line;
+    for (uint32_t place = 1; str_next_line(&text, &line); place++) {
+        bool has_name = false;
+        bool fits = false;
+        for (size_t i = 0; i < count && i < MAX_NUMBERINGS; i++) {
+            has_name |= numberings[i].has_name;
+            fits |= numberings[i].has_name &&
+                    (numberings[i].is_unknown || place + numberings[i].offset == search->number);
+        }
+        if (fits) {
+            bool is_moved = place != search->number || !str_is(search->name, inclusion->name);
+            consider(search, (WrittenLine){index, place, is_moved}, line);
+        }
+        if (place != directive_place) {
+            continue;
+        }
+        if (str_is(directive.name, "line")) {
+            search->saw_directive = true;
+            count = conditions > 0 ? count : 0;
+            numberings[count++ % MAX_NUMBERINGS] =
+                read_numbering(search, &directive.arguments, place, has_name);
+        }
+        conditions += str_starts_with(directive.name, "if");
+        conditions -= conditions > 0 && str_is(directive.name, "endif");
+        directive_place = next_directive(&lexer, &directive);
+    }
+}
+
+// Finds the line that the compiler calls `name` and `number`. If several are called so, the one
+// that holds `token` is taken.
+static WrittenLine find_written_line(const IncludeLog *log, Str name, uint32_t number, Str token) {
+    WrittenLine as_reported = {include_log_find(log, name), number, false};
+    LineSearch search = {.name = name, .number = number, .token = token};
+    GlslLexer shader = {.text = log->list.items[0].file->text};
+    GlslDirective directive;
+    uint32_t version = 0;
+    if (glsl_find_directive(&shader, "version", &directive) &&
+        glsl_accept_number(&directive.arguments, &version)) {
+        search.extra_line = version < 300;
+    }
+    bool named_file_has_directive = false;
+    bool name_is_a_file = str_is(name, log->list.items[as_reported.file].name);
+    for (size_t i = 0; number > 0 && i < log->list.count; i++) {
+        const Inclusion *inclusion = &log->list.items[i];
+        if ((i == 0 || inclusion->is_first_use) &&
+            (i == as_reported.file || str_contains(inclusion->file->text, "line"))) {
+            search.saw_directive = false;
+            search_file(&search, inclusion, i);
+            named_file_has_directive |=
+                search.saw_directive && (i == as_reported.file || !name_is_a_file);
+        }
+    }
+    if (search.best_score > 0) {
+        return search.best;
+    }
+    // With no directive, this is the end of the input, which is numbered past the last line.
+    return named_file_has_directive ? (WrittenLine){as_reported.file, 0, true} : as_reported;
+}
+
+// Macros
+//
+// glslang reports a fault inside a macro at the line where the macro's use ends. This finds the
+// lines that the author may have to change. It reads text and does not evaluate #if.
+
+enum { MAX_MACRO_PLACES = 3 };
+
+typedef struct MacroPlace {
+    const GlslFile *file;
+    uint32_t line; // in the file's `text`
+    Str macro;     // whose definition this is; empty for an argument
+} MacroPlace;
+
+typedef struct MacroTrace {
+    MacroPlace places[MAX_MACRO_PLACES];
+    size_t count;
+    bool found_token; // at each place; otherwise they are just the macros that the line uses
+} MacroTrace;
+
+enum { MAX_ARGUMENT_LINES = 64 }; // past this, the parentheses are taken to be unbalanced
+
+// Lines of one file, with their comments blanked.
+typedef struct CodeLines {
+    const GlslFile *file;
+    uint32_t first_line;
+    Str code;
+} CodeLines;
+
+typedef struct Macro {
+    Str name;
+    CodeLines body;
+    struct Macro *next; // another definition of the name
+    bool reached;
+} Macro;
+
+typedef struct Tracer {
+    Arena arena;
+    Map macros;
+    VEC(const Macro *) reached; // nearest first
+} Tracer;
+
+static bool has_token(Str code, Str wanted) {
+    if (!str_is_identifier(wanted)) {
+        return wanted.len > 0 && str_find(code, wanted) != STR_NOT_FOUND;
+    }
+    return glsl_find_word(code, wanted) != STR_NOT_FOUND;
+}
+
+static void collect_definitions(Tracer *tracer, const GlslFile *file) {
+    GlslLexer lexer = {.text = file->text};
+    for (GlslDirective define; glsl_find_directive(&lexer, "define", &define);) {
+        GlslToken name;
+        if (glsl_next_code(&define.arguments, &name)) {
+            Str body = str_skip(define.arguments.text, define.arguments.at);
+            Macro *macro = ARENA_NEW(&tracer->arena, Macro);
+            *macro =
+                (Macro){name.text,
+                        {file, glsl_line(&lexer, body), glsl_blank_comments(&tracer->arena, body)},
+                        map_get(&tracer->macros, name.text),
+                        false};
+            map_put(&tracer->arena, &tracer->macros, name.text, macro);
+        }
+    }
+}
+
+// The line, with those before it that hold the start of its parentheses.
+static CodeLines find_use(Arena *arena, const GlslFile *file, uint32_t number, Str *last_line) {
+    Str rest = glsl_blank_comments(arena, file->text);
+    CodeLines use = {file, 1, STR("")};
+    int64_t depth = 0;
+    for (uint32_t at = 1; at <= number && str_next_line(&rest, last_line); at++) {
+        if (depth <= 0 || at - use.first_line > MAX_ARGUMENT_LINES) {
+            use = (CodeLines){file, at, *last_line};
+            depth = 0;
+        }
+        use.code.len = (size_t)(last_line->ptr + last_line->len - use.code.ptr);
+        for (size_t i = 0; i < last_line->len; i++) {
+            depth += (last_line->ptr[i] == '(') - (last_line->ptr[i] == ')');
+        }
+    }
+    return use;
+}
+
+static void reach_macros_in(Tracer *tracer, Str code) {
+    GlslLexer lexer = {.text = code};
+    for (GlslToken token; glsl_next_code(&lexer, &token);) {
+        for (Macro *macro = map_get(&tracer->macros, token.text); macro && !macro->reached;
+             macro = macro->next) {
+            macro->reached = true;
+            VEC_PUSH(&tracer->arena, &tracer->reached, macro);
+        }
+    }
+}
+
+static void add_place(MacroTrace *trace, MacroPlace place) {
+    if (trace->count < MAX_MACRO_PLACES) {
+        trace->places[trace->count++] = place;
+    }
+}
+
+static void find_token(MacroTrace *trace, CodeLines part, Str macro, Str token) {
+    uint32_t number = part.first_line;
+    for (Str line; str_next_line(&part.code, &line); number++) {
+        if (has_token(line, token)) {
+            add_place(trace, (MacroPlace){part.file, number, macro});
+        }
+    }
+}
+
+static MacroTrace trace_use(Tracer *tracer, CodeLines use, Str token) {
+    MacroTrace trace = {0};
+    reach_macros_in(tracer, use.code);
+    size_t used_directly = tracer->reached.count;
+    if (used_directly > 0) {
+        find_token(&trace, use, STR(""), token);
+    }
+    for (size_t i = 0; i < tracer->reached.count; i++) {
+        const Macro *macro = tracer->reached.items[i];
+        find_token(&trace, macro->body, macro->name, token);
+        reach_macros_in(tracer, macro->body.code);
+    }
+    trace.found_token = trace.count > 0;
+    for (size_t i = 0; !trace.found_token && i < used_directly; i++) {
+        const Macro *macro = tracer->reached.items[i];
+        add_place(&trace, (MacroPlace){macro->body.file, macro->body.first_line, macro->name});
+    }
+    return trace;
+}
+
+// `token` is what the message quotes, and may be empty. No places if it stands on the line itself.
+static MacroTrace macros_trace(const IncludeLog *log, const GlslFile *file, uint32_t line,
+                               Str token) {
+    Tracer tracer = {0};
+    MacroTrace trace = {0};
+    Str last_line = STR("");
+    CodeLines use = find_use(&tracer.arena, file, line, &last_line);
+    if (!has_token(last_line, token)) {
+        for (size_t i = 0; i < log->list.count; i++) {
+            if (include_log_is_first_use(log, i)) {
+                collect_definitions(&tracer, log->list.items[i].file);
+            }
+        }
+        trace = trace_use(&tracer, use, token);
+    }
+    arena_free(&tracer.arena);
+    return trace;
+}
+
+// Notes the words of the shader and its headers that are nearest to an undeclared one.
+static void macros_suggest_name(const IncludeLog *log, Str undeclared, Diags *diags, Diag *diag) {
+    Arena arena = {0};
+    Map offered = {0};
+    Suggestion suggestion = {.wanted = undeclared};
+    map_put(&arena, &offered, undeclared, log);
+    for (size_t i = 0; i < log->list.count; i++) {
+        GlslLexer lexer = {.text = include_log_is_first_use(log, i) ? log->list.items[i].file->text
+                                                                    : STR("")};
+        for (GlslToken token; glsl_next_code(&lexer, &token);) {
+            if (str_is_identifier(token.text) && !map_get(&offered, token.text)) {
+                map_put(&arena, &offered, token.text, log);
+                suggest_offer(&suggestion, token.text);
+            }
+        }
+    }
+    suggest_report(&suggestion, diags, diag);
+    arena_free(&arena);
+}
+
+// The messages
 
 static const char unsupported[] = "extension not supported: ";
 

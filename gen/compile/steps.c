@@ -1,5 +1,6 @@
 #include "compile/steps.h"
 
+#include "compile/records.h"
 #include "compile/repairs.h"
 
 static Guard guard_for(Step step, const char *name) {

@@ -2,7 +2,7 @@
 #ifndef SPVGEN_WORKSPACE_INTERNAL_H
 #define SPVGEN_WORKSPACE_INTERNAL_H
 
-#include "compile/sealed.h"
+#include "compile/records.h"
 #include "workspace/results.h"
 #include "workspace/workspace.h"
 

@@ -3,7 +3,7 @@
 
 #include "base/parallel.h"
 #include "base/path.h"
-#include "compile/sealed.h"
+#include "compile/records.h"
 #include "workspace/internal.h"
 
 #include <stdlib.h>

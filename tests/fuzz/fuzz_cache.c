@@ -1,7 +1,7 @@
 // The input is the payload of a cache entry. Storing it gives it a valid checksum, and it is then
 // read back as each kind of record: a compiled shader, the last run, and what --explain compares.
 #include "base/path.h"
-#include "compile/entries.h"
+#include "compile/records.h"
 #include "fuzz.h"
 #include "output/build.h"
 #include "output/explain.h"

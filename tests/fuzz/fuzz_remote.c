@@ -2,7 +2,7 @@
 // right digest, and as the payload of one, which is then adopted by a job and reported.
 #include "cache/envelope.h"
 #include "compile/messages.h"
-#include "compile/portable.h"
+#include "compile/records.h"
 #include "fuzz.h"
 
 static const Digest key = {{1, 2, 3}};

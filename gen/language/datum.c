@@ -320,6 +320,9 @@ void datum_print_json(Buf *out, const Datum *datum) {
 
 // As GLSL writes zero and false, and as build systems write a switch that is off.
 static bool spells_off(Str text) {
+    while (str_starts_with(text, "(") && str_ends_with(text, ")")) {
+        text = str_trim(str_slice(text, 1, text.len - 1));
+    }
     if (chars_equal_folded(text, "false") || chars_equal_folded(text, "off") ||
         chars_equal_folded(text, "no")) {
         return true;

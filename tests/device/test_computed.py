@@ -245,6 +245,15 @@ def test_junit_and_the_order_of_verdicts(run_cases):
     assert "'y' differs" in last.find("failure").get("message")
 
 
+@pytest.mark.parametrize("name", ["my.cases", "a.npy"])
+def test_junit_spares_what_the_tests_read(run_cases, tree, name):
+    np.save(tree / "a.npy", [3.0, 0.0])
+    run_cases(SCALE, "--list")
+    before = (tree / name).read_bytes()
+    assert "--junit would replace" in run_cases(SCALE, f"--junit {tree / name}", 2).stderr
+    assert (tree / name).read_bytes() == before
+
+
 def test_it_names_the_variants_that_no_case_reaches(run_cases):
     assert "no case reaches 2 variants: blocks, twice\n" in run_cases(SCALE).stdout
 

@@ -128,6 +128,7 @@ def test_a_blank_project_file_is_no_search_directory(tmp_path, text):
 @pytest.mark.parametrize(
     "value, is_on",
     [(value, False) for value in ("0", "00", "0u", "0x0", "0.0f", "false", "False", "OFF", "no")]
+    + [("(0)", False), ("(( 0u ))", False), ("(0)+(1)", True)]
     + [(value, True) for value in ("1", "10", "0.5", "0x0f", "true", "ON", "half", "f")],
 )
 def test_a_macro_of_the_command_line_is_as_true_as_it_is_in_glsl(tmp_path, value, is_on):

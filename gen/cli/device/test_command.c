@@ -517,6 +517,11 @@ static ExitStatus run_test(Invocation *invocation) {
         (argument_given(invocation, &flag_list) || argument_given(invocation, &flag_junit))) {
         return usage_error(invocation, "--watch goes with neither --list nor --junit");
     }
+    // It is first written before the tests have read their files, so these go by their names.
+    const char *junit = argument_text(invocation, &flag_junit);
+    if (junit && (is_file_of_cases(junit) || value_is_file(junit))) {
+        return usage_error(invocation, "--junit would replace '%s', which tests may read", junit);
+    }
     read_operands(&command);
     if (!watches) {
         return test_once(command);

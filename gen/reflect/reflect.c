@@ -99,20 +99,11 @@ static void read_workgroup(Reflector *reflector) {
     Reflection *result = reflector->result;
     bool has_workgroups = result->stage == SPVGEN_STAGE_COMPUTE ||
                           result->stage == SPVGEN_STAGE_TASK || result->stage == SPVGEN_STAGE_MESH;
-    Instruction builtin = module_definition(module, module->workgroup_size_builtin);
-    Instruction source = builtin.count != 0 && has_workgroups ? builtin : module->local_size;
-    bool is_replicated = source.opcode == SpvOpConstantCompositeReplicateEXT ||
-                         source.opcode == SpvOpSpecConstantCompositeReplicateEXT;
     for (uint32_t axis = 0; axis < 3; axis++) {
-        uint32_t word = operand(source, is_replicated ? 3 : 3 + axis);
         result->workgroup_spec_ids[axis] = SPVGEN_NO_SPEC_ID;
-        if (source.opcode == SpvOpExecutionMode || source.count == 0) {
-            result->workgroup_size[axis] = word;
-        } else {
-            SpirvConstant size = module_constant(module, word);
-            result->workgroup_size[axis] = size.known ? saturate(size.bits) : SPVGEN_UNKNOWN_SIZE;
-            module_decoration(module, word, SpvDecorationSpecId, &result->workgroup_spec_ids[axis]);
-        }
+    }
+    if (has_workgroups || module->local_size.count != 0) {
+        spvk_workgroup_size(module, result->workgroup_size, result->workgroup_spec_ids);
     }
     result->shared_memory_size = spvk_shared_memory(module).most;
     for (size_t i = 0; i < reflector->globals.count; i++) {

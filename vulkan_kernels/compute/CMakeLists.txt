@@ -12,7 +12,7 @@ file(CONFIGURE OUTPUT volk_names.h CONTENT "// Generated from volk.h.\n${volk_na
 
 add_library(spvgen_compute)
 target_sources(spvgen_compute PRIVATE
-  adapter.c arguments.c batch.c buffer.c commands.c cooperative.c device.c dispatch.c features.c
+  adapter.c arguments.c batch.c buffer.c commands.c device.c dispatch.c features.c
   image.c instance.c interface.c layout.c lists.c memory.c module.c os.c
   pipeline.c pipeline_cache.c pipeline_index.c prepare.c private_volk.c same_shader.c sampler.c
   sampling.c select.c support.c util.c)

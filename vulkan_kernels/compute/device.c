@@ -68,7 +68,8 @@ static bool open_device(spvgen_device *device, const spvgen_device_desc *desc,
     spvgen_device_type type = device->adapter.info.type;
     device->maps_buffers =
         !desc->force_staging && (type == SPVGEN_DEVICE_INTEGRATED || type == SPVGEN_DEVICE_CPU);
-    return spvk_pipeline_cache_open(device, desc->pipeline_cache, error);
+    return spvk_describe_offer(device, error) &&
+           spvk_pipeline_cache_open(device, desc->pipeline_cache, error);
 }
 
 spvgen_device *spvgen_device_create_sized(const spvgen_device_desc *given, size_t desc_size,
@@ -108,6 +109,8 @@ void spvgen_device_destroy(spvgen_device *device) {
         device->vk.vkDestroyDevice(device->handle, NULL);
     }
     free(device->extensions.items);
+    free(device->extension_names.data);
+    free(device->products);
     spvk_adapter_free(&device->adapter);
     spvk_instance_close(&device->instance);
     free(device);

@@ -45,7 +45,7 @@ static FeatureSet available_features(const spvgen_device *device) {
 static void add_properties(spvgen_device *device) {
     for (size_t id = 0; id < FEATURE_COUNT; id++) {
         if (spvk_features[id].kind == KIND_PROPERTY) {
-            device->features.has[id] = device->available_features.has[id];
+            device->offer.features.has[id] = device->available_features.has[id];
         }
     }
 }
@@ -134,9 +134,9 @@ static void choose_what_to_enable(spvgen_device *device, const spvgen_registry *
     // With the memory model on, even a shader that does not use it needs this for memoryBarrier().
     wanted.has[FEATURE_vulkanMemoryModelDeviceScope] |= wanted.has[FEATURE_vulkanMemoryModel];
     for (size_t id = 0; id < FEATURE_COUNT; id++) {
-        device->features.has[id] = wanted.has[id] && device->available_features.has[id];
+        device->offer.features.has[id] = wanted.has[id] && device->available_features.has[id];
         ExtensionId extension = extension_for(&device->adapter, &spvk_features[id]);
-        if (device->features.has[id] && extension != NO_EXTENSION) {
+        if (device->offer.features.has[id] && extension != NO_EXTENSION) {
             enable_if_present(device, spvk_extensions[extension].name);
         }
     }
@@ -145,7 +145,7 @@ static void choose_what_to_enable(spvgen_device *device, const spvgen_registry *
 
 bool spvk_has_feature(const spvgen_device *device, const char *name) {
     FeatureId id = spvk_find_feature(name);
-    return id != NO_FEATURE && device->features.has[id];
+    return id != NO_FEATURE && device->offer.features.has[id];
 }
 
 bool spvk_create_logical_device(spvgen_device *device, const spvgen_registry *registry,
@@ -166,7 +166,7 @@ bool spvk_create_logical_device(spvgen_device *device, const spvgen_registry *re
         names[i] = device->extensions.items[i].extensionName;
     }
     FeatureChain chain;
-    spvk_chain_to_enable(&chain, &device->features);
+    spvk_chain_to_enable(&chain, &device->offer.features);
     VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR,
         .pNext = chain.links,
@@ -196,13 +196,13 @@ bool spvk_create_logical_device(spvgen_device *device, const spvgen_registry *re
 bool spvk_read_enabled_features(spvgen_device *device, const VkDeviceCreateInfo *info,
                                 spvgen_error *error) {
     device->available_features = available_features(device);
-    spvk_read_chain(info->pNext, &device->features);
+    spvk_read_chain(info->pNext, &device->offer.features);
     add_properties(device);
     if (info->pEnabledFeatures != NULL) {
         const VkPhysicalDeviceFeatures2 core = {.sType =
                                                     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
                                                 .features = *info->pEnabledFeatures};
-        spvk_read_chain(&core, &device->features);
+        spvk_read_chain(&core, &device->offer.features);
     }
     device->extensions.items =
         spvk_calloc(info->enabledExtensionCount, sizeof(VkExtensionProperties), error);

@@ -3,9 +3,8 @@
 #ifndef SPVGEN_COMPUTE_INTERNAL_H
 #define SPVGEN_COMPUTE_INTERNAL_H
 
-#include "cooperative.h"
-#include "spirv/feature.h"
-#include "spirv/formats.h"
+#include "module.h"
+#include "spirv/fit.h"
 #include "util.h"
 #include "vulkan_api.h"
 
@@ -75,7 +74,7 @@ bool spvk_has_extension(const Extensions *extensions, const char *name);
 
 #define STATISTICS_EXTENSION VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME
 
-// Each sets the device's `available_features`, `features` and `extensions`.
+// Each sets the device's `available_features`, `offer.features` and `extensions`.
 bool spvk_create_logical_device(spvgen_device *device, const spvgen_registry *registry,
                                 spvgen_error *error);
 bool spvk_read_enabled_features(spvgen_device *device, const VkDeviceCreateInfo *info,
@@ -191,22 +190,17 @@ void spvk_samplers_destroy(spvgen_device *device);
 
 #define NO_SHADOW_SAMPLERS "shadow samplers"
 
+// Completes the device's `offer`, once its features and extensions are known.
+bool spvk_describe_offer(spvgen_device *device, spvgen_error *error);
 // Nothing but its name may be read from a shader that fails this.
 bool spvk_check_format(const spvgen_shader *shader, spvgen_error *error);
 // The checks that do not depend on specialisation constants.
 bool spvk_check_shader(const spvgen_device *device, const spvgen_shader *shader,
                        spvgen_error *error);
-// Those that do. `bindings` and `workgroup_size` are NULL before the constants are chosen.
-bool spvk_check_bindings(const spvgen_device *device, const spvgen_shader *shader,
-                         const spvgen_binding *bindings, spvgen_error *error);
-bool spvk_check_module(const spvgen_device *device, const spvgen_shader *shader,
-                       const SpirvModule *module, const uint32_t *workgroup_size,
-                       spvgen_error *error);
-bool spvk_check_workgroup(const spvgen_device *device, const spvgen_shader *shader,
-                          const uint32_t size[3], spvgen_error *error);
+// Those that do. See Fit for the two arguments that follow the shader.
+bool spvk_check_sizes(const spvgen_device *device, const spvgen_shader *shader,
+                      const SpirvModule *module, bool may_be_specialised, spvgen_error *error);
 bool spvk_unpack(const spvgen_shader *shader, spvgen_unpacked *code, spvgen_error *error);
-// Whether a pipeline asks for this subgroup size, which it need not where there is only one.
-bool spvk_requests_subgroup_size(const spvgen_device *device, uint32_t size);
 
 // pipeline_index.c, lists.c
 
@@ -337,8 +331,10 @@ struct spvgen_device {
     Instance instance;
     Adapter adapter;
     FeatureSet available_features;
-    FeatureSet features;   // enabled, with the properties that the device has
     Extensions extensions; // enabled
+    DeviceProfile offer;   // to shaders: the features that are enabled, and the device's properties
+    Text extension_names;  // the memory of `offer`, as is the next
+    MatrixProduct *products;
     bool maps_buffers;
     bool has_addresses; // bufferDeviceAddress is enabled
     VkResult loss;      // VK_SUCCESS until the device is lost

@@ -1,54 +1,13 @@
 // A pipeline's layouts, and its shader's reflection in the form that recording a dispatch wants.
 #include "pipeline.h"
 
-static bool is_bound_at(const SpirvModule *module, uint32_t variable,
-                        const spvgen_binding *binding) {
-    uint32_t set = 0;
-    uint32_t number = 0;
-    (void)module_decoration(module, variable, SpvDecorationDescriptorSet, &set);
-    return module_decoration(module, variable, SpvDecorationBinding, &number) &&
-           set == binding->set && number == binding->binding;
-}
-
 uint32_t spvk_first_slot(const Pipeline *pipeline, const SpirvModule *module, uint32_t variable) {
     uint32_t slot = 0;
     while (slot < pipeline->slot_count &&
-           !is_bound_at(module, variable, &pipeline->slots[slot].declared)) {
+           !spvk_is_bound_at(module, variable, &pipeline->slots[slot].declared)) {
         slot += pipeline->slots[slot].declared.count;
     }
     return slot;
-}
-
-// The registry describes a binding at the constants' defaults. This is the binding at their values.
-static spvgen_binding specialised_binding(const spvgen_shader *shader, const SpirvModule *module,
-                                          uint32_t index) {
-    spvgen_binding binding = spvgen_shader_binding(shader, index);
-    uint32_t count = 0;
-    uint32_t size = 0;
-    bool count_varies = false;
-    bool size_varies = false;
-    for (size_t i = 0; i < module->variable_count; i++) {
-        if (is_bound_at(module, operand(module->variables[i], 2), &binding)) {
-            const SpirvType *type = module_variable_type(module, module->variables[i]);
-            count = (uint32_t)spvk_max(count, type->leaf_count);
-            size = (uint32_t)spvk_max(size, type->leaf->block_size);
-            size_varies |= type->leaf->size_specialisable;
-            for (; type_is_array(type); type = type->element) {
-                count_varies |= module_is_specialisable(module, operand(type->declaration, 3));
-            }
-        }
-    }
-    // The optimiser drops an array that is never used, but it still takes its arguments.
-    bool by_one_constant = spvgen_binding_property(shader, index, SPVGEN_BINDING_SPECIALISED_COUNT);
-    for (size_t i = 0; by_one_constant && i < module->specialisation_count; i++) {
-        if (module->specialisations[i].id ==
-            spvgen_binding_property(shader, index, SPVGEN_BINDING_COUNT_SPEC_ID)) {
-            binding.count = saturate(module->specialisations[i].bits);
-        }
-    }
-    binding.count = count_varies ? count : binding.count;
-    binding.min_size = size_varies && size < binding.min_size ? size : binding.min_size;
-    return binding;
 }
 
 static void describe_slot(const spvgen_device *device, Slot *slot, VkWriteDescriptorSet *write,
@@ -196,10 +155,9 @@ bool spvk_layout_create(Pipeline *pipeline, const spvgen_shader *shader, const S
     uint32_t count = spvgen_shader_info(shader).binding_count;
     spvgen_binding *bindings = spvk_calloc(count, sizeof *bindings, error);
     for (uint32_t i = 0; bindings != NULL && i < count; i++) {
-        bindings[i] = specialised_binding(shader, module, i);
+        bindings[i] = spvk_specialised_binding(shader, module, i);
     }
     bool created = bindings != NULL &&
-                   spvk_check_bindings(pipeline->resource.device, shader, bindings, error) &&
                    describe_slots(pipeline, bindings, count, error) &&
                    describe_push_constants(pipeline, shader, error) &&
                    create_layouts(pipeline, error);

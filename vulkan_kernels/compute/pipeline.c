@@ -134,7 +134,6 @@ Pipeline *spvk_pipeline_plan(spvgen_device *device, const spvgen_dispatch *dispa
         read_values(&values, shader, dispatch->constants, dispatch->constant_count, error) &&
         spvk_check_interface(name, shader, error) &&
         set_workgroup_size(pipeline, &values, dispatch, error) &&
-        spvk_check_workgroup(device, shader, pipeline->workgroup_size, error) &&
         keep_changed_values(pipeline, &values, error);
     free(values.bits);
     if (!valid) {
@@ -178,7 +177,7 @@ static bool link_module(Pipeline *pipeline, const Values *values, VkShaderModule
                   .pName = spvgen_shader_entry_point(values->shader),
                   .pSpecializationInfo = values->count > 0 ? &constants : NULL},
         .layout = pipeline->layout};
-    if (spvk_requests_subgroup_size(device, declared.subgroup_size)) {
+    if (spvk_requests_subgroup_size(&device->offer, values->shader)) {
         info.stage.pNext = &subgroups;
     }
     if (spvk_is_cooperative(values->shader) && spvk_has_feature(device, "computeFullSubgroups")) {
@@ -227,8 +226,7 @@ static bool describe(Pipeline *pipeline, const Values *values, const spvgen_unpa
     const spvgen_shader *shader = values->shader;
     SpirvModule module;
     bool fits = spvk_shader_module_read(&module, shader, code, values->bits, error) &&
-                spvk_check_module(pipeline->resource.device, shader, &module,
-                                  pipeline->workgroup_size, error) &&
+                spvk_check_sizes(pipeline->resource.device, shader, &module, false, error) &&
                 spvk_layout_create(pipeline, shader, &module, error) &&
                 spvk_find_samplings(pipeline, &module, error);
     pipeline->follows_addresses = fits && follows_addresses(&module);

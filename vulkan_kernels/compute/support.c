@@ -1,84 +1,142 @@
-// Whether a device can run a shader.
+// Whether a device can run a shader. spirv/fit.c judges that, from what this file learns of the
+// device. The backend's own limits are here.
 #include "pipeline.h"
 
-#define LACKS(shader, error, form, ...) \
-    FAIL(error, UNSUPPORTED, "%s: the device lacks " form, (shader)->name, __VA_ARGS__)
+// Describing the device
 
-static bool check_features(const spvgen_device *device, const spvgen_shader *shader,
-                           const spvgen_info *info, spvgen_error *error) {
-    for (uint32_t i = 0; i < spvgen_shader_need_count(shader); i++) {
-        const char *name = spvgen_shader_need(shader, i);
-        FeatureId id = spvk_find_feature(name);
-        if (id == NO_FEATURE) {
-            return FAIL(error, UNSUPPORTED, "%s: the backend cannot enable %s", shader->name, name);
-        }
-        if (!device->features.has[id]) {
-            return FAIL(error, UNSUPPORTED, "%s: the device %s %s", shader->name,
-                        device->available_features.has[id] ? "was created without" : "lacks", name);
-        }
+// Vulkan's headers have these structures only from 1.3.255, and a build against older ones should
+// still use a device that has them.
+#define FIXED_PRODUCT_TYPE ((VkStructureType)1000506001)
+#define FLEXIBLE_PRODUCT_TYPE ((VkStructureType)1000593001)
+#define MATRIX_LIMITS_TYPE ((VkStructureType)1000593002)
+
+// VkCooperativeMatrixPropertiesKHR, and VkCooperativeMatrixFlexibleDimensionsPropertiesNV, which
+// has one more member, hold the first members of a MatrixProduct after their sType and pNext.
+static bool list_products(spvgen_device *device, bool are_flexible, spvgen_error *error) {
+    typedef VkResult(VKAPI_PTR * List)(VkPhysicalDevice, uint32_t *, void *);
+    const VkStructureType type = are_flexible ? FLEXIBLE_PRODUCT_TYPE : FIXED_PRODUCT_TYPE;
+    const size_t members = are_flexible ? offsetof(MatrixProduct, is_flexible)
+                                        : offsetof(MatrixProduct, workgroup_invocations);
+    const size_t size = (size_t)spvk_round_up(sizeof(VkBaseOutStructure) + members, sizeof(void *));
+    const char *action = "list the cooperative matrix shapes";
+    List list = (List)device->instance.load(
+        device->instance.handle,
+        are_flexible ? "vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV"
+                     : "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR");
+    uint32_t count = 0;
+    if (list == NULL) {
+        return true; // a loader that is older than the driver: no shape can be vouched for
     }
-    if (info->vulkan_version > device->adapter.version) {
-        return LACKS(shader, error, "Vulkan %u.%u", VK_API_VERSION_MAJOR(info->vulkan_version),
-                     VK_API_VERSION_MINOR(info->vulkan_version));
+    if (!spvk_check(list(device->adapter.handle, &count, NULL), action, error)) {
+        return false;
     }
-    for (uint32_t i = 0; i < info->extension_count; i++) {
-        spvgen_extension extension = spvgen_shader_extension(shader, i);
-        if ((extension.core_version == 0 || extension.core_version > device->adapter.version) &&
-            !spvk_has_extension(&device->extensions, extension.name)) {
-            bool available = spvk_has_extension(&device->adapter.extensions, extension.name);
-            return FAIL(error, UNSUPPORTED, "%s: the device %s %s", shader->name,
-                        available ? "was created without" : "lacks", extension.name);
-        }
+    size_t *total = &device->offer.product_count;
+    size_t capacity = *total;
+    MatrixProduct *products =
+        spvk_reserve(device->products, &capacity, *total + count + 1, sizeof *products, error);
+    device->products = products != NULL ? products : device->products;
+    char *listed = products != NULL ? spvk_calloc(count, size, error) : NULL;
+    for (uint32_t i = 0; listed != NULL && i < count; i++) {
+        memcpy(listed + i * size, &type, sizeof type);
     }
-    return true;
+    bool done =
+        listed != NULL && spvk_check(list(device->adapter.handle, &count, listed), action, error);
+    for (uint32_t i = 0; done && i < count; i++) {
+        products[*total] = (MatrixProduct){.is_flexible = are_flexible};
+        memcpy(&products[(*total)++], listed + i * size + sizeof(VkBaseOutStructure), members);
+    }
+    free(listed);
+    return done;
 }
 
-static bool can_request_subgroup_size(const spvgen_device *device) {
-    return (device->adapter.subgroup_sizes.requiredSubgroupSizeStages &
-            VK_SHADER_STAGE_COMPUTE_BIT) != 0 &&
-           spvk_has_feature(device, "subgroupSizeControl");
-}
-
-static bool subgroup_size_varies(const spvgen_device *device) {
-    const VkPhysicalDeviceSubgroupSizeControlPropertiesEXT *sizes = &device->adapter.subgroup_sizes;
-    return sizes->minSubgroupSize != sizes->maxSubgroupSize;
-}
-
-bool spvk_requests_subgroup_size(const spvgen_device *device, uint32_t size) {
-    return size != 0 && subgroup_size_varies(device) && can_request_subgroup_size(device);
-}
-
-static bool check_subgroups(const spvgen_device *device, const spvgen_shader *shader,
-                            const spvgen_info *info, spvgen_error *error) {
-    uint32_t missing = info->subgroup_operations & ~device->adapter.subgroups.supportedOperations;
-    for (uint32_t i = 0; i < 32; i++) {
-        if ((missing >> i & 1) != 0) {
-            const char *name = spvk_subgroup_operation_name(i);
-            return LACKS(shader, error, "%s subgroup operations", name != NULL ? name : "some");
-        }
+static bool describe_matrices(spvgen_device *device, spvgen_error *error) {
+    DeviceProfile *offer = &device->offer;
+    if (spvk_has_extension(&device->extensions, "VK_NV_cooperative_matrix2")) {
+        // VkPhysicalDeviceCooperativeMatrix2PropertiesNV
+        struct {
+            VkStructureType sType;
+            void *pNext;
+            uint32_t max_workgroup_size, max_dimension, reserved_shared_memory;
+        } limits = {.sType = MATRIX_LIMITS_TYPE};
+        VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                           .pNext = &limits};
+        device->instance.vkGetPhysicalDeviceProperties2(device->adapter.handle, &all);
+        offer->cooperativeMatrixWorkgroupScopeMaxWorkgroupSize = limits.max_workgroup_size;
+        offer->cooperativeMatrixFlexibleDimensionsMaxDimension = limits.max_dimension;
+        offer->cooperativeMatrixWorkgroupScopeReservedSharedMemory = limits.reserved_shared_memory;
     }
-    uint32_t size = info->subgroup_size;
-    // Unasked, a shader gets the device's own size, except that from Vulkan 1.3's SPIR-V on the
-    // driver may choose any that it has.
-    if (size == 0 ||
-        (size == device->adapter.subgroups.subgroupSize &&
-         (info->vulkan_version < SPVGEN_VULKAN_VERSION(1, 3) || !subgroup_size_varies(device)))) {
-        return true;
-    }
-    const VkPhysicalDeviceSubgroupSizeControlPropertiesEXT *sizes = &device->adapter.subgroup_sizes;
-    if (size < sizes->minSubgroupSize || size > sizes->maxSubgroupSize ||
-        (size & (size - 1)) != 0) {
-        return LACKS(shader, error, "subgroups of size %u", size);
-    }
-    return can_request_subgroup_size(device) ||
-           LACKS(shader, error, "subgroupSizeControl, for subgroups of size %u", size);
+    const bool *has = offer->features.has;
+    bool listed =
+        (!has[FEATURE_cooperativeMatrix] || list_products(device, false, error)) &&
+        (!has[FEATURE_cooperativeMatrixFlexibleDimensions] || list_products(device, true, error));
+    static const MatrixProduct none[1] = {{0}};
+    offer->products = device->products != NULL ? device->products : none;
+    return listed;
 }
 
-static bool within(const spvgen_shader *shader, uint64_t needed, uint64_t limit, const char *what,
-                   const char *limit_name, spvgen_error *error) {
-    return needed <= limit ||
-           FAIL(error, LIMIT, "%s: needs %" PRIu64 " %s, but the device's %s is %" PRIu64,
-                shader->name, needed, what, limit_name, limit);
+bool spvk_describe_offer(spvgen_device *device, spvgen_error *error) {
+    const Adapter *adapter = &device->adapter;
+    const VkPhysicalDeviceLimits *limits = &adapter->properties.limits;
+    DeviceProfile *offer = &device->offer;
+    offer->vulkan_version = adapter->version;
+#define COPY(name) offer->name = limits->name;
+    CORE_LIMITS(COPY)
+#undef COPY
+    memcpy(offer->maxComputeWorkGroupSize, limits->maxComputeWorkGroupSize,
+           sizeof offer->maxComputeWorkGroupSize);
+    offer->subgroupSize = adapter->subgroups.subgroupSize;
+    offer->subgroup_operations = adapter->subgroups.supportedOperations;
+    offer->subgroup_stages = adapter->subgroups.supportedStages;
+    offer->minSubgroupSize = adapter->subgroup_sizes.minSubgroupSize;
+    offer->maxSubgroupSize = adapter->subgroup_sizes.maxSubgroupSize;
+    offer->maxComputeWorkgroupSubgroups = adapter->subgroup_sizes.maxComputeWorkgroupSubgroups;
+    offer->sized_subgroup_stages = adapter->subgroup_sizes.requiredSubgroupSizeStages;
+    for (size_t i = 0; i < IMAGE_FORMAT_COUNT; i++) {
+        const VkFormatProperties has = spvk_format_properties(device, &spvk_image_formats[i]);
+        offer->stores_images[i] = (has.optimalTilingFeatures & VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT) != 0;
+        offer->stores_texels[i] = (has.bufferFeatures & VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT) != 0;
+    }
+    Text *names = &device->extension_names;
+    spvk_append(names, " ");
+    for (uint32_t i = 0; i < device->extensions.count; i++) {
+        spvk_append(names, "%s ", device->extensions.items[i].extensionName);
+    }
+    offer->extensions = names->data;
+    return (!names->failed || FAIL(error, OUT_OF_MEMORY, "out of memory")) &&
+           describe_matrices(device, error);
+}
+
+// Judging
+
+typedef struct Refusal {
+    const spvgen_device *device;
+    const spvgen_shader *shader;
+    spvgen_error *error;
+    bool is_reported; // only the first misfit is
+} Refusal;
+
+static void refuse(void *context, const Misfit *misfit) {
+    static const spvgen_error_code codes[] = {[MISFIT_LACK] = SPVGEN_ERROR_UNSUPPORTED,
+                                              [MISFIT_LIMIT] = SPVGEN_ERROR_LIMIT,
+                                              [MISFIT_INVALID] = SPVGEN_ERROR_INVALID,
+                                              [MISFIT_NO_MEMORY] = SPVGEN_ERROR_OUT_OF_MEMORY};
+    Refusal *refusal = context;
+    if (refusal->is_reported) {
+        return;
+    }
+    refusal->is_reported = true;
+    const spvgen_device *device = refusal->device;
+    const FeatureId feature = spvk_find_feature(misfit->cause);
+    const bool is_off = feature != NO_FEATURE
+                            ? device->available_features.has[feature]
+                            : spvk_has_extension(&device->adapter.extensions, misfit->cause);
+    spvk_report(refusal->error, codes[misfit->kind], "%s: %s%s", refusal->shader->name,
+                is_off ? "the device was created without " : "", is_off ? misfit->cause : misfit->text);
+}
+
+static Fit question(Refusal *refusal, const SpirvModule *module, bool may_be_specialised) {
+    return (Fit){&refusal->device->offer, "the device", refusal->shader, module,
+                 may_be_specialised, refuse, refusal};
 }
 
 // What this backend has no object for, or NULL.
@@ -103,41 +161,22 @@ static const char *unbindable(const spvgen_shader *shader, uint32_t index,
     return binding->set >= MAX_SETS ? "descriptor sets past the fourth" : NULL;
 }
 
-bool spvk_check_bindings(const spvgen_device *device, const spvgen_shader *shader,
-                         const spvgen_binding *bindings, spvgen_error *error) {
-    const spvgen_info info = spvgen_shader_info(shader);
-    uint64_t of[SPVGEN_BINDING_STORAGE_BUFFER + 1] = {0};
+static bool check_bindings(const spvgen_shader *shader, const SpirvModule *module,
+                           spvgen_error *error) {
+    const uint32_t count = spvgen_shader_info(shader).binding_count;
     uint64_t total = 0;
-    for (uint32_t i = 0; i < info.binding_count; i++) {
-        spvgen_binding binding = bindings != NULL ? bindings[i] : spvgen_shader_binding(shader, i);
+    for (uint32_t i = 0; i < count; i++) {
+        const spvgen_binding binding = spvk_specialised_binding(shader, module, i);
         const char *lack = unbindable(shader, i, &binding);
         if (lack != NULL) {
             return FAIL(error, UNSUPPORTED, "%s: binding %u (%s): the backend has no %s",
                         shader->name, binding.binding, binding.name, lack);
         }
-        of[binding.type] += binding.count;
         total += binding.count;
     }
-    const VkPhysicalDeviceLimits *limits = &device->adapter.properties.limits;
-    uint64_t combined = of[SPVGEN_BINDING_COMBINED_IMAGE_SAMPLER];
-#define WITHIN(needed, what, limit) within(shader, needed, limits->limit, what, #limit, error)
-    return WITHIN(of[SPVGEN_BINDING_STORAGE_BUFFER], "storage buffers",
-                  maxPerStageDescriptorStorageBuffers) &&
-           WITHIN(of[SPVGEN_BINDING_UNIFORM_BUFFER], "uniform buffers",
-                  maxPerStageDescriptorUniformBuffers) &&
-           WITHIN(of[SPVGEN_BINDING_STORAGE_IMAGE] + of[SPVGEN_BINDING_STORAGE_TEXEL_BUFFER],
-                  "storage images", maxPerStageDescriptorStorageImages) &&
-           WITHIN(of[SPVGEN_BINDING_SAMPLED_IMAGE] + combined +
-                      of[SPVGEN_BINDING_UNIFORM_TEXEL_BUFFER],
-                  "sampled images", maxPerStageDescriptorSampledImages) &&
-           WITHIN(of[SPVGEN_BINDING_SAMPLER] + combined, "samplers",
-                  maxPerStageDescriptorSamplers) &&
-           WITHIN(total, "descriptors", maxPerStageResources) &&
-           WITHIN(info.push_constant_size, "bytes of push constants", maxPushConstantsSize) &&
-           (total <= MAX_DESCRIPTORS ||
-            FAIL(error, LIMIT, "%s: needs %" PRIu64 " descriptors, but the backend's limit is %d",
-                 shader->name, total, MAX_DESCRIPTORS));
-#undef WITHIN
+    return total <= MAX_DESCRIPTORS ||
+           FAIL(error, LIMIT, "%s: needs %" PRIu64 " descriptors, but the backend's limit is %d",
+                shader->name, total, MAX_DESCRIPTORS);
 }
 
 bool spvk_check_format(const spvgen_shader *shader, spvgen_error *error) {
@@ -163,86 +202,16 @@ bool spvk_check_shader(const spvgen_device *device, const spvgen_shader *shader,
                     "%s: is a %s shader, and the backend runs only compute shaders", shader->name,
                     spvgen_stage_name(spvgen_shader_stage(shader)));
     }
-    return check_features(device, shader, &info, error) &&
-           check_subgroups(device, shader, &info, error);
+    Refusal refusal = {device, shader, error, false};
+    const Fit fit = question(&refusal, NULL, true);
+    return spvk_fit_needs(&fit);
 }
 
-// Offsets and strides are fixed when a shader is compiled, so a longer array can run into what
-// follows.
-static bool overlaps_itself(const SpirvType *type) {
-    if (type->stride != 0) {
-        return spvk_field_size(&(SpirvField){.type = type->element}) > type->stride;
-    }
-    for (uint32_t i = 0; i < type->field_count; i++) {
-        const SpirvField *field = &type->fields[i];
-        for (uint32_t j = 0; field->type->size_specialisable && j < type->field_count; j++) {
-            if (type->fields[j].offset > field->offset &&
-                type->fields[j].offset - field->offset < spvk_field_size(field)) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-static bool check_array_lengths(const spvgen_shader *shader, const SpirvModule *module,
-                                spvgen_error *error) {
-    for (uint32_t id = 0; id < module->bound; id++) {
-        Instruction type = module_definition(module, id);
-        SpirvConstant length = module_constant(module, operand(type, 3));
-        if (type.opcode == SpvOpTypeArray && length.known &&
-            (length.bits == 0 || length.bits > INT32_MAX)) {
-            return FAIL(error, INVALID,
-                        "%s: its specialisation constants give an array the length %" PRId32,
-                        shader->name, (int32_t)length.bits);
-        }
-        const SpirvType *declared = module_type(module, id);
-        bool outgrows_push_constants = type.opcode == SpvOpVariable &&
-                                       operand(type, 3) == SpvStorageClassPushConstant &&
-                                       module_variable_type(module, type)->size_specialisable &&
-                                       module_variable_type(module, type)->block_size >
-                                           spvgen_shader_info(shader).push_constant_size;
-        if (outgrows_push_constants ||
-            (declared->size_specialisable && overlaps_itself(declared))) {
-            return FAIL(error, INVALID,
-                        "%s: its specialisation constants make an array in a block overlap what "
-                        "follows it; give the constant its largest value as the default",
-                        shader->name);
-        }
-    }
-    return true;
-}
-
-bool spvk_check_module(const spvgen_device *device, const spvgen_shader *shader,
-                       const SpirvModule *module, const uint32_t *workgroup_size,
-                       spvgen_error *error) {
-    return (workgroup_size == NULL || check_array_lengths(shader, module, error)) &&
-           within(shader, spvk_shared_memory(module).least, device->adapter.info.max_shared_memory,
-                  "bytes of shared memory", "maxComputeSharedMemorySize", error) &&
-           (!spvk_is_cooperative(shader) ||
-            spvk_check_cooperative(device, shader, module, workgroup_size, error));
-}
-
-bool spvk_check_workgroup(const spvgen_device *device, const spvgen_shader *shader,
-                          const uint32_t size[3], spvgen_error *error) {
-    const spvgen_device_info *limits = &device->adapter.info;
-    uint64_t invocations = 1;
-    for (int axis = 0; axis < 3; axis++) {
-        if (size[axis] == 0 || size[axis] > limits->max_workgroup_size[axis]) {
-            return FAIL(error, LIMIT,
-                        "%s: the workgroup's %c is %u, but the device's maxComputeWorkGroupSize "
-                        "allows 1 to %u",
-                        shader->name, "xyz"[axis], size[axis], limits -> max_workgroup_size[axis]);
-        }
-        invocations *= size[axis];
-    }
-    uint32_t subgroup = spvgen_shader_info(shader).subgroup_size;
-    return within(shader, invocations, limits->max_workgroup_invocations,
-                  "invocations in a workgroup", "maxComputeWorkGroupInvocations", error) &&
-           (!spvk_requests_subgroup_size(device, subgroup) ||
-            within(shader, (invocations + subgroup - 1) / subgroup,
-                   device->adapter.subgroup_sizes.maxComputeWorkgroupSubgroups,
-                   "subgroups in a workgroup", "maxComputeWorkgroupSubgroups", error));
+bool spvk_check_sizes(const spvgen_device *device, const spvgen_shader *shader,
+                      const SpirvModule *module, bool may_be_specialised, spvgen_error *error) {
+    Refusal refusal = {device, shader, error, false};
+    const Fit fit = question(&refusal, module, may_be_specialised);
+    return spvk_fit_sizes(&fit) && check_bindings(shader, module, error);
 }
 
 bool spvk_unpack(const spvgen_shader *shader, spvgen_unpacked *code, spvgen_error *error) {
@@ -266,7 +235,7 @@ static bool check_default_module(const spvgen_device *device, const spvgen_shade
     }
     SpirvModule module;
     bool fits = spvk_shader_module_read(&module, shader, &code, NULL, error) &&
-                spvk_check_module(device, shader, &module, NULL, error);
+                spvk_check_sizes(device, shader, &module, true, error);
     spvk_shader_module_free(&module);
     spvgen_unpack_release(&code);
     return fits;
@@ -281,7 +250,6 @@ bool spvgen_supports(spvgen_device *device, const spvgen_shader *shader, spvgen_
     // Most shaders need no unpacking for this.
     bool in_doubt = spvk_is_cooperative(shader) ||
                     info.shared_memory_size > device->adapter.info.max_shared_memory;
-    return spvk_check_bindings(device, shader, NULL, error) &&
-           spvk_check_workgroup(device, shader, info.workgroup_size, error) &&
-           (!in_doubt || check_default_module(device, shader, error));
+    return in_doubt ? check_default_module(device, shader, error)
+                    : spvk_check_sizes(device, shader, NULL, true, error);
 }

@@ -203,3 +203,21 @@ spvgen_stage spvk_entry_point_stage(Instruction entry_point) {
     }
     return SPVGEN_STAGE_COUNT;
 }
+
+void spvk_workgroup_size(const SpirvModule *module, uint32_t size[3], uint32_t spec_ids[3]) {
+    Instruction builtin = module_definition(module, module->workgroup_size_builtin);
+    Instruction source = builtin.count != 0 ? builtin : module->local_size;
+    bool is_replicated = source.opcode == SpvOpConstantCompositeReplicateEXT ||
+                         source.opcode == SpvOpSpecConstantCompositeReplicateEXT;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        uint32_t word = operand(source, is_replicated ? 3 : 3 + axis);
+        spec_ids[axis] = SPVGEN_NO_SPEC_ID;
+        if (source.opcode == SpvOpExecutionMode || source.count == 0) {
+            size[axis] = word;
+        } else {
+            SpirvConstant constant = module_constant(module, word);
+            size[axis] = constant.known ? saturate(constant.bits) : SPVGEN_UNKNOWN_SIZE;
+            module_decoration(module, word, SpvDecorationSpecId, &spec_ids[axis]);
+        }
+    }
+}

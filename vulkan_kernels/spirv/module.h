@@ -186,6 +186,10 @@ typedef struct SharedMemory {
 
 SharedMemory spvk_shared_memory(const SpirvModule *module);
 
+// For a stage that has workgroups. A size may be SPVGEN_UNKNOWN_SIZE. `spec_ids` get the constants
+// that set each directly, or SPVGEN_NO_SPEC_ID.
+void spvk_workgroup_size(const SpirvModule *module, uint32_t size[3], uint32_t spec_ids[3]);
+
 // For module.c, which calls these on each declaration in turn. They return NULL without memory.
 const SpirvType *spvk_declare_type(const SpirvModule *module, Instruction declaration);
 const SpirvConstant *spvk_fold_constant(const SpirvModule *module, Instruction declaration);

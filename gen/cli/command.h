@@ -131,6 +131,7 @@ extern const Command inspect_command;
 extern const Command list_command;
 extern const Command man_command;
 extern const Command merge_command;
+extern const Command profiles_command;
 extern const Command shard_command;
 extern const Command split_command;
 extern const Command watch_command;

@@ -105,6 +105,30 @@ const Flag flag_optional = {
 const FlagGroup selection_flags = {"Selection",
                                    FLAGS(&flag_only, &flag_keep, &flag_source, &flag_optional)};
 
+// Devices
+
+const Flag flag_profile = {
+    .name = "--profile",
+    .kind = ARGUMENT_FILE,
+    .value_name = "PROFILE",
+    .help = "a device: a name from 'spvgen profiles', or a Vulkan Profiles JSON file",
+};
+const Flag flag_constants = {
+    .name = "--constants",
+    .kind = ARGUMENT_FILE,
+    .value_name = "FILE",
+    .help = "the specialisation constants of each shader's pipelines; may be repeated",
+};
+
+const Profile *profile_from_argument(Invocation *invocation, const char *name) {
+    SourceStore store;
+    source_store_open(&store);
+    const Profile *profile =
+        profile_load(&invocation->arena, &store, name, "", NO_LOC, &invocation->diags);
+    source_store_close(&store);
+    return profile;
+}
+
 // Compiling
 
 static const Flag flag_optimize_none = {

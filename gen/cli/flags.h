@@ -2,6 +2,7 @@
 #ifndef SPVGEN_CLI_FLAGS_H
 #define SPVGEN_CLI_FLAGS_H
 
+#include "check/profile.h"
 #include "cli/command.h"
 #include "workspace/options.h"
 
@@ -42,6 +43,7 @@ extern const FlagGroup python_extra_flags;    // ours, beside the Python generat
 extern const Flag flag_emit;
 extern const Flag flag_cache;
 extern const Flag flag_color;
+extern const Flag flag_constants;
 extern const Flag flag_diagnostics;
 extern const Flag flag_emit_also;
 extern const Flag flag_expand_only;
@@ -53,6 +55,7 @@ extern const Flag flag_max_errors;
 extern const Flag flag_no_cache;
 extern const Flag flag_optional;
 extern const Flag flag_output;
+extern const Flag flag_profile;
 extern const Flag flag_quiet;
 extern const Flag flag_source;
 extern const Flag flag_shader_stage;
@@ -68,5 +71,7 @@ enum { MAX_JOBS = 4096 };
 Options options_from_arguments(Invocation *invocation);
 // --cache, or else the default one, or NULL if there is none.
 const char *cache_directory_from_arguments(Invocation *invocation);
+// For a command that has no workspace. NULL after an error, which the invocation gets.
+const Profile *profile_from_argument(Invocation *invocation, const char *name);
 
 #endif

@@ -183,7 +183,7 @@ const Command help_command = {
 const Command *const all_commands[] = {
     &build_command,      &expand_command,
     &list_command,       &check_command,
-    &inspect_command,    &diff_command,
+    &profiles_command, &inspect_command,    &diff_command,
     &watch_command,      &run_command,
     &test_command,       &simulate_command,
     &bench_command,      &cost_command,

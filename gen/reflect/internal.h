@@ -69,8 +69,6 @@ void reflect_needs(Reflector *reflector); // after the bindings
 unsigned usage_of(Usage *usage, uint32_t id); // USE_ bits
 // For a struct, or for an array of them with so many dimensions.
 bool member_is_used(Usage *usage, uint32_t id, uint32_t dimensions, uint32_t member);
-// Like reflect_read_module(), as if the module had only that entry point and what it uses.
-bool read_entry_point(SpirvModule *module, Arena *scratch, Spirv code, size_t index);
 
 static inline bool global_is(Reflector *reflector, uint32_t id, unsigned uses) {
     return (usage_of(&reflector->usage, id) & uses) != 0;

@@ -122,6 +122,8 @@ typedef struct Metadata {
 
 // Reads the declarations at their default constants. False if the module is malformed.
 bool reflect_read_module(SpirvModule *module, Arena *arena, Spirv code);
+// The same as if the module had only that entry point and what it uses.
+bool read_entry_point(SpirvModule *module, Arena *scratch, Spirv code, size_t index);
 // Declarations come from `unoptimised`, needs from `shipped`. The result points into neither.
 // NULL after an error, which is reported at `loc`.
 const Reflection *reflect_module(Arena *arena, Arena *scratch, Spirv unoptimised, Spirv shipped,

@@ -237,7 +237,7 @@ const char *const rule_key_names[RULE_KEY_COUNT + 1] = {
     [RULE_PREAMBLE] = "preamble", [RULE_STAGE] = "stage",
     [RULE_VULKAN] = "vulkan",     [RULE_OPTIMIZATION] = "optimization",
     [RULE_OPTIONAL] = "optional", [RULE_OPTIONS] = "options",
-    [RULE_OUTPUT] = "output",     [RULE_TREE] = "tree",
+    [RULE_OUTPUT] = "output",     [RULE_TREE] = "tree", [RULE_CONSTANTS] = "constants",
 };
 
 enum {
@@ -253,13 +253,14 @@ enum {
     KEY_EMIT,
     KEY_COMPILER,
     KEY_WARNINGS,
+    KEY_PROFILES,
     KEY_COUNT
 };
 static const char *const file_key_names[KEY_COUNT + 1] = {
     [KEY_FORMAT] = "spvgen",     [KEY_PRELUDE] = "prelude",   [KEY_INCLUDE] = "include",
     [KEY_LET] = "let",           [KEY_DEFAULTS] = "defaults", [KEY_SHADERS] = "shaders",
     [KEY_RENDER] = "render",     [KEY_NAME] = "name",         [KEY_EMIT] = "emit",
-    [KEY_COMPILER] = "compiler", [KEY_WARNINGS] = "warnings", [KEY_PIPELINES] = "pipelines",
+    [KEY_COMPILER] = "compiler", [KEY_WARNINGS] = "warnings", [KEY_PIPELINES] = "pipelines", [KEY_PROFILES] = "profiles",
 };
 
 bool project_file_is_meant(Str text) {
@@ -614,6 +615,25 @@ static bool read_renders(const YamlReader *reader, Field field, ProjectFile *pro
     return true;
 }
 
+// Each is a name, or a mapping with the name under `profile`.
+static bool read_profiles(const YamlReader *reader, Field field, ProjectFile *project) {
+    static const char *const keys[] = {"profile", "except", NULL};
+    for (size_t i = 0; i < count_items(field); i++) {
+        const Field item = item_of(field, i);
+        Field fields[] = {item, {0}};
+        ProjectProfile profile = {0};
+        bool is_mapping = item.value->kind == YAML_KIND_MAPPING;
+        if ((is_mapping && !node_read_fields(reader, item, "an item of 'profiles'", keys, fields)) ||
+            !read_required_word(reader, fields[0], item.value->loc, is_mapping ? keys[0] : "profiles",
+                                &profile.name) ||
+            !read_words(reader, fields[1], &profile.exceptions)) {
+            return false;
+        }
+        VEC_PUSH(reader->arena, &project->profiles, profile);
+    }
+    return true;
+}
+
 static bool read_warnings(const YamlReader *reader, Field field, ProjectFile *project) {
     static const char *const levels[] = {
         [WARNING_OFF] = "ignore", [WARNING_SHOWN] = "warn", [WARNING_IS_ERROR] = "error"};
@@ -715,6 +735,7 @@ static bool read_file(const YamlReader *reader, const YamlNode *root, ProjectFil
            read_warnings(reader, fields[KEY_WARNINGS], project) &&
            assignments_read(reader, fields[KEY_LET], RULES_MAX_NAMES, &project->lets) &&
            read_pipelines(reader, fields[KEY_PIPELINES], &project->pipelines) &&
+           read_profiles(reader, fields[KEY_PROFILES], project) &&
            read_rules(reader, fields, project);
 }
 

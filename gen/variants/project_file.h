@@ -72,6 +72,7 @@ typedef enum RuleKey {
     RULE_OPTIONAL,
     RULE_OPTIONS,
     RULE_OUTPUT,
+    RULE_CONSTANTS,
     RULE_TREE,
     RULE_KEY_COUNT,
 } RuleKey;
@@ -112,6 +113,12 @@ typedef struct ProjectPipeline {
 } ProjectPipeline;
 typedef VEC(ProjectPipeline) ProjectPipelines;
 
+// A device that the shaders must fit.
+typedef struct ProjectProfile {
+    ProjectWord name;
+    ProjectWords exceptions; // globs of the shaders that need not
+} ProjectProfile;
+
 typedef struct ProjectFile {
     const char *path;
     const char *directory; // where its paths start; "" for the current one
@@ -125,6 +132,7 @@ typedef struct ProjectFile {
     Assignments lets;
     VEC(Rule) rules;
     ProjectPipelines pipelines;
+    VEC(ProjectProfile) profiles;
 } ProjectFile;
 
 // Whether text that lies in a file named spvgen.yaml is meant as a project file. Before there were

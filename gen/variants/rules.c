@@ -577,6 +577,28 @@ static bool evaluate_output(RuleRunner *runner, Variant *variant) {
     return variant->output != NULL;
 }
 
+static bool evaluate_constants(RuleRunner *runner, Variant *variant) {
+    const Formula *formula = runner->rule->formulas[RULE_CONSTANTS];
+    Datum value;
+    if (!rule_evaluate(runner, RULE_CONSTANTS, &value)) {
+        return false;
+    }
+    if (value.kind == DATUM_NULL) {
+        return true;
+    }
+    const Datum list = is_sequence(&value) ? value : (Datum){.kind = DATUM_LIST, .list = {&value, 1}};
+    for (size_t i = 0; i < list.list.count; i++) {
+        if (list.list.items[i].kind != DATUM_DICT) {
+            return rule_refuse(runner, RULE_CONSTANTS, "a list of mappings, such as [{BM: 128, 0: 256}]",
+                               &value);
+        }
+    }
+    const bool is_lasting = formula->kind == FORMULA_CONSTANT && is_sequence(&value);
+    variant->constants = is_lasting ? list : datum_copy(runner->list->arena, &list);
+    variant->constants_origin = formula->loc;
+    return true;
+}
+
 static const SourceFile *read_source(RuleRunner *runner, const RuleSource *source) {
     bool is_template = false;
     if (!evaluate_switch(runner, RULE_TEMPLATE, &is_template)) {
@@ -607,6 +629,7 @@ static Cost cost_of(const Variant *variant, bool shares_preamble) {
     for (size_t i = 0; i < variant->macros.count; i++) {
         cost.bytes += variant->macros.items[i].name.len + variant->macros.items[i].value.len;
     }
+    cost.bytes += variant->constants.kind == DATUM_NULL ? 0 : datum_size(&variant->constants);
     for (size_t i = 0; i < variant->options.count; i++) {
         cost.bytes += strlen(variant->options.items[i].text);
     }
@@ -631,7 +654,7 @@ static bool rule_add_variant(RuleRunner *runner, const RuleSource *source) {
                                             parameters.count, &variant, list->diags)) {
         return false;
     }
-    if (!evaluate_output(runner, &variant)) {
+    if (!evaluate_output(runner, &variant) || !evaluate_constants(runner, &variant)) {
         return false;
     }
     // Ready SPIR-V is taken as it is, whatever the defaults say.

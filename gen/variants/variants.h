@@ -67,6 +67,8 @@ typedef struct Variant {
     uint32_t subgroup_size;     // SUBGROUP_SIZE, or 0
     uint32_t entry_point;       // which one of a .spv file's, from 0
     bool is_in_pipeline;        // so even a run that only checks needs the module that would ship
+    Datum constants; // a rule's pipelines: a list of dicts, which only checks and reports read
+    Loc constants_origin;
 } Variant;
 typedef VEC(Variant) Variants;
 

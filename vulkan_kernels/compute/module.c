@@ -30,7 +30,8 @@ bool spvk_shader_module_read(SpirvModule *module, const spvgen_shader *shader,
     Heap *heap = spvk_calloc(1, sizeof *heap, error);
     *module = (SpirvModule){.code = {code->words, code->size / sizeof *code->words},
                             .allocate = allocate,
-                            .allocator = heap};
+                            .allocator = heap,
+.kernel = spvgen_shader_entry_point(shader)};
     if (heap == NULL) {
         return false;
     }

@@ -76,6 +76,60 @@ void spvk_profile_read(DeviceProfile *profile, const char *words) {
     }
 }
 
+static const struct {
+    uint32_t type; // VkComponentTypeKHR
+    spvgen_scalar scalar;
+} components[] = {
+    {0, SPVGEN_SCALAR_FLOAT16}, {1, SPVGEN_SCALAR_FLOAT32}, {2, SPVGEN_SCALAR_FLOAT64},
+    {3, SPVGEN_SCALAR_INT8}, {4, SPVGEN_SCALAR_INT16}, {5, SPVGEN_SCALAR_INT32},
+    {6, SPVGEN_SCALAR_INT64}, {7, SPVGEN_SCALAR_UINT8}, {8, SPVGEN_SCALAR_UINT16},
+    {9, SPVGEN_SCALAR_UINT32}, {10, SPVGEN_SCALAR_UINT64}, {1000141000, SPVGEN_SCALAR_BFLOAT16},
+    {1000491002, SPVGEN_SCALAR_FLOAT8_E4M3}, {1000491003, SPVGEN_SCALAR_FLOAT8_E5M2},
+};
+
+spvgen_scalar spvk_component_scalar(uint32_t component_type) {
+    for (size_t i = 0; i < sizeof components / sizeof components[0]; i++) {
+        if (components[i].type == component_type) {
+            return components[i].scalar;
+        }
+    }
+    return SPVGEN_SCALAR_NONE;
+}
+
+// `at` is at the separator before the first number.
+static MatrixProduct read_product(const char *at) {
+    MatrixProduct product = {.scope = SpvScopeSubgroup};
+    uint32_t *const sides[] = {&product.m, &product.n, &product.k};
+    for (size_t i = 0; i < 3 && *at != '\0'; i++) {
+        *sides[i] = (uint32_t)strtoul(++at, NULL, 10);
+        at += strspn(at, "0123456789");
+    }
+    for (size_t role = 0; role < 4 && *at == ','; role++) {
+        const size_t length = strcspn(++at, ", ");
+        product.types[role] = UINT32_MAX;
+        for (size_t i = 0; i < sizeof components / sizeof components[0]; i++) {
+            const char *name = spvgen_scalar_name(components[i].scalar);
+            if (strlen(name) == length && strncmp(at, name, length) == 0) {
+                product.types[role] = components[i].type;
+            }
+        }
+        at += length;
+    }
+    product.saturates = *at == ',';
+    return product;
+}
+
+size_t spvk_profile_products(const char *words, MatrixProduct *products, size_t room) {
+    size_t count = 0;
+    for (const char *at = words; (at = strstr(at, " product:")) != NULL; count++) {
+        at = strchr(at, ':');
+        if (count < room) {
+            products[count] = read_product(at);
+        }
+    }
+    return count;
+}
+
 bool spvk_profile_has_extension(const DeviceProfile *profile, const char *name) {
     const char *all = profile->extensions;
     const size_t length = strlen(name);

@@ -78,9 +78,13 @@ typedef struct DeviceProfile {
 //     subgroup:ballot               a class of operations
 //     subgroups-in:compute          a stage that has them; sized-subgroups-in: where sizes are chosen
 //     image:rgba8  texels:rgba8     a format for storage images, and for storage texel buffers
+//     product:16x16x16,int8,int8,int32,int32,saturating     of subgroup scope
 //
-// This passes over any other word. The profile then points to `words`.
+// This passes over any other word. The profile then points to `words`, and has no products.
 void spvk_profile_read(DeviceProfile *profile, const char *words);
+// Returns how many there are, and fills in as many as there is room for.
+size_t spvk_profile_products(const char *words, MatrixProduct *products, size_t room);
+spvgen_scalar spvk_component_scalar(uint32_t component_type); // or SPVGEN_SCALAR_NONE
 // The number of that name, or NULL.
 uint32_t *spvk_profile_number(DeviceProfile *profile, const char *name);
 bool spvk_profile_has_extension(const DeviceProfile *profile, const char *name);

@@ -316,19 +316,6 @@ typedef struct Matrix {
     uint32_t scope, rows, columns, use;
 } Matrix;
 
-static spvgen_scalar scalar_of_component_type(uint32_t type) {
-    static const spvgen_scalar first[] = {
-        SPVGEN_SCALAR_FLOAT16, SPVGEN_SCALAR_FLOAT32, SPVGEN_SCALAR_FLOAT64, SPVGEN_SCALAR_INT8,
-        SPVGEN_SCALAR_INT16,   SPVGEN_SCALAR_INT32,   SPVGEN_SCALAR_INT64,   SPVGEN_SCALAR_UINT8,
-        SPVGEN_SCALAR_UINT16,  SPVGEN_SCALAR_UINT32,  SPVGEN_SCALAR_UINT64};
-    enum { BFLOAT16 = 1000141000, FLOAT8_E4M3 = 1000491002, FLOAT8_E5M2 = 1000491003 };
-    return type < sizeof first / sizeof first[0] ? first[type]
-           : type == BFLOAT16     ? SPVGEN_SCALAR_BFLOAT16
-           : type == FLOAT8_E4M3  ? SPVGEN_SCALAR_FLOAT8_E4M3
-           : type == FLOAT8_E5M2  ? SPVGEN_SCALAR_FLOAT8_E5M2
-                                  : SPVGEN_SCALAR_NONE;
-}
-
 // In spvgen_scalar, each signed integer comes just before the unsigned one of its size.
 static spvgen_scalar with_sign(spvgen_scalar scalar, bool is_signed) {
     if (scalar < SPVGEN_SCALAR_INT8 || scalar > SPVGEN_SCALAR_UINT64) {
@@ -356,7 +343,7 @@ static bool can_play(const Judge *judge, const Matrix *matrix, const MatrixProdu
            has_side(judge, product, matrix->rows, role == ROLE_B ? product->k : product->m) &&
            has_side(judge, product, matrix->columns, role == ROLE_A ? product->k : product->n) &&
            with_sign(matrix->scalar, true) ==
-               with_sign(scalar_of_component_type(product->types[role]), true);
+               with_sign(spvk_component_scalar(product->types[role]), true);
 }
 
 // False for any other type, and for a shape that we cannot work out.
@@ -413,7 +400,7 @@ static void judge_product(Judge *judge, const uint32_t type_ids[ROLE_COUNT], uin
         bool offered = (product->saturates != 0) == saturates;
         for (Role role = ROLE_A; offered && role < ROLE_COUNT; role++) {
             offered = can_play(judge, &matrices[role], product, role) &&
-                      matrices[role].scalar == scalar_of_component_type(product->types[role]);
+                      matrices[role].scalar == spvk_component_scalar(product->types[role]);
         }
         if (offered) {
             return;

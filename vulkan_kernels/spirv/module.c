@@ -63,7 +63,9 @@ static bool read_declaration(SpirvModule *module, Instruction instruction) {
     case SpvOpMemberDecorate:
         return annotate(module, instruction);
     case SpvOpEntryPoint:
-        if (module->entry_point.count == 0) {
+        if (module->kernel != NULL ? operand(instruction, 1) == SpvExecutionModelGLCompute &&
+                                         strcmp(string_operand(instruction, 3), module->kernel) == 0
+                                   : module->entry_point.count == 0) {
             module->entry_point = instruction;
         }
         return true;

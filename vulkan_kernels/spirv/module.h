@@ -77,6 +77,7 @@ typedef struct SpirvModule {
     void *allocator;
     const SpirvSpecialisation *specialisations;
     size_t specialisation_count;
+    const char *kernel; // the name of a compute entry point, or NULL for the first of any stage
 
     SpirvNode *nodes;
     uint32_t bound;
@@ -84,7 +85,7 @@ typedef struct SpirvModule {
     size_t variable_count;
     uint32_t *spec_constants; // the ids of the scalar ones
     size_t spec_constant_count;
-    Instruction entry_point;         // the first
+    Instruction entry_point;         // see `kernel`
     Instruction local_size;          // the execution mode, with literals or ids
     uint32_t workgroup_size_builtin; // the id of the constant that overrides it, or 0
     size_t functions;                // the word at which the declarations end

@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include "base/diag.h"
+#include "os/os.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -15,7 +16,13 @@
 #define SHARE_BLOCKS 1
 #endif
 
-enum { ALIGNMENT = 8, SMALLEST_BLOCK = 2048, LARGEST_BLOCK = 1 << 20 };
+// Blocks double, and then leap to a size that huge pages can back, which spares most page faults.
+enum {
+    ALIGNMENT = 8,
+    SMALLEST_BLOCK = 2048,
+    LAST_DOUBLED = 256 << 10,
+    LARGEST_BLOCK = (4 << 20) - 64
+};
 
 typedef struct ArenaBlock {
     struct ArenaBlock *older;
@@ -30,6 +37,9 @@ void *heap_resize(void *memory, size_t size) {
     void *resized = realloc(memory, size > 0 ? size : 1);
     if (!resized) {
         out_of_memory();
+    }
+    if (size >= LARGEST_BLOCK / 2) {
+        os_prefer_huge_pages(resized, size);
     }
     return resized;
 }
@@ -49,7 +59,7 @@ void *arena_alloc_uninitialised(Arena *arena, size_t size) {
     size_t rounded = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (!arena->next || rounded > (size_t)(arena->end - arena->next)) {
         size_t block_size = arena->reserved < SMALLEST_BLOCK  ? SMALLEST_BLOCK
-                            : arena->reserved < LARGEST_BLOCK ? arena->reserved
+                            : arena->reserved <= LAST_DOUBLED ? arena->reserved
                                                               : LARGEST_BLOCK;
         if (!(SHARE_BLOCKS) || rounded > block_size / 2) {
             return add_block(arena, size);

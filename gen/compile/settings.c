@@ -64,13 +64,13 @@ static bool add_macros(CompileSettings *settings, const Variant *variant, Arena 
 // output before it fails.
 static bool check_version(const GlslFile *file, const Variant *variant, Diags *diags) {
     spvgen_stage stage = variant->stage;
-    if (source_looks_like_hlsl(file->text)) {
-        diag_error(diags, FILE_LOC(file->path), "this is no GLSL shader: " SOURCE_HLSL_ADVICE);
-        return false;
-    }
     GlslLexer lexer = {.text = file->text};
     GlslDirective directive;
     if (!glsl_find_directive(&lexer, "version", &directive)) {
+        if (source_looks_like_hlsl(file->text)) {
+            diag_error(diags, FILE_LOC(file->path), "this is no GLSL shader: " SOURCE_HLSL_ADVICE);
+            return false;
+        }
         Diag *diag = diag_error(diags, (Loc){file->path, 1, 0},
                                 "the shader has no #version; start it with '#version 450', or give "
                                 "it that line with 'preamble' in a project file, or with -std");
@@ -83,9 +83,9 @@ static bool check_version(const GlslFile *file, const Variant *variant, Diags *d
     }
     uint32_t version = 0;
     glsl_accept_number(&directive.arguments, &version);
-    bool may_be_140 = stage == SPVGEN_STAGE_VERTEX || stage == SPVGEN_STAGE_FRAGMENT ||
-                      str_contains(file->text, "shader_stage");
-    if (version < 110 || version > 140 || (version == 140 && may_be_140)) {
+    bool may_be_140 = stage == SPVGEN_STAGE_VERTEX || stage == SPVGEN_STAGE_FRAGMENT;
+    if (version < 110 || version > 140 ||
+        (version == 140 && (may_be_140 || str_contains(file->text, "shader_stage")))) {
         return true;
     }
     uint32_t line = glsl_line(&lexer, directive.whole);

@@ -29,6 +29,7 @@ unsigned os_terminal_width(int stream); // 1 or 2; 0 when it is no terminal
 // Addresses that cost no memory yet, on huge pages if possible. Never given back.
 void *os_reserve_memory(size_t size);
 bool os_commit_memory(void *reserved, size_t size); // before that part is first touched
+void os_prefer_huge_pages(void *memory, size_t size); // only a hint
 size_t os_allocation_size(void *from_malloc);
 // Passes on bytes that identify the executable, and then each loaded library whose file name
 // contains one of `names`.

@@ -212,8 +212,8 @@ static void recall(void *context, size_t index, unsigned number, Arena *scratch)
         hash_add_int(&task->key, unit->variant->subgroup_size);
         hash_add_int(&task->key, unit->variant->entry_point);
         RecordReader reader;
-        task->text_is_known =
-            results_find(stage->workspace->lasting->results, stage->toolchain, task->key, &reader);
+        task->text_is_known = results_find(stage->workspace->lasting->results, stage->toolchain,
+                                           number, task->key, &reader);
         if (task->text_is_known && entry_includes_match(&reader, &job->includes, &(Hash){0}) &&
             read_result(unit, &reader, worker.lasting)) {
             list_includes(unit, worker.lasting);

@@ -158,8 +158,9 @@ static void recall(void *context, size_t index, unsigned worker, Arena *scratch)
     Span span = span_begin(toolchain->trace);
     RecordReader reader;
     task->key = key_of(expander->context, task->parsed->hash, unit->variant);
-    task->is_recalled = results_find(workspace->lasting->results, toolchain, task->key, &reader) &&
-                        read_expansion(task, unit, &reader);
+    task->is_recalled =
+        results_find(workspace->lasting->results, toolchain, worker, task->key, &reader) &&
+        read_expansion(task, unit, &reader);
     span_end(span, STAGE_CACHE, (int)worker, NULL);
 }
 

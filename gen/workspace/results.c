@@ -1,6 +1,7 @@
 #include "workspace/results.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct Result {
     Hash key;
@@ -15,11 +16,19 @@ struct Results {
     Arena arena; // of the list and the map
     VEC(Result *) all;
     Map by_key;
+    // Until the first sweep, what comes from the cache shares an arena for each worker. A build
+    // loads thousands of results, and large blocks are far quicker to fill than small ones.
+    Arena *first_loaded;
+    unsigned workers;
+    bool has_swept;
 };
 
-Results *results_create(void) {
+Results *results_create(unsigned workers) {
     Results *results = heap_resize(NULL, sizeof *results);
-    *results = (Results){.mutex = os_mutex_create()};
+    size_t size = workers * sizeof(Arena);
+    *results = (Results){.mutex = os_mutex_create(),
+                         .first_loaded = memset(heap_resize(NULL, size), 0, size),
+                         .workers = workers};
     return results;
 }
 
@@ -32,7 +41,10 @@ static void add(Results *results, Result *result) {
 
 void results_sweep(Results *results) {
     Results old = *results;
-    *results = (Results){.mutex = old.mutex};
+    *results = (Results){.mutex = old.mutex,
+                         .first_loaded = old.first_loaded,
+                         .workers = old.workers,
+                         .has_swept = true};
     for (size_t i = 0; i < old.all.count; i++) {
         Result *result = old.all.items[i];
         if (result->is_used) {
@@ -49,14 +61,19 @@ void results_sweep(Results *results) {
 void results_destroy(Results *results) {
     results_sweep(results);
     results_sweep(results);
+    for (unsigned i = 0; i < results->workers; i++) {
+        arena_free(&results->first_loaded[i]);
+    }
+    free(results->first_loaded);
     os_mutex_destroy(results->mutex);
     free(results);
 }
 
-// Takes over the arena, which holds the bytes.
-static void adopt(Results *results, const Hash *key, Str bytes, Arena *arena) {
+// `arena` holds the bytes. The result takes it over, unless it is shared.
+static void adopt(Results *results, const Hash *key, Str bytes, Arena *arena, bool is_shared) {
     Result *result = ARENA_NEW(arena, Result);
-    *result = (Result){key ? *key : (Hash){0}, bytes, *arena, key != NULL, .is_used = true};
+    *result = (Result){key ? *key : (Hash){0}, bytes, is_shared ? (Arena){0} : *arena, key != NULL,
+                       .is_used = true};
     os_mutex_lock(results->mutex);
     add(results, result);
     os_mutex_unlock(results->mutex);
@@ -80,7 +97,8 @@ static bool start_reading(Toolchain *toolchain, Str bytes, RecordReader *reader)
     return !may_depend || hash_equal(glslc, toolchain_glslc_hash(toolchain));
 }
 
-bool results_find(Results *results, Toolchain *toolchain, Hash key, RecordReader *reader) {
+bool results_find(Results *results, Toolchain *toolchain, unsigned worker, Hash key,
+                  RecordReader *reader) {
     os_mutex_lock(results->mutex);
     Result *result = map_get(&results->by_key, hash_as_key(&key));
     if (result) {
@@ -90,13 +108,14 @@ bool results_find(Results *results, Toolchain *toolchain, Hash key, RecordReader
     if (result) {
         return start_reading(toolchain, result->bytes, reader);
     }
-    Arena arena = {0};
+    Arena own = {0};
+    Arena *arena = results->has_swept ? &own : &results->first_loaded[worker];
     Str bytes;
-    if (!cache_get(toolchain->cache, &arena, key, &bytes)) {
-        arena_free(&arena);
+    if (!cache_get(toolchain->cache, arena, key, &bytes)) {
+        arena_free(&own);
         return false;
     }
-    adopt(results, &key, bytes, &arena);
+    adopt(results, &key, bytes, arena, arena != &own);
     return start_reading(toolchain, bytes, reader);
 }
 
@@ -106,7 +125,7 @@ RecordReader results_keep(Results *results, Toolchain *toolchain, const Hash *ke
     if (key) {
         cache_put(toolchain->cache, *key, bytes);
     }
-    adopt(results, key, bytes, &arena);
+    adopt(results, key, bytes, &arena, false);
     RecordReader reader;
     (void)start_reading(toolchain, bytes, &reader);
     return reader;

@@ -7,14 +7,15 @@
 
 typedef struct Results Results;
 
-Results *results_create(void);
+Results *results_create(unsigned workers);
 void results_destroy(Results *results);
 // Frees all that has not been found or kept since the last call.
 void results_sweep(Results *results);
 
 // The rest is thread-safe. A reader's bytes last until the sweep after next.
 
-bool results_find(Results *results, Toolchain *toolchain, Hash key, RecordReader *reader);
+bool results_find(Results *results, Toolchain *toolchain, unsigned worker, Hash key,
+                  RecordReader *reader);
 // A record to add the result to.
 Buf results_begin(Toolchain *toolchain);
 // Takes the record, and reads it back. With a NULL `key`, it is never found.

@@ -367,7 +367,7 @@ Workspace *workspace_open(const Options *options) {
     Workspace *workspace = heap_resize(NULL, sizeof *workspace);
     Lasting *lasting = heap_resize(NULL, sizeof *lasting);
     *lasting = (Lasting){.options = options,
-                         .results = results_create(),
+                         .results = results_create(parallel_worker_count(options->jobs)),
                          .children = options->compiles_apart ? children_create() : NULL};
     *workspace = (Workspace){.options = options, .lasting = lasting};
     SourceStore sources;

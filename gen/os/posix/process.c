@@ -88,6 +88,15 @@ OsFunction *os_library_function(OsLibrary *library, const char *name) {
 
 enum { HUGE_PAGE_SIZE = 2 << 20 };
 
+void os_prefer_huge_pages(void *memory, size_t size) {
+#ifdef MADV_HUGEPAGE
+    size_t into_page = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+    (void)madvise((char *)memory - into_page, size + into_page, MADV_HUGEPAGE);
+#else
+    (void)memory, (void)size;
+#endif
+}
+
 void *os_reserve_memory(size_t size) {
     // Where addresses are rationed, the program needs them more for other things.
     struct rlimit limit;
@@ -100,9 +109,7 @@ void *os_reserve_memory(size_t size) {
         return NULL;
     }
     memory += HUGE_PAGE_SIZE - (uintptr_t)memory % HUGE_PAGE_SIZE;
-#ifdef MADV_HUGEPAGE
-    (void)madvise(memory, size, MADV_HUGEPAGE);
-#endif
+    os_prefer_huge_pages(memory, size);
     return memory;
 }
 

@@ -140,6 +140,10 @@ bool os_commit_memory(void *reserved, size_t size) {
     return VirtualAlloc(reserved, size, MEM_COMMIT, PAGE_READWRITE) != NULL;
 }
 
+void os_prefer_huge_pages(void *memory, size_t size) {
+    (void)memory, (void)size; // they need a privilege here
+}
+
 size_t os_allocation_size(void *from_malloc) {
     return _msize(from_malloc);
 }

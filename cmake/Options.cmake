@@ -1,4 +1,4 @@
-# Every setting of the build. docs/cmake.md describes them.
+# Every setting of the build. docs/integrate/cmake.md describes them.
 include(CMakeDependentOption)
 
 set(SPVGEN_EXECUTABLE "" CACHE FILEPATH "A prebuilt spvgen that runs on the build machine")

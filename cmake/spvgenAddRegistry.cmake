@@ -1,5 +1,6 @@
 # spvgen_add_registry(NAME keyword...) makes a static library NAME from the shaders that SOURCES,
-# DIRECTORIES or PROJECT name. What links it can include NAME.h. docs/cmake.md lists the keywords.
+# DIRECTORIES or PROJECT name. What links it can include NAME.h.
+# docs/integrate/cmake.md lists the keywords.
 
 # Functions keep the policies under which they were defined, whatever the caller's are.
 cmake_policy(PUSH)

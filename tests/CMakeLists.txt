@@ -1,4 +1,4 @@
-# Labels choose subsets (`ctest -L threads`); docs/development.md lists them.
+# Labels choose subsets (`ctest -L threads`); docs/develop/development.md lists them.
 spvgen_find_dependency(cmocka HEADER cmocka.h LIBRARY cmocka
   PACKAGE libcmocka-dev OPTION SPVGEN_BUILD_TESTS)
 find_program(SPVGEN_PYTEST NAMES pytest-3 pytest)

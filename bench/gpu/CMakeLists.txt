@@ -1,4 +1,4 @@
-# docs/kernels.md and docs/backend.md say how to run these.
+# docs/program/kernels.md and docs/program/backend.md say how to run these.
 if(NOT UNIX)
   return()
 endif()

@@ -1,6 +1,6 @@
-// Where an #include is sought; docs/variants.md has the table. A shader that stands alone does as
-// glslc does. In a search directory, files are also known by their flat names, which a template
-// tries first and plain GLSL last.
+// Where an #include is sought; docs/shaders/variants.md has the table. A shader that stands alone
+// does as glslc does. In a search directory, files are also known by their flat names, which a
+// template tries first and plain GLSL last.
 #include "compile/includes.h"
 
 #include "base/path.h"

@@ -1,5 +1,6 @@
 // Mending what glslang and the optimiser get wrong. Each fault gives a module that computes
-// something else, or is not valid; docs/compiler.md lists them. Any other module is left as it is.
+// something else, or is not valid; docs/reference/compiler.md lists them. Any other module is left
+// as it is.
 //
 // repair_source.c compiles a shader again in other words, and repair_module.c edits SPIR-V. Each
 // fault has a section of its own there, to delete once every supported compiler has mended it.

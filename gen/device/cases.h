@@ -1,5 +1,5 @@
-// Named test cases, from the .cases files beside the shaders. docs/testing-shaders.md describes
-// them.
+// Named test cases, from the .cases files beside the shaders. docs/verify/testing-shaders.md
+// describes them.
 #ifndef SPVGEN_DEVICE_CASES_H
 #define SPVGEN_DEVICE_CASES_H
 

@@ -1,5 +1,5 @@
 // What `simulate --record` writes: the shaders and pipelines that a program used, and dispatches as
-// files of cases. docs/recording.md describes them.
+// files of cases. docs/verify/recording.md describes them.
 #ifndef SPVGEN_DEVICE_RECORDING_H
 #define SPVGEN_DEVICE_RECORDING_H
 

@@ -16,7 +16,7 @@
 #include <stdint.h>
 #include <string.h>
 
-// The version of this file, which each generated header checks. See docs/compatibility.md.
+// This file's version, which each generated header checks. See docs/reference/compatibility.md.
 #define SPVGEN_REGISTRY_FORMAT 2
 #define SPVGEN_REGISTRY_2_H // so that an earlier copy which follows gets as far as that check
 // The format of a registry's tables, which .spvreg files store. See spvgen_shader_format().

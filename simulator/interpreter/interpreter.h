@@ -1,5 +1,5 @@
 // Executes compute SPIR-V on the CPU, and checks what it does. This is the interpreter's whole
-// interface; docs/simulator.md says what is checked and what is tolerated.
+// interface; docs/verify/simulator.md says what is checked and what is tolerated.
 //
 // It has no global state, prints nothing and never ends the process. A program is read-only once
 // made, and any number of threads may dispatch it. Two calls at once must not use the same bytes

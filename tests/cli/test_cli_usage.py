@@ -128,7 +128,7 @@ def test_man_page_renders_cleanly_and_has_every_flag():
 
 
 def test_the_manual_has_every_flag():
-    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
+    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").rglob("*.md"))
     assert flags_in_help([*commands(), "python"]) <= set(re.findall(r"-[-\w=]+", manual))
 
 
@@ -140,7 +140,7 @@ def test_every_warning_in_the_sources_can_be_named_and_is_documented():
     given |= set(re.findall(r'"([^"]+)"', findings[1]))
     listed = set(re.findall(r"(?m)^  ([a-z-]+)", spvgen("help", "warnings").stdout))
     assert given == listed
-    manual = (ROOT / "docs" / "diagnostics.md").read_text("utf-8")
+    manual = (ROOT / "docs/reference/diagnostics.md").read_text("utf-8")
     section = manual.split("\n## Warnings")[1].split("\n## ")[0]
     cells = re.findall(r"(?m)^\| (`[^|]+`) \|", section)
     assert listed == set(re.findall(r"`([a-z][a-z-]+)`", " ".join(cells)))

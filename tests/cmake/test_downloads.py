@@ -68,7 +68,7 @@ def check_package(directory, prefix, own_files=USUAL_FILES):
         "bin/spvgen-glslang",
         "include/spvgen/registry.h",
         "share/doc/spvgen/LICENSE",
-        "share/doc/spvgen/docs/tutorial.md",
+        "share/doc/spvgen/docs/start/tutorial.md",
         "share/bash-completion/completions/spvgen",
         *own_files,
     ]:

@@ -111,7 +111,7 @@ def test_names_that_a_cmake_list_cannot_hold(tmp_path, prefix):
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
 def test_the_change_to_executorchs_build_sees_an_older_file(tmp_path, prefix, generator):
-    diff = re.search("```diff\n(.*?)```", (ROOT / "docs/migrating.md").read_text(), re.S)[1]
+    diff = re.search("```diff\n(.*?)```", (ROOT / "docs/start/migrating.md").read_text(), re.S)[1]
     lists = START + "set(shaders_path ${CMAKE_SOURCE_DIR}/s)\nset(GLSLC_PATH glslc)\n"
     lists += "set(VULKAN_SHADERGEN_OUT_PATH ${CMAKE_BINARY_DIR}/out)\n"
     lists += "".join(line[1:] + "\n" for line in diff.splitlines() if not line.startswith("-"))

@@ -143,8 +143,8 @@ def test_ninja_learns_of_the_file_of_a_new_shader(tmp_path, prefix):
 
 
 def documented_swap():
-    """The lines of ExecuTorch's build as docs/migrating.md leaves them."""
-    page = (ROOT / "docs/migrating.md").read_text()
+    """The lines of ExecuTorch's build as docs/start/migrating.md leaves them."""
+    page = (ROOT / "docs/start/migrating.md").read_text()
     diff = page.split("```diff\n")[1].split("```")[0]
     return "\n".join(line[1:] for line in diff.splitlines() if not line.startswith("-"))
 

@@ -6,5 +6,5 @@ from manual import follow_page
 
 @needs("make", "meson", "cargo")
 def test_the_page_works(tmp_path):
-    commands = " ".join(follow_page("docs/build-systems.md", tmp_path))
+    commands = " ".join(follow_page("docs/integrate/build-systems.md", tmp_path))
     assert all(commands.count(tool) >= 2 for tool in ("make", "meson", "cargo"))

@@ -10,4 +10,4 @@ from manual import follow_page
     bool(os.environ.get("SPVGEN_SANITIZE")), reason="its cc command cannot link sanitized libraries"
 )
 def test_tutorial(tmp_path):
-    assert follow_page("docs/tutorial.md", tmp_path)[-1].endswith("--for count=65")
+    assert follow_page("docs/start/tutorial.md", tmp_path)[-1].endswith("--for count=65")

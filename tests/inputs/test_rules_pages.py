@@ -9,7 +9,8 @@ import yaml
 from support import GLSLC, ROOT, spvgen
 from trees import SHADER, names
 
-PAGES = "".join((ROOT / "docs" / name).read_text("utf-8") for name in ("rules.md", "switching.md"))
+NAMES = ("shaders/rules.md", "start/switching.md")
+PAGES = "".join((ROOT / "docs" / name).read_text("utf-8") for name in NAMES)
 EXAMPLES = re.findall(r"^```yaml\n(.*?)^```$.*?^```text\n(.*?)^```$", PAGES, re.M | re.S)
 SCHEMA = json.loads((ROOT / "schema" / "project.schema.json").read_text("utf-8"))
 

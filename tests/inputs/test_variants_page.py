@@ -1,4 +1,4 @@
-"""The examples of docs/variants.md give the names that the page shows."""
+"""The examples of docs/shaders/variants.md give the names that the page shows."""
 
 import re
 
@@ -6,7 +6,7 @@ import pytest
 from support import ROOT, write_tree
 from trees import SHADER, names
 
-PAGE = (ROOT / "docs" / "variants.md").read_text("utf-8")
+PAGE = (ROOT / "docs/shaders/variants.md").read_text("utf-8")
 
 
 def blocks(language):

@@ -1,4 +1,4 @@
-"""Holds each folder to the ones below it, as docs/architecture.md draws them."""
+"""Holds each folder to the ones below it, as docs/develop/architecture.md draws them."""
 
 import re
 import subprocess

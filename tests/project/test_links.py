@@ -4,7 +4,7 @@ import re
 
 from support import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/**/*.md")]
 
 
 def prose(page):
@@ -32,4 +32,4 @@ def test_no_link_is_broken():
 
 
 def test_the_readme_lists_every_page():
-    assert {f"docs/{page.name}" for page in PAGES[2:]} <= set(links(PAGES[0]))
+    assert {page.relative_to(ROOT).as_posix() for page in PAGES[2:]} <= set(links(PAGES[0]))

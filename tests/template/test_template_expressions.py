@@ -11,7 +11,7 @@ from template_probe import SCALE, SEED, assert_agreement, probe_all
 
 PRELUDE = "$import math\n$from itertools import chain\n"
 
-# Where the language refuses rather than follow Python. docs/templates.md lists them.
+# Where the language refuses rather than follow Python. docs/shaders/templates.md lists them.
 REFUSALS = (
     "64 signed bits",
     "only ASCII",

@@ -1,4 +1,4 @@
-"""The shader functions and tables, against their description in docs/shader-functions.md."""
+"""The shader functions and tables, as described in docs/shaders/shader-functions.md."""
 
 import itertools
 

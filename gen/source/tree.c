@@ -85,6 +85,18 @@ static bool is_new_variant_file(Finder *finder, const WalkedFile *file) {
     return is_new;
 }
 
+// What `simulate --record` writes for --constants is YAML too, and may lie among the shaders.
+static bool lists_constants(Str text) {
+    const Str key = STR("spvgen_constants:");
+    for (Str line; str_next_line(&text, &line);) {
+        if (str_starts_with(line, key.ptr)) {
+            const Str version = str_trim(str_skip(line, key.len));
+            return version.len > 0 && version.ptr[0] >= '0' && version.ptr[0] <= '9';
+        }
+    }
+    return false;
+}
+
 static void take_file(Finder *finder, const WalkedFile *file) {
     FileRole role = role_of(finder, file->name);
     if (role == ROLE_NONE && near_miss(finder, file->name)) {
@@ -94,6 +106,9 @@ static void take_file(Finder *finder, const WalkedFile *file) {
         finder->first_slang = finder->first_slang ? finder->first_slang : file->path;
     } else if (role != ROLE_VARIANTS || is_new_variant_file(finder, file)) {
         const StoredFile *stored = source_store_read(finder->store, file->path);
+        if (role == ROLE_VARIANTS && lists_constants(stored->text)) {
+            return;
+        }
         Found *found = ARENA_NEW(finder->arena, Found);
         *found = (Found){.role = role, .root = finder->root};
         found->file = (SourceFile){

@@ -82,5 +82,5 @@ def test_all_headers_can_be_included_together(tmp_path):
     headers += ROOT.glob("vulkan_kernels/spirv/*.h")
     source = tmp_path / "all.c"
     source.write_text("".join(f'#include "{header}"\n' for header in sorted(headers)))
-    paths = [f"-I{ROOT / name}" for name in ("gen", "include", "vulkan_kernels")]
+    paths = [f"-I{ROOT / name}" for name in ("gen", "include", "simulator", "vulkan_kernels")]
     subprocess.run(["cc", "-std=c11", "-Werror", "-fsyntax-only", *paths, source], check=True)

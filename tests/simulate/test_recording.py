@@ -107,6 +107,26 @@ def test_the_keep_list_names_every_variant_with_the_code_that_ran(tmp_path):
     assert sorted(path.stem for path in (tmp_path / "spv").glob("*.spv")) == ["gather", "twin"]
 
 
+@pytest.mark.parametrize("place", ["out", "src/out"])
+@pytest.mark.parametrize("has_project", [False, True])
+def test_a_recording_is_no_source(tmp_path, has_project, place):
+    shaders = shutil.copytree(SHADERS, tmp_path / "src")
+    if has_project:
+        project = "spvgen: 1\nshaders: [{source: gather.glsl, template: true}]\n"
+        write_tree(shaders, {"spvgen.yaml": project})
+    record(tmp_path / place, "--", PROGRAM, "overrun", shaders=shaders)
+    assert "0 passed, 1 failed" in replay(shaders, tmp_path / place, 1)
+    assert "constants.yaml" not in spvgen("check", shaders).stderr
+
+
+def test_recorded_constants_are_checked_against_a_profile(tmp_path):
+    shader = "#version 450\nlayout(local_size_x_id = 0) in;\nvoid main() {}\n"
+    record_run(tmp_path, shader, ["--workgroup", "512", "--groups", "1"], status=0)
+    check = ["check", tmp_path / "src", "--profile", "vulkan-1.0"]
+    assert "512" not in spvgen(*check).stderr
+    assert "512" in spvgen(*check, "--constants", tmp_path / "out/constants.yaml").stderr
+
+
 def test_a_crash_keeps_what_was_recorded(tmp_path):
     assert "signal 9" in record(tmp_path, "--", "sh", "-c", f'"{PROGRAM}" overrun; kill -9 $$')
     assert entries(tmp_path / "used.keep") == ["gather"]

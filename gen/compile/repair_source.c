@@ -232,64 +232,188 @@ static bool may_hide_effect(Arena *arena, Str text) {
     return false;
 }
 
+// Whether the text ends among the arguments of ivec2() or the like, which opens on its last line.
+static bool ends_in_vector(Str text) {
+    for (size_t depth = 1; text.len > 1 && text.ptr[--text.len] != '\n';) {
+        depth += text.ptr[text.len] == ')';
+        depth -= text.ptr[text.len] == '(';
+        if (depth == 0) {
+            return isdigit((unsigned char)text.ptr[text.len - 1]) &&
+                   str_ends_with(str_slice(text, 0, text.len - 1), "vec");
+        }
+    }
+    return false;
+}
+
 // Called, or handed to a macro. `sign` is also a common name for a variable.
 static bool may_be_called(Str text, Str name) {
+    const char *start = text.ptr;
     for (size_t at; (at = glsl_find_word(text, name)) != STR_NOT_FOUND;) {
+        Str before = {start, (size_t)(text.ptr - start) + at};
         text = str_skip(text, at + name.len);
         Str rest = str_trim(rest_of_line((GlslLexer){.text = text}));
-        if (rest.len == 0 || strchr("(),\\", rest.ptr[0]) || str_starts_with(rest, "//") ||
-            str_starts_with(rest, "/*")) {
+        if (rest.len == 0 || strchr("(\\", rest.ptr[0]) || str_starts_with(rest, "//") ||
+            str_starts_with(rest, "/*") || (strchr("),", rest.ptr[0]) && !ends_in_vector(before))) {
             return true;
         }
     }
     return false;
 }
 
-enum { MAY_HIDE_EFFECT = 1, HAS_ABS_OR_SIGN = 2, HAS_REMAINDER = 4, HAS_BIT_CAST = 8 };
+enum {
+    MAY_HIDE_EFFECT = 1,
+    HAS_ABS_OR_SIGN = 2,
+    HAS_REMAINDER = 4,
+    HAS_BIT_CAST = 8,
+    MAKES_LONG_INTEGER = 16,
+};
 
-static unsigned suspicions(Arena *arena, Str text) {
+// What a text shows before it is preprocessed.
+typedef struct Signs {
+    unsigned flags;
+    // Structs and macros that can make a 64-bit integer, if anything uses them.
+    unsigned long_name_count;
+    struct {
+        uint32_t start, end;
+    } long_names[4];
+} Signs;
+
+// A 64-bit type, literal or built-in function.
+static bool makes_long_integer(Str word) {
+    if (isdigit((unsigned char)word.ptr[0])) {
+        return is_mark(str_skip(word, word.len - 1), "lL");
+    }
+    return str_contains(word, "nt64") || str_contains(word, "64vec") || str_is(word, "pack64") ||
+           str_ends_with(word, "nt2x32");
+}
+
+// The end of the struct whose name the lexer has just read, or 0 if it declares a variable too.
+static size_t end_of_struct(GlslLexer lexer) {
+    for (Str token; next_token(&lexer, &token) && !is_mark(token, "}#");) {
+    }
+    return lexer.text.ptr[lexer.at - 1] == '}' && glsl_accept(&lexer, ";") ? lexer.at : 0;
+}
+
+static void find_long_integers(Str text, Signs *signs) {
+    GlslLexer lexer = {.text = text};
+    Str previous = STR("");
+    Str defined = STR("");
+    size_t definition_end = 0;
+    for (Str token; next_token(&lexer, &token); previous = token) {
+        bool is_directive = is_mark(previous, "#");
+        bool pastes = is_directive && is_mark(token, "#"); // which can make any word
+        if (is_directive && str_is(token, "extension")) {
+            lexer.at += rest_of_line(lexer).len;
+        } else if (is_directive && str_is(token, "define") && next_token(&lexer, &defined)) {
+            definition_end = lexer.at + rest_of_line(lexer).len;
+        } else if (lexer.at > definition_end && str_is(previous, "struct")) {
+            defined = token;
+            definition_end = end_of_struct(lexer);
+        } else if (!pastes && !makes_long_integer(token)) {
+            continue;
+        } else if (pastes || lexer.at > definition_end ||
+                   signs->long_name_count == COUNT_OF(signs->long_names)) {
+            signs->flags |= MAKES_LONG_INTEGER;
+        } else {
+            size_t last = signs->long_name_count;
+            uint32_t start = (uint32_t)(defined.ptr - text.ptr);
+            signs->long_names[last].start = start;
+            signs->long_names[last].end = start + (uint32_t)defined.len;
+            signs->long_name_count += last == 0 || signs->long_names[last - 1].start != start;
+        }
+    }
+}
+
+static Signs find_signs(Arena *arena, Str text) {
     bool has_call = may_be_called(text, STR("abs")) || may_be_called(text, STR("sign"));
-    return (may_hide_effect(arena, text) ? MAY_HIDE_EFFECT : 0U) |
-           (has_call ? HAS_ABS_OR_SIGN : 0U) | (str_contains(text, "%") ? HAS_REMAINDER : 0U) |
-           (str_contains(text, "BitsTo") ? HAS_BIT_CAST : 0U);
+    Signs signs = {.flags = (may_hide_effect(arena, text) ? MAY_HIDE_EFFECT : 0U) |
+                            (has_call ? HAS_ABS_OR_SIGN : 0U) |
+                            (str_contains(text, "%") ? HAS_REMAINDER : 0U) |
+                            (str_contains(text, "BitsTo") ? HAS_BIT_CAST : 0U)};
+    find_long_integers(text, &signs);
+    return signs;
 }
 
 // Most shaders share their headers, so each thread remembers the last few.
-static unsigned suspicions_of_file(Arena *arena, const GlslFile *file) {
+static Signs signs_of_file(Arena *arena, const GlslFile *file) {
     enum { REMEMBERED = 512 };
     static _Thread_local Hash hashes[REMEMBERED];
-    static _Thread_local uint8_t answers[REMEMBERED];
+    static _Thread_local Signs answers[REMEMBERED];
     size_t slot = (size_t)(file->hash.low % REMEMBERED);
     if (!hash_equal(hashes[slot], file->hash)) {
         hashes[slot] = file->hash;
-        answers[slot] = (uint8_t)suspicions(arena, file->text);
+        answers[slot] = find_signs(arena, file->text);
     }
     return answers[slot];
+}
+
+// Whether the name occurs anywhere but where it is being defined.
+static bool may_use(Str text, Str name) {
+    for (size_t at; (at = str_find(text, name)) != STR_NOT_FOUND;) {
+        Str before = str_slice(text, 0, at);
+        if (!str_ends_with(before, "#define ") && !str_ends_with(before, "\nstruct ")) {
+            return true;
+        }
+        text = str_skip(text, at + name.len);
+    }
+    return false;
+}
+
+// All the texts of one shader.
+typedef struct Texts {
+    VEC(Str) list;
+    VEC(Str) long_names;
+    unsigned flags;
+} Texts;
+
+static void add_text(Arena *arena, Texts *texts, Str text, Signs signs) {
+    VEC_PUSH(arena, &texts->list, text);
+    texts->flags |= signs.flags;
+    for (size_t i = 0; i < signs.long_name_count; i++) {
+        VEC_PUSH(arena, &texts->long_names,
+                 str_slice(text, signs.long_names[i].start, signs.long_names[i].end));
+    }
+}
+
+// A header that all shaders share often enables 64-bit integers for the few that use them.
+static bool may_have_long_constant(const Texts *texts) {
+    enum { MOST_NAMES = 16 }; // past this, preprocessing is quicker
+    bool may_have = (texts->flags & MAKES_LONG_INTEGER) || texts->long_names.count > MOST_NAMES;
+    for (size_t i = 0; !may_have && i < texts->long_names.count; i++) {
+        for (size_t k = 0; !may_have && k < texts->list.count; k++) {
+            may_have = may_use(texts->list.items[k], texts->long_names.items[i]);
+        }
+    }
+    return may_have;
 }
 
 static bool is_suspect(const FrontEnd *front_end, Symptoms symptoms) {
     const IncludeLog *log = front_end->includes;
     const CompileSettings *settings = front_end->settings;
     Arena *arena = front_end->arena;
-    unsigned found = 0;
+    Texts texts = {0};
     for (size_t i = 0; i < settings->macros.count; i++) {
-        Str value = settings->macros.items[i].value;
-        found |= suspicions(arena, str_from(str_format(arena, "(%.*s)", STR_ARG(value))));
+        Str text = str_from(str_format(arena, "(%.*s)", STR_ARG(settings->macros.items[i].value)));
+        add_text(arena, &texts, text, find_signs(arena, text));
     }
     for (size_t i = 0; i < settings->options.count; i++) {
-        const char *text = settings->options.items[i].text; // -D, or a preamble
-        found |= text ? suspicions(arena, str_from(text)) : 0;
+        if (settings->options.items[i].text) { // -D, or a preamble
+            Str text = str_from(settings->options.items[i].text);
+            add_text(arena, &texts, text, find_signs(arena, text));
+        }
     }
     for (size_t i = 0; i < log->list.count; i++) {
         if (include_log_is_first_use(log, i)) {
-            found |= suspicions_of_file(arena, log->list.items[i].file);
+            const GlslFile *file = log->list.items[i].file;
+            add_text(arena, &texts, file->text, signs_of_file(arena, file));
         }
     }
     return symptoms.narrows_constant || symptoms.narrows_wrong_type ||
-           (symptoms.passes_arguments && (found & MAY_HIDE_EFFECT)) ||
-           (symptoms.has_other_integers && (found & HAS_ABS_OR_SIGN)) ||
-           (symptoms.has_long_integers && (found & HAS_REMAINDER)) ||
-           (symptoms.has_small_floats && (found & HAS_BIT_CAST));
+           (symptoms.passes_arguments && (texts.flags & MAY_HIDE_EFFECT)) ||
+           (symptoms.has_other_integers && (texts.flags & HAS_ABS_OR_SIGN)) ||
+           (symptoms.has_small_floats && (texts.flags & HAS_BIT_CAST)) ||
+           (symptoms.has_long_integers && (texts.flags & HAS_REMAINDER) &&
+            may_have_long_constant(&texts));
 }
 
 // A preprocessed shader, and the places in it that may be rewritten.

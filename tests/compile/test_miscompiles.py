@@ -165,6 +165,30 @@ class TestKnownFaults:
             check(tmp_path, head, some, flags)
 
 
+def test_a_function_that_is_handed_to_a_macro_is_found(tmp_path):
+    head = f"{ARITHMETIC}BUFFER\n#define APPLY(x, f) f(x)\n"
+    check(tmp_path, head, [("R = ivec2(APPLY(ivec2(-4).x * 1l, abs), 0).x", 4)], ["-O0"])
+
+
+@pytest.mark.parametrize(
+    "head, divisor, flags",
+    [
+        ("", "1L << 32", []),
+        ("", "u64vec2(1).x << 32", []),
+        ("struct S { uint64_t a; };", "S(1).a << 32", []),
+        ("struct S { uint64_t a; };\nstruct T { S s; };\nconst T t = {{1}};", "t.s.a << 32", []),
+        ("const struct S { uint64_t a; } s = {1};", "s.a << 32", []),
+        ("struct S { uint64_t a; };", "T(1).a << 32", ["-DT=S"]),
+        ("#define WIDE uint64_t\nconst WIDE one = 1;", "one << 32", []),
+        ("#define WIDE(n) uint##n##_t", "WIDE(64)(1) << 32", []),
+        ("", "T(1) << 32", ["-DT=uint64_t"]),
+    ],
+)
+def test_a_long_divisor_is_found_however_it_is_spelt(tmp_path, head, divisor, flags):
+    case = f"R = int((({divisor}) * 5 + 7) % ({divisor}) >> 32)"
+    check(tmp_path, f"{ARITHMETIC}BUFFER\n{head}\n", [(case, 0)], ["-O0", *flags])
+
+
 def spell(node, spell_leaf):
     parts = (spell(part, spell_leaf) for part in node.parts)
     return node.form.format(*parts) if node.parts else spell_leaf(node)

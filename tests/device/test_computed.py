@@ -246,11 +246,12 @@ def test_junit_and_the_order_of_verdicts(run_cases):
 
 
 @pytest.mark.parametrize("name", ["my.cases", "a.npy"])
-def test_junit_spares_what_the_tests_read(run_cases, tree, name):
+def test_junit_spares_what_the_tests_read(run_cases, tree, name, monkeypatch):
+    monkeypatch.chdir(tree)
     np.save(tree / "a.npy", [3.0, 0.0])
     run_cases(SCALE, "--list")
     before = (tree / name).read_bytes()
-    assert "--junit would replace" in run_cases(SCALE, f"--junit {tree / name}", 2).stderr
+    assert "--junit would replace" in run_cases(SCALE, f"--junit {name}", 2).stderr
     assert (tree / name).read_bytes() == before
 
 

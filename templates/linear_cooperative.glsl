@@ -38,6 +38,9 @@ const uint SUBGROUPS_X = ${SUBGROUPS_X};
 const uint SUBGROUPS_Y = ${SUBGROUPS_Y};
 const bool B_TRANSPOSED = true;
 
+#define ALIGNED_WHEN k % (128 / BITS) == 0 && group_size % (128 / BITS) == 0
+bool aligned;
+
 #include "cooperative.glslh"
 #include "levels.glslh"
 
@@ -53,7 +56,7 @@ float16_t scale_next[B_LOADS];
 void start_slices() {}
 
 bool is_aligned() {
-  return k % PER_PIECE == 0 && group_size % PER_PIECE == 0;
+  return aligned;
 }
 
 void fetch_slices(const bool whole, uint depth) {

@@ -37,33 +37,46 @@ const uint ROWS = ${ROWS};
 
 #include "linear.glslh"
 
-// `sum` plus the products of four pairs of signed bytes.
-int add_dot(int sum, int a, int b) {
-  $if DOT_PRODUCT:
-    return sum + dotPacked4x8EXT(a, b);
-  $else:
-    [[unroll]] for (int bit = 0; bit < 32; bit += 8) {
-      sum += bitfieldExtract(a, bit, 8) * bitfieldExtract(b, bit, 8);
-    }
-    return sum;
-}
+$if DOT_PRODUCT:
+  // A 4-bit level in the upper half of a byte is that signed byte, 16 times too large.
+  const float EXCESS = 16.0;
 
-// A 4-bit level in the upper half of a byte is that signed byte, 16 times too large.
-float block_product(ivec4 words, uvec4 levels[2]) {
-  const int UPPER_HALVES = int(0xf0f0f0f0u);
-  int sum = 0;
-  [[unroll]] for (uint i = 0; i < 4; i++) {
-    sum = add_dot(sum, (words[i] << 4) & UPPER_HALVES, int(levels[i / 2][i % 2 * 2]));
-    sum = add_dot(sum, words[i] & UPPER_HALVES, int(levels[i / 2][i % 2 * 2 + 1]));
+  float block_product(ivec4 words, uvec4 levels[2]) {
+    const int UPPER_HALVES = int(0xf0f0f0f0u);
+    int sum = 0;
+    [[unroll]] for (uint i = 0; i < 4; i++) {
+      sum += dotPacked4x8EXT((words[i] << 4) & UPPER_HALVES, int(levels[i / 2][i % 2 * 2]));
+      sum += dotPacked4x8EXT(words[i] & UPPER_HALVES, int(levels[i / 2][i % 2 * 2 + 1]));
+    }
+    return float(sum);
   }
-  return float(sum);
-}
+$else:
+  const float EXCESS = 1.0;
+
+  // One multiplication serves two pairs: the upper half of (a + (b << 16)) * ((c << 16) + d) is
+  // a * c + b * d. Neither half overflows in 16 products. The weights count up from their lowest,
+  // and `offset` takes that out again.
+  float block_product(ivec4 words, uvec4 levels[2]) {
+    ivec2 sum = ivec2(0);
+    ivec2 offset = ivec2(0);
+    [[unroll]] for (int i = 0; i < 4; i++) {
+      [[unroll]] for (int j = 0; j < 4; j++) {
+        const int bytes = int(levels[i / 2][i % 2 * 2 + j % 2]);
+        const int pair =
+            (bitfieldExtract(bytes, j / 2 * 8, 8) << 16) + bitfieldExtract(bytes, j / 2 * 8 + 16, 8);
+        sum[i / 2] += pair * ((words[i] ^ int(0x88888888u)) >> 4 * j & 0x000f000f);
+        offset[i / 2] += pair;
+      }
+    }
+    sum = (sum + (0x8000 - offset * 0x00080008)) >> 16;
+    return float(sum.x + sum.y);
+  }
 
 void multiply_pieces(uint i, ivec4 pieces[4], inout vec4 products[ROWS]) {
   [[unroll]] for (uint row = 0; row < ROWS; row++) {
     const uint block = x_rows[row] * (k / 32) + i;
     const uvec4 levels[2] = {x_pieces[2 * block], x_pieces[2 * block + 1]};
-    const float x_scale = x_scales[block] / 16.0;
+    const float x_scale = x_scales[block] / EXCESS;
     [[unroll]] for (uint column = 0; column < 4; column++) {
       products[row][column] = x_scale * block_product(pieces[column], levels);
     }

@@ -21,7 +21,7 @@ static const Flag flag_stat = {
 static const Flag flag_markdown = {.name = "--markdown", .help = "print it for a pull request"};
 static const Flag flag_exit_code = {
     .name = "--exit-code",
-    .help = "end with status 1 if there are differences",
+    .help = "end with status 1 if there are differences; with --profile, if something got worse",
 };
 
 typedef struct RevisionFiles {
@@ -62,14 +62,13 @@ static bool open_revisions(Invocation *invocation, DiffSides *sides, const Optio
     return opened && invocation->diags.error_count == 0;
 }
 
-static bool finish_side(Invocation *invocation, DiffSides *sides, DiffSide *side,
-                        Workspace *workspace, bool loaded) {
+static bool check_side(DiffSides *sides, DiffSide *side, Workspace *workspace, bool loaded) {
     loaded = loaded && diff_side_check_reads(sides, side, &workspace->sources, &workspace->diags);
     if (!loaded && side->revision.commit) {
         diag_remark(&workspace->diags, NO_LOC, "that is in a copy of the revision '%s'",
                     side->label);
     }
-    return stages_finish(invocation, workspace, loaded) == EXIT_STATUS_OK;
+    return loaded;
 }
 
 // Variants
@@ -100,7 +99,8 @@ static bool load_variant(Invocation *invocation, DiffSides *sides, DiffSide *sid
         *texts = (VariantTexts){0};
         return load_variant(invocation, sides, side, name, texts);
     }
-    return finish_side(invocation, sides, side, workspace, loaded);
+    loaded = check_side(sides, side, workspace, loaded);
+    return stages_finish(invocation, workspace, loaded) == EXIT_STATUS_OK;
 }
 
 static bool diff_variants(Invocation *invocation, DiffSides *sides, StringList names,
@@ -127,8 +127,9 @@ static bool diff_variants(Invocation *invocation, DiffSides *sides, StringList n
 
 // Trees and manifests
 
+// Gives the side's workspace too, if it has one and this succeeds. Finish it with stages_finish().
 static bool load_manifest(Invocation *invocation, DiffSides *sides, DiffSide *side,
-                          Manifest *manifest) {
+                          Manifest *manifest, Workspace **open) {
     Arena *arena = &invocation->arena;
     if (side->manifest) {
         return manifest_read(arena, side->manifest, manifest, &invocation->diags);
@@ -141,7 +142,7 @@ static bool load_manifest(Invocation *invocation, DiffSides *sides, DiffSide *si
                   manifest_of_workspace(arena, workspace, manifest);
     if (diff_side_widen(sides, side, &workspace->sources, loaded)) {
         workspace_close(workspace);
-        return load_manifest(invocation, sides, side, manifest);
+        return load_manifest(invocation, sides, side, manifest, open);
     }
     // "No differences" between two wrong directories would mislead a reviewer.
     if (loaded && manifest->shaders.count == 0 && side->misses.error_count == 0 &&
@@ -149,29 +150,62 @@ static bool load_manifest(Invocation *invocation, DiffSides *sides, DiffSide *si
         diag_error(&workspace->diags, FILE_LOC(side->options.source.directories.items[0]),
                    "there are no shaders here; to compare a build's output, name its manifest");
     }
-    return finish_side(invocation, sides, side, workspace, loaded);
+    loaded = check_side(sides, side, workspace, loaded) && workspace->diags.error_count == 0;
+    *open = loaded ? workspace : NULL;
+    return loaded || stages_finish(invocation, workspace, false) == EXIT_STATUS_OK;
+}
+
+static bool compare_trees(Invocation *invocation, DiffSides *sides, Changes *changes,
+                          ProfileDiffs *profiles) {
+    Manifest *manifests = ARENA_ARRAY(&invocation->arena, Manifest, 2);
+    Workspace *workspaces[2] = {NULL, NULL};
+    bool compared = true;
+    for (Side side = BEFORE; compared && side <= AFTER; side++) {
+        compared = load_manifest(invocation, sides, &sides->items[side], &manifests[side],
+                                 &workspaces[side]);
+        // Without profiles one tree at a time is enough, and the second finds the first's results.
+        if (workspaces[side] && profiles->list.count == 0) {
+            compared = stages_finish(invocation, workspaces[side], true) == EXIT_STATUS_OK;
+            workspaces[side] = NULL;
+        }
+    }
+    compared = compared && diff_sides_check_selection(sides, &invocation->diags);
+    if (compared && manifests[BEFORE].shaders.count + manifests[AFTER].shaders.count == 0 &&
+        sides->items[AFTER].revision.commit) {
+        diag_error(&invocation->diags, FILE_LOC(invocation->operands.items[0]),
+                   "neither revision has shaders here");
+        compared = false;
+    }
+    if (compared) {
+        *changes = changes_between(&invocation->arena, &manifests[BEFORE], &manifests[AFTER]);
+        profile_diffs_compare(profiles, invocation, workspaces, changes);
+    }
+    for (Side side = BEFORE; side <= AFTER; side++) {
+        compared &= !workspaces[side] ||
+                    stages_finish(invocation, workspaces[side], true) == EXIT_STATUS_OK;
+    }
+    return compared;
 }
 
 static bool diff_trees(Invocation *invocation, DiffSides *sides, Printer *printer, bool *differ) {
-    Manifest before = {0};
-    Manifest after = {0};
-    if (!load_manifest(invocation, sides, &sides->items[BEFORE], &before) ||
-        !load_manifest(invocation, sides, &sides->items[AFTER], &after) ||
-        !diff_sides_check_selection(sides, &invocation->diags)) {
-        return false;
+    Changes changes = {0};
+    ProfileDiffs profiles;
+    const bool compared =
+        profile_diffs_open(&profiles, invocation, argument_given(invocation, &flag_exit_code)) &&
+        compare_trees(invocation, sides, &changes, &profiles);
+    if (compared && argument_given(invocation, &flag_json)) {
+        diff_report_json(printer, &changes, &profiles);
+    } else if (compared && argument_given(invocation, &flag_markdown)) {
+        diff_report_markdown(printer, &changes, &profiles);
+    } else if (compared) {
+        (argument_given(invocation, &flag_stat) ? diff_report_stat : diff_report_list)(printer,
+                                                                                       &changes);
+        profile_diffs_add_text(printer, &profiles);
     }
-    if (before.shaders.count + after.shaders.count == 0 && sides->items[AFTER].revision.commit) {
-        diag_error(&invocation->diags, FILE_LOC(invocation->operands.items[0]),
-                   "neither revision has shaders here");
-        return false;
-    }
-    Changes changes = changes_between(&invocation->arena, &before, &after);
-    (argument_given(invocation, &flag_json)       ? diff_report_json
-     : argument_given(invocation, &flag_markdown) ? diff_report_markdown
-     : argument_given(invocation, &flag_stat)     ? diff_report_stat
-                                                  : diff_report_list)(printer, &changes);
-    *differ = changes_exist(&changes);
-    return true;
+    *differ =
+        profiles.list.count > 0 ? profile_diffs_are_worse(&profiles) : changes_exist(&changes);
+    profile_diffs_close(&profiles);
+    return compared;
 }
 
 static const char *find_misuse(const Invocation *invocation, const Selection *selection) {
@@ -205,6 +239,13 @@ static const char *find_misuse(const Invocation *invocation, const Selection *se
     if (has_manifest &&
         variants + selection->only.count + selection->keep.count + selection->sources.count > 0) {
         return "--variant, --source, --only and --keep need two directories or project files";
+    }
+    bool has_profile = argument_given(invocation, &flag_profile);
+    if (has_profile && (has_manifest || variants > 0)) {
+        return "--profile compares two trees, not manifests or a --variant; narrow it with --only";
+    }
+    if (!has_profile && argument_given(invocation, &flag_constants)) {
+        return "--constants needs a --profile";
     }
     return NULL;
 }
@@ -240,9 +281,9 @@ static ExitStatus run_diff(Invocation *invocation) {
                                                                                 : EXIT_STATUS_OK;
 }
 
-static const FlagGroup diff_flags = {"Diff", FLAGS(&flag_git, &flag_variant, &flag_glsl,
-                                                   &flag_spirv, &flag_stat, &flag_markdown,
-                                                   &flag_json, &flag_exit_code)};
+static const FlagGroup diff_flags = {
+    "Diff", FLAGS(&flag_git, &flag_variant, &flag_glsl, &flag_spirv, &flag_stat, &flag_markdown,
+                  &flag_json, &flag_profile, &flag_constants, &flag_exit_code)};
 
 const Command diff_command = {
     .name = "diff",
@@ -259,11 +300,14 @@ const Command diff_command = {
     .operand_kind = ARGUMENT_FILE,
     .groups = GROUPS(&diff_flags, &source_flags, &selection_flags, &optimization_flags,
                      &compiler_option_flags, &compiler_flags, &diagnostic_flags),
-    .examples = EXAMPLES({"diff shaders --git main... --markdown",
-                          "what this branch does to the shaders, for its pull request"},
-                         {"diff out/shaders.json shaders --exit-code",
-                          "show that a refactoring changed no shader since the last build"},
-                         {"diff shaders --variant add_float --variant add_int32",
-                          "what a parameter does to the GLSL"}),
+    .examples =
+        EXAMPLES({"diff shaders --git main... --markdown",
+                  "what this branch does to the shaders, for its pull request"},
+                 {"diff shaders --git main... --profile adreno-740 --exit-code",
+                  "fail if a shader stops fitting that GPU, spills more or loses occupancy"},
+                 {"diff out/shaders.json shaders --exit-code",
+                  "show that a refactoring changed no shader since the last build"},
+                 {"diff shaders --variant add_float --variant add_int32",
+                  "what a parameter does to the GLSL"}),
     .run = run_diff,
 };

@@ -185,7 +185,7 @@ static void add_json_template(Buf *out, const TemplateChanges *group) {
     json_end_object(out);
 }
 
-void diff_report_json(Printer *printer, const Changes *changes) {
+void diff_report_json(Printer *printer, const Changes *changes, const ProfileDiffs *profiles) {
     Buf out = {0};
     json_begin_object(&out, NULL);
     json_int(&out, "format", 1);
@@ -209,6 +209,7 @@ void diff_report_json(Printer *printer, const Changes *changes) {
         add_json_template(&out, changes->templates.items[i]);
     }
     json_end_list_of_lines(&out);
+    profile_diffs_add_json(&out, profiles);
     json_end_object(&out);
     buf_add_char(&out, '\n');
     printer_add_json(printer, buf_str(&out));
@@ -235,7 +236,7 @@ void diff_report_unified(Printer *printer, Str diff) {
 enum { ROOM_FOR_TEMPLATES = 30000, ROOM_FOR_ALL = 60000 };
 
 // Names come from users' files. As character references, no mark in them means anything.
-static void add_escaped(Buf *out, const char *text) {
+void diff_add_escaped(Buf *out, const char *text) {
     for (; *text; text++) {
         unsigned char c = (unsigned char)*text;
         bool inner_underscore = c == '_' && out->len > 0 && str_is_identifier((Str){text + 1, 1}) &&
@@ -251,9 +252,9 @@ static void add_escaped(Buf *out, const char *text) {
 static void add_row(Buf *out, const char *name, const char *second, const Sizes *sizes) {
     Arena arena = {0};
     buf_add_text(out, "| ");
-    add_escaped(out, name);
+    diff_add_escaped(out, name);
     buf_add_text(out, " | ");
-    add_escaped(out, second);
+    diff_add_escaped(out, second);
     buf_printf(out, " | %s | %s | %s |\n", diff_size_text(&arena, sizes->code),
                diff_growth_text(&arena, sizes->code), diff_size_text(&arena, sizes->shared_memory));
     arena_free(&arena);
@@ -266,7 +267,7 @@ static void add_heading(Buf *out, const char *first, const char *second) {
 
 static void add_variants(Arena *arena, Buf *out, const TemplateChanges *group) {
     buf_add_text(out, "\n<details><summary>");
-    add_escaped(out, group->name);
+    diff_add_escaped(out, group->name);
     buf_add_text(out, "</summary>\n\n");
     add_heading(out, "Variant", "Change");
     for (size_t i = 0; i < group->changes.count; i++) {
@@ -308,10 +309,11 @@ static void add_tables(Arena *arena, Buf *out, const Changes *changes) {
     }
 }
 
-void diff_report_markdown(Printer *printer, const Changes *changes) {
+void diff_report_markdown(Printer *printer, const Changes *changes, const ProfileDiffs *profiles) {
     Arena arena = {0};
     Buf out = {0};
     buf_printf(&out, "**Shaders:** %s\n", diff_summary(&arena, changes));
+    profile_diffs_add_markdown(&out, profiles);
     if (changes_exist(changes)) {
         add_tables(&arena, &out, changes);
     }

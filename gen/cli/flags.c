@@ -129,6 +129,16 @@ const Profile *profile_from_argument(Invocation *invocation, const char *name) {
     return profile;
 }
 
+bool constants_from_arguments(Invocation *invocation, ConstantsFiles *files) {
+    SourceStore store;
+    source_store_open(&store);
+    const bool is_valid =
+        constants_files_read(&invocation->arena, &store, argument_list(invocation, &flag_constants),
+                             files, &invocation->diags);
+    source_store_close(&store);
+    return is_valid;
+}
+
 // Compiling
 
 static const Flag flag_optimize_none = {

@@ -2,6 +2,7 @@
 #ifndef SPVGEN_CLI_FLAGS_H
 #define SPVGEN_CLI_FLAGS_H
 
+#include "check/constants.h"
 #include "check/profile.h"
 #include "cli/command.h"
 #include "workspace/options.h"
@@ -73,5 +74,6 @@ Options options_from_arguments(Invocation *invocation);
 const char *cache_directory_from_arguments(Invocation *invocation);
 // For a command that has no workspace. NULL after an error, which the invocation gets.
 const Profile *profile_from_argument(Invocation *invocation, const char *name);
+bool constants_from_arguments(Invocation *invocation, ConstantsFiles *files); // of --constants
 
 #endif

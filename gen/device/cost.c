@@ -1,6 +1,7 @@
 #include "device/cost.h"
 
 #include "base/exchange.h"
+#include "base/json.h"
 #include "base/parallel.h"
 #include "base/path.h"
 #include "emit/tables.h"
@@ -72,15 +73,24 @@ static const char *find_launcher(Arena *arena, const char *gpu) {
     return directory ? os_find_program(arena, path_join(arena, directory, gpu)) : NULL;
 }
 
-bool gpu_is_known(const char *gpu) {
-    static const char *const vendors[] = {"adreno-", "amd-", "apple-", "mali-", "nvidia-"};
+bool gpu_is_installed(const char *gpu) {
     Arena arena = {0};
-    bool is_known = find_launcher(&arena, gpu) != NULL;
-    for (size_t i = 0; i < COUNT_OF(vendors); i++) {
-        is_known |= str_starts_with(str_from(gpu), vendors[i]) && !strpbrk(gpu, "./\\");
-    }
+    const bool is_installed = find_launcher(&arena, gpu) != NULL;
     arena_free(&arena);
-    return is_known;
+    return is_installed;
+}
+
+// Mesa's "Turnip Adreno (TM) 740" is Qualcomm's "Adreno (TM) 740".
+const char *gpu_of_profile(const Profile *profile) {
+    const char *device = profile->device_name;
+    for (const BuiltInProfile *row = built_in_profiles; device && row->name; row++) {
+        const Str known = str_from(row->device_name ? row->device_name : "");
+        if (known.len > 0 && (str_is(known, device) || (str_starts_with(known, "Turnip ") &&
+                                                        str_is(str_skip(known, 7), device)))) {
+            return row->name;
+        }
+    }
+    return NULL;
 }
 
 // Children
@@ -231,13 +241,34 @@ const char *gpu_compiler_driver(const GpuCompiler *compiler) {
 
 // Measuring
 
-void costs_add_unit(Arena *arena, Costs *costs, Workspace *workspace, const Unit *unit) {
-    (void)workspace;
+PipelineCost cost_of_pipeline(Arena *arena, const Profile *profile, const Shader *shader,
+                              Constants constants) {
+    PipelineCost cost = {.shader = shader,
+                         .constants = constants,
+                         .constants_text = constants_text(arena, shader, &constants),
+                         .figures = {NO_FIGURE, NO_FIGURE, NO_FIGURE, NO_FIGURE}};
+    const Misfits misfits =
+        profile ? pipeline_misfits(arena, profile, shader, &constants) : (Misfits){0};
+    if (misfits.count > 0) {
+        cost.state = COST_UNSUPPORTED;
+        cost.reason = misfits.items[0].text;
+    }
+    return cost;
+}
+
+void costs_add_unit(Arena *arena, Costs *costs, const Profile *profile, const ConstantsFiles *files,
+                    const Unit *unit, Diags *diags) {
     const Shader *shader = &unit->shader;
     if (!shader->reflection || shader->reflection->stage != SPVGEN_STAGE_COMPUTE) {
         return;
     }
-    VEC_PUSH(arena, costs, (Cost){shader, .constants_text = "", .constants_json = "{}"});
+    const char *outer = diags->variant;
+    diags->variant = unit->variant->name;
+    const ConstantsList pipelines = shader_constants(arena, files, shader, diags);
+    diags->variant = outer;
+    for (size_t i = 0; i < pipelines.count; i++) {
+        VEC_PUSH(arena, costs, cost_of_pipeline(arena, profile, shader, pipelines.items[i]));
+    }
 }
 
 typedef struct Measuring {
@@ -264,7 +295,7 @@ static bool is_cancelled(Measuring *measuring) {
 
 // The shader as a registry would hold it, and the constants. The cache's key is the hash of these
 // bytes, so it misses nothing that the driver sees.
-static void write_request(Buf *request, const Cost *cost) {
+static void write_request(Buf *request, const PipelineCost *cost) {
     const Spirv module = cost->shader->module;
     Tables tables = {0};
     const uint32_t record = tables_add_shader(&tables, cost->shader);
@@ -272,10 +303,10 @@ static void write_request(Buf *request, const Cost *cost) {
     record_add_str(request, buf_str(&tables.records.bytes));
     record_add_str(request, buf_str(&tables.strings.bytes));
     record_add_int(request, record);
-    record_add_int(request, cost->constant_count);
-    for (size_t i = 0; i < cost->constant_count; i++) {
-        record_add_int(request, cost->constants[i].id);
-        record_add_int(request, cost->constants[i].bits);
+    record_add_int(request, cost->constants.values.count);
+    for (size_t i = 0; i < cost->constants.values.count; i++) {
+        record_add_int(request, cost->constants.values.items[i].id);
+        record_add_int(request, cost->constants.values.items[i].bits);
     }
     tables_free(&tables);
 }
@@ -320,7 +351,7 @@ static bool ask_driver(Measuring *measuring, Str request, bool in_new_child, Are
     return crashed;
 }
 
-static void add_to_figures(Cost *cost, Statistic statistic) {
+static void add_to_figures(PipelineCost *cost, Statistic statistic) {
     for (size_t i = 0; i < COUNT_OF(figure_sources); i++) {
         if (strcmp(figure_sources[i].name, statistic.name) == 0) {
             int64_t *figure = &cost->figures[figure_sources[i].figure];
@@ -329,12 +360,9 @@ static void add_to_figures(Cost *cost, Statistic statistic) {
     }
 }
 
-static void read_result(Arena *arena, Str result, Cost *cost) {
+static void read_result(Arena *arena, Str result, PipelineCost *cost) {
     RecordReader reader = {.rest = {str_copy(arena, result), result.len}};
     cost->state = (CostState)record_read_int(&reader);
-    for (Figure figure = 0; figure < FIGURE_COUNT; figure++) {
-        cost->figures[figure] = NO_FIGURE;
-    }
     if (cost->state != COST_COMPILED) {
         cost->reason = record_read_text(&reader);
         return;
@@ -351,7 +379,10 @@ static void read_result(Arena *arena, Str result, Cost *cost) {
 static void measure_one(void *context, size_t index, unsigned worker, Arena *scratch) {
     (void)worker;
     Measuring *measuring = context;
-    Cost *cost = &measuring->costs->items[index];
+    PipelineCost *cost = &measuring->costs->items[index];
+    if (cost->state != COST_UNKNOWN) {
+        return;
+    }
     Buf request = {0};
     write_request(&request, cost);
     Hash key = measuring->compiler->identity;
@@ -389,8 +420,8 @@ void costs_measure(Arena *arena, Costs *costs, GpuCompiler *compiler, Workspace 
 // Results
 
 static int compare_costs(const void *left, const void *right) {
-    const Cost *a = left;
-    const Cost *b = right;
+    const PipelineCost *a = left;
+    const PipelineCost *b = right;
     static const int ranks[] = {
         [COST_COMPILED] = 1, [COST_FAILED] = 2, [COST_TIMED_OUT] = 2, [COST_CRASHED] = 2};
     const int64_t differences[] = {
@@ -421,13 +452,13 @@ const char *cost_state_name(CostState state) {
     return names[state];
 }
 
-const char *cost_label(Arena *arena, const Cost *cost) {
+const char *cost_label(Arena *arena, const PipelineCost *cost) {
     const char *name = cost->shader->variant->name;
     return cost->constants_text[0] ? str_format(arena, "%s (%s)", name, cost->constants_text)
                                    : name;
 }
 
-const char *cost_summary(Arena *arena, const Cost *cost) {
+const char *cost_summary(Arena *arena, const PipelineCost *cost) {
     if (cost->state != COST_COMPILED) {
         return cost->reason;
     }
@@ -439,4 +470,23 @@ const char *cost_summary(Arena *arena, const Cost *cost) {
         }
     }
     return buf_finish(&text, arena).ptr;
+}
+
+const char *cost_constants_json(Arena *arena, const PipelineCost *cost) {
+    const Datum constants = constants_datum(arena, cost->shader, &cost->constants);
+    Buf text = {0};
+    datum_print_json(&text, &constants);
+    return buf_finish(&text, arena).ptr;
+}
+
+void cost_add_json(Buf *out, const PipelineCost *cost) {
+    json_text(out, "status", cost_state_name(cost->state));
+    json_text(out, "reason", cost->reason);
+    for (Figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        if (cost->figures[figure] == NO_FIGURE) {
+            json_null(out, figure_names[figure]);
+        } else {
+            json_int(out, figure_names[figure], cost->figures[figure]);
+        }
+    }
 }

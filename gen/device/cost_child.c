@@ -2,6 +2,8 @@
 #include "base/exchange.h"
 #include "device/cost.h"
 
+#include <spvgen/compute.h>
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>

@@ -162,3 +162,70 @@ def test_installing_keeps_what_is_there_when_it_fails(drivers, tmp_path, monkeyp
     assert "cannot fetch the drivers" in spvgen("cost", "--install", status=1).stderr
     assert sorted(path.name for path in drivers.iterdir()) == [".spvgen-drivers", "adreno-740"]
     assert (drivers / "adreno-740").read_text() == "mine"
+
+
+def project(name, *pipelines):
+    rule = "spvgen: 1\nshaders: [{source: a.comp, name: a, constants: [%s]}]" % ",".join(pipelines)
+    return write_tree(tree(name, a=SHADER % 4), {"spvgen.yaml": rule})
+
+
+def test_each_set_of_constants_is_a_pipeline():
+    [by_default] = cost(tree("plain", a=SHADER % 50))
+    large, small = cost(project("shaders", "{LIVE: 4}", "{3: 50}"))
+    assert (large["constants"], small["constants"]) == ({"LIVE": 50}, {"LIVE": 4})
+    assert large["registers"] == by_default["registers"] > small["registers"]
+    Path("used.yaml").write_text("spvgen_constants: 1\nconstants: {a: [{3: 50}]}\n")
+    assert cost("shaders", "--constants", "used.yaml") == [large]
+
+
+def test_a_profile_must_be_a_gpu():
+    tree(a=SHADER % 4)
+    assert "no GPU" in spvgen("cost", "shaders", "--profile", "android-2022", status=1).stderr
+    assert "adreno-740" in spvgen("cost", "shaders", "--profile", "adreno-74", status=1).stderr
+
+
+DOUBLES = MARKED.replace("uint word", "double word") % "1"
+
+
+def test_diff_tells_what_stopped_fitting():
+    tree("old", breaks=MARKED % "1", mends=DOUBLES, never=DOUBLES)
+    tree("new", breaks=DOUBLES, mends=MARKED % "1", never=DOUBLES, fresh=DOUBLES)
+    flags = ["--profile", "android-2022"]
+    assert spvgen("diff", "old", "new", *flags, "--exit-code", status=1).stdout.endswith(
+        "android-2022: 1 stopped fitting; costs were not compared\n"
+        "  breaks stopped fitting: android-2022 lacks shaderFloat64\n"
+        "  fresh is new, and does not fit: android-2022 lacks shaderFloat64\n"
+        "  mends now fits\n"
+    )
+    spvgen("diff", "old", "new", *flags, "--exit-code", "--only", "mends|never")
+    assert "\n- breaks stopped fitting" in spvgen("diff", "old", "new", *flags, "--markdown").stdout
+
+
+def test_diff_tells_whose_costs_moved():
+    tree("old", grows=SHADER % 4, shrinks=SHADER % 50, edited=MARKED % "100", same=SHADER % 9)
+    tree("new", grows=SHADER % 50, shrinks=SHADER % 4, edited=MARKED % "200", same=SHADER % 9)
+    large, small = cost("old", "--only", "grows|shrinks")
+    diff = ["diff", "old", "new", "--profile", "amd-navi21"]
+    [moved] = json.loads(spvgen(*diff, "--json", "--exit-code", status=1).stdout)["profiles"]
+    assert [
+        (each["name"], each["worse"], each["before"]["registers"], each["after"]["registers"])
+        for each in moved["pipelines"]
+    ] == [
+        ("grows", True, small["registers"], large["registers"]),
+        ("shrinks", False, large["registers"], small["registers"]),
+    ]
+    row = f"| shrinks | {large['registers']} -> {small['registers']} | 0 |"
+    assert row in spvgen(*diff, "--markdown", "--exit-code", "--only", "shrinks").stdout
+
+
+def test_diff_follows_a_change_of_constants_alone():
+    project("old", "{LIVE: 4}", "{LIVE: 5}")
+    project("new", "{LIVE: 50}", "{LIVE: 4}")
+    result = spvgen("diff", "old", "new", "--profile", "amd-navi21", "--exit-code", status=1)
+    assert result.stdout.endswith("a (LIVE = 5 -> LIVE = 50): worse\n")
+
+
+def test_diff_does_not_pass_a_gpu_whose_compiler_is_missing():
+    diff = ["diff", tree("old", a=SHADER % 4), tree("new", a=SHADER % 50), "--profile", "adreno-740"]
+    assert "costs were not compared" in spvgen(*diff).stdout
+    assert "spvgen cost --install" in spvgen(*diff, "--exit-code", status=1).stderr

@@ -6,12 +6,6 @@
 
 #include <inttypes.h>
 
-static const Flag flag_gpu = {
-    .name = "--profile",
-    .kind = ARGUMENT_TEXT,
-    .value_name = "GPU",
-    .help = "use Mesa's compiler for this GPU, such as adreno-740; see 'spvgen profiles'",
-};
 static const Flag flag_real_device = {
     .name = "--device",
     .kind = ARGUMENT_TEXT,
@@ -27,21 +21,13 @@ static const Flag flag_install = {
     .help = "fetch Mesa's compilers into $SPVGEN_DRIVERS, or else ~/.cache/spvgen-drivers",
 };
 
-static void add_json_pipeline(Buf *out, const Cost *cost) {
+static void add_json_pipeline(Buf *out, Arena *arena, const PipelineCost *cost) {
     json_next_line(out);
     json_begin_object(out, NULL);
     json_text(out, "name", cost->shader->variant->name);
     json_begin_value(out, "constants");
-    buf_add_text(out, cost->constants_json);
-    json_text(out, "status", cost_state_name(cost->state));
-    json_text(out, "reason", cost->reason);
-    for (Figure figure = 0; figure < FIGURE_COUNT; figure++) {
-        if (cost->figures[figure] == NO_FIGURE) {
-            json_null(out, figure_names[figure]);
-        } else {
-            json_int(out, figure_names[figure], cost->figures[figure]);
-        }
-    }
+    buf_add_text(out, cost_constants_json(arena, cost));
+    cost_add_json(out, cost);
     json_begin_object(out, "statistics");
     for (size_t i = 0; i < cost->statistics.count; i++) {
         json_key(out, str_from(cost->statistics.items[i].name));
@@ -55,7 +41,8 @@ static void add_json_pipeline(Buf *out, const Cost *cost) {
     json_end_object(out);
 }
 
-static void add_json(Printer *printer, const GpuCompiler *compiler, const Costs *costs) {
+static void add_json(Printer *printer, Arena *arena, const GpuCompiler *compiler,
+                     const Costs *costs) {
     Buf out = {0};
     json_begin_object(&out, NULL);
     json_int(&out, "format", 1);
@@ -63,7 +50,7 @@ static void add_json(Printer *printer, const GpuCompiler *compiler, const Costs 
     json_text(&out, "driver", gpu_compiler_driver(compiler));
     json_begin_list(&out, "pipelines");
     for (size_t i = 0; i < costs->count; i++) {
-        add_json_pipeline(&out, &costs->items[i]);
+        add_json_pipeline(&out, arena, &costs->items[i]);
     }
     json_end_list_of_lines(&out);
     json_end_object(&out);
@@ -72,7 +59,7 @@ static void add_json(Printer *printer, const GpuCompiler *compiler, const Costs 
     buf_free(&out);
 }
 
-static void add_code(Printer *printer, Arena *arena, const Cost *cost) {
+static void add_code(Printer *printer, Arena *arena, const PipelineCost *cost) {
     printer_styled(printer, STYLE_BOLD, "%s", cost_label(arena, cost));
     printer_add(printer, STR("\n"));
     Table table = {.alignment = "lr", .indent = 2};
@@ -89,7 +76,7 @@ static void add_table(Printer *printer, const Costs *costs) {
     Table table = {.alignment = "rrrrl", .has_heading = true};
     table_row(&table, WORDS(figure_names[REGISTERS], figure_names[SPILLS],
                             figure_names[INSTRUCTIONS], figure_names[OCCUPANCY], "pipeline"));
-    for (const Cost *cost = costs->items; cost < costs->items + costs->count; cost++) {
+    for (const PipelineCost *cost = costs->items; cost < costs->items + costs->count; cost++) {
         for (Figure figure = 0; figure < FIGURE_COUNT; figure++) {
             if (cost->figures[figure] == NO_FIGURE) {
                 table_cell(&table, "-");
@@ -131,15 +118,26 @@ static void add_text(Printer *printer, Arena *arena, GpuRequest request,
                    request.gpu ? ". This is Mesa's compiler, not the vendor's." : "");
 }
 
-static bool measure_and_print(Invocation *invocation, GpuRequest request, GpuCompiler *compiler,
-                              Workspace *workspace) {
+typedef struct CostRun {
+    Invocation *invocation;
+    GpuRequest request;
+    const Profile *profile; // or NULL
+    ConstantsFiles constants;
+    GpuCompiler *compiler;
+} CostRun;
+
+static bool measure_and_print(const CostRun *run, Workspace *workspace) {
+    Invocation *invocation = run->invocation;
     Arena *arena = &workspace->arena;
     Costs costs = {0};
     size_t others = 0;
     for (size_t i = 0; i < workspace->variants.count; i++) {
-        const size_t before = costs.count;
-        costs_add_unit(arena, &costs, workspace, &workspace->units[i]);
-        others += workspace->units[i].shader.reflection && costs.count == before;
+        const Unit *unit = &workspace->units[i];
+        costs_add_unit(arena, &costs, run->profile, &run->constants, unit, &workspace->diags);
+        others += unit->shader.reflection && unit->shader.reflection->stage != SPVGEN_STAGE_COMPUTE;
+    }
+    if (workspace->diags.error_count > 0) {
+        return false;
     }
     if (costs.count == 0) {
         diag_error(&workspace->diags, NO_LOC, "there is no compute shader to give the driver");
@@ -151,49 +149,72 @@ static bool measure_and_print(Invocation *invocation, GpuRequest request, GpuCom
     }
     Session session = {.invocation = invocation};
     const Observer observer = session_observer(&session);
-    costs_measure(arena, &costs, compiler, workspace, &observer);
+    costs_measure(arena, &costs, run->compiler, workspace, &observer);
     session_end(&session);
     costs_sort_worst_first(&costs);
 
     Printer printer = printer_open(invocation, STANDARD_OUTPUT);
     if (argument_given(invocation, &flag_json)) {
-        add_json(&printer, compiler, &costs);
+        add_json(&printer, arena, run->compiler, &costs);
     } else {
-        add_text(&printer, arena, request, compiler, &costs);
+        add_text(&printer, arena, run->request, run->compiler, &costs);
     }
     printer_flush(&printer);
     return count_state(&costs, COST_COMPILED) + count_state(&costs, COST_UNSUPPORTED) ==
            costs.count;
 }
 
+static bool choose_gpu(CostRun *run, const char *name) {
+    if (gpu_is_installed(name) && !profile_find_built_in(name)) {
+        run->request.gpu = name;
+        return true;
+    }
+    run->profile = profile_from_argument(run->invocation, name);
+    run->request.gpu = run->profile ? gpu_of_profile(run->profile) : NULL;
+    if (run->profile && !run->request.gpu) {
+        Diags *diags = &run->invocation->diags;
+        diag_note(diags,
+                  diag_error(diags, NO_LOC, "'%s' is no GPU that Mesa has a compiler for", name),
+                  NO_LOC, "name one such as adreno-740; 'spvgen profiles' lists them");
+    }
+    return run->request.gpu != NULL;
+}
+
 static ExitStatus run_cost(Invocation *invocation) {
-    GpuRequest request = {.gpu = argument_text(invocation, &flag_gpu),
-                          .device = argument_text(invocation, &flag_real_device),
-                          .with_code = argument_given(invocation, &flag_code)};
+    const StringList profiles = argument_list(invocation, &flag_profile);
+    CostRun run = {.invocation = invocation,
+                   .request = {.device = argument_text(invocation, &flag_real_device),
+                               .with_code = argument_given(invocation, &flag_code)}};
+    const size_t targets = profiles.count + (run.request.device != NULL);
     if (argument_given(invocation, &flag_install)) {
-        if (invocation->operands.count > 0 || request.gpu || request.device) {
+        if (invocation->operands.count + targets > 0) {
             return usage_error(invocation, "--install stands alone; $SPVGEN_DRIVERS says where");
         }
         cost_install_drivers(&invocation->arena, &invocation->diags);
         return EXIT_STATUS_FAILED;
     }
-    if (invocation->operands.count == 0 || !request.gpu == !request.device) {
-        return usage_error(invocation, "give the shaders, and one of --profile and --device");
+    if (invocation->operands.count == 0 || targets != 1) {
+        return usage_error(invocation, "give the shaders, and one --profile or one --device");
     }
     Options options = options_from_arguments(invocation);
-    GpuCompiler *compiler = gpu_compiler_open(request, &invocation->diags);
-    if (!compiler) {
+    if ((profiles.count > 0 && !choose_gpu(&run, profiles.items[0])) ||
+        !constants_from_arguments(invocation, &run.constants)) {
+        return EXIT_STATUS_FAILED;
+    }
+    run.compiler = gpu_compiler_open(run.request, &invocation->diags);
+    if (!run.compiler) {
         return EXIT_STATUS_FAILED;
     }
     Workspace *workspace;
     const bool succeeded = stages_run(invocation, &options, &workspace, GOAL_COMPILED) &&
-                           measure_and_print(invocation, request, compiler, workspace);
-    gpu_compiler_close(compiler);
+                           measure_and_print(&run, workspace);
+    gpu_compiler_close(run.compiler);
     return stages_finish(invocation, workspace, succeeded);
 }
 
-static const FlagGroup cost_flags = {"Cost", FLAGS(&flag_gpu, &flag_real_device, &flag_variant,
-                                                   &flag_code, &flag_json, &flag_install)};
+static const FlagGroup cost_flags = {"Cost",
+                                     FLAGS(&flag_profile, &flag_real_device, &flag_constants,
+                                           &flag_variant, &flag_code, &flag_json, &flag_install)};
 
 const Command cost_command = {
     .name = "cost",

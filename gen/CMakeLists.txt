@@ -20,7 +20,7 @@ function(spvgen_add_folder target folder)
 endfunction()
 
 foreach(folder IN ITEMS base source language variants template cache reflect output workspace check
-    diff)
+    diff lsp)
   spvgen_add_folder(spvgen_gen ${folder})
 endforeach()
 # These have optional parts or generated files.

@@ -129,6 +129,7 @@ extern const Command glslc_command;
 extern const Command help_command;
 extern const Command inspect_command;
 extern const Command list_command;
+extern const Command lsp_command;
 extern const Command man_command;
 extern const Command merge_command;
 extern const Command profiles_command;

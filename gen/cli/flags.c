@@ -259,6 +259,8 @@ const FlagGroup compiler_flags = {
     "Compiler", FLAGS(&flag_include, &flag_jobs, &flag_glslc, &flag_use_glslc, &flag_memory_limit,
                       &flag_time_limit, &flag_cache, &flag_cache_size, &flag_no_cache,
                       &flag_remote_cache, &flag_remote_read_only)};
+const FlagGroup editor_flags = {
+    "Compiler", FLAGS(&flag_include, &flag_jobs, &flag_memory_limit, &flag_time_limit)};
 const FlagGroup worker_flags = {"Compiler",
                                 FLAGS(&flag_jobs, &flag_glslc, &flag_cache, &flag_cache_size,
                                       &flag_no_cache, &flag_remote_cache, &flag_remote_read_only)};

@@ -29,6 +29,7 @@ extern const FlagGroup optimization_flags;    // -O0, -O, -Os, -g
 extern const FlagGroup compiler_option_flags; // --target-spv, -std, -f...
 extern const FlagGroup compiler_flags;        // -I, -j, glslc and the cache
 extern const FlagGroup worker_flags;          // those of them that say only how the work is done
+extern const FlagGroup editor_flags;          // those that start no program and keep nothing
 extern const FlagGroup registry_flags;        // -o and the shape of what is written there
 extern const FlagGroup build_system_flags;    // --depfile, --stamp, --force, --trace
 extern const FlagGroup report_flags;          // --explain, --stats, --quiet

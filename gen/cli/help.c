@@ -181,17 +181,12 @@ const Command help_command = {
 };
 
 const Command *const all_commands[] = {
-    &build_command,      &expand_command,
-    &list_command,       &check_command,
-    &profiles_command, &inspect_command,    &diff_command,
-    &watch_command,      &run_command,
-    &test_command,       &simulate_command,
-    &bench_command,      &cost_command,
-    &split_command,      &shard_command,
-    &merge_command,      &glslc_command,
-    &glslang_command,    &cache_command,
-    &completion_command, &man_command,
-    &help_command,       NULL,
+    &build_command,      &expand_command,  &list_command,    &check_command,
+    &profiles_command,   &inspect_command, &diff_command,    &watch_command,
+    &lsp_command,        &run_command,     &test_command,    &simulate_command,
+    &bench_command,      &cost_command,    &split_command,   &shard_command,
+    &merge_command,      &glslc_command,   &glslang_command, &cache_command,
+    &completion_command, &man_command,     &help_command,    NULL,
 };
 
 const Command *command_find(const char *name, Diags *diags) {

@@ -1,5 +1,6 @@
 // `run`, `test`, `bench` and `cost` in a build without the Vulkan backend.
 #include "cli/flags.h"
+#include "cli/stages.h"
 #include "device/cost.h"
 
 static const char missing[] = "This spvgen was built without the Vulkan backend. Configure it with "
@@ -11,6 +12,10 @@ static ExitStatus refuse(Invocation *invocation) {
                "SPVGEN_WITH_BACKEND=OFF",
                invocation->command->name);
     return EXIT_STATUS_FAILED;
+}
+
+void check_file_of_cases(Workspace *workspace, const char *path, Diags *diags) {
+    (void)workspace, (void)path, (void)diags;
 }
 
 const Command run_command = {

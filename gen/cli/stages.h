@@ -50,4 +50,8 @@ bool registry_options(Invocation *invocation, Options *options);
 bool variant_is_shader(Workspace *workspace, const Unit *unit); // a header is an error
 bool variant_disassembly(Workspace *workspace, const Unit *unit, Str *text);
 
+// For `lsp`: the faults that show in a file of cases without running them. A build without the
+// backend finds none.
+void check_file_of_cases(Workspace *workspace, const char *path, Diags *diags);
+
 #endif

@@ -7,6 +7,8 @@
 #include "base/hash.h"
 #include "base/str.h"
 
+#include <stdio.h>
+
 // The process
 
 // Only main() calls this, and first. Makes the standard streams binary and `argv` UTF-8, notes an
@@ -16,6 +18,9 @@ void os_start(int *argc, char ***argv);
 // Returns make's tokens, prints `message` to standard error and ends with status 1, whatever other
 // threads are doing. Only the command line calls it; other code calls fatal() in base/diag.h.
 _Noreturn void os_exit_now(const char *message);
+// A new stream for what has been the standard output. Whatever else is printed there, as by a
+// library, goes to the standard error from now on.
+FILE *os_take_standard_output(void);
 const char *os_error_text(void);
 const char *os_environment(const char *name); // NULL when unset
 // For the programs that this one starts, while it has one thread. NULL unsets it.
@@ -28,7 +33,7 @@ int64_t os_unix_time(void);             // seconds
 unsigned os_terminal_width(int stream); // 1 or 2; 0 when it is no terminal
 // Addresses that cost no memory yet, on huge pages if possible. Never given back.
 void *os_reserve_memory(size_t size);
-bool os_commit_memory(void *reserved, size_t size); // before that part is first touched
+bool os_commit_memory(void *reserved, size_t size);   // before that part is first touched
 void os_prefer_huge_pages(void *memory, size_t size); // only a hint
 size_t os_allocation_size(void *from_malloc);
 // Passes on bytes that identify the executable, and then each loaded library whose file name

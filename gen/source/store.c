@@ -11,6 +11,9 @@
 typedef struct FileSlot {
     StoredFile file;
     size_t position;
+    bool is_unsaved;
+    bool is_fixed;  // source_store_text() gave its text to someone who may keep it
+    Arena replaced; // holds its text, if that is not the first
 } FileSlot;
 
 typedef struct DirectorySlot {
@@ -26,6 +29,9 @@ void source_store_close(SourceStore *store) {
     for (size_t i = 0; i < store->faults.count; i++) {
         diags_free(store->faults.items[i]);
     }
+    for (size_t i = 0; i < store->all_files.count; i++) {
+        arena_free(&store->all_files.items[i]->replaced);
+    }
     if (store->mutex) {
         os_mutex_destroy(store->mutex);
     }
@@ -37,14 +43,31 @@ void source_store_close(SourceStore *store) {
 
 typedef struct UnsavedFile {
     Arena arena; // of all the rest
-    const char *path;
+    const char *name;
+    Hash place;
     Str text;
     struct UnsavedFile *next;
 } UnsavedFile;
 
-static const char *full_path(Arena *arena, const char *path) {
-    const char *absolute = os_absolute_path(arena, path);
-    return path_tidy(arena, absolute ? absolute : path);
+// The directory counts, and not the file, since a header's own includes start from there.
+static Hash place_of(Arena *arena, Map *real_directories, const char *path) {
+    const char *directory = path_directory(arena, path);
+    const char *real = map_get(real_directories, str_from(directory));
+    if (!real) {
+        real = os_real_path(arena, directory[0] ? directory : ".");
+        real = real ? real : directory;
+        map_put(arena, real_directories, str_from(directory), real);
+    }
+    Hash place = hash_str(str_from(real));
+    hash_add_text(&place, path_file_name(path));
+    return place;
+}
+
+Hash source_place(const char *path) {
+    Arena arena = {0};
+    Hash place = place_of(&arena, &(Map){0}, path);
+    arena_free(&arena);
+    return place;
 }
 
 static void remove_unsaved(UnsavedFile **link) {
@@ -54,23 +77,22 @@ static void remove_unsaved(UnsavedFile **link) {
 }
 
 void unsaved_files_set(UnsavedFiles *files, const char *path, Str text) {
-    Arena arena = {0};
-    path = str_copy(&arena, str_from(full_path(&arena, path)));
+    Hash place = source_place(path);
     UnsavedFile **link = &files->first;
-    while (*link && strcmp((*link)->path, path) != 0) {
+    while (*link && !hash_equal((*link)->place, place)) {
         link = &(*link)->next;
     }
     if (*link) {
         remove_unsaved(link);
     }
-    if (!text.ptr) {
-        arena_free(&arena);
-        return;
+    if (text.ptr) {
+        Arena arena = {0};
+        const char *name = str_copy(&arena, str_from(path_file_name(path)));
+        text.ptr = str_copy(&arena, text);
+        UnsavedFile *file = ARENA_NEW(&arena, UnsavedFile);
+        *file = (UnsavedFile){arena, name, place, text, files->first};
+        files->first = file;
     }
-    text.ptr = str_copy(&arena, text);
-    UnsavedFile *file = ARENA_NEW(&arena, UnsavedFile);
-    *file = (UnsavedFile){arena, path, text, files->first};
-    files->first = file;
 }
 
 void unsaved_files_free(UnsavedFiles *files) {
@@ -79,33 +101,33 @@ void unsaved_files_free(UnsavedFiles *files) {
     }
 }
 
-static bool read_unsaved(SourceStore *store, StoredFile *file) {
+static const UnsavedFile *find_unsaved(SourceStore *store, const char *path) {
     const UnsavedFile *unsaved = store->unsaved ? store->unsaved->first : NULL;
-    const char *path = unsaved ? full_path(&store->arena, file->path) : NULL;
-    while (unsaved && strcmp(unsaved->path, path) != 0) {
+    const char *name = unsaved ? path_file_name(path) : NULL;
+    while (unsaved &&
+           (strcmp(unsaved->name, name) != 0 ||
+            !hash_equal(unsaved->place, place_of(&store->arena, &store->real_directories, path)))) {
         unsaved = unsaved->next;
     }
-    if (unsaved) {
-        file->text = (Str){str_copy(&store->arena, unsaved->text), unsaved->text.len};
+    return unsaved;
+}
+
+static void list_unsaved(SourceStore *store, StoredDirectory *directory) {
+    for (const UnsavedFile *file = store->unsaved ? store->unsaved->first : NULL; file;
+         file = file->next) {
+        bool is_new =
+            find_unsaved(store, path_join(&store->arena, directory->path, file->name)) == file;
+        for (size_t i = 0; is_new && i < directory->entries.count; i++) {
+            is_new = strcmp(directory->entries.items[i].name, file->name) != 0;
+        }
+        if (is_new) {
+            OsEntry entry = {str_copy(&store->arena, str_from(file->name)), OS_FILE, false};
+            VEC_PUSH(&store->arena, &directory->entries, entry);
+        }
     }
-    return unsaved != NULL;
 }
 
 // Files
-
-// The directory counts, and not the file, since a header's own includes start from there.
-static Hash place_of(SourceStore *store, const char *path) {
-    const char *directory = path_directory(&store->arena, path);
-    const char *real = map_get(&store->real_directories, str_from(directory));
-    if (!real) {
-        real = os_real_path(&store->arena, directory[0] ? directory : ".");
-        real = real ? real : directory;
-        map_put(&store->arena, &store->real_directories, str_from(directory), real);
-    }
-    Hash place = hash_str(str_from(real));
-    hash_add_text(&place, path_file_name(path));
-    return place;
-}
 
 // Call it while errno holds the reason.
 static void explain_failed_read(StoredFile *file, Diags *diags) {
@@ -124,11 +146,18 @@ static void explain_failed_read(StoredFile *file, Diags *diags) {
     diag_error(diags, FILE_LOC(file->path), "cannot read the file: %s", reason);
 }
 
-static void read_from_disk(SourceStore *store, StoredFile *file) {
+static void read_from_disk(SourceStore *store, FileSlot *slot) {
     Arena *arena = &store->arena;
+    StoredFile *file = &slot->file;
     Diags diags = {0};
-    if (!read_unsaved(store, file) &&
-        !os_read_file(arena, file->path, SOURCE_MAX_BYTES, &file->text, NULL)) {
+    const UnsavedFile *unsaved = find_unsaved(store, file->path);
+    slot->is_unsaved = unsaved != NULL;
+    if (unsaved && unsaved->text.len > SOURCE_MAX_BYTES) {
+        source_refuse_size(file->path, &diags);
+    } else if (unsaved) {
+        Str text = {str_copy(arena, unsaved->text), unsaved->text.len};
+        source_decode_plain(arena, file->path, text, &file->text, &diags);
+    } else if (!os_read_file(arena, file->path, SOURCE_MAX_BYTES, &file->text, NULL)) {
         explain_failed_read(file, &diags);
     } else if (!source_is_spirv(file->path)) {
         source_decode_plain(arena, file->path, file->text, &file->text, &diags);
@@ -140,7 +169,8 @@ static void read_from_disk(SourceStore *store, StoredFile *file) {
         file->text = STR("");
     }
     file->hash = hash_str(file->text);
-    file->place = file->is_absent ? (Hash){0} : place_of(store, file->path);
+    file->place =
+        file->is_absent ? (Hash){0} : place_of(arena, &store->real_directories, file->path);
 }
 
 const StoredFile *source_store_read(SourceStore *store, const char *path) {
@@ -149,7 +179,8 @@ const StoredFile *source_store_read(SourceStore *store, const char *path) {
     if (!slot) {
         slot = ARENA_NEW(&store->arena, FileSlot);
         slot->file.path = str_copy(&store->arena, str_from(path));
-        read_from_disk(store, &slot->file);
+        read_from_disk(store, slot);
+        VEC_PUSH(&store->arena, &store->all_files, slot);
         map_put(&store->arena, &store->files_by_path, str_from(slot->file.path), slot);
     }
     if (slot->position >= store->files.count || store->files.items[slot->position] != &slot->file) {
@@ -162,6 +193,9 @@ const StoredFile *source_store_read(SourceStore *store, const char *path) {
 
 bool source_store_text(SourceStore *store, const char *path, Str *text, Diags *diags) {
     const StoredFile *file = source_store_read(store, path);
+    os_mutex_lock(store->mutex);
+    ((FileSlot *)map_get(&store->files_by_path, str_from(path)))->is_fixed = true;
+    os_mutex_unlock(store->mutex);
     if (file->fault) {
         diags_append(diags, file->fault);
     }
@@ -180,6 +214,16 @@ const StoredFile *source_store_find(SourceStore *store, const char *path) {
     return slot ? &slot->file : NULL;
 }
 
+bool source_store_has(SourceStore *store, Hash place) {
+    bool has = false;
+    os_mutex_lock(store->mutex);
+    for (size_t i = 0; !has && i < store->all_files.count; i++) {
+        has = hash_equal(store->all_files.items[i]->file.place, place);
+    }
+    os_mutex_unlock(store->mutex);
+    return has;
+}
+
 // Directories
 
 // Orders a directory as its name plus '/', so that a walk meets whole paths in bytewise order.
@@ -195,12 +239,16 @@ static int compare_entries(const void *left, const void *right) {
     return next_a - next_b;
 }
 
-static void list_from_disk(Arena *arena, StoredDirectory *directory) {
+static void list_from_disk(SourceStore *store, StoredDirectory *directory) {
+    Arena *arena = &store->arena;
     OsEntries *entries = &directory->entries;
     if (!os_list_directory(arena, directory->path, entries)) {
         directory->fault = str_copy(arena, str_from(os_error_text()));
         *entries = (OsEntries){0};
-    } else if (entries->count > 1) {
+        return;
+    }
+    list_unsaved(store, directory);
+    if (entries->count > 1) {
         qsort(entries->items, entries->count, sizeof *entries->items, compare_entries);
     }
 }
@@ -211,7 +259,8 @@ const StoredDirectory *source_store_list(SourceStore *store, const char *path) {
     if (!slot) {
         slot = ARENA_NEW(&store->arena, DirectorySlot);
         slot->directory.path = str_copy(&store->arena, str_from(path));
-        list_from_disk(&store->arena, &slot->directory);
+        list_from_disk(store, &slot->directory);
+        VEC_PUSH(&store->arena, &store->all_directories, &slot->directory);
         map_put(&store->arena, &store->directories_by_path, str_from(slot->directory.path), slot);
     }
     if (slot->position >= store->directories.count ||
@@ -302,6 +351,40 @@ bool source_store_reread(const SourceStore *then, SourceStore *now) {
     os_mutex_unlock(then->mutex);
     source_store_rewind(now);
     return same;
+}
+
+bool source_store_replace(SourceStore *store, SourceStore *now, bool only_unsaved,
+                          TextJudge *may_replace) {
+    bool can = true;
+    for (size_t i = 0; can && !only_unsaved && i < store->all_directories.count; i++) {
+        const StoredDirectory *directory = store->all_directories.items[i];
+        can = hash_equal(directory_answer(directory),
+                         directory_answer(source_store_list(now, directory->path)));
+    }
+    VEC(FileSlot *) changed = {0};
+    for (size_t i = 0; can && i < store->all_files.count; i++) {
+        FileSlot *slot = store->all_files.items[i];
+        const StoredFile *then = &slot->file;
+        if (only_unsaved && !slot->is_unsaved && !find_unsaved(now, then->path)) {
+            continue;
+        }
+        const StoredFile *file = source_store_read(now, then->path);
+        slot->is_unsaved |= ((const FileSlot *)file)->is_unsaved;
+        if (!hash_equal(file_answer(then), file_answer(file))) {
+            can = !slot->is_fixed && !then->fault && !file->fault &&
+                  hash_equal(then->place, file->place) && may_replace(then, file);
+            VEC_PUSH(&now->arena, &changed, slot);
+        }
+    }
+    for (size_t i = 0; can && i < changed.count; i++) {
+        FileSlot *slot = changed.items[i];
+        const StoredFile *file = source_store_read(now, slot->file.path);
+        arena_free(&slot->replaced);
+        slot->file.text = (Str){str_copy(&slot->replaced, file->text), file->text.len};
+        slot->file.hash = file->hash;
+    }
+    source_store_rewind(now);
+    return can;
 }
 
 bool source_store_is_outdated(const SourceStore *store) {

@@ -23,7 +23,9 @@ typedef struct StoredDirectory {
     const char *fault; // why it could not be listed, or NULL
 } StoredDirectory;
 
-// Text that stands in for files on disk. All zeros is none.
+Hash source_place(const char *path); // as StoredFile has it; the file need not exist
+
+// Text that stands in for files on disk, or for files that are not saved yet. All zeros is none.
 typedef struct UnsavedFiles {
     struct UnsavedFile *first;
 } UnsavedFiles;
@@ -48,6 +50,8 @@ typedef struct SourceStore {
     Map directories_by_path;
     Map real_directories; // by the path of each directory that a file was read in
     VEC(Diags *) faults;
+    VEC(struct FileSlot *) all_files; // those too that a rewind took off the lists
+    VEC(const StoredDirectory *) all_directories;
 } SourceStore;
 
 void source_store_open(SourceStore *store);
@@ -60,6 +64,7 @@ const StoredDirectory *source_store_list(SourceStore *store, const char *path);
 bool source_store_text(SourceStore *store, const char *path, Str *text, Diags *diags);
 // What was read earlier, or NULL. Never goes to the disk.
 const StoredFile *source_store_find(SourceStore *store, const char *path);
+bool source_store_has(SourceStore *store, Hash place); // likewise
 
 // Finding out that nothing has changed. A run reads some sources at once, and learns of the others
 // (headers, the files that rules name) only by doing the work that it would like to skip.
@@ -73,6 +78,13 @@ bool source_store_replay(SourceStore *store, RecordReader *record);
 // Asks `now`, a new store, what `then` was asked, up to the first answer that differs. True if none
 // does. `now` keeps what it read, but its lists stay empty until it is asked again.
 bool source_store_reread(const SourceStore *then, SourceStore *now);
+// Gives the files of `store` the text that `now`, another store, finds, which ends all pointers
+// into their old text. It does nothing, and is false, unless `may_replace` allows each difference
+// and source_store_text() was never asked for that file. `only_unsaved` takes the disk for
+// unchanged.
+typedef bool TextJudge(const StoredFile *then, const StoredFile *now);
+bool source_store_replace(SourceStore *store, SourceStore *now, bool only_unsaved,
+                          TextJudge *may_replace);
 // Whether the disk would now answer anything otherwise, as after a save during the run.
 bool source_store_is_outdated(const SourceStore *store);
 // Takes what was asked for since the seal off the lists, until it is asked for again.

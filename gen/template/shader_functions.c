@@ -695,3 +695,24 @@ static void offer_names(const Library *self, Suggestion *similar) {
 }
 
 const Library shader_library = {find_name, offer_names};
+
+StringList shader_library_describe(Arena *arena) {
+    const Builtin *const tables[] = {shader_type_functions, shader_layout_functions};
+    StringList list = {0};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        VEC_PUSH(arena, &list, variables[i].name);
+    }
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        for (const Builtin *function = tables[i]; function->name != NULL; function++) {
+            Buf text = {0};
+            buf_printf(&text, "%s(", function->name);
+            for (size_t k = 0; k < BUILTIN_MAX_PARAMETERS && function->parameters[k]; k++) {
+                buf_printf(&text, "%s%s%s", k > 0 ? ", " : "", function->parameters[k],
+                           k < function->required ? "" : "=...");
+            }
+            buf_add_char(&text, ')');
+            VEC_PUSH(arena, &list, buf_finish(&text, arena).ptr);
+        }
+    }
+    return list;
+}

@@ -6,6 +6,8 @@
 #include "variants/variants.h"
 
 extern const Library shader_library; // the built-in shader functions and tables
+// Each of its names, with a function's parameters: "texel_type(dtype)".
+StringList shader_library_describe(Arena *arena);
 
 typedef struct Template Template; // immutable, so threads may share one
 

@@ -541,7 +541,8 @@ void compile_stage(Workspace *workspace) {
     stage.tasks = ARENA_ARRAY(&stage.arena, Task, workspace->variants.count);
     for (size_t i = 0; i < workspace->variants.count; i++) {
         Unit *unit = &workspace->units[i];
-        if (unit->variant->is_shader && unit->state == UNIT_EXPANDED) {
+        if (unit->variant->is_shader && unit->state == UNIT_EXPANDED &&
+            is_wanted_by_observer(workspace, unit->variant)) {
             stage.tasks[stage.task_count++].unit = unit;
         }
     }

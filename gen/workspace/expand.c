@@ -32,7 +32,7 @@ typedef struct Cost {
 
 // The work on one unit.
 typedef struct Task {
-    Parsed *parsed;
+    Parsed *parsed; // NULL for a shader that is not wanted
     Hash key;
     Hash text_hash; // set with the expansion, if that is a template's
     bool is_recalled;
@@ -85,7 +85,7 @@ static Hash context_of(const Workspace *workspace) {
     Buf record = {0};
     record_add_text(&record, "expansion");
     record_add_hash(&record, options);
-    record_add_hash(&record, workspace->snapshot->preludes_hash);
+    record_add_hash(&record, workspace->lasting->listing.preludes_hash);
     for (const NamedValue *let = workspace->inputs.shared_values; let; let = let->outer) {
         record_add_str(&record, let->name);
         add_datum(&record, &let->value);
@@ -152,7 +152,7 @@ static void recall(void *context, size_t index, unsigned worker, Arena *scratch)
     Toolchain *toolchain = &workspace->snapshot->toolchain;
     Task *task = &expander->tasks[index];
     Unit *unit = &workspace->units[index];
-    if (unit->variant->source->is_plain || unit->variant->source->fault) {
+    if (!task->parsed || unit->variant->source->is_plain || unit->variant->source->fault) {
         return;
     }
     Span span = span_begin(toolchain->trace);
@@ -272,6 +272,9 @@ static void expand_unit(void *context, size_t index, unsigned worker, Arena *scr
     const Variant *variant = unit->variant;
     const SourceFile *source = variant->source;
     Arena *arena = &snapshot->worker_arenas[worker];
+    if (!task->parsed) {
+        return;
+    }
     Span span = span_begin(snapshot->toolchain.trace);
 
     bool is_skipped = is_past_giving_up(expander, index);
@@ -328,7 +331,12 @@ static void list_sources(Expander *expander) {
     expander->header_faults_can_wait = header_faults_can_wait(workspace);
     Map by_source = {0};
     for (size_t i = 0; i < workspace->variants.count; i++) {
-        const SourceFile *source = workspace->variants.items[i].source;
+        const Variant *variant = &workspace->variants.items[i];
+        if (!is_wanted_by_observer(workspace, variant) &&
+            (variant->source->stands_alone || !workspace_may_include(workspace, variant))) {
+            continue;
+        }
+        const SourceFile *source = variant->source;
         Str key = {(const char *)&workspace->variants.items[i].source, sizeof(const SourceFile *)};
         Parsed *parsed = map_get(&by_source, key);
         if (!parsed) {
@@ -347,6 +355,9 @@ static void collect_unit(Expander *expander, size_t index) {
     Unit *unit = &workspace->units[index];
     GlslFile *file = &unit->file;
     Parsed *parsed = expander->tasks[index].parsed;
+    if (!parsed) {
+        return;
+    }
     bool has_failed = parsed->diags.error_count + unit->diags.error_count > 0;
     bool can_wait = faults_can_wait(expander, unit->variant);
     unit->state = has_failed && !can_wait ? UNIT_FAILED : UNIT_EXPANDED;
@@ -397,7 +408,7 @@ static void collect_units(Expander *expander) {
 
 void expand_stage(Workspace *workspace) {
     size_t count = workspace->variants.count;
-    unsigned jobs = workspace->options->jobs;
+    unsigned jobs = workspace->snapshot->observer.wants ? 1 : workspace->options->jobs; // few
     Expander expander = {.workspace = workspace,
                          .tasks = ARENA_ARRAY(&workspace->arena, Task, count),
                          .context = context_of(workspace),
@@ -405,7 +416,9 @@ void expand_stage(Workspace *workspace) {
     list_sources(&expander);
     parallel_for(jobs, count, recall, &expander);
     for (size_t i = 0; i < count; i++) {
-        expander.tasks[i].parsed->is_needed |= !expander.tasks[i].is_recalled;
+        if (expander.tasks[i].parsed && !expander.tasks[i].is_recalled) {
+            expander.tasks[i].parsed->is_needed = true;
+        }
     }
     parallel_for(jobs, expander.sources.count, parse_source, &expander);
     parallel_for(jobs, count, expand_unit, &expander);

@@ -21,6 +21,7 @@ struct Results {
     Arena *first_loaded;
     unsigned workers;
     bool has_swept;
+    bool is_trial;
 };
 
 Results *results_create(unsigned workers) {
@@ -56,6 +57,25 @@ void results_sweep(Results *results) {
         }
     }
     arena_free(&old.arena);
+}
+
+void results_begin_trial(Results *results) {
+    results->is_trial = true;
+}
+
+void results_end_trial(Results *results) {
+    size_t kept = 0;
+    for (size_t i = 0; i < results->all.count; i++) {
+        Result *result = results->all.items[i];
+        Arena arena = result->arena;
+        if (result->has_key) {
+            results->all.items[kept++] = result;
+        } else {
+            arena_free(&arena);
+        }
+    }
+    results->all.count = kept;
+    results->is_trial = false;
 }
 
 void results_destroy(Results *results) {
@@ -122,6 +142,7 @@ bool results_find(Results *results, Toolchain *toolchain, unsigned worker, Hash 
 RecordReader results_keep(Results *results, Toolchain *toolchain, const Hash *key, Buf *record) {
     Arena arena = {0};
     Str bytes = buf_finish(record, &arena);
+    key = results->is_trial ? NULL : key;
     if (key) {
         cache_put(toolchain->cache, *key, bytes);
     }

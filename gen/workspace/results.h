@@ -11,6 +11,9 @@ Results *results_create(unsigned workers);
 void results_destroy(Results *results);
 // Frees all that has not been found or kept since the last call.
 void results_sweep(Results *results);
+// What is kept between these two calls is never found, and the second frees it.
+void results_begin_trial(Results *results);
+void results_end_trial(Results *results);
 
 // The rest is thread-safe. A reader's bytes last until the sweep after next.
 

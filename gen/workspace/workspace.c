@@ -34,8 +34,9 @@ static bool compiler_has_extension(Toolchain *toolchain, Arena *arena, const cha
 }
 
 static const char *has_extension(void *context, const Datum *arguments, Datum *result) {
-    Snapshot *snapshot = context;
-    Toolchain *toolchain = &snapshot->toolchain;
+    Workspace *workspace = context;
+    Listing *listing = &workspace->lasting->listing;
+    Toolchain *toolchain = &workspace->snapshot->toolchain;
     if (arguments[0].kind != DATUM_STRING || !str_is_identifier(arguments[0].string)) {
         return "has_extension() takes the name of a GLSL extension, such as 'GL_EXT_bfloat16'";
     }
@@ -43,16 +44,16 @@ static const char *has_extension(void *context, const Datum *arguments, Datum *r
         !toolchain_glslc(toolchain)) {
         return "has_extension() needs a compiler, and no glslc was found that works";
     }
-    os_mutex_lock(snapshot->extensions.mutex);
-    const bool *known = map_get(&snapshot->extensions.answers, arguments[0].string);
+    os_mutex_lock(listing->extensions.mutex);
+    const bool *known = map_get(&listing->extensions.answers, arguments[0].string);
     if (!known) {
-        Arena *arena = &snapshot->extensions.arena;
+        Arena *arena = &listing->extensions.arena;
         const char *name = str_copy(arena, arguments[0].string);
         bool answer = compiler_has_extension(toolchain, arena, name);
         known = arena_copy(arena, &answer, sizeof answer);
-        map_put(arena, &snapshot->extensions.answers, str_from(name), known);
+        map_put(arena, &listing->extensions.answers, str_from(name), known);
     }
-    os_mutex_unlock(snapshot->extensions.mutex);
+    os_mutex_unlock(listing->extensions.mutex);
     *result = (Datum){.kind = DATUM_BOOL, .boolean = *known};
     return NULL;
 }
@@ -84,7 +85,7 @@ static void describe_toolchain(Workspace *workspace) {
 
 static void read_keep_lists(Workspace *workspace) {
     const StringList *paths = &workspace->options->selection.keep;
-    Str *texts = workspace->snapshot->keep_lists =
+    Str *texts = workspace->lasting->listing.keep_lists =
         ARENA_ARRAY(&workspace->arena, Str, paths->count);
     for (size_t i = 0; i < paths->count; i++) {
         source_store_text(&workspace->sources, paths->items[i], &texts[i], &workspace->diags);
@@ -153,25 +154,36 @@ static void add_project_options(Workspace *workspace) {
     }
 }
 
-static void read_stage(Workspace *workspace) {
+static void read_inputs(Workspace *workspace) {
     const Options *options = workspace->options;
-    Snapshot *snapshot = workspace->snapshot;
-    snapshot->worker_arenas =
-        ARENA_ARRAY(&workspace->arena, Arena, parallel_worker_count(options->jobs));
+    Listing *listing = &workspace->lasting->listing;
     WrittenDirectories written = {options->output_directory, options->cache.directory,
                                   options->output_rule == OUTPUT_REGISTRY};
     workspace->inputs = (RunInputs){
         .walker = {&workspace->arena, &workspace->sources, &workspace->diags, .written = written}};
-    snapshot->extensions.function = (HostFunction){
-        .name = "has_extension", .argument_count = 1, .call = has_extension, .context = snapshot};
-    snapshot->extensions.mutex = os_mutex_create();
-    workspace->environment = (Environment){.functions = &snapshot->extensions.function,
+    listing->extensions.function = (HostFunction){
+        .name = "has_extension", .argument_count = 1, .call = has_extension, .context = workspace};
+    listing->extensions.mutex = os_mutex_create();
+    workspace->environment = (Environment){.functions = &listing->extensions.function,
                                            .function_count = 1,
                                            .library = &shader_library};
-
     describe_toolchain(workspace);
+    size_t first_diag = workspace->diags.list.count;
     parallel_for(options->jobs, 2, read_sources_or_compiler, workspace);
     add_project_options(workspace);
+    listing_note_diags(workspace, GOAL_READ, first_diag);
+}
+
+static void read_stage(Workspace *workspace) {
+    Snapshot *snapshot = workspace->snapshot;
+    snapshot->worker_arenas =
+        ARENA_ARRAY(&workspace->arena, Arena, parallel_worker_count(workspace->options->jobs));
+    if (listing_recall(workspace, GOAL_READ)) {
+        describe_toolchain(workspace);
+        toolchain_open(&snapshot->toolchain);
+    } else {
+        read_inputs(workspace);
+    }
     include_search_init(&snapshot->includes, &workspace->sources,
                         workspace->inputs.include_directories);
     snapshot->sources_hash = source_store_seal(&workspace->sources);
@@ -188,8 +200,8 @@ static bool run_preludes(Workspace *workspace, StringList paths) {
         if (!source_store_text(&workspace->sources, paths.items[i], &text, &workspace->diags)) {
             return false;
         }
-        hash_add_text(&workspace->snapshot->preludes_hash, paths.items[i]);
-        hash_add_str(&workspace->snapshot->preludes_hash, text);
+        hash_add_text(&workspace->lasting->listing.preludes_hash, paths.items[i]);
+        hash_add_str(&workspace->lasting->listing.preludes_hash, text);
         environment->prelude =
             prelude_add(&workspace->arena, environment, paths.items[i], text, &workspace->diags);
         if (!environment->prelude) {
@@ -286,15 +298,20 @@ static void list_stage(Workspace *workspace) {
     const ProjectFile *file = workspace->inputs.project;
     Snapshot *snapshot = workspace->snapshot;
     Span span = span_begin(snapshot->toolchain.trace);
-    bool listed = (!file || run_preludes(workspace, file->preludes)) &&
-                  run_preludes(workspace, options->templates.preludes) &&
-                  list_variants(workspace) && parse_renders(workspace) &&
-                  pipelines_check_names(workspace) &&
-                  variants_select(&workspace->variants, &options->selection, snapshot->keep_lists,
-                                  &workspace->diags) &&
-                  select_by_sources(workspace);
+    size_t first_diag = workspace->diags.list.count;
+    if (!listing_recall(workspace, GOAL_LISTED)) {
+        bool listed = (!file || run_preludes(workspace, file->preludes)) &&
+                      run_preludes(workspace, options->templates.preludes) &&
+                      list_variants(workspace) && parse_renders(workspace) &&
+                      pipelines_check_names(workspace) &&
+                      variants_select(&workspace->variants, &options->selection,
+                                      workspace->lasting->listing.keep_lists, &workspace->diags) &&
+                      select_by_sources(workspace);
+        snapshot->has_stopped = !listed;
+        listing_note_diags(workspace, GOAL_LISTED, first_diag);
+        listing_keep(workspace);
+    }
     make_units(workspace);
-    snapshot->has_stopped = !listed;
     span_end(span, STAGE_VARIANTS, TRACE_MAIN_THREAD, NULL);
 }
 
@@ -331,6 +348,13 @@ static void compile_with_right_release(Workspace *workspace) {
 
 // The workspace's life
 
+static SourceStore open_store(Workspace *workspace) {
+    SourceStore store;
+    source_store_open(&store);
+    store.unsaved = &workspace->lasting->unsaved;
+    return store;
+}
+
 static void begin_snapshot(Workspace *workspace, SourceStore sources) {
     *workspace = (Workspace){
         .options = workspace->lasting->options, .lasting = workspace->lasting, .sources = sources};
@@ -350,15 +374,14 @@ static void end_snapshot(Workspace *workspace) {
         trace_destroy(snapshot->toolchain.trace);
         toolchain_close(&snapshot->toolchain);
         include_search_free(&snapshot->includes);
-        os_mutex_destroy(snapshot->extensions.mutex);
     }
     // A snapshot that stopped early has not shown which results are still of use.
-    if (workspace->reached >= GOAL_EXPANDED) {
+    if (snapshot->is_trial) {
+        results_end_trial(workspace->lasting->results);
+    } else if (workspace->reached >= GOAL_EXPANDED) {
         results_sweep(workspace->lasting->results);
     }
-    arena_free(&snapshot->extensions.arena);
     arena_free(&snapshot->shard_results.arena);
-    source_store_close(&workspace->sources);
     diags_free(&workspace->diags);
     arena_free(&workspace->arena);
 }
@@ -370,10 +393,7 @@ Workspace *workspace_open(const Options *options) {
                          .results = results_create(parallel_worker_count(options->jobs)),
                          .children = options->compiles_apart ? children_create() : NULL};
     *workspace = (Workspace){.options = options, .lasting = lasting};
-    SourceStore sources;
-    source_store_open(&sources);
-    sources.unsaved = &lasting->unsaved;
-    begin_snapshot(workspace, sources);
+    begin_snapshot(workspace, open_store(workspace));
     return workspace;
 }
 
@@ -383,6 +403,8 @@ void workspace_close(Workspace *workspace) {
     }
     Lasting *lasting = workspace->lasting;
     end_snapshot(workspace);
+    listing_free(&lasting->listing);
+    source_store_close(&workspace->sources);
     results_destroy(lasting->results);
     children_destroy(lasting->children);
     unsaved_files_free(&lasting->unsaved);
@@ -394,19 +416,39 @@ void workspace_set_text(Workspace *workspace, const char *path, Str text) {
     unsaved_files_set(&workspace->lasting->unsaved, path, text);
 }
 
+// `now` may have read some of the sources. The listing stays, with its store, if it can.
+static void renew_snapshot(Workspace *workspace, SourceStore now, bool only_unsaved) {
+    end_snapshot(workspace);
+    SourceStore then = workspace->sources;
+    bool keeps = listing_take_edits(&workspace->lasting->listing, &then, &now, only_unsaved);
+    if (!keeps) {
+        listing_free(&workspace->lasting->listing);
+    }
+    source_store_close(keeps ? &now : &then);
+    begin_snapshot(workspace, keeps ? then : now);
+}
+
 bool workspace_refresh(Workspace *workspace, bool always) {
-    SourceStore now;
-    source_store_open(&now);
-    now.unsaved = &workspace->lasting->unsaved;
+    SourceStore now = open_store(workspace);
     bool is_new = !source_store_reread(&workspace->sources, &now) || always ||
                   workspace->cancelled || workspace->reached == GOAL_NONE;
     if (is_new) {
-        end_snapshot(workspace);
-        begin_snapshot(workspace, now);
+        renew_snapshot(workspace, now, false);
     } else {
         source_store_close(&now);
     }
     return is_new;
+}
+
+void workspace_begin_trial(Workspace *workspace) {
+    renew_snapshot(workspace, open_store(workspace), true);
+    workspace->snapshot->is_trial = true;
+    results_begin_trial(workspace->lasting->results);
+}
+
+bool is_wanted_by_observer(const Workspace *workspace, const Variant *variant) {
+    const Observer *observer = &workspace->snapshot->observer;
+    return !variant->is_shader || !observer->wants || observer->wants(observer->context, variant);
 }
 
 bool workspace_update(Workspace *workspace, Goal goal, const Observer *observer) {

@@ -1,7 +1,8 @@
 // The shaders of a project, and all that is known of them. Every command asks a workspace.
 //
 // It looks at the sources once, and answers from that snapshot until it is refreshed. What it has
-// worked out is kept by the hash of what made it, so the next snapshot costs what has changed.
+// worked out is kept by the hash of what made it, so the next snapshot costs what has changed. The
+// list of variants is kept too, after an edit of GLSL that cannot change it.
 #ifndef SPVGEN_WORKSPACE_WORKSPACE_H
 #define SPVGEN_WORKSPACE_WORKSPACE_H
 
@@ -67,6 +68,8 @@ typedef struct Observer {
     void (*errors_found)(void *context, Workspace *workspace, const Diags *errors);
     bool (*is_cancelled)(void *context);
     void *context;
+    // The stages of this update pass over the shaders that it refuses, for the whole snapshot.
+    bool (*wants)(void *context, const Variant *shader);
 } Observer;
 
 // Reads nothing yet. `options` must outlive it.
@@ -79,6 +82,9 @@ void workspace_set_text(Workspace *workspace, const char *path, Str text);
 // Reads again all that the snapshot has read. If anything differs, or with `always`, this starts a
 // new snapshot, which ends every pointer into the old one, and returns true.
 bool workspace_refresh(Workspace *workspace, bool always);
+// Starts a new snapshot, for a quick look at unsaved text. It takes the disk for unchanged, and
+// what it works out is not kept.
+void workspace_begin_trial(Workspace *workspace);
 // Does what is missing on the way to `goal`. False after any error, or if it was cancelled. A
 // shader's failure stops only that shader. `observer` may be NULL.
 bool workspace_update(Workspace *workspace, Goal goal, const Observer *observer);
@@ -88,6 +94,8 @@ void workspace_flush(Workspace *workspace);
 
 // The shader or header of that name, or NULL.
 const Unit *workspace_unit(const Workspace *workspace, const char *name);
+// Whether any file that has been read has an #include line that may mean this one.
+bool workspace_may_include(Workspace *workspace, const Variant *variant);
 // The OUTPUT_ bits of what a build writes. They are complete once the variants are listed.
 unsigned workspace_outputs(const Workspace *workspace);
 // What an emitter gets, but for where to write. Units that failed are not in it.

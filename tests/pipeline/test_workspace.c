@@ -84,6 +84,46 @@ static void unsaved_text_stands_in_for_the_file(void **state) {
     assert_int_equal(size_of(site, "b"), 2);
 }
 
+// An edit keeps the list of variants only if it cannot change it.
+static void an_edit_may_turn_a_shader_into_a_header(void **state) {
+    Site *site = *state;
+    Workspace *workspace = site->workspace;
+    assert_true(workspace_update(workspace, GOAL_COMPILED, NULL));
+    const Variant *listed = workspace_unit(workspace, "a")->variant;
+    save(site, "a.glsl", SIZED("4"));
+    assert_true(workspace_refresh(workspace, false));
+    assert_true(workspace_update(workspace, GOAL_COMPILED, NULL));
+    assert_ptr_equal(workspace_unit(workspace, "a")->variant, listed);
+    assert_int_equal(size_of(site, "a"), 4);
+
+    workspace_set_text(workspace, path_of(site, "a.glsl"), STR("int f();\n"));
+    workspace_begin_trial(workspace);
+    assert_true(workspace_update(workspace, GOAL_COMPILED, NULL));
+    assert_false(workspace_unit(workspace, "a")->variant->is_shader);
+}
+
+static bool wants_b(void *context, const Variant *variant) {
+    (void)context;
+    return str_is(str_from(variant->name), "b");
+}
+
+static void a_trial_does_what_is_wanted_and_forgets_nothing_else(void **state) {
+    Site *site = *state;
+    Workspace *workspace = site->workspace;
+    assert_true(workspace_update(workspace, GOAL_COMPILED, NULL));
+    for (int round = 0; round < 3; round++) {
+        workspace_set_text(workspace, path_of(site, "b.glsl"), SIZED("${3 + 4}"));
+        workspace_begin_trial(workspace);
+        assert_true(workspace_update(workspace, GOAL_COMPILED, &(Observer){.wants = wants_b}));
+        assert_int_equal(size_of(site, "b"), 7);
+        assert_int_equal(workspace_unit(workspace, "a")->state, UNIT_LISTED);
+    }
+    assert_true(workspace_refresh(workspace, true));
+    assert_true(workspace_update(workspace, GOAL_COMPILED, NULL));
+    assert_int_equal(size_of(site, "a"), 1);
+    assert_false(workspace_unit(workspace, "a")->job.ran_front_end);
+}
+
 static bool always(void *context) {
     (void)context;
     return true;
@@ -103,6 +143,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(an_edit_compiles_only_its_shader, set_up, tear_down),
         cmocka_unit_test_setup_teardown(unsaved_text_stands_in_for_the_file, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(an_edit_may_turn_a_shader_into_a_header, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_trial_does_what_is_wanted_and_forgets_nothing_else,
+                                        set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_cancelled_update_is_taken_up_by_the_next, set_up,
                                         tear_down),
     };

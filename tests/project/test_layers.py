@@ -19,7 +19,7 @@ LAYERS = [
     ["workspace"],
     ["output"],
     ["check"],
-    ["diff", "device"],
+    ["diff", "device", "lsp"],
     ["cli"],
 ]
 RANK = {folder: rank for rank, row in enumerate(LAYERS) for folder in row}

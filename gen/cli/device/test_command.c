@@ -536,6 +536,23 @@ static const FlagGroup case_flags = {
     "Cases", FLAGS(&flag_case, &flag_variant, &flag_for, &flag_list, &flag_watch)};
 static const FlagGroup result_flags = {"Results", FLAGS(&flag_coverage, &flag_junit, &flag_quiet)};
 
+void check_file_of_cases(Workspace *workspace, const char *path, Diags *diags) {
+    Str text;
+    Cases cases = {0};
+    if (source_store_text(&workspace->sources, path, &text, diags)) {
+        (void)cases_parse(&workspace->arena, path, text, &cases, diags);
+    }
+    bool *matched = ARENA_ARRAY(&workspace->arena, bool, workspace->variants.count);
+    for (size_t i = 0; i < cases.count; i++) {
+        for (size_t k = 0; k < cases.items[i].variants.count; k++) {
+            const VariantGlob glob = cases.items[i].variants.items[k];
+            const NamePattern pattern = {str_from(glob.text), PATTERN_GLOB, glob.loc,
+                                         "the pattern"};
+            (void)name_pattern_mark(&pattern, &workspace->variants, matched, diags);
+        }
+    }
+}
+
 const Command test_command = {
     .name = "test",
     .summary = "run the cases beside the shaders, on the simulator and a Vulkan device",

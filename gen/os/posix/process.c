@@ -20,6 +20,11 @@ void os_start(int *argc, char ***argv) {
     (void)signal(SIGCHLD, SIG_DFL);
 }
 
+FILE *os_take_standard_output(void) {
+    int copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    return copy >= 0 && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 ? fdopen(copy, "wb") : NULL;
+}
+
 const char *os_error_text(void) {
     return strerror(errno);
 }

@@ -54,6 +54,11 @@ void os_start(int *argc, char ***argv) {
     windows_catch_signals();
 }
 
+FILE *os_take_standard_output(void) {
+    int copy = _dup(_fileno(stdout));
+    return copy >= 0 && _dup2(_fileno(stderr), _fileno(stdout)) == 0 ? _fdopen(copy, "wb") : NULL;
+}
+
 const char *os_error_text(void) {
     return errno == EBUSY ? "The file is in use by another program" : strerror(errno);
 }

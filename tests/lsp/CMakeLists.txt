@@ -1,0 +1,6 @@
+spvgen_add_unit_test(lsp_uris SOURCES test_lsp_uris.c LIBRARIES spvgen_gen)
+if(SPVGEN_WITH_SHADERC)
+  spvgen_add_script_test(lsp_protocol)
+  spvgen_add_script_test(lsp_diagnostics LABELS threads)
+  spvgen_add_script_test(lsp_navigation)
+endif()

@@ -10,7 +10,7 @@ build_packages=(
 driver_packages=(mesa-vulkan-drivers)
 test_packages=(
     git libcmocka-dev glslc glslang-tools spirv-cross vulkan-validationlayers make nginx-light
-    openssl zsh groff-base python3-pytest python3-jsonschema python3-numpy python3-yaml
+    vulkan-tools openssl zsh groff-base python3-pytest python3-jsonschema python3-numpy python3-yaml
 )
 bench_packages=(glslc python3)
 lint_packages=(

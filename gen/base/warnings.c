@@ -11,6 +11,7 @@ const Warning all_warnings[] = {
     {"push-constant-size", "the push constants pass the 128 bytes that Vulkan guarantees"},
     {"shared-memory-size", "the shared variables pass the 16 KiB that Vulkan guarantees"},
     {"unsupported", "a shader cannot run on a device of a profile"},
+    {"unused-constants", "an entry of a --constants file names no shader"},
     {"driver-fault", "a shader has a pattern that a profile's driver is known to get wrong"},
     {"unread-tile-size", "a TILE_SIZE comment is not spelt in the one way that is read"},
     {"ignored-file", "a file that looks like a source is not used, such as a .yml or .GLSL"},

@@ -2,6 +2,7 @@
 
 #include "source/glob.h"
 #include "variants/bounds.h"
+#include "variants/selection.h"
 #include "variants/yaml.h"
 
 #include <inttypes.h>
@@ -18,6 +19,7 @@ typedef struct Given {
 
 typedef struct ConstantsEntry {
     Str key; // a shader's name, or a glob
+    Loc loc;
     VEC(Given) pipelines;
 } ConstantsEntry;
 
@@ -25,7 +27,8 @@ static bool read_entry(const YamlReader *reader, const YamlNode *key, ConstantsF
     ConstantsEntry *entry = map_get(&files->by_name, key->text);
     if (!entry) {
         entry = ARENA_NEW(reader->arena, ConstantsEntry);
-        entry->key = key->text;
+        *entry = (ConstantsEntry){.key = key->text, .loc = key->loc};
+        VEC_PUSH(reader->arena, &files->entries, entry);
         map_put(reader->arena, &files->by_name, key->text, entry);
         if (strpbrk(key->text.ptr, "*?[")) {
             VEC_PUSH(reader->arena, &files->with_globs, entry);
@@ -104,6 +107,36 @@ bool constants_files_read(Arena *arena, SourceStore *store, StringList paths, Co
     }
     arena_free(&scratch);
     return is_valid;
+}
+
+void constants_files_check_names(const ConstantsFiles *files, const Variants *variants, Diags *diags) {
+    Arena scratch = {0};
+    Map used = {0};
+    for (size_t i = 0; files->entries.count > 0 && i < variants->count; i++) {
+        const Str name = str_from(variants->items[i].name);
+        map_put(&scratch, &used, name, files);
+        for (size_t k = 0; k < files->with_globs.count; k++) {
+            if (glob_matches_name(files->with_globs.items[k]->key, name)) {
+                map_put(&scratch, &used, files->with_globs.items[k]->key, files);
+            }
+        }
+    }
+    // A recording may be of several registries, so one warning stands for them all.
+    Diag *diag = NULL;
+    size_t others = 0;
+    for (size_t i = 0; i < files->entries.count; i++) {
+        const ConstantsEntry *entry = files->entries.items[i];
+        if (!map_get(&used, entry->key) && diag) {
+            others++;
+        } else if (!map_get(&used, entry->key)) {
+            diag = diag_warning(diags, "unused-constants", entry->loc, "'%.200s' names no shader", entry->key.ptr);
+            name_suggest_neighbours(entry->key, variants, diags, diag);
+        }
+    }
+    if (others > 0) {
+        diag_note(diags, diag, NO_LOC, "nor do %zu more of the entries", others);
+    }
+    arena_free(&scratch);
 }
 
 // From names and values to ids and bits

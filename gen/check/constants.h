@@ -16,11 +16,16 @@ typedef VEC(Constants) ConstantsList;
 // All zeros is none.
 typedef struct ConstantsFiles {
     Map by_name;
+    VEC(struct ConstantsEntry *) entries;
     VEC(struct ConstantsEntry *) with_globs;
 } ConstantsFiles;
 
 bool constants_files_read(Arena *arena, SourceStore *store, StringList paths, ConstantsFiles *files,
                           Diags *diags);
+
+// Warns ("unused-constants") of entries that name none of a whole project's shaders, since a misspelt
+// one would leave its shader at the defaults.
+void constants_files_check_names(const ConstantsFiles *files, const Variants *variants, Diags *diags);
 
 // Each distinct pipeline of a shader that has its reflection: those of the files if they name it, or
 // else its rule's, or else the defaults. Empty after an error.

@@ -52,6 +52,24 @@ Misfits pipeline_misfits(Arena *arena, const Profile *profile, const Shader *sha
     return collector.misfits;
 }
 
+Misfits module_misfits(Arena *arena, const Profile *profile, Spirv code, const char *entry_point,
+                       const Constants *constants, uint32_t subgroup_size) {
+    Variant variant = {.name = "", .source = &(SourceFile){.path = "", .stem = ""}};
+    Instruction entry = {0};
+    while (variant.entry_point < spvk_find_entry_point(code, variant.entry_point, &entry) &&
+           (spvk_entry_point_stage(entry) != SPVGEN_STAGE_COMPUTE ||
+            strcmp(string_operand(entry, 3), entry_point) != 0)) {
+        variant.entry_point++;
+    }
+    Diags ignored = {0}; // whatever runs the module says what is wrong with it
+    const Shader shader = {.variant = &variant,
+                           .module = code,
+                           .reflection = reflect_entry_point(arena, arena, code, code, variant.entry_point, NO_LOC, &ignored),
+                           .metadata = &(Metadata){.subgroup_size = subgroup_size}};
+    diags_free(&ignored);
+    return shader.reflection ? pipeline_misfits(arena, profile, &shader, constants) : (Misfits){0};
+}
+
 // A project
 
 bool targets_load(Workspace *workspace, StringList profiles, StringList constants_files,
@@ -83,8 +101,7 @@ static bool is_excepted(const Target *target, const char *name) {
     return false;
 }
 
-// The line of the shader's own text that most likely brings the need, or else its file.
-static Loc locate_cause(const Unit *unit, const char *cause) {
+Loc misfit_locate(const Unit *unit, const Misfit *misfit) {
     static const struct {
         const char *part_of_cause, *word;
     } clues[] = {
@@ -105,7 +122,7 @@ static Loc locate_cause(const Unit *unit, const char *cause) {
     const char *path = unit->variant->source->path;
     Loc loc = NO_LOC;
     for (size_t i = 0; i < COUNT_OF(clues) && !loc.path && !unit->variant->source->is_spirv; i++) {
-        if (strstr(cause, clues[i].part_of_cause)) {
+        if (strstr(misfit->cause, clues[i].part_of_cause)) {
             loc = search_declaration(path, &unit->expansion, (Search){clues[i].word, NULL});
         }
     }
@@ -131,7 +148,7 @@ static bool add_to_cause(Arena *arena, Target *target, const char *name, const c
 
 static void warn_of_misfit(Arena *scratch, const Unit *unit, const Constants *constants,
                            const Misfit *misfit, Diags *diags) {
-    Diag *diag = diag_warning(diags, "unsupported", locate_cause(unit, misfit->cause), "%s", misfit->text);
+    Diag *diag = diag_warning(diags, "unsupported", misfit_locate(unit, misfit), "%s", misfit->text);
     if (misfit->kind == MISFIT_LACK && !strstr(misfit->cause, "shapes")) {
         return;
     }
@@ -202,6 +219,8 @@ void targets_judge(Targets *targets, const Unit *unit, Diags *diags) {
     const char *outer = diags->variant;
     diags->variant = unit->variant->name;
     const ConstantsList pipelines = shader_constants(&scratch, &targets->constants, &unit->shader, diags);
+    targets->at_defaults += pipelines.count == 1 && !pipelines.items[0].loc.path &&
+                            unit->shader.reflection->spec_constants.count > 0;
     bool is_usable = false;
     for (size_t i = 0; pipelines.count > 0 && i < targets->list.count; i++) {
         is_usable |= judge_against(targets->arena, &scratch, &targets->list.items[i], unit, pipelines, diags);

@@ -13,6 +13,12 @@ typedef VEC(Misfit) Misfits;
 Misfits pipeline_misfits(Arena *arena, const Profile *profile, const Shader *shader,
                          const Constants *constants);
 
+// The same for a compute pipeline of any module. `subgroup_size` is the one it requires, or 0.
+Misfits module_misfits(Arena *arena, const Profile *profile, Spirv code, const char *entry_point,
+                       const Constants *constants, uint32_t subgroup_size);
+// The line of the shader's own text that most likely brings the need, or else its file.
+Loc misfit_locate(const Unit *unit, const Misfit *misfit);
+
 typedef struct Cause {
     const char *name; // see Misfit.cause
     StringList shaders;
@@ -34,6 +40,7 @@ typedef struct Targets {
     VEC(Target) list;
     ConstantsFiles constants;
     StringList usable; // the shaders of which some pipeline fits some profile
+    size_t at_defaults; // the shaders that have constants, and were given no values
     StringList faulty; // those that have a pattern of some profile's faults
 } Targets;
 

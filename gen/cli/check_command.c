@@ -98,6 +98,11 @@ static Workspace *judge(const Options *options, Session *session, Targets *targe
     for (size_t i = 0; built->units && i < built->variants.count; i++) {
         targets_judge(targets, &built->units[i], diags);
     }
+    const Selection *chosen = &options->selection;
+    if (chosen->only.count + chosen->keep.count + chosen->names.count + chosen->sources.count +
+            built->inputs.selected_files.count == 0) {
+        constants_files_check_names(&targets->constants, &built->variants, diags);
+    }
     for (size_t i = 0; i < targets->list.count; i++) {
         Target *target = &targets->list.items[i];
         if (target->causes.count > 1) {
@@ -113,7 +118,7 @@ static Workspace *judge(const Options *options, Session *session, Targets *targe
 static void add_verdict(Printer *printer, const Target *target) {
     const size_t judged = target->fitting.count + target->unfitting.count + target->excepted.count;
     printer_styled(printer, STYLE_BOLD, "%s", target->profile->name);
-    printer_printf(printer, ": %zu of %zu shader%s fit", target->fitting.count, judged, plural(judged));
+    printer_printf(printer, ": %zu of %zu shader%s can run", target->fitting.count, judged, plural(judged));
     if (target->excepted.count > 0) {
         printer_printf(printer, ", and %zu need not", target->excepted.count);
     }
@@ -133,6 +138,17 @@ static void add_verdict(Printer *printer, const Target *target) {
         table_row(&table, WORDS(cause->name, cause->shaders.items[0]));
     }
     table_finish(&table, printer);
+}
+
+static void add_verdicts(Printer *printer, const Targets *targets) {
+    for (size_t i = 0; i < targets->list.count; i++) {
+        add_verdict(printer, &targets->list.items[i]);
+    }
+    if (targets->at_defaults > 0) {
+        printer_printf(printer, "%zu shader%s judged at the defaults of %s specialisation constants\n",
+                       targets->at_defaults, targets->at_defaults == 1 ? " was" : "s were",
+                       targets->at_defaults == 1 ? "its" : "their");
+    }
 }
 
 static void add_verdict_json(Buf *out, const Target *target) {
@@ -183,6 +199,7 @@ static void add_json(Printer *printer, const Workspace *workspace, const Finding
     json_count(&out, "errors", findings->errors);
     json_count(&out, "warnings", findings->warnings);
     if (targets->list.count > 0) {
+        json_count(&out, "at_default_constants", targets->at_defaults);
         json_begin_list(&out, "profiles");
         for (size_t i = 0; i < targets->list.count; i++) {
             json_next_line(&out);
@@ -236,9 +253,7 @@ static ExitStatus run_check(Invocation *invocation) {
         report_add(&diagnostics, invocation, &findings, &workspace->sources, &session.printed);
         printer_flush(&diagnostics);
         if (!argument_given(invocation, &flag_quiet)) {
-            for (size_t i = 0; i < targets.list.count; i++) {
-                add_verdict(&results, &targets.list.items[i]);
-            }
+            add_verdicts(&results, &targets);
             add_summary(&results, workspace, &findings);
         }
     }

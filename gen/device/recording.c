@@ -33,6 +33,11 @@ bool captured_parse(Str bytes, Captured *captured) {
     const size_t count = head->dispatch.descriptor_count;
     captured->head = head;
     captured->constants = take(&bytes, head->constant_count, sizeof(SimConstant), &ok);
+    const char *code = take(&bytes, head->code_size, 1, &ok);
+    const size_t module_size = head->word_count * sizeof(uint32_t);
+    const bool has_code = ok && module_size < head->code_size && code[head->code_size - 1] == '\0';
+    captured->code = (Spirv){(const void *)code, has_code ? head->word_count : 0};
+    captured->entry_point = has_code ? code + module_size : "";
     captured->descriptors = take(&bytes, count, sizeof(SimDescriptor), &ok);
     uint64_t total = 0;
     for (size_t i = 0; ok && head->has_data && i < count; i++) {

@@ -10,6 +10,8 @@
 typedef struct Captured {
     const SimCapture *head;
     const SimConstant *constants;
+    Spirv code; // empty unless it is a pipeline, and a profile is presented
+    const char *entry_point;
     const SimDescriptor *descriptors;
     const unsigned char *data, *states, *results;
 } Captured;

@@ -1,5 +1,6 @@
 #include "device/simulate.h"
 
+#include "check/fit.h"
 #include "compile/messages.h"
 #include "interpreter/interpreter.h"
 #include "spirv/formats.h"
@@ -121,25 +122,64 @@ static SimStatus dispatch_in_places(const Launch *launch, const SimProgram *prog
     return status;
 }
 
-static SimProgram *create_program(const Launch *launch, uint32_t subgroup_size, Arena *arena,
-                                  SimError *error) {
+static Constants launch_constants(const Launch *launch, Arena *arena) {
     const Reflection *reflection = launch->shader->reflection;
-    VEC(SimConstant) constants = {0};
+    Constants constants = {0};
     for (size_t i = 0; i < launch->constants.count; i++) {
-        VEC_PUSH(arena, &constants,
-                 (SimConstant){launch->constants.items[i].id, launch->constants.items[i].bits});
+        const spvgen_constant_value given = launch->constants.items[i];
+        VEC_PUSH(arena, &constants.values, (SpirvSpecialisation){given.id, given.bits});
     }
     for (size_t axis = 0; axis < 3; axis++) {
         if (reflection->workgroup_spec_ids[axis] != SPVGEN_NO_SPEC_ID) {
-            VEC_PUSH(
-                arena, &constants,
-                (SimConstant){reflection->workgroup_spec_ids[axis], launch->workgroup_size[axis]});
+            VEC_PUSH(arena, &constants.values,
+                (SpirvSpecialisation){reflection->workgroup_spec_ids[axis], launch->workgroup_size[axis]});
         }
     }
+    return constants;
+}
+
+static SimProgram *create_program(const Launch *launch, uint32_t subgroup_size, Arena *arena,
+                                  SimError *error) {
+    const Constants given = launch_constants(launch, arena);
+    SimConstant *constants = ARENA_ARRAY(arena, SimConstant, given.values.count);
+    for (size_t i = 0; i < given.values.count; i++) {
+        constants[i] = (SimConstant){given.values.items[i].id, given.values.items[i].bits};
+    }
     const Spirv module = launch->kernel->traced;
-    return sim_program_create(&(SimProgramInfo){module.words, module.count, NULL, constants.items,
-                                                constants.count, subgroup_size},
+    return sim_program_create(&(SimProgramInfo){module.words, module.count, NULL, constants,
+                                                given.values.count, subgroup_size},
                               error);
+}
+
+// Why the profile's device could not take the data or the groups, or NULL.
+static const char *find_excess(const Launch *launch, const uint32_t groups[3], const Profile *profile,
+                               Arena *arena) {
+    const DeviceProfile *device = &profile->device;
+    const char *excess = NULL;
+#define WITHIN(needed, what, limit)                                                          \
+    if ((needed) > device->limit) {                                                          \
+        excess = str_format(arena, "needs %" PRIu64 " %s, but %s's " #limit " is %" PRIu32, \
+                            (uint64_t)(needed), what, profile->name, device->limit);         \
+    }
+    WITHIN(groups[0], "workgroups", maxComputeWorkGroupCount[0])
+    WITHIN(groups[1], "workgroups", maxComputeWorkGroupCount[1])
+    WITHIN(groups[2], "workgroups", maxComputeWorkGroupCount[2])
+    for (const Slot *slot = launch->slots; slot < launch->slots + launch->slot_count; slot++) {
+        const spvgen_image_desc *image = &slot->image;
+        uint32_t side = image->width > image->height ? image->width : image->height;
+        side = side > image->depth ? side : image->depth;
+        if (slot->binding->type == SPVGEN_BINDING_STORAGE_BUFFER) {
+            WITHIN(slot_memory_size(slot), "bytes in a buffer", maxStorageBufferRange)
+        } else if (slot->binding->type == SPVGEN_BINDING_UNIFORM_BUFFER) {
+            WITHIN(slot_memory_size(slot), "bytes in a buffer", maxUniformBufferRange)
+        } else if (slot->binding->image_dimension == SPVGEN_IMAGE_3D) {
+            WITHIN(side, "texels along an image", maxImageDimension3D)
+        } else if (slot->binding->image_dimension == SPVGEN_IMAGE_2D) {
+            WITHIN(side, "texels along an image", maxImageDimension2D)
+        }
+    }
+#undef WITHIN
+    return excess;
 }
 
 static DispatchStatus report_error(const Launch *launch, const SimError *error, Arena *arena,
@@ -179,6 +219,14 @@ DispatchStatus simulate_launch(const Launch *launch, const Simulation *simulatio
     const uint32_t subgroup_size =
         metadata->subgroup_size ? metadata->subgroup_size : simulation->subgroup_size;
     *results = (Results){.words_run = arena_alloc(arena, launch->kernel->traced.count)};
+    if (simulation->profile) {
+        const Constants constants = launch_constants(launch, arena);
+        const Misfits misfits = pipeline_misfits(arena, simulation->profile, launch->shader, &constants);
+        if (misfits.count > 0) {
+            results->reason = misfits.items[0].text;
+            return DISPATCH_CANNOT_RUN;
+        }
+    }
     SimError error = {0};
     SimProgram *program = create_program(launch, subgroup_size, arena, &error);
     if (!program) {
@@ -206,6 +254,9 @@ DispatchStatus simulate_launch(const Launch *launch, const Simulation *simulatio
         const uint64_t items =
             launch->size_counts_groups ? 1 : (uint64_t)workgroup[axis] * metadata->tile_size[axis];
         dispatch.groups[axis] = (uint32_t)((launch->size[axis] - 1) / items + 1);
+    }
+    if (simulation->profile && !results->reason) {
+        results->reason = find_excess(launch, dispatch.groups, simulation->profile, arena);
     }
     DispatchStatus status = DISPATCH_CANNOT_RUN;
     SimReport report = {0};

@@ -2,6 +2,7 @@
 #ifndef SPVGEN_DEVICE_SIMULATE_H
 #define SPVGEN_DEVICE_SIMULATE_H
 
+#include "check/profile.h"
 #include "device/device.h"
 
 #define SIMULATOR_NAME "simulator"
@@ -14,6 +15,7 @@ typedef struct Simulation {
     unsigned threads;       // 0 for all
     bool is_brief;          // give up after seconds, not minutes, since a device runs it too
     bool strict_races;
+    const Profile *profile; // what does not fit it is not run; may be NULL
 } Simulation;
 
 // That of a real device that runs the same launch, so that the two have one answer.

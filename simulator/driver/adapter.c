@@ -42,6 +42,50 @@ static void fill_slice(VkBaseOutStructure *link, const void *whole, const Slice 
     }
 }
 
+// The profile
+
+static DeviceProfile presented_profile;
+
+static void read_profile(void) {
+    const char *words = getenv(SIM_PROFILE_VARIABLE);
+    if (words != NULL) {
+        spvk_profile_read(&presented_profile, words);
+    }
+}
+
+const DeviceProfile *presented(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    (void)pthread_once(&once, read_profile);
+    return presented_profile.extensions != NULL ? &presented_profile : NULL;
+}
+
+static uint32_t least(uint32_t own, uint32_t theirs) {
+    return own < theirs ? own : theirs;
+}
+
+static void present_properties(const DeviceProfile *profile, VkPhysicalDeviceProperties *properties) {
+    VkPhysicalDeviceLimits *limits = &properties->limits;
+    properties->apiVersion = least(properties->apiVersion, profile->vulkan_version);
+    // Programs choose their kernels by these two.
+    const char *name = getenv(SIM_PROFILE_NAME_VARIABLE);
+    (void)snprintf(properties->deviceName, sizeof properties->deviceName, "spvgen simulator as %.200s",
+                   name != NULL ? name : "a profile");
+    properties->vendorID = profile->vendorID;
+    limits->maxComputeSharedMemorySize = SIM_MAX_SHARED_SIZE;
+#define LOWER(limit) limits->limit = least(limits->limit, profile->limit);
+    CORE_LIMITS(LOWER)
+    for (size_t axis = 0; axis < 3; axis++) {
+        LOWER(maxComputeWorkGroupSize[axis])
+        LOWER(maxComputeWorkGroupCount[axis])
+    }
+#undef LOWER
+#define RAISE(limit) limits->limit = limits->limit > profile->limit ? limits->limit : profile->limit
+    RAISE(minStorageBufferOffsetAlignment);
+    RAISE(minUniformBufferOffsetAlignment);
+    RAISE(minTexelBufferOffsetAlignment);
+#undef RAISE
+}
+
 // Features
 
 typedef struct Features {
@@ -109,7 +153,8 @@ static VkBool32 has_feature(const char *name) {
     // These promise nothing where no queue draws, and the validation layer's printing needs them.
     static const char *const vacuous[] = {"fragmentStoresAndAtomics",
                                           "vertexPipelineStoresAndAtomics", NULL};
-    return is_listed(sim_features, name) || is_listed(vacuous, name);
+    return (is_listed(sim_features, name) || is_listed(vacuous, name)) &&
+           (presented() == NULL || presented()->features.has[spvk_find_feature(name)]);
 }
 
 static void get_features2(VkPhysicalDevice adapter, VkPhysicalDeviceFeatures2 *features) {
@@ -146,8 +191,8 @@ bool has_features(const VkDeviceCreateInfo *info) {
     }
     for (size_t id = 0; id < FEATURE_COUNT; id++) {
         if (wanted.has[id] && !has_feature(spvk_features[id].name)) {
-            report_error(NULL, NULL, "the program needs %s, which the simulator lacks",
-                         spvk_features[id].name);
+            report_error(NULL, NULL, "the program needs %s, which the simulator lacks%s",
+                         spvk_features[id].name, presented() != NULL ? " with this profile" : "");
             return false;
         }
     }
@@ -182,7 +227,8 @@ static VkResult list_extensions(VkPhysicalDevice adapter, const char *layer, uin
         const bool is_own = i >= EXTENSION_COUNT;
         const char *name = is_own ? own[i - EXTENSION_COUNT] : spvk_extensions[i].name;
         const size_t id = is_own ? (size_t)spvk_find_extension(name) : i;
-        if (is_own != (id != NO_EXTENSION && has[id])) {
+        if (is_own != (id != NO_EXTENSION && has[id]) &&
+            (presented() == NULL || spvk_profile_has_extension(presented(), name))) {
             all[total] = (VkExtensionProperties){.specVersion = 1};
             (void)snprintf(all[total++].extensionName, VK_MAX_EXTENSION_NAME_SIZE, "%s", name);
         }
@@ -260,6 +306,9 @@ static void get_properties(VkPhysicalDevice adapter, VkPhysicalDeviceProperties 
         .pipelineCacheUUID = "spvgen",
         .limits = limits,
     };
+    if (presented() != NULL) {
+        present_properties(presented(), properties);
+    }
 }
 
 typedef struct Properties {
@@ -308,7 +357,8 @@ static const Slice property_slices[] = {
 
 static Properties later_properties(VkPhysicalDevice adapter) {
     // Programs take their path with dot products only where it is said to be fast.
-    const VkBool32 dots = has_feature("shaderIntegerDotProduct");
+    const VkBool32 dots = has_feature("shaderIntegerDotProduct") &&
+        (presented() == NULL || presented()->integerDotProduct4x8BitPackedSignedAccelerated != 0);
     return (Properties){
         .v11 = {.deviceUUID = "spvgen",
                 .driverUUID = "spvgen",
@@ -365,7 +415,16 @@ static Properties later_properties(VkPhysicalDevice adapter) {
 
 static void get_properties2(VkPhysicalDevice adapter, VkPhysicalDeviceProperties2 *properties) {
     get_properties(adapter, &properties->properties);
-    const Properties later = later_properties(adapter);
+    Properties later = later_properties(adapter);
+    const DeviceProfile *profile = presented();
+    if (profile != NULL) {
+        later.v11.subgroupSupportedOperations &= profile->subgroup_operations;
+        later.v13.requiredSubgroupSizeStages &= profile->sized_subgroup_stages;
+        if (profile->maxComputeWorkgroupSubgroups != 0) {
+            later.v13.maxComputeWorkgroupSubgroups =
+                least(later.v13.maxComputeWorkgroupSubgroups, profile->maxComputeWorkgroupSubgroups);
+        }
+    }
     for (VkBaseOutStructure *link = properties->pNext; link != NULL; link = link->pNext) {
         fill_slice(link, &later, property_slices, COUNT_OF(property_slices));
         if ((uint32_t)link->sType == COOPERATIVE_PROPERTIES) {
@@ -382,20 +441,25 @@ static void get_properties2(VkPhysicalDevice adapter, VkPhysicalDeviceProperties
 typedef struct Product {
     VkStructureType sType;
     void *pNext;
-    uint32_t m, n, k, types[4], saturates, scope;
+    uint32_t members[9]; // those that a MatrixProduct starts with
 } Product;
 
 static VkResult list_products(VkPhysicalDevice adapter, uint32_t *count, Product *list) {
     enum { HALF = 0, FLOAT = 1, INT8 = 3, INT32 = 5, UINT8 = 7, UINT32 = 9, SUBGROUP = 3 };
     static const uint32_t types[][2] = {
         {HALF, HALF}, {HALF, FLOAT}, {INT8, INT32}, {UINT8, UINT32}};
-    const uint32_t total = has_feature("cooperativeMatrix") ? COUNT_OF(types) : 0;
+    MatrixProduct all[64];
+    const char *words = presented() != NULL ? presented()->extensions : "";
+    uint32_t total = least((uint32_t)spvk_profile_products(words, all, COUNT_OF(all)), COUNT_OF(all));
+    for (const bool has_list = total > 0; !has_list && total < COUNT_OF(types); total++) {
+        const uint32_t factor = types[total][0];
+        const uint32_t sum = types[total][1];
+        all[total] = (MatrixProduct){16, 16, 16, {factor, factor, sum, sum}, .scope = SUBGROUP};
+    }
+    total = has_feature("cooperativeMatrix") ? total : 0;
     *count = list == NULL || *count > total ? total : *count;
     for (uint32_t i = 0; list != NULL && i < *count; i++) {
-        const uint32_t factor = types[i][0];
-        const uint32_t sum = types[i][1];
-        list[i] = (Product){list[i].sType, list[i].pNext, 16, 16, 16, {factor, factor, sum, sum},
-                            VK_FALSE,      SUBGROUP};
+        memcpy(list[i].members, &all[i], sizeof list[i].members);
     }
     return *count < total ? VK_INCOMPLETE : VK_SUCCESS;
 }
@@ -452,6 +516,14 @@ static void get_format(VkPhysicalDevice adapter, VkFormat format, VkFormatProper
     properties->bufferFeatures =
         VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT | VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT |
         (has_atomics ? VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_ATOMIC_BIT : 0);
+    const ptrdiff_t row = spvk_format_from_vulkan(format) - spvk_image_formats;
+    if (presented() != NULL && !presented()->stores_images[row]) {
+        properties->optimalTilingFeatures = properties->linearTilingFeatures &=
+            ~(VkFormatFeatureFlags)VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT;
+    }
+    if (presented() != NULL && !presented()->stores_texels[row]) {
+        properties->bufferFeatures &= ~(VkFormatFeatureFlags)VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT;
+    }
 }
 
 static void get_format2(VkPhysicalDevice adapter, VkFormat format, VkFormatProperties2 *answer) {
@@ -480,15 +552,21 @@ static VkResult get_image_format(VkPhysicalDevice adapter, VkFormat format, VkIm
                                            VK_IMAGE_CREATE_ALIAS_BIT |
                                            VK_IMAGE_CREATE_EXTENDED_USAGE_BIT;
     *properties = (VkImageFormatProperties){0};
-    if (sim_texel_size(format) == 0 || (usage & ~usages) != 0 || (flags & ~known_flags) != 0) {
+    VkFormatProperties uses;
+    get_format(adapter, format, &uses);
+    const bool stores = (uses.optimalTilingFeatures & VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT) != 0;
+    if (sim_texel_size(format) == 0 || (usage & ~usages) != 0 || (flags & ~known_flags) != 0 ||
+        (!stores && (usage & VK_IMAGE_USAGE_STORAGE_BIT) != 0)) {
         return VK_ERROR_FORMAT_NOT_SUPPORTED;
     }
     const bool is_3d = type == VK_IMAGE_TYPE_3D;
-    const uint32_t side = is_3d ? VOLUME_SIDE : IMAGE_SIDE;
+    VkPhysicalDeviceProperties device;
+    get_properties(adapter, &device);
+    const uint32_t side = is_3d ? device.limits.maxImageDimension3D : device.limits.maxImageDimension2D;
     *properties = (VkImageFormatProperties){
         .maxExtent = {side, type == VK_IMAGE_TYPE_1D ? 1 : side, is_3d ? side : 1},
-        .maxMipLevels = (uint32_t)__builtin_ctz(side) + 1,
-        .maxArrayLayers = is_3d ? 1 : LAYERS,
+        .maxMipLevels = 32 - (uint32_t)__builtin_clz(side | 1),
+        .maxArrayLayers = is_3d ? 1 : device.limits.maxImageArrayLayers,
         .sampleCounts = VK_SAMPLE_COUNT_1_BIT,
         .maxResourceSize = SIM_MAX_BUFFER_SIZE,
     };

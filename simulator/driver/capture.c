@@ -30,8 +30,20 @@ static void send_capture(SimRecordKind kind, VkPipeline pipeline, Capture captur
     free(capture.start);
 }
 
-void capture_pipeline(VkPipeline pipeline) {
-    send_capture(SIM_RECORD_PIPELINE, pipeline, begin(pipeline, 0));
+void capture_pipeline(VkPipeline pipeline, const SimProgramInfo *program, bool requires_subgroup_size) {
+    const size_t module_size = program->word_count * sizeof *program->words;
+    const size_t name_size = strlen(program->entry_point) + 1;
+    const size_t code_size = presented() != NULL ? (module_size + name_size + 7) / 8 * 8 : 0;
+    Capture capture = begin(pipeline, code_size);
+    if (capture.start != NULL && code_size > 0) {
+        capture.start->code_size = code_size;
+        capture.start->word_count = program->word_count;
+        capture.start->requires_subgroup_size = requires_subgroup_size;
+        add(&capture, program->words, module_size);
+        add(&capture, program->entry_point, name_size);
+        capture.size += code_size - module_size - name_size;
+    }
+    send_capture(SIM_RECORD_PIPELINE, pipeline, capture);
 }
 
 static void add_buffers(Capture *capture, const SimDispatch *dispatch, bool wants_states) {

@@ -10,6 +10,9 @@
 #define SIM_DIRECTORY_VARIABLE "SPVGEN_SIMULATOR_DIRECTORY"
 #define SIM_SUBGROUP_VARIABLE "SPVGEN_SIMULATOR_SUBGROUP_SIZE"
 #define SIM_STRICT_VARIABLE "SPVGEN_SIMULATOR_STRICT_RACES" // to anything
+// The device to present, as words for spvk_profile_read(), and its name.
+#define SIM_PROFILE_VARIABLE "SPVGEN_SIMULATOR_PROFILE"
+#define SIM_PROFILE_NAME_VARIABLE "SPVGEN_SIMULATOR_PROFILE_NAME"
 // The process that answers records. It is set only if that one has sources.
 #define SIM_SOURCES_VARIABLE "SPVGEN_SIMULATOR_SOURCES_PID"
 
@@ -42,12 +45,16 @@ typedef struct SimRecord {
 
 enum { SIM_PUSH_CONSTANT_SIZE = 256 };
 
-// It is followed by the SimConstants and the SimDescriptors. Then come the bytes of each
+// It is followed by the SimConstants, the code, and the SimDescriptors. Then come the bytes of each
 // descriptor's buffer before the dispatch, a byte for each of those that is 0 if it was unwritten,
 // and the bytes afterwards. Pointers only tell one memory from another.
 typedef struct SimCapture {
     uint32_t subgroup_size;
     size_t constant_count;
+    // Of a pipeline, so that it can be judged against the profile, if there is one.
+    size_t code_size; // in bytes, rounded up to 8: the module, and then its entry point's name
+    size_t word_count;
+    bool requires_subgroup_size;
     // The rest is zeros for a pipeline.
     SimDispatch dispatch;
     bool follows_addresses;

@@ -21,10 +21,22 @@ static VkResult list_extensions(const char *layer, uint32_t *count, VkExtensionP
                          : enumerate(all, COUNT_OF(all), sizeof *all, count, list);
 }
 
+static uint32_t offered_subgroup_size(uint32_t wanted, uint32_t otherwise) {
+    const bool is_offered = wanted >= SIM_MIN_SUBGROUP_SIZE && wanted <= SIM_MAX_SUBGROUP_SIZE &&
+                            (wanted & (wanted - 1)) == 0;
+    return is_offered ? wanted : otherwise;
+}
+
 static VkResult create_instance(const VkInstanceCreateInfo *info,
                                 const VkAllocationCallbacks *allocator, VkInstance *instance) {
     struct VkPhysicalDevice_T adapter = {
         {ICD_LOADER_MAGIC}, DEFAULT_SUBGROUP_SIZE, SIM_MIN_SUBGROUP_SIZE, SIM_MAX_SUBGROUP_SIZE};
+    const DeviceProfile *profile = presented();
+    if (profile != NULL) {
+        adapter.subgroup_size = offered_subgroup_size(profile->subgroupSize, adapter.subgroup_size);
+        adapter.min_subgroup_size = offered_subgroup_size(profile->minSubgroupSize, adapter.subgroup_size);
+        adapter.max_subgroup_size = offered_subgroup_size(profile->maxSubgroupSize, adapter.subgroup_size);
+    }
     const char *chosen = getenv(SIM_SUBGROUP_VARIABLE);
     if (chosen != NULL && chosen[0] != '\0') {
         const unsigned long size = strtoul(chosen, NULL, 10);

@@ -7,6 +7,7 @@
 #define SPVGEN_SIMULATOR_DRIVER_H
 
 #include "channel.h"
+#include "spirv/device_profile.h"
 
 #define VK_NO_PROTOTYPES
 #include <vulkan/vk_icd.h>
@@ -56,6 +57,8 @@ struct VkPhysicalDevice_T {
     uint32_t subgroup_size, min_subgroup_size, max_subgroup_size;
 };
 
+// The device that `simulate --profile` asks for, or NULL. The adapter offers what both have.
+const DeviceProfile *presented(void);
 bool has_features(const VkDeviceCreateInfo *info);
 
 struct VkQueue_T {
@@ -254,7 +257,7 @@ typedef struct Capture {
     size_t size;
 } Capture;
 
-void capture_pipeline(VkPipeline pipeline);
+void capture_pipeline(VkPipeline pipeline, const SimProgramInfo *program, bool requires_subgroup_size);
 // Around a dispatch. The copy is sent if it turns out to be wanted.
 Capture capture_begin(VkPipeline pipeline, const SimDispatch *dispatch);
 void capture_end(VkPipeline pipeline, const SimDispatch *dispatch, Capture capture, bool has_fault,

@@ -118,7 +118,7 @@ static VkResult create_pipeline(VkDevice device, const VkComputePipelineCreateIn
         pipeline->subgroup_size = program.subgroup_size;
         pipeline->is_chosen = is_chosen(pipeline->module);
         choose_robustness(device, pipeline, info);
-        capture_pipeline(pipeline);
+        capture_pipeline(pipeline, &program, required != NULL);
         load_program(pipeline, &program);
         status = pipeline->program != NULL ? VK_SUCCESS : VK_ERROR_UNKNOWN;
     } else {

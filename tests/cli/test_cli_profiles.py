@@ -230,7 +230,7 @@ def test_the_warning_has_the_line_and_the_table_the_causes(check):
     assert ("needs 20000 bytes of shared memory, but android-2022's maxComputeSharedMemorySize is "
             "16384") in result.stderr
     assert [line.split() for line in result.stdout.splitlines()[:4]] == [
-        "android-2022: 1 of 4 shaders fit".split(), "Shaders Cause Such as".split(),
+        "android-2022: 1 of 4 shaders can run".split(), "Shaders Cause Such as".split(),
         ["2", "shaderFloat16", "b"], ["1", "maxComputeSharedMemorySize", "d"]]
     check({}, "--profile", "android-2022", "-Werror=unsupported", status=1)
     check({}, "--profile", "amd-navi21", "-Werror=unsupported")
@@ -326,6 +326,10 @@ def test_a_file_of_constants_takes_the_rules_place(check):
 
     assert verdict("  t_comp: [{1: 8}, {}]\n") == []
     assert verdict("  other: [{1: 8}]\n") == ["maxComputeSharedMemorySize"]
+    error = check(recorded("  t_cmp: [{}]\n  x*: [{}]\n"), "--constants", "c.txt").stderr
+    assert "c.txt:3:3: warning: 't_cmp' names no shader" in error and "nor do 1 more" in error
+    assert "names no shader" not in check({}, "--constants", "c.txt", "--only", "t").stderr
+    assert "1 shader was judged at the defaults" in check(tiled("null")).stdout
     error = check(recorded("  t*:\n    - {1: 8}\n    - {1: 99}\n"), "--constants", "c.txt").stderr
     assert "c.txt:5" in error and "with TILE = 99" in error
     for text, message in [("constants: {}\n", "spvgen_constants: 1"),

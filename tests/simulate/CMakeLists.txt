@@ -14,6 +14,7 @@ foreach(target IN ITEMS simulated_program test_driver)
 endforeach()
 spvgen_add_script_test(simulate LABELS threads)
 spvgen_add_script_test(recording)
+spvgen_add_script_test(presenting)
 
 # Programs that must pass on the simulator with no finding, and silent under the validation layer.
 function(add_simulated_test name)

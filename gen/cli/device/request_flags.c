@@ -76,7 +76,7 @@ const Flag flag_strict_races = {
     .name = "--strict-races",
     .help = "report invocations that write one place unordered, even if their values are equal",
 };
-const FlagGroup simulator_flags = {"Simulator", FLAGS(&flag_subgroup_size, &flag_strict_races)};
+const FlagGroup simulator_flags = {"Simulator", FLAGS(&flag_profile, &flag_subgroup_size, &flag_strict_races)};
 
 static void add_setting(Request *request, Invocation *invocation, Settings *settings,
                         const char *word) {
@@ -146,6 +146,17 @@ bool request_from_arguments(Invocation *invocation, Request *request, Options *o
     return invocation->diags.error_count == 0;
 }
 
+const Profile *present_profile(Invocation *invocation, const char *name, uint32_t subgroup_size) {
+    const Profile *loaded = profile_from_argument(invocation, name);
+    if (!loaded || subgroup_size == 0) {
+        return loaded;
+    }
+    Profile *profile = arena_copy(&invocation->arena, loaded, sizeof *loaded);
+    DeviceProfile *device = &profile->device;
+    device->subgroupSize = device->minSubgroupSize = device->maxSubgroupSize = subgroup_size;
+    return profile;
+}
+
 bool device_from_arguments(Invocation *invocation, DeviceChoice *choice) {
     const char *given = argument_text(invocation, &flag_device);
     const char *name = given ? given : os_environment("SPVGEN_DEVICE");
@@ -158,7 +169,17 @@ bool device_from_arguments(Invocation *invocation, DeviceChoice *choice) {
                             NO_LOC, &invocation->diags);
     }
     choice->simulation.strict_races = argument_given(invocation, &flag_strict_races);
-    const Flag *flag = size                              ? &flag_subgroup_size
+    const char *profile = argument_text(invocation, &flag_profile);
+    Simulation *simulation = &choice->simulation;
+    if (profile) {
+        choice->is_simulator |= !given; // no real device stands for the profile's
+        simulation->profile = present_profile(invocation, profile, simulation->subgroup_size);
+    }
+    if (simulation->profile && simulation->profile->device.subgroupSize >= 4) {
+        simulation->subgroup_size = simulation->profile->device.subgroupSize;
+    }
+    const Flag *flag = profile ? &flag_profile
+                       : size                              ? &flag_subgroup_size
                        : choice->simulation.strict_races ? &flag_strict_races
                                                          : NULL;
     if (flag && given && !choice->is_simulator) {

@@ -21,11 +21,15 @@ bool request_from_arguments(Invocation *invocation, Request *request, Options *o
 typedef struct DeviceChoice {
     DeviceRequest request;
     bool is_simulator;     // and no real device
-    Simulation simulation; // its subgroup size is 0 unless a flag gave one
+    Simulation simulation; // its subgroup size is 0 unless a flag or the profile gave one
 } DeviceChoice;
 
 bool device_from_arguments(Invocation *invocation,
                            DeviceChoice *choice); // false after a usage error
+
+// The device that the simulator is to be, but with subgroups of that size unless it is 0. NULL after
+// an error.
+const Profile *present_profile(Invocation *invocation, const char *name, uint32_t subgroup_size);
 
 // Shaders that are compiled to be run. Start with all zeros, and end with compiled_close().
 typedef struct Compiled {

@@ -3,6 +3,7 @@
 //
 // A module as shipped has no names or lines. Where it is one of the project's shaders, the driver
 // gets that shader's twin to run in its place: the same source, unoptimised and with both.
+#include "check/fit.h"
 #include "cli/arguments.h"
 #include "cli/device/request_flags.h"
 #include "cli/flags.h"
@@ -62,6 +63,7 @@ typedef struct Simulator {
     Invocation *invocation;
     Arena *arena;
     Options options;
+    const Profile *profile; // or NULL
     const char *directory;
     Map known; // by fingerprint
     VEC(const Known *) all_known;
@@ -268,6 +270,40 @@ static void report(Simulator *sim, SimRecord *record) {
     diags_free(&diags);
 }
 
+// The driver offers no more than the profile has, but a program may make a pipeline that takes more.
+// The module is judged as the program gave it, since some programs rewrite theirs.
+static void judge_pipeline(Simulator *sim, uint64_t module, const Captured *pipeline, Arena *arena) {
+    Constants constants = {0};
+    for (size_t i = 0; i < pipeline->head->constant_count; i++) {
+        const SimConstant constant = pipeline->constants[i];
+        VEC_PUSH(arena, &constants.values, (SpirvSpecialisation){constant.id, constant.bits});
+    }
+    const Misfits misfits =
+        module_misfits(arena, sim->profile, pipeline->code, pipeline->entry_point, &constants,
+                       pipeline->head->requires_subgroup_size ? pipeline->head->subgroup_size : 0);
+    const Known *known = map_get(&sim->known, key_of(&module));
+    for (size_t i = 0; i < misfits.count; i++) {
+        const Misfit *misfit = &misfits.items[i];
+        const char *key = str_format(arena, "%" PRIx64 " %s", module, misfit->cause);
+        if (map_get(&sim->reported, str_from(key))) {
+            continue;
+        }
+        map_put(sim->arena, &sim->reported, str_from(str_copy(sim->arena, str_from(key))), sim);
+        const Unit *twin = known ? open_twin(sim, known) : NULL;
+        Diags diags = {.variant = known ? known->variant : NULL};
+        Diag *diag = diag_warning(&diags, "unsupported", twin ? misfit_locate(twin, misfit) : NO_LOC,
+                                  "%s", misfit->text);
+        if (!known) {
+            diag_note(&diags, diag, NO_LOC,
+                      "for module %016" PRIx64 "; to see its name, give its sources with --shaders", module);
+        }
+        const bool is_clean = report_diags(sim->invocation, &diags, twin ? sim->twin : NULL);
+        sim->findings += !is_clean;
+        sim->has_failed |= !is_clean;
+        diags_free(&diags);
+    }
+}
+
 // Recording
 
 static bool write_shared(const Simulator *sim, const char *name, Str bytes, Diags *diags) {
@@ -339,6 +375,9 @@ static void read_attachment(Simulator *sim, const SimRecord *record, Diags *diag
         diag_error(diags, FILE_LOC(path), "cannot read what the simulator's driver sent");
     } else if (record->kind == SIM_RECORD_PIPELINE) {
         add_pipeline(sim, record->module, &captured);
+        if (sim->profile) {
+            judge_pipeline(sim, record->module, &captured, &arena);
+        }
     } else if (known) {
         add_dispatch(sim, known, &captured, &arena, diags);
     }
@@ -432,6 +471,7 @@ static bool prepare_directory(Simulator *sim, const char *driver) {
 
 static StringList environment_changes(Simulator *sim, uint32_t subgroup_size) {
     Arena *arena = sim->arena;
+    const Profile *profile = sim->profile;
     const char *manifest = shared_path(sim, "icd.json");
     const char *const changes[] = {
         str_format(arena, "VK_DRIVER_FILES=%s", manifest),
@@ -443,6 +483,10 @@ static StringList environment_changes(Simulator *sim, uint32_t subgroup_size) {
                                                             : SIM_STRICT_VARIABLE,
         sim->known.count ? str_format(arena, SIM_SOURCES_VARIABLE "=%" PRIu64, os_process_id())
                          : SIM_SOURCES_VARIABLE,
+        profile ? str_format(arena, SIM_PROFILE_VARIABLE "=%s", profile->words) : SIM_PROFILE_VARIABLE,
+        profile ? str_format(arena, SIM_PROFILE_NAME_VARIABLE "=%.200s",
+                             profile->device_name ? profile->device_name : profile->name)
+                : SIM_PROFILE_NAME_VARIABLE,
         // These would choose another device.
         "VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_SELECT", "VK_LOADER_DRIVERS_DISABLE",
         "SPVGEN_DEVICE"};
@@ -510,6 +554,17 @@ static ExitStatus run_simulate(Invocation *invocation) {
     if (invocation->operands.count == 0) {
         return usage_error(invocation, "'simulate' needs a program to run, after --");
     }
+    const char *profile = argument_text(invocation, &flag_profile);
+    if (profile && !(sim.profile = present_profile(invocation, profile, subgroup_size))) {
+        return EXIT_STATUS_FAILED;
+    }
+    // Here it is a finding, unless a flag says otherwise.
+    WarningRules rules = {0};
+    VEC_PUSH(sim.arena, &rules, (WarningRule){"unsupported", WARNING_IS_ERROR});
+    for (size_t i = 0; i < invocation->warnings.rules.count; i++) {
+        VEC_PUSH(sim.arena, &rules, invocation->warnings.rules.items[i]);
+    }
+    invocation->warnings.rules = rules;
     StringList *sources = &sim.options.source.directories;
     *sources = argument_list(invocation, &flag_shaders);
     const bool were_named = sources->count > 0;
@@ -543,7 +598,7 @@ static ExitStatus run_simulate(Invocation *invocation) {
 }
 
 static const FlagGroup simulate_flags = {
-    "Simulating", FLAGS(&flag_subgroup_size, &flag_strict_races, &flag_shaders, &flag_quiet)};
+    "Simulating", FLAGS(&flag_profile, &flag_subgroup_size, &flag_strict_races, &flag_shaders, &flag_quiet)};
 static const FlagGroup recording_flags = {
     "Recording", FLAGS(&flag_record, &flag_record_each, &flag_record_limit)};
 

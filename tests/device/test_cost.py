@@ -105,11 +105,13 @@ def test_the_figures_follow_what_a_shader_keeps_live():
 
 
 def test_the_table_says_whose_compiler_it_is_and_what_it_left_out():
-    write_tree(tree(a=SHADER % 4), {"flat.frag": "#version 450\nvoid main() {}\n"})
+    open_size = (SHADER % 4).replace("local_size_x = 64", "local_size_x_id = 0")
+    write_tree(tree(a=open_size), {"flat.frag": "#version 450\nvoid main() {}\n"})
     result = spvgen("cost", "shaders", "--profile", "amd-navi21", "--code")
     assert "s_endpgm" in result.stdout and "Mesa's compiler, not the vendor's" in result.stdout
     assert re.search(r"occupancy +pipeline\n +\d+ +0 +\d+ +\d+  a\n1 pipeline;", result.stdout)
     assert "1 shader of other stages" in result.stderr
+    assert "one invocation misleads in 1 pipeline" in result.stderr
 
 
 def test_a_device_gives_the_same_as_its_profile(monkeypatch):
@@ -226,6 +228,7 @@ def test_diff_follows_a_change_of_constants_alone():
 
 
 def test_diff_does_not_pass_a_gpu_whose_compiler_is_missing():
-    diff = ["diff", tree("old", a=SHADER % 4), tree("new", a=SHADER % 50), "--profile", "adreno-740"]
+    old, new = tree("old", a=SHADER % 4), tree("new", a=SHADER % 50)
+    diff = ["diff", old, new, "--profile", "adreno-740"]
     assert "costs were not compared" in spvgen(*diff).stdout
     assert "spvgen cost --install" in spvgen(*diff, "--exit-code", status=1).stderr

@@ -118,6 +118,25 @@ static void add_text(Printer *printer, Arena *arena, GpuRequest request,
                    request.gpu ? ". This is Mesa's compiler, not the vendor's." : "");
 }
 
+// A driver budgets registers by the workgroup, and a size that is left to the program defaults
+// to 1.
+static void remark_on_workgroups(const Costs *costs, Diags *diags) {
+    size_t count = 0;
+    for (const PipelineCost *cost = costs->items; cost < costs->items + costs->count; cost++) {
+        const Reflection *reflection = cost->shader->reflection;
+        const uint32_t *size = reflection->workgroup_size;
+        count += !cost->constants.loc.path &&
+                 reflection->workgroup_spec_ids[0] != SPVGEN_NO_SPEC_ID && size[0] == 1 &&
+                 size[1] == 1 && size[2] == 1;
+    }
+    if (count > 0) {
+        diag_remark(diags, NO_LOC,
+                    "the default workgroup of one invocation misleads in %zu pipeline%s; a rule's "
+                    "'constants' or --constants gives the real one",
+                    count, plural(count));
+    }
+}
+
 typedef struct CostRun {
     Invocation *invocation;
     GpuRequest request;
@@ -147,6 +166,7 @@ static bool measure_and_print(const CostRun *run, Workspace *workspace) {
         diag_remark(&workspace->diags, NO_LOC,
                     "left out: %zu shader%s of other stages than compute", others, plural(others));
     }
+    remark_on_workgroups(&costs, &workspace->diags);
     Session session = {.invocation = invocation};
     const Observer observer = session_observer(&session);
     costs_measure(arena, &costs, run->compiler, workspace, &observer);

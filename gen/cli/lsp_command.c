@@ -19,19 +19,24 @@ static void write_output(void *context, Str header, Str body) {
 static bool describe_cost(Workspace *workspace, const Unit *unit, StringList profiles,
                           const Observer *observer, Buf *text) {
     Arena *arena = &workspace->arena;
-    for (size_t i = 0; i < profiles.count; i++) {
-        if (!gpu_is_known(profiles.items[i])) {
+    Targets targets;
+    if (!targets_load(workspace, profiles, (StringList){0}, &targets)) {
+        return false;
+    }
+    for (size_t i = 0; i < targets.list.count; i++) {
+        const Profile *profile = targets.list.items[i].profile;
+        const char *gpu = gpu_of_profile(profile);
+        if (!gpu) {
             continue;
         }
-        GpuCompiler *compiler =
-            gpu_compiler_open((GpuRequest){.gpu = profiles.items[i]}, &workspace->diags);
+        GpuCompiler *compiler = gpu_compiler_open((GpuRequest){.gpu = gpu}, &workspace->diags);
         if (!compiler) {
             return false;
         }
         Costs costs = {0};
-        costs_add_unit(arena, &costs, workspace, unit);
+        costs_add_unit(arena, &costs, profile, &targets.constants, unit, &workspace->diags);
         costs_measure(arena, &costs, compiler, workspace, observer);
-        buf_printf(text, "%s, by %s\n%s", profiles.items[i], gpu_compiler_driver(compiler),
+        buf_printf(text, "%s, by %s\n%s", profile->name, gpu_compiler_driver(compiler),
                    costs.count == 0 ? "  only compute shaders are measured\n" : "");
         for (size_t k = 0; k < costs.count; k++) {
             buf_printf(text, "  %s: %s\n", cost_label(arena, &costs.items[k]),

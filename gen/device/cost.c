@@ -167,9 +167,11 @@ static void give_back(GpuCompiler *compiler, OsChild *child) {
 }
 
 static void report_missing(Arena *arena, const char *gpu, Diags *diags) {
-    Diag *diag = diag_error(diags, NO_LOC, "Mesa's compiler for %s is not installed", gpu);
+    Diag *diag =
+        diag_error(diags, NO_LOC,
+                   "Mesa's compiler for %s is not installed; run '" COST_INSTALL_COMMAND "'", gpu);
     const char *directory = cost_drivers_directory(arena);
-    diag_note(diags, diag, NO_LOC, "'" COST_INSTALL_COMMAND "' puts it in %s, and needs no root%s",
+    diag_note(diags, diag, NO_LOC, "that puts it in %s, and needs no root%s",
               directory ? directory : "$SPVGEN_DRIVERS",
               str_starts_with(str_from(gpu), "mali-") ? "; Mali's is only for Arm computers" : "");
 }

@@ -418,11 +418,6 @@ static const char *make_view(Pass *pass, Buf *text) {
     (void)workspace_update(workspace, view->kind == VIEW_GLSL ? GOAL_EXPANDED : GOAL_COMPILED,
                            &observer);
     const Unit *unit = workspace_unit(workspace, view->variant);
-    const ProjectFile *file = workspace->inputs.project;
-    StringList profiles = setup->profiles;
-    for (size_t i = 0; setup->profiles.count == 0 && file && i < file->profiles.count; i++) {
-        VEC_PUSH(&pass->arena, &profiles, file->profiles.items[i].name.text);
-    }
     Buf ignored = {0};
     bool is_made = unit && unit->state == UNIT_EXPANDED && view->kind == VIEW_GLSL;
     if (is_made) {
@@ -430,7 +425,7 @@ static const char *make_view(Pass *pass, Buf *text) {
     } else if (unit && unit->shader.module.count > 0) {
         is_made = view->kind == VIEW_SPIRV
                       ? compiler_disassemble(unit->shader.module, text, &ignored)
-                      : setup->describe_cost(workspace, unit, profiles, &observer, text);
+                      : setup->describe_cost(workspace, unit, setup->profiles, &observer, text);
     }
     buf_free(&ignored);
     for (size_t i = 0; !is_made && i < workspace->diags.list.count; i++) {

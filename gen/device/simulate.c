@@ -25,8 +25,11 @@ static Loc locate(const IncludeLog *includes, SimPlace place) {
 Diag *finding_report(const SimFinding *finding, const IncludeLog *includes, Diags *diags) {
     Diag *diag = diag_warning(diags, sim_finding_name(finding->kind),
                               locate(includes, finding->at.place), "%s", finding->message);
-    if (finding->note[0]) {
-        const SimPlace other = finding->other.place;
+    // A race names a second invocation, even on the same line.
+    const SimPlace other = finding->other.place;
+    const bool is_here =
+        other.line && other.line == finding->at.place.line && other.file == finding->at.place.file;
+    if (finding->note[0] && (!is_here || finding->kind == SIM_RACE)) {
         diag_note(diags, diag, other.word ? locate(includes, other) : NO_LOC, "%s", finding->note);
     }
     return diag;
@@ -188,10 +191,7 @@ static DispatchStatus report_error(const Launch *launch, const SimError *error, 
         diag_error(diags, locate(launch->kernel->includes, error->place), "%s", error->message);
         return DISPATCH_FAILED;
     }
-    results->reason = str_format(arena, "%s: %s",
-                                 error->status == SIM_UNSUPPORTED ? "the simulator cannot run it"
-                                                                  : "too large to simulate",
-                                 error->message);
+    results->reason = str_format(arena, "the simulator cannot run it: %s", error->message);
     return DISPATCH_CANNOT_RUN;
 }
 

@@ -269,7 +269,7 @@ static void atomic_in_lane(Machine *m, const Op *op, const Access *access, uint3
         tag = sim_overflow_tag(tag, is_finite(old, op->size) && is_finite(value, op->size),
                                is_finite(result, op->size), op->site);
     }
-    sim_tag_memory(m, access, lane, offset, tag & ~TAG_PRISTINE);
+    sim_tag_memory(m, access, lane, offset, computed_from(tag));
 }
 
 // The lanes take their turns in order.

@@ -301,6 +301,9 @@ static uint32_t cost_of(const Op *op) {
     if (op->code == OP_MATRIX_PRODUCT) {
         return saturate((uint64_t)op->offset * op->stride * op->bound / 32 + 64);
     }
+    if (op->code == OP_STORE || op->code == OP_ATOMIC || op->code == OP_IMAGE_WRITE) {
+        return 128;
+    }
     return op->code == OP_PRINT || op->code == OP_IMAGE_SAMPLE           ? 256
            : op->code == OP_COPY || (op->code < OP_EXP && op->size == 4) ? 1
                                                                          : 16;

@@ -5,14 +5,41 @@
 // ---- Through arithmetic
 
 static IN_LANE_LOOPS Tag only_garbage(Tag tag) {
-    return tag & (0 - (tag >> 31)) & ~TAG_PRISTINE;
+    return computed_from(tag) & (0 - (tag >> 31));
 }
 
-// The value of one operand that settles the result, whatever the other is.
-static bool has_absorber(const Op *op, uint32_t *absorber) {
-    *absorber = op->code == OP_OR ? UINT32_MAX : op->code == OP_EITHER;
-    return op->size == 4 &&
-           (op->code == OP_AND || op->code == OP_MUL || op->code == OP_OR || op->code == OP_EITHER);
+static IN_LANE_LOOPS uint32_t bad_bits(Tag tag) {
+    uint32_t bits = tag != 0 ? (~tag & TAG_SOUND) >> TAG_SOUND_SHIFT : 0;
+    bits = (bits | bits << 12) & 0x000F000F;
+    bits = (bits | bits << 6) & 0x03030303;
+    return ((bits | bits << 3) & 0x11111111) * 15;
+}
+
+static IN_LANE_LOOPS Tag with_bad_bits(Tag tag, uint32_t bad) {
+    uint32_t bits = bad | bad >> 1;
+    bits = (bits | bits >> 2) & 0x11111111;
+    bits = (bits | bits >> 3) & 0x03030303;
+    bits = (bits | bits >> 6) & 0x000F000F;
+    bits |= bits >> 12;
+    return bad != 0 ? computed_from(tag) | (~bits << TAG_SOUND_SHIFT & TAG_SOUND) : 0;
+}
+
+static bool is_bitwise(const Op *op) {
+    return op->size == 4 && op->code >= OP_AND && op->code <= OP_SAR;
+}
+
+// Masks and shifts may drop the bad part of a word.
+static IN_LANE_LOOPS Tag bitwise_tag(uint32_t code, uint32_t x, Tag x_tag, uint32_t y, Tag y_tag) {
+    const uint32_t a = bad_bits(x_tag);
+    const uint32_t b = bad_bits(y_tag);
+    const uint32_t bad = code == OP_AND   ? (a | b) & (a | x) & (b | y)
+                         : code == OP_OR  ? (a | b) & (a | ~x) & (b | ~y)
+                         : code == OP_XOR ? a | b
+                         : b != 0         ? UINT32_MAX
+                         : code == OP_SHL ? a << y % 32
+                         : code == OP_SHR ? a >> y % 32
+                                          : (uint32_t)((int32_t)a >> y % 32);
+    return with_bad_bits(larger(x_tag, y_tag), bad);
 }
 
 LANE_LOOPS void sim_propagate_tags(Machine *m, const Op *op) {
@@ -23,37 +50,44 @@ LANE_LOOPS void sim_propagate_tags(Machine *m, const Op *op) {
     const Tag *restrict b = tags_of(m, op->in[1]) + m->first;
     const Tag *restrict c = tags_of(m, op->in[2]) + m->first;
     Tag *restrict out = m->tags + (size_t)op->out[0] * m->lanes + m->first;
-    uint32_t absorber;
-    if (op->code == OP_MOVE) {
+    const uint32_t code = op->code;
+    if (code == OP_MOVE) {
         memcpy(out, a, count * sizeof *out);
-    } else if (op->code == OP_SELECT) {
+    } else if (code == OP_SELECT) {
         for (size_t i = 0; i < count; i++) {
-            out[i] = larger(only_garbage(a[i]), first[i] != 0 ? b[i] : c[i]);
+            Tag chosen = first[i] != 0 ? b[i] : c[i];
+            out[i] = a[i] & TAG_GARBAGE ? computed_from(a[i]) : chosen;
         }
-    } else if (op->code == OP_MARK) {
+    } else if (code == OP_MARK) {
         const Tag own = garbage_from(op->site);
         for (size_t i = 0; i < count; i++) {
-            Tag inherited = larger(a[i], only_garbage(b[i]));
-            out[i] = second[i] != 0 && inherited < TAG_GARBAGE ? own : inherited;
+            Tag inherited = larger(computed_from(a[i]), only_garbage(b[i]));
+            Tag marked = second[i] != 0 && inherited < TAG_GARBAGE ? own : inherited;
+            out[i] = (second[i] | b[i]) != 0 ? marked : a[i];
         }
-    } else if (has_absorber(op, &absorber)) {
+    } else if (is_bitwise(op)) {
+        for (size_t i = 0; i < count; i++) {
+            out[i] = bitwise_tag(code, first[i], a[i], second[i], b[i]);
+        }
+    } else if (op->size == 4 && (code == OP_MUL || code == OP_EITHER)) {
+        const uint32_t absorber = code == OP_EITHER; // it settles the result, whatever the other is
         for (size_t i = 0; i < count; i++) {
             bool is_settled =
                 ((a[i] == 0) & (first[i] == absorber)) | ((b[i] == 0) & (second[i] == absorber));
-            out[i] = is_settled ? 0 : larger(a[i], b[i]) & ~TAG_PRISTINE;
+            out[i] = is_settled ? 0 : computed_from(larger(a[i], b[i]));
         }
     } else {
         for (size_t i = 0; i < count; i++) {
-            out[i] = larger(larger(a[i], b[i]), c[i]) & ~TAG_PRISTINE;
+            out[i] = computed_from(larger(larger(a[i], b[i]), c[i]));
         }
     }
     for (uint32_t k = 3; k < op->in_count; k++) {
         const Tag *more = tags_of(m, op->in[k]) + m->first;
         for (size_t i = 0; i < count; i++) {
-            out[i] = larger(out[i], more[i] & ~TAG_PRISTINE);
+            out[i] = larger(out[i], computed_from(more[i]));
         }
     }
-    const Tag least = sim_arithmetic_kind(op->code) == KIND_INTEGER ? TAG_GARBAGE : 0;
+    const Tag least = sim_arithmetic_kind(code) == KIND_INTEGER ? TAG_GARBAGE : 0;
     const uint32_t *restrict mask = m->mask + m->first;
     Tag any = 0;
     for (size_t i = 0; i < count; i++) {
@@ -183,7 +217,7 @@ void sim_tag_memory(Machine *m, const Access *access, uint32_t lane, uint32_t of
         state = BYTE_TAGGED;
         resource->is_all_written = false;
         for (uint32_t i = offset; i < offset + access->size; i++) {
-            resource->tags[i] = tag;
+            resource->tags[i] = tag & ~TAG_SOUND;
         }
     } else if (tag & TAG_PRISTINE) {
         state = BYTE_UNWRITTEN;

@@ -23,8 +23,9 @@ typedef struct Stamp {
     uint32_t who;   // the site, ATOMIC_BIT and the lane
 } Stamp;
 
-// Each is followed by the plane of the earlier stamps.
-enum { READS = 0, WRITES = 2, ATOMICS = 4, PLANES = 6 };
+// Each of the first three is followed by the plane of the earlier stamps. AGREEING holds, in place
+// of a stamp, the set of lanes that wrote the cell's value with nothing to order them.
+enum { READS = 0, WRITES = 2, ATOMICS = 4, AGREEING = 6, PLANES };
 
 // Its cells are as large as its accesses allow, and a plane is made when it is first needed.
 typedef struct Page {
@@ -363,6 +364,16 @@ static bool stores_the_same(const Check *c, uint32_t lane, uint32_t offset, Stam
     return true;
 }
 
+// Lanes 64 apart share a bit, which may hide a race but never invents one.
+static uint64_t lane_bit(uint32_t lane) {
+    return UINT64_C(1) << lane % 64;
+}
+
+static uint64_t agreeing_writers(const Check *c, uint32_t cell) {
+    Stamp halves = stamp_at(c, AGREEING, cell);
+    return (uint64_t)halves.epoch << 32 | halves.who;
+}
+
 static void check_write(const Check *c, uint32_t cell, uint32_t lane, uint32_t offset) {
     Stamp last = stamp_at(c, WRITES, cell);
     Distance apart = distance(c, last, lane);
@@ -373,28 +384,27 @@ static void check_write(const Check *c, uint32_t cell, uint32_t lane, uint32_t o
     // Writers that agree do no harm, to each other or to those who read after one of them.
     bool follows_others =
         apart != ORDERED || distance(c, stamp_at(c, WRITES + 1, cell), lane) != ORDERED;
-    if (!follows_others || c->m->run->dispatch->strict_races ||
-        !stores_the_same(c, lane, offset, last)) {
+    uint64_t writers = 0;
+    if (follows_others && !c->m->run->dispatch->strict_races &&
+        stores_the_same(c, lane, offset, last)) {
+        writers = is_of_this_workgroup(c->r, last)
+                      ? agreeing_writers(c, cell) | lane_bit(last.who & LANE_MASK)
+                      : 0;
+        writers |= lane_bit(lane);
+    } else {
         require_order(c, WRITES, cell, lane);
         require_order(c, READS, cell, lane);
         require_order(c, ATOMICS, cell, lane);
     }
+    if (writers != 0 || c->page->planes[AGREEING] != NULL) {
+        set_stamp(c, AGREEING, cell, (Stamp){(uint32_t)(writers >> 32), (uint32_t)writers});
+    }
     remember(c, WRITES, cell, lane);
 }
 
-// Only two of the writers that agree are known, so it is taken that the lanes between were too.
 static bool was_among_writers(const Check *c, uint32_t cell, uint32_t lane) {
-    Stamp last = stamp_at(c, WRITES, cell);
-    Stamp earlier = stamp_at(c, WRITES + 1, cell);
-    if (!is_of_this_workgroup(c->r, last)) {
-        return false;
-    }
-    if (!is_of_this_workgroup(c->r, earlier)) {
-        return earlier.epoch != 0 && !c->is_shared;
-    }
-    uint32_t a = last.who & LANE_MASK;
-    uint32_t b = earlier.who & LANE_MASK;
-    return earlier.epoch >= c->r->barrier && lane >= smaller(a, b) && lane <= larger(a, b);
+    return is_of_this_workgroup(c->r, stamp_at(c, WRITES, cell)) &&
+           (agreeing_writers(c, cell) & lane_bit(lane)) != 0;
 }
 
 static void check_cell(const Check *c, uint32_t cell, uint32_t lane, uint32_t offset) {

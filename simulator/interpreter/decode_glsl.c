@@ -160,8 +160,8 @@ static void pack(Decoder *d, Function function) {
             part = times(d, clamp_between(d, part, is_signed ? -1 : 0, 1),
                          real(d, part, (double)low_bits(bits - is_signed)));
             part = unary(d, OP_FTOS, unary(d, OP_ROUND, part));
-            part = binary(d, OP_AND, part, integer(d, part, low_bits(bits)));
         }
+        part = binary(d, OP_AND, part, integer(d, part, low_bits(bits)));
         packed = on_rows(d, OP_OR, packed, with_constant(d, OP_SHL, part.low, i * bits));
     }
     sim_set_component(d, sim_result_type(d), sim_result(d), 0, one_row(packed));
@@ -174,11 +174,12 @@ static void unpack(Decoder *d, Function function) {
     Row *rows = sim_result(d);
     for (uint32_t i = 0; i < 32 / bits; i++) {
         Number part = one_row(with_constant(d, OP_SHR, packed, i * bits));
+        Scalar field = {SCALAR_SIGNED, bits, SMALL_NONE};
+        part = sim_narrow(d, field, part);
         if (function == UNPACK_HALF2) {
-            part = unary(d, OP_FROM_HALF, part); // which looks only at the low half
+            part = unary(d, OP_FROM_HALF, part);
         } else {
-            Scalar field = {SCALAR_SIGNED, bits, SMALL_NONE};
-            part = unary(d, OP_STOF, sim_widen(d, field, sim_narrow(d, field, part), is_signed));
+            part = unary(d, OP_STOF, sim_widen(d, field, part, is_signed));
             part = binary(d, OP_FDIV, part, real(d, part, (double)low_bits(bits - is_signed)));
             part = is_signed ? binary(d, OP_FMAX, part, real(d, part, -1)) : part;
         }

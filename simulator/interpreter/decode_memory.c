@@ -395,9 +395,10 @@ static void follow_index(Decoder *d, Pointer *pointer, uint32_t operand_index) {
     bool is_unsized = pointer->type->declaration.opcode == SpvOpTypeRuntimeArray;
     uint32_t stride = enter_elements(d, pointer);
     if (is_unsized && pointer->space == SPACE_ADDRESSES) {
-        bool is_signed = value.type->scalar.kind == SCALAR_SIGNED;
+        // A negative index is outside the array, even if it would stay in the buffer. NVIDIA's
+        // driver takes it as unsigned too, and the GPU faults.
         pointer->address = advance(d, pointer->address,
-                                   sim_resize(d, index_number(d, value), true, is_signed), stride);
+                                   sim_resize(d, index_number(d, value), true, false), stride);
         return;
     }
     Row row = sim_index_row(d, value);

@@ -382,7 +382,8 @@ static void bitcast(Decoder *d) {
     uint32_t step = smaller(from_bits, to_bits);
     for (uint32_t bit = 0; bit < type->rows * to_bits; bit += step) {
         Row piece = with_constant(d, OP_SHR, from.rows[bit / from_bits], bit % from_bits);
-        if (bit % from_bits + step < from_bits) {
+        // A narrow number's upper bits are zero already, but the mask shows that they are sound.
+        if (bit % from_bits + step < from_bits || step < to_bits) {
             piece = with_constant(d, OP_AND, piece, (uint32_t)low_bits(step));
         }
         piece = with_constant(d, OP_SHL, piece, bit % to_bits);

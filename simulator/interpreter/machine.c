@@ -227,11 +227,26 @@ static void begin_workgroup(Machine *m) {
     sim_races_begin_workgroup(m);
 }
 
+// A branch back often has no line of its own, so this takes the nearest before it.
+static void stop_in_loop(Machine *m, const Block *header) {
+    SimEvent event = sim_event(m, header->site, m->workgroup, 0);
+    sim_stop(m, SIM_ENDLESS, header->site,
+             "this loop seems endless: workgroup (%u, %u, %u) is still in it after %llu steps",
+             event.workgroup[0], event.workgroup[1], event.workgroup[2],
+             (unsigned long long)m->run->max_workgroup_steps);
+    for (uint32_t word = event.place.word; word > 0 && m->error.place.line == 0; word--) {
+        SimPlace earlier = sim_program_place(m->program, word);
+        m->error.place = earlier.line != 0 ? earlier : m->error.place;
+    }
+}
+
 void sim_run_workgroup(Machine *m, uint64_t workgroup) {
     const SimProgram *program = m->program;
     m->workgroup = workgroup;
     begin_workgroup(m);
+    const uint64_t limit = m->run->max_workgroup_steps;
     uint64_t steps = 0;
+    uint32_t outermost = NO_BLOCK; // of the loops that went round lately; those inside it may end
     for (uint32_t at = choose_block(m); at != NO_BLOCK && !m->is_stopped;) {
         const Block *block = &program->blocks.items[at];
         m->blocks_run[at] = true;
@@ -245,13 +260,11 @@ void sim_run_workgroup(Machine *m, uint64_t workgroup) {
         }
         sim_check_use(m, block->condition, m->mask, USE_BRANCH, block->site);
         uint32_t next = take_branch(m, block);
-        if (next <= at && steps > m->run->max_workgroup_steps) {
-            SimEvent event = sim_event(m, 0, workgroup, 0);
-            sim_stop(
-                m, SIM_ENDLESS, block->site,
-                "this loop seems endless: workgroup (%u, %u, %u) is still in it after %llu steps",
-                event.workgroup[0], event.workgroup[1], event.workgroup[2],
-                (unsigned long long)m->run->max_workgroup_steps);
+        if (next <= at && steps > limit / 2) {
+            outermost = smaller(outermost, next);
+            if (steps > limit) {
+                stop_in_loop(m, &program->blocks.items[outermost]);
+            }
         }
         at = next;
     }

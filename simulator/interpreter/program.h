@@ -114,6 +114,14 @@ typedef uint32_t Tag;
 #define TAG_GARBAGE 0x80000000U // unwritten or undefined; without this, the result of an overflow
 #define TAG_OUTSIDE 2U          // read from outside an image or buffer
 #define TAG_PRISTINE 1U         // read from an unwritten buffer, and so far only copied
+// A bit for each four of the value's that are sound all the same, as in a word partly packed.
+#define TAG_SOUND_SHIFT 23
+#define TAG_SOUND (0xFFU << TAG_SOUND_SHIFT)
+
+// The tag of what is computed from a value, rather than copied.
+static inline Tag computed_from(Tag tag) {
+    return tag & ~(TAG_PRISTINE | TAG_SOUND);
+}
 
 static inline Tag garbage_from(uint32_t site) {
     return TAG_GARBAGE | site << 2;
@@ -124,7 +132,7 @@ static inline Tag overflow_from(uint32_t site) {
 }
 
 static inline uint32_t site_of_tag(Tag tag) {
-    return (tag & ~TAG_GARBAGE) >> 2;
+    return (tag & ~(TAG_GARBAGE | TAG_SOUND)) >> 2;
 }
 
 typedef struct Block {

@@ -27,7 +27,7 @@ void sim_run_shuffle(Machine *m, const Op *op) {
             bool exists = sources[lane] < size && is_active(m, source);
             out[lane] = exists ? values[source] : 0;
             set_tag(m, op->out[0], lane,
-                    source_tags[lane] & TAG_GARBAGE ? source_tags[lane] & ~TAG_PRISTINE
+                    source_tags[lane] & TAG_GARBAGE ? computed_from(source_tags[lane])
                     : exists                        ? value_tags[source]
                                                     : garbage_from(op->site));
         }
@@ -48,7 +48,7 @@ void sim_run_ballot(Machine *m, const Op *op) {
             for (uint32_t lane = start + 32 * word; lane < smaller(end, start + 32 * word + 32);
                  lane++) {
                 bits |= (uint32_t)((votes[lane] & m->mask[lane]) != 0) << (lane - start) % 32;
-                tag = larger(tag, vote_tags[lane] & m->mask[lane] & ~TAG_PRISTINE);
+                tag = larger(tag, computed_from(vote_tags[lane]) & m->mask[lane]);
             }
             for (uint32_t lane = start; lane < end; lane++) {
                 out[lane] = bits;
@@ -98,7 +98,7 @@ void sim_run_reduce(Machine *m, const Op *op) {
                 continue;
             }
             Partial own = {wide_value(m, op->in, lane),
-                           larger(low_tags[lane], high_tags[lane]) & ~TAG_PRISTINE};
+                           computed_from(larger(low_tags[lane], high_tags[lane]))};
             Partial before = total;
             total = is_first ? own : combine(op, total, own);
             is_first = false;
@@ -160,7 +160,7 @@ static void multiply_tags(const Op *op, Matrices x, Matrices tags, const uint32_
             tag = larger(tag, larger(tags.a[in_a], tags.b[in_b]));
             finite = finite && float_is_finite(x.a[in_a]) && float_is_finite(x.b[in_b]);
         }
-        tag &= ~TAG_PRISTINE;
+        tag = computed_from(tag);
         tags.c[i] = op->size == PRODUCT_FLOAT
                         ? sim_overflow_tag(tag, finite, float_is_finite(x.c[i]), op->site)
                         : tag;

@@ -130,7 +130,7 @@ def test_lines_that_never_ran(run_cases):
 def test_a_case_too_large_says_so(run_cases):
     case = "  c: {variants: k, values: {n: 0}, groups: '60000,60000,60000', expect: {y: 0}}\n"
     said = run_cases("if (n > 0) y[0] = 1;", case, "--device simulator", 77).stdout
-    assert "skipped k/c k: too large to simulate" in said
+    assert "skipped k/c k: " in said and "is too large to simulate" in said
 
 
 @pytest.mark.skipif(

@@ -52,6 +52,10 @@ y[i] = (vec4(x[i]) * 2)[n + 3]; // here
 layout(buffer_reference) buffer Floats { float at[]; };
 main:
 y[i] = Floats(address).at[i + n]; // here
+//// negative_index_by_address: out-of-bounds
+layout(buffer_reference, buffer_reference_align = 4) buffer Floats { float at[]; };
+main:
+y[i] = Floats(address + 4 * 63).at[-int(i)]; // here
 //// null_address: out-of-bounds
 layout(buffer_reference) buffer Floats { float at[]; };
 main:
@@ -85,7 +89,7 @@ if (i + n < x.length() && x[i + n] > 0) y[i] = 1;
 //// address_moved_back: none
 layout(buffer_reference, buffer_reference_align = 4) buffer Floats { float at[]; };
 main:
-y[i] = Floats(address + 4 * 63).at[-int(i)];
+y[i] = Floats(address + 4 * 63 - 4 * i).at[0];
 //// unbound_but_not_reached: none
 layout(binding = 9) buffer Z { float z[]; };
 main:
@@ -185,6 +189,16 @@ if (i == 63) s[0] = 2; // here
 //// agreeing_writers_and_another_reader: race
 if (i < 2) s[0] = 1; // other
 if (i == 9) y[0] = s[0]; // here
+//// agreeing_writers_and_a_reader_between: race
+if (i % 9 == 0) s[0] = 1; // other
+if (i == 10) y[0] = s[0]; // here
+//// agreeing_workgroups_and_another_reader: race groups=2
+if (i == 0) y[0] = 1; // other
+if (g == 70) u[0] = uint(y[0]); // here
+//// scattered_writers_read_their_own: none groups=3
+if (i % 9 == 5) y[0] = 1;
+if (i % 9 == 0) y[0] = 1;
+if (i % 9 == 0 || i % 9 == 5) u[g] = uint(y[0]);
 //// barrier: none
 s[i] = x[i];
 barrier();
@@ -308,6 +322,32 @@ main:
 atomicAdd(count, 1); // other
 barrier();
 u[i] = count; // here
+//// word_partly_packed: uninitialised
+uint word;
+for (int k = 0; k < 7; k++) word = bitfieldInsert(word, i, 4 * k, 4);
+u[i] = word; // here
+//// garbage_shifted_by_its_sign: uninitialised
+int word;
+word = word << 28 | 5;
+u[i] = word >> 28 + n & 0xF0; // here
+//// garbage_chooses_a_partly_packed_word: uninitialised
+uint word;
+bool flag;
+uint low = word << 8 | 1;
+u[i] = mix(low, low, flag) & 0xFF; // here
+//// word_packed_in_parts: none
+uint inserted, shifted, masked;
+for (int k = 0; k < 8 * n; k++) inserted = bitfieldInsert(inserted, i, 4 * k, 4);
+for (int k = 0; k < 4; k++) shifted = shifted << 8 | i;
+masked = masked & 0xFFFF0000 | i;
+u[i] = inserted + shifted + bitfieldExtract(int(masked), 0, 16);
+//// garbage_packed_beside_a_number: none
+vec2 pair;
+u8vec4 bytes;
+pair.y = x[i];
+bytes.z = uint8_t(i);
+y[i] = unpackHalf2x16(packHalf2x16(pair)).y + unpackHalf2x16(packHalf2x16(pair.yx)).x;
+u[i] = unpack8(pack32(bytes)).z;
 //// garbage_not_selected: none
 if (i < 32) s[i] = x[i];
 barrier();

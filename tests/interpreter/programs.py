@@ -173,8 +173,10 @@ def exact_floats(rng, dtype):
         V whole(V p) { V w; modf(p, w); return w; }
         V fraction(V p) { V w; return modf(p, w); }
         V split(V p) { ivec2 e; V m = frexp(p, e); return m + V(e); }"""
+    # lavapipe 26.2 rounds the double 3.5 to 3.
+    declarations += f"\n#define TIES {'a + T(0.25)' if dtype == 'f8' else 'a'}"
     return table(rng, dtype, COMPARISONS + """a + b; a - b; a * b; a * b.x; -a; abs(a); sign(a);
-        floor(a); ceil(a); trunc(a); roundEven(a); fract(a);
+        floor(a); ceil(a); trunc(a); roundEven(TIES); fract(a);
         step(a, b); whole(a); fraction(a); split(a); ldexp(a, ivec2(b)); ivec2(a * T(512));
         uvec2(abs(a) * T(512)); i8vec2(a * T(16)); u16vec2(abs(a) * T(256)); i64vec2(a * T(512));
         u64vec2(abs(a) * T(512)); dvec2(a); floatBitsToUint(vec2(a)) & 1023;
@@ -327,7 +329,7 @@ def structures(rng):
         for (int k = 0; k < LENGTH; k++) local[k] = each[gl_WorkGroupID.x % 2].words[k + i];
         uvec3 ids = gl_LocalInvocationID + 8 * gl_GlobalInvocationID + gl_NumWorkGroups;
         uint results[] = {local[i % LENGTH], padded.length(), TABLE[i % 5][i % 2], pushed[i % 4],
-                          node.at[g], Node(uint64_t(node) + 8).at[int(i) - 2], SPECIAL[i % 3],
+                          node.at[g], Node(uint64_t(node) + 8).at[int(i) + 2], SPECIAL[i % 3],
                           uint(F * 2), counter, ids.x, ids.y, ids.z, gl_WorkGroupSize.x};
         for (int k = 0; k < results.length(); k++) y[k * 192 + g] = results[k];
         """, ["EXT_scalar_block_layout", "EXT_buffer_reference"],
@@ -410,7 +412,7 @@ def formats(rng, rows):
         if name.endswith("snorm"):
             data = np.maximum(data, -np.iinfo(dtype).max)  # the least is the same as the next
         elif name.startswith("r11f"):
-            data = data & 0xBFEFFDFF & ~(1 << 10 | 1 << 21) | (1 << 6 | 1 << 17 | 1 << 27)
+            data = data & 0xBFCFF9FF | (1 << 6 | 1 << 17 | 1 << 27)
         items.append(image(data.astype(dtype), number, (16, 4, 3), view=2))
     source = shader(f"{declarations}layout(binding = {len(rows)}) buffer Out {{ vec4 y[]; }};",
                     "ivec3 at = ivec3(i % 16, i / 16, gl_WorkGroupID.x);\n" + body)

@@ -21,6 +21,8 @@ SOURCES = {
     "endless": shader(WORDS, "while (y[0] == 0 || gl_WorkGroupID.x < 2) {\nif (gl_WorkGroupID.x "
                              "< 2) return;\n}"),
     "endless_constant": shader(WORDS, "for (uint k = 0; k != 1; k += 2) y[i] += 1;"),
+    "endless_outer": shader(WORDS, "while (y[0] == 0) {\nfor (uint k = 0; k < i; k++) y[i]++;\n}"),
+    "endless_bare": shader(WORDS, "while (true) { y[i] += 1; }"),
     "plain": shader(WORDS, "y[g] = g;"),
     "sized": shader(WORDS + "layout(constant_id = 1) const uint N = 1; shared uint s[N];\n"
                     "layout(constant_id = 2) const uint M = 1;",
@@ -97,8 +99,10 @@ def test_an_endless_loop_is_named(harness, modules, threads):
                          groups=(9, 1, 1))
     assert result.status == ENDLESS and "workgroup (2, 0, 0)" in result.error
     assert 0 <= result.error_line - line_of("endless", "while") <= 2
-    assert harness.run(modules["endless_constant"], [zeros()], "steps", 1 << 20,
-                       0).status == ENDLESS
+    for name, text in [("endless_constant", "for"), ("endless_outer", "while"),
+                       ("endless_bare", "while")]:
+        result = harness.run(modules[name], [zeros()], "steps", 1 << 24, 0)
+        assert (result.status, result.error_line) == (ENDLESS, line_of(name, text))
 
 
 @pytest.mark.parametrize("groups, steps",

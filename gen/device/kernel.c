@@ -159,6 +159,20 @@ static void list_binding(Arena *arena, const SpirvModule *module, Inputs *inputs
     }
 }
 
+// That of the variable, or else of its type.
+static const char *push_block_name(Arena *arena, const SpirvModule *module) {
+    const char *name = "";
+    for (size_t i = 0; i < module->variable_count; i++) {
+        const Instruction variable = module->variables[i];
+        if (operand(variable, 3) == SpvStorageClassPushConstant) {
+            const Instruction type = module_variable_type(module, variable)->leaf->declaration;
+            name = module_name(module, operand(variable, 2));
+            name = name[0] ? name : module_name(module, operand(type, 1));
+        }
+    }
+    return str_copy(arena, str_from(name));
+}
+
 void kernel_list_inputs(Arena *arena, Kernel *kernel) {
     const Reflection *reflection = kernel->shader->reflection;
     Arena scratch = {0};
@@ -170,9 +184,11 @@ void kernel_list_inputs(Arena *arena, Kernel *kernel) {
     for (size_t i = 0; i < reflection->bindings.count; i++) {
         list_binding(arena, &module, &inputs, &reflection->bindings.items[i], i);
     }
+    const char *block = push_block_name(arena, &module);
     for (size_t i = 0; i < reflection->push_constants.count; i++) {
         const spvgen_member *member = &reflection->push_constants.items[i];
-        VEC_PUSH(arena, &inputs, (Input){INPUT_PUSH_CONSTANT, member->name, .member = member});
+        VEC_PUSH(arena, &inputs,
+                 (Input){INPUT_PUSH_CONSTANT, member->name, .member = member, .block = block});
     }
     for (size_t i = 0; i < reflection->spec_constants.count; i++) {
         const spvgen_spec_constant *constant = &reflection->spec_constants.items[i];
@@ -180,6 +196,11 @@ void kernel_list_inputs(Arena *arena, Kernel *kernel) {
     }
     kernel->inputs = inputs;
     arena_free(&scratch);
+}
+
+static bool is_member_of(const Input *input, const char *block) {
+    return input->member &&
+           (lies_in(input->name, block) || (input->block && strcmp(input->block, block) == 0));
 }
 
 const Setting *input_setting(const Input *input, const Settings *settings) {
@@ -196,7 +217,7 @@ const Setting *input_setting(const Input *input, const Settings *settings) {
     }
     for (size_t i = 0; !setting && input->member && i < settings->count; i++) {
         const Setting *block = &settings->items[i];
-        if (strcmp(block->value, "zeros") == 0 && lies_in(input->name, block->name)) {
+        if (strcmp(block->value, "zeros") == 0 && is_member_of(input, block->name)) {
             setting = block;
         }
     }
@@ -294,12 +315,14 @@ bool inputs_check_missing(const Kernel *kernel, const Settings *settings, Diags 
     Buf names = {0};
     size_t missing = 0;
     const Input *array = NULL;
+    const char *block = "";
     for (size_t i = 0; i < inputs.count; i++) {
         const Input *input = &inputs.items[i];
         if (input->kind < INPUT_SAMPLER && !input_setting(input, settings)) {
             if (missing++ < MAX_NAMED) {
                 buf_printf(&names, "%s'%s'", names.len ? ", " : "", input->name);
             }
+            block = input->block ? input->block : block;
             array = !array && input->kind <= INPUT_IMAGE ? input : array;
         }
     }
@@ -311,6 +334,10 @@ bool inputs_check_missing(const Kernel *kernel, const Settings *settings, Diags 
         inputs_add_note(kernel, diags, diag);
         if (array) {
             add_example(array, diags, diag);
+        }
+        if (missing > 2 && block[0]) {
+            diag_note(diags, diag, NO_LOC, "%s=zeros covers the push constants that you leave out",
+                      block);
         }
     }
     buf_free(&names);
@@ -338,7 +365,7 @@ static void explain_unknown(const char *name, const Inputs *inputs, Diags *diags
     const char *dot = strchr(name, '.');
     for (size_t i = 0; i < inputs->count; i++) {
         const Input *input = &inputs->items[i];
-        if (input->member && lies_in(input->name, name)) {
+        if (is_member_of(input, name)) {
             diag_note(diags, diag, NO_LOC,
                       "it is a block: give its members, such as '%s', and %s=zeros for the rest",
                       input->name, name);

@@ -39,6 +39,7 @@ typedef struct Input {
     const spvgen_binding *binding;
     VEC(Declaration) declarations; // of a buffer or image; the first has `name`
     const spvgen_member *member;
+    const char *block; // of a push constant, whose own name leaves that out
     const spvgen_spec_constant *constant;
 } Input;
 typedef VEC(Input) Inputs;

@@ -375,6 +375,7 @@ static bool prepare_step(const Attempt *attempt, size_t index, Launch *launch) {
                                   .diags = &run->diags,
                                   .environment = kernel->environment,
                                   .variant = run->test->variant,
+                                  .tested = run->test->variant,
                                   .earlier = attempt->inputs},
                        .size = step->size,
                        .size_counts_groups = step->size_counts_groups,
@@ -520,6 +521,7 @@ void test_simulate(TestRun *run, const Simulation *simulation) {
     if (!prepare_step(&(Attempt){.run = run}, 0, &run->first)) {
         diags_place_from(&run->diags, 0, definition->steps.items[0].loc);
         run->verdict = TEST_FAILED;
+        run->has_mistake = true;
     } else if (simulation) {
         Simulation own = *simulation;
         own.subgroup_size = run->subgroup_size ? run->subgroup_size : own.subgroup_size;

@@ -47,6 +47,7 @@ typedef struct TestRun {
     const struct WarningPolicy *warnings; // which findings are failures
 
     Verdict verdict;
+    bool has_mistake;        // in the case, so that nothing ran
     StringList skip_reasons; // of each device that did not run it
     Diags diags;
     StringList printed;

@@ -273,6 +273,9 @@ static Value setting_value(Machine *m, const Names *names, const Setting *settin
 // What is no setting: a parameter of the variant, a word such as `true`, or the math module.
 static Value other_value(Machine *m, const Names *names, Str name) {
     const Parameter *parameter = variant_parameter(names->values->variant, name);
+    if (!parameter && names->values->tested) {
+        parameter = variant_parameter(names->values->tested, name);
+    }
     Number number;
     if (parameter && names->wants_numbers && parameter->value.kind == DATUM_STRING &&
         parse_literal(m->scratch, parameter->value.string, &number)) {

@@ -50,6 +50,7 @@ typedef struct Values {
     uint64_t seed;
     const Environment *environment; // the project's
     const Variant *variant;         // its parameters may stand in expressions too
+    const Variant *tested;          // or NULL; likewise, where `variant` has none of that name
     ShaderValues shader;
     Settings earlier; // each with the `array` that an earlier dispatch made of its `value`
 

@@ -233,6 +233,33 @@ def test_floats_that_numpy_lacks(command, tree):
         assert phrase in said
 
 
+def test_another_dispatch_sees_the_parameters_of_the_variant_under_test(run_cases):
+    run_cases("""  c:
+    variants: scale_*
+    values: {count: F, a: "fill:4:F", x: "ones:F"}
+    dispatches:
+      - {variant: twice, size: F, expect: {y: "fill:F:F"}}
+      - {size: F, expect: {y: "@y"}}
+""")
+
+
+def test_a_mistake_in_a_case_is_shown_once(run_cases):
+    result = run_cases(SCALE.replace("count: n, ", ""), status=1)
+    assert result.stdout.count("FAILED") == 4 and result.stderr.count("no value for 'count'") == 1
+
+
+@pytest.mark.parametrize("variable, name", [("", "Push"), ("p", "p")])
+def test_the_push_constants_left_out_may_be_zeros(run_cases, tree, variable, name):
+    members = ", ".join(f"{variable}.{each}".lstrip(".") for each in "abcd")
+    write_tree(tree, {"twice.comp": f"""#version 450
+        layout(push_constant) uniform Push {{ uint a, b, c, d; }} {variable};
+        layout(binding = 0) buffer Y {{ uvec4 y[]; }};
+        void main() {{ y[0] = uvec4({members}) + 1; }}"""})
+    case = "  c: {variants: twice, values: {b: 5}, size: 1, expect: {y: [1, 6, 1, 1]}}\n"
+    assert f"{name}=zeros covers" in run_cases(case, status=1).stderr
+    run_cases(case.replace("b: 5", f"b: 5, {name}: zeros"))
+
+
 def test_junit_and_the_order_of_verdicts(run_cases):
     cases = SCALE.replace("[1, 5]", "'${range(1, 9)}'").replace("x, F", "x, 2")
     cases = cases.replace("scale:", '"a<&b":')

@@ -134,14 +134,15 @@ static Diag *cause_of_failure(const TestRun *run) {
     return NULL;
 }
 
-// One fault of a shader is shown once, however many tests meet it.
-static bool is_new(TestReport *report, const Diag *diag) {
+// One fault of a shader, or mistake in a case, is shown once, however many tests meet it.
+static bool is_new(TestReport *report, const TestRun *run, const Diag *diag) {
     const Loc other = diag->notes.count > 0 ? diag->notes.items[0].loc : NO_LOC;
     const Str key = str_from(str_format(
         &report->arena, "%s %s:%u %s:%u", diag->warning_name ? diag->warning_name : diag->message,
         diag->loc.path ? diag->loc.path : "", (unsigned)diag->loc.line,
         other.path ? other.path : "", (unsigned)other.line));
-    const bool is_known = diag->warning_name && map_get(&report->findings, key);
+    const bool is_known =
+        (diag->warning_name || run->has_mistake) && map_get(&report->findings, key);
     map_put(&report->arena, &report->findings, key, report);
     return !is_known;
 }
@@ -151,7 +152,7 @@ static void show_diags(TestReport *report, const TestRun *run) {
         (size_t)argument_number(report->invocation, &flag_max_errors, USUAL_SHOWN_FAILURES);
     Diags shown = {0};
     for (size_t i = 0; i < run->diags.list.count; i++) {
-        if (is_new(report, run->diags.list.items[i])) {
+        if (is_new(report, run, run->diags.list.items[i])) {
             diags_add_copy(&shown, run->diags.list.items[i]);
         }
     }

@@ -4,7 +4,7 @@ import re
 from types import SimpleNamespace
 
 import numpy as np
-from harness import SAMPLED, image
+from harness import SAMPLED, TEXELS, image
 
 
 def groups_for(*pairs):
@@ -40,6 +40,8 @@ def problem(name, rng, m, n, k):
         weights = rng.integers(0, 1 << 32, (n, -(-k * bits // 32)), "u4")
         x = [rng.integers(-127, 128, (m, k), "i1"), rng.uniform(0, 0.01, (m, k // 32)).astype("f4")
              ] if "a8" in name else [values(m, k)]
+        if "a8" in name and "mobile" in name and "dot" not in name:
+            x[1] = image(x[1], 100, (x[1].size, 1, 1), kind=TEXELS)
         rows, columns = (64 << large,) * 2 if "coop" in name else (4 if "rows" in name else 1, 4)
         return made([y], [*x, weights, values(n, -(-k // 32)) * 0.5 ** bits], [m, n, k, 32],
                     groups_for((n, columns), (m, rows)))
@@ -55,3 +57,12 @@ def problem(name, rng, m, n, k):
                     [m, k, np.float32(1e-5).view("u4")], (m, 1, 1))
     second = [values(m, n, low=0.25)] if name.startswith(("add", "sub", "mul", "div")) else []
     return made([y], [values(m, n), *second], [m * n], groups_for((m * n, 1024)))
+
+
+def assert_close(name, ours, theirs):
+    for mine, other in zip(ours, theirs):
+        # A level may round either way, and a sum is in error by a part of its largest terms.
+        tolerance = {"i1": 1 / 127, "f2": 1e-2, "f4": 1e-4}.get(mine.dtype.str[1:], 0)
+        error = np.abs(mine.astype("f8") - other).max()
+        assert error <= tolerance * np.abs(other.astype("f8")).max(), name
+    assert ours[0].any(), name

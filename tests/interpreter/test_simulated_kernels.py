@@ -9,7 +9,7 @@ import re
 import numpy as np
 import pytest
 from harness import OK
-from kernels import problem
+from kernels import assert_close, problem
 from support import ROOT, spvgen
 
 SEEDS = int(os.environ.get("SPVGEN_SIMULATOR_SEEDS", 0))
@@ -43,15 +43,6 @@ def simulate(harness, name, module, given, subgroup):
     assert result.status == OK, (name, result.error)
     assert [(f.at.file, f.at.line, f.message) for f in result.findings] == [], (name, subgroup)
     return result.arrays
-
-
-def assert_close(name, ours, theirs):
-    for mine, other in zip(ours, theirs):
-        # A level may round either way, and a sum is in error by a part of its largest terms.
-        tolerance = {"i1": 1 / 127, "f2": 1e-2, "f4": 1e-4}.get(mine.dtype.str[1:], 0)
-        error = np.abs(mine.astype("f8") - other).max()
-        assert error <= tolerance * np.abs(other.astype("f8")).max(), name
-    assert ours[0].any(), name
 
 
 def test_no_finding_and_one_result_at_every_subgroup_size(harness, kernels):

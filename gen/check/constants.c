@@ -66,7 +66,8 @@ static bool read_file(const YamlReader *reader, const YamlNode *root, ConstantsF
         format = str_is(root->children[i].text, keys[0]) ? &root->children[i + 1] : format;
     }
     if (!format) {
-        diag_error(reader->diags, root->loc, "a file of constants needs the line 'spvgen_constants: 1'");
+        diag_error(reader->diags, root->loc,
+                   "a file of constants needs the line 'spvgen_constants: 1'");
         return false;
     }
     if (!str_is(format->text, "1")) {
@@ -109,7 +110,8 @@ bool constants_files_read(Arena *arena, SourceStore *store, StringList paths, Co
     return is_valid;
 }
 
-void constants_files_check_names(const ConstantsFiles *files, const Variants *variants, Diags *diags) {
+void constants_files_check_names(const ConstantsFiles *files, const Variants *variants,
+                                 Diags *diags) {
     Arena scratch = {0};
     Map used = {0};
     for (size_t i = 0; files->entries.count > 0 && i < variants->count; i++) {
@@ -129,7 +131,8 @@ void constants_files_check_names(const ConstantsFiles *files, const Variants *va
         if (!map_get(&used, entry->key) && diag) {
             others++;
         } else if (!map_get(&used, entry->key)) {
-            diag = diag_warning(diags, "unused-constants", entry->loc, "'%.200s' names no shader", entry->key.ptr);
+            diag = diag_warning(diags, "unused-constants", entry->loc, "'%.200s' names no shader",
+                                entry->key.ptr);
             name_suggest_neighbours(entry->key, variants, diags, diag);
         }
     }
@@ -241,7 +244,8 @@ static bool add_constant(Arena *arena, const Reflection *reflection, const Datum
     SpirvSpecialisation value = {.id = constant->id};
     if (!bits_of_value(constant->scalar, &entry[1], &value.bits)) {
         diag_error(diags, constants->loc, "the constant '%s' is of type %s, and cannot be '%.60s'",
-                   key.ptr, spvgen_scalar_name(constant->scalar), datum_brief(arena, &entry[1]).ptr);
+                   key.ptr, spvgen_scalar_name(constant->scalar),
+                   datum_brief(arena, &entry[1]).ptr);
         return false;
     }
     for (size_t i = 0; i < constants->values.count; i++) {
@@ -274,11 +278,13 @@ static void add_pipeline(Collector *collector, Given given) {
     Arena *arena = collector->arena;
     Constants constants = {.loc = given.loc};
     for (size_t i = 0; !collector->has_failed && i < given.values.list.count; i += 2) {
-        collector->has_failed = !add_constant(arena, collector->shader->reflection,
-                                              &given.values.list.items[i], &constants, collector->diags);
+        collector->has_failed =
+            !add_constant(arena, collector->shader->reflection, &given.values.list.items[i],
+                          &constants, collector->diags);
     }
     if (constants.values.count > 1) {
-        qsort(constants.values.items, constants.values.count, sizeof(SpirvSpecialisation), compare_ids);
+        qsort(constants.values.items, constants.values.count, sizeof(SpirvSpecialisation),
+              compare_ids);
     }
     const Str text = str_from(constants_text(arena, collector->shader, &constants));
     if (!map_get(&collector->seen, text)) {
@@ -306,7 +312,8 @@ ConstantsList shader_constants(Arena *arena, const ConstantsFiles *files, const 
     }
     const size_t of_rule = collector.list.count == 0 ? variant->constants.list.count : 0;
     for (size_t i = 0; i < of_rule; i++) {
-        add_pipeline(&collector, (Given){variant->constants.list.items[i], variant->constants_origin});
+        add_pipeline(&collector,
+                     (Given){variant->constants.list.items[i], variant->constants_origin});
     }
     if (collector.list.count == 0) {
         VEC_PUSH(arena, &collector.list, (Constants){0});
@@ -319,7 +326,8 @@ Datum constants_datum(Arena *arena, const Shader *shader, const Constants *const
     for (size_t i = 0; i < constants->values.count; i++) {
         const SpirvSpecialisation value = constants->values.items[i];
         const spvgen_spec_constant *constant = constant_of_id(shader->reflection, value.id);
-        const char *key = constant->name[0] ? constant->name : str_format(arena, "%" PRIu32, value.id);
+        const char *key =
+            constant->name[0] ? constant->name : str_format(arena, "%" PRIu32, value.id);
         items[2 * i] = (Datum){.kind = DATUM_STRING, .string = str_from(key)};
         items[2 * i + 1] = value_of_bits(constant->scalar, value.bits);
     }

@@ -23,12 +23,13 @@ typedef struct ConstantsFiles {
 bool constants_files_read(Arena *arena, SourceStore *store, StringList paths, ConstantsFiles *files,
                           Diags *diags);
 
-// Warns ("unused-constants") of entries that name none of a whole project's shaders, since a misspelt
-// one would leave its shader at the defaults.
-void constants_files_check_names(const ConstantsFiles *files, const Variants *variants, Diags *diags);
+// Warns ("unused-constants") of entries that name none of a whole project's shaders, since a
+// misspelt one would leave its shader at the defaults.
+void constants_files_check_names(const ConstantsFiles *files, const Variants *variants,
+                                 Diags *diags);
 
-// Each distinct pipeline of a shader that has its reflection: those of the files if they name it, or
-// else its rule's, or else the defaults. Empty after an error.
+// Each distinct pipeline of a shader that has its reflection: those of the files if they name it,
+// or else its rule's, or else the defaults. Empty after an error.
 ConstantsList shader_constants(Arena *arena, const ConstantsFiles *files, const Shader *shader,
                                Diags *diags);
 // A dict from each constant's name, or else its id as text, to its value.

@@ -2,7 +2,12 @@
 #include "check/fit.h"
 
 // When a value is known. A value's own is the latest of its operands'.
-typedef enum Known { KNOWN_NEVER_SET, KNOWN_AT_COMPILING, KNOWN_AT_SPECIALISING, KNOWN_AT_RUNNING } Known;
+typedef enum Known {
+    KNOWN_NEVER_SET,
+    KNOWN_AT_COMPILING,
+    KNOWN_AT_SPECIALISING,
+    KNOWN_AT_RUNNING
+} Known;
 
 typedef struct Value {
     Known known;       // of a variable or a function: what it holds or returns
@@ -31,7 +36,8 @@ static void raise_to(Scan *scan, uint32_t id, Known known) {
 }
 
 // An operand and the result may be one variable, or pointers into one.
-static void join(Scan *scan, uint32_t to, Instruction from, uint32_t first, uint32_t end, uint32_t step) {
+static void join(Scan *scan, uint32_t to, Instruction from, uint32_t first, uint32_t end,
+                 uint32_t step) {
     for (uint32_t i = first; i < end && i < from.count; i += step) {
         raise_to(scan, to, value_of(scan, operand(from, i))->known);
     }
@@ -72,7 +78,8 @@ static void follow(Scan *scan, Instruction next, uint32_t function) {
         if (!value_of(scan, result)->is_uniform) {
             join(scan, operand(next, 3), next, 2, 3, 1); // for what is stored through it
         }
-    } else if (opcode == SpvOpLoad || opcode == SpvOpCompositeExtract || opcode == SpvOpFunctionCall) {
+    } else if (opcode == SpvOpLoad || opcode == SpvOpCompositeExtract ||
+               opcode == SpvOpFunctionCall) {
         join(scan, result, next, 3, 4, 1);
         if (opcode == SpvOpFunctionCall) {
             pass_arguments(scan, next);
@@ -93,7 +100,7 @@ static void follow(Scan *scan, Instruction next, uint32_t function) {
     } else if (spvk_result_form(opcode) == RESULT_VALUE && opcode != SpvOpFunction &&
                opcode != SpvOpFunctionParameter && opcode != SpvOpUndef) {
         raise_to(scan, result,
-                 module_is_specialisable(&scan->module, result)  ? KNOWN_AT_SPECIALISING
+                 module_is_specialisable(&scan->module, result) ? KNOWN_AT_SPECIALISING
                  : module_node(&scan->module, result)->constant ? KNOWN_AT_COMPILING
                                                                 : KNOWN_AT_RUNNING);
     }
@@ -139,7 +146,8 @@ static uint32_t uniform_vector_index(Scan *scan, Instruction next) {
 static bool is_uniform_block(const Scan *scan, Instruction variable) {
     const SpirvType *block = module_variable_type(&scan->module, variable)->leaf;
     return operand(variable, 3) == SpvStorageClassUniform &&
-           module_decoration(&scan->module, operand(block->declaration, 1), SpvDecorationBlock, NULL);
+           module_decoration(&scan->module, operand(block->declaration, 1), SpvDecorationBlock,
+                             NULL);
 }
 
 // Returns whether any vector of a uniform block has an index that is no plain constant.
@@ -163,7 +171,8 @@ static bool describe_values(Scan *scan) {
             value->is_uniform = value_of(scan, operand(next, 3))->is_uniform;
         }
         const uint32_t index = uniform_vector_index(scan, next);
-        has_candidates |= index != 0 && module_definition(&scan->module, index).opcode != SpvOpConstant;
+        has_candidates |=
+            index != 0 && module_definition(&scan->module, index).opcode != SpvOpConstant;
     }
     return has_candidates;
 }
@@ -206,9 +215,10 @@ static const struct {
     const char *text;
     FaultSites (*find)(Arena *arena, Spirv code);
 } patterns[FAULT_PATTERN_COUNT] = {
-    [FAULT_SPECIALISED_UNIFORM_INDEX] = {"a vector in a uniform block is indexed by a specialisation "
-                                         "constant",
-                                         find_specialised_uniform_indices},
+    [FAULT_SPECIALISED_UNIFORM_INDEX] =
+        {"a vector in a uniform block is indexed by a specialisation "
+         "constant",
+         find_specialised_uniform_indices},
 };
 
 FaultSites find_fault_sites(Arena *arena, Spirv code, FaultPattern pattern) {

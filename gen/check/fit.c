@@ -64,7 +64,8 @@ Misfits module_misfits(Arena *arena, const Profile *profile, Spirv code, const c
     Diags ignored = {0}; // whatever runs the module says what is wrong with it
     const Shader shader = {.variant = &variant,
                            .module = code,
-                           .reflection = reflect_entry_point(arena, arena, code, code, variant.entry_point, NO_LOC, &ignored),
+                           .reflection = reflect_entry_point(arena, arena, code, code,
+                                                             variant.entry_point, NO_LOC, &ignored),
                            .metadata = &(Metadata){.subgroup_size = subgroup_size}};
     diags_free(&ignored);
     return shader.reflection ? pipeline_misfits(arena, profile, &shader, constants) : (Misfits){0};
@@ -86,7 +87,8 @@ bool targets_load(Workspace *workspace, StringList profiles, StringList constant
                          project ? project->directory : "", wanted.name.loc, &workspace->diags);
         is_valid &= profile != NULL;
         if (profile) {
-            VEC_PUSH(targets->arena, &targets->list, (Target){.profile = profile, .exceptions = wanted.exceptions});
+            VEC_PUSH(targets->arena, &targets->list,
+                     (Target){.profile = profile, .exceptions = wanted.exceptions});
         }
     }
     return is_valid;
@@ -148,16 +150,19 @@ static bool add_to_cause(Arena *arena, Target *target, const char *name, const c
 
 static void warn_of_misfit(Arena *scratch, const Unit *unit, const Constants *constants,
                            const Misfit *misfit, Diags *diags) {
-    Diag *diag = diag_warning(diags, "unsupported", misfit_locate(unit, misfit), "%s", misfit->text);
+    Diag *diag =
+        diag_warning(diags, "unsupported", misfit_locate(unit, misfit), "%s", misfit->text);
     if (misfit->kind == MISFIT_LACK && !strstr(misfit->cause, "shapes")) {
         return;
     }
     if (constants->values.count > 0) {
-        diag_note(diags, diag, constants->loc, "with %s", constants_text(scratch, &unit->shader, constants));
+        diag_note(diags, diag, constants->loc, "with %s",
+                  constants_text(scratch, &unit->shader, constants));
     } else if (!constants->loc.path && unit->shader.reflection->spec_constants.count > 0 &&
                !strstr(misfit->cause, "PerStage") && !strstr(misfit->cause, "PushConstants")) {
-        diag_note(diags, diag, NO_LOC,
-                  "this is with the default constants; a rule's 'constants' or --constants gives others");
+        diag_note(
+            diags, diag, NO_LOC,
+            "this is with the default constants; a rule's 'constants' or --constants gives others");
     }
 }
 
@@ -169,7 +174,8 @@ static bool judge_against(Arena *arena, Arena *scratch, Target *target, const Un
     size_t fitting = 0;
     for (size_t i = 0; i < pipelines.count; i++) {
         const Constants *constants = &pipelines.items[i];
-        const Misfits misfits = pipeline_misfits(scratch, target->profile, &unit->shader, constants);
+        const Misfits misfits =
+            pipeline_misfits(scratch, target->profile, &unit->shader, constants);
         fitting += misfits.count == 0;
         for (size_t k = 0; !may_misfit && k < misfits.count; k++) {
             if (add_to_cause(arena, target, misfits.items[k].cause, name)) {
@@ -178,7 +184,9 @@ static bool judge_against(Arena *arena, Arena *scratch, Target *target, const Un
         }
     }
     const bool fits = fitting == pipelines.count;
-    StringList *names = fits ? &target->fitting : may_misfit ? &target->excepted : &target->unfitting;
+    StringList *names = fits         ? &target->fitting
+                        : may_misfit ? &target->excepted
+                                     : &target->unfitting;
     VEC_PUSH(arena, names, name);
     target->unknown_shapes += fits && !target->profile->device.products &&
                               (unit->shader.reflection->features >> FEATURE_cooperativeMatrix & 1);
@@ -194,7 +202,8 @@ static bool find_faults(const Targets *targets, const Unit *unit, Diags *diags) 
         const DriverFaults faults = target->profile->faults;
         for (size_t k = 0; k < faults.count && !is_excepted(target, unit->variant->name); k++) {
             const DriverFault *fault = &faults.items[k];
-            const FaultSites sites = find_fault_sites(&scratch, unit->shader.module, fault->pattern);
+            const FaultSites sites =
+                find_fault_sites(&scratch, unit->shader.module, fault->pattern);
             has_any |= sites.count > 0;
             for (size_t at = 0; diags && at < sites.count; at++) {
                 const FaultSite site = sites.items[at];
@@ -218,12 +227,14 @@ void targets_judge(Targets *targets, const Unit *unit, Diags *diags) {
     Arena scratch = {0};
     const char *outer = diags->variant;
     diags->variant = unit->variant->name;
-    const ConstantsList pipelines = shader_constants(&scratch, &targets->constants, &unit->shader, diags);
+    const ConstantsList pipelines =
+        shader_constants(&scratch, &targets->constants, &unit->shader, diags);
     targets->at_defaults += pipelines.count == 1 && !pipelines.items[0].loc.path &&
                             unit->shader.reflection->spec_constants.count > 0;
     bool is_usable = false;
     for (size_t i = 0; pipelines.count > 0 && i < targets->list.count; i++) {
-        is_usable |= judge_against(targets->arena, &scratch, &targets->list.items[i], unit, pipelines, diags);
+        is_usable |= judge_against(targets->arena, &scratch, &targets->list.items[i], unit,
+                                   pipelines, diags);
     }
     if (is_usable) {
         VEC_PUSH(targets->arena, &targets->usable, unit->variant->name);

@@ -29,9 +29,9 @@ typedef struct Target {
     const Profile *profile;
     ProjectWords exceptions; // globs of names
     StringList fitting;
-    StringList unfitting; // but for the next
-    StringList excepted;  // those that do not fit, and need not
-    VEC(Cause) causes;    // of `unfitting`
+    StringList unfitting;  // but for the next
+    StringList excepted;   // those that do not fit, and need not
+    VEC(Cause) causes;     // of `unfitting`
     size_t unknown_shapes; // of `fitting`: those whose cooperative matrices could not be judged
 } Target;
 
@@ -39,9 +39,9 @@ typedef struct Targets {
     Arena *arena;
     VEC(Target) list;
     ConstantsFiles constants;
-    StringList usable; // the shaders of which some pipeline fits some profile
+    StringList usable;  // the shaders of which some pipeline fits some profile
     size_t at_defaults; // the shaders that have constants, and were given no values
-    StringList faulty; // those that have a pattern of some profile's faults
+    StringList faulty;  // those that have a pattern of some profile's faults
 } Targets;
 
 // The given profiles, or else the project's, for a workspace that has been read. They last as long
@@ -51,8 +51,8 @@ bool targets_load(Workspace *workspace, StringList profiles, StringList constant
 // Warns ("unsupported"), and adds to the verdicts. The answer is exact for a unit that was compiled
 // as a build compiles it: the optimiser can remove shared variables and other needs.
 void targets_judge(Targets *targets, const Unit *unit, Diags *diags);
-// Warns ("driver-fault") for one of `faulty`: at its lines if it was compiled with -g, or else at its
-// file. Returns false if it has no such pattern.
+// Warns ("driver-fault") for one of `faulty`: at its lines if it was compiled with -g, or else at
+// its file. Returns false if it has no such pattern.
 bool targets_report_faults(const Targets *targets, const Unit *unit, Diags *diags);
 
 // faults.c

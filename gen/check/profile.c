@@ -122,13 +122,14 @@ static Facts built_in_facts(Arena *arena, const BuiltInProfile *row) {
 
 // A later version than the table knows promises at least what the last one there does.
 static Facts minimum_facts(Arena *arena, uint32_t minor) {
-    const BuiltInProfile *row = profile_find_built_in(str_format(arena, "vulkan-1.%" PRIu32, minor));
+    const BuiltInProfile *row =
+        profile_find_built_in(str_format(arena, "vulkan-1.%" PRIu32, minor));
     return row ? built_in_facts(arena, row) : minimum_facts(arena, minor - 1);
 }
 
 // Files
 
-enum { MAX_INHERITANCE = 32, MAX_BLOCKS_USED = 4096, MAX_MINOR = 99 };
+enum { MAX_INHERITANCE = 32, MAX_BLOCKS_USED = 256, MAX_MINOR = 99 };
 
 // A value of the file, and the keys that lead to it.
 typedef struct Place {
@@ -140,9 +141,11 @@ typedef struct Place {
 typedef struct Reader {
     Arena *arena;
     Diags *diags;
+    SourceStore *store;
     const char *path;
     Str text;
     Place blocks, profiles;
+    Map blocks_read; // to their Facts
     size_t blocks_used;
     Diag *error; // only the first is reported
 } Reader;
@@ -194,7 +197,8 @@ static size_t count_of(Reader *reader, const Place *place, DatumKind kind) {
     if (place->value && place->value->kind != kind) {
         refuse_value(reader, place, kind == DATUM_DICT ? "an object" : "a list");
     }
-    return reader->error || !place->value ? 0 : place->value->list.count / (kind == DATUM_DICT ? 2 : 1);
+    return reader->error || !place->value ? 0
+                                          : place->value->list.count / (kind == DATUM_DICT ? 2 : 1);
 }
 
 static Place member_at(const Place *object, size_t index) {
@@ -231,7 +235,8 @@ static uint32_t read_number(Reader *reader, const Place *place, bool is_switch) 
             return (uint32_t)number;
         }
     }
-    refuse_value(reader, place, is_switch ? "true or false" : "a whole number that is not negative");
+    refuse_value(reader, place,
+                 is_switch ? "true or false" : "a whole number that is not negative");
     return 0;
 }
 
@@ -267,9 +272,12 @@ static bool has_flag(Reader *reader, const Place *flags, const char *name) {
     bool has = false;
     for (size_t i = 0; i < count_of(reader, flags, DATUM_LIST); i++) {
         const Place item = item_at(flags, i);
-        const Str flag = source_fold_case(reader->arena, str_from(read_text(reader, &item)));
-        has |= str_starts_with(flag, name) && (flag.len == strlen(name) ||
-                                               str_starts_with(str_skip(flag, strlen(name)), "_bit"));
+        const char *flag = read_text(reader, &item);
+        size_t at = 0;
+        while (name[at] && (flag[at] | 0x20) == (name[at] | 0x20)) {
+            at++;
+        }
+        has |= !name[at] && (!flag[at] || strncmp(flag + at, "_BIT", 4) == 0);
     }
     return has;
 }
@@ -291,7 +299,8 @@ static void read_stages(Reader *reader, const Place *flags, const char *prefix, 
 static void read_operations(Reader *reader, const Place *flags, Facts *facts) {
     const char *name = NULL;
     for (unsigned bit = 0; (name = spvk_subgroup_operation_name(bit)); bit++) {
-        const bool has = has_flag(reader, flags, str_format(reader->arena, "vk_subgroup_feature_%s", name));
+        const bool has =
+            has_flag(reader, flags, str_format(reader->arena, "vk_subgroup_feature_%s", name));
         state(facts, str_format(reader->arena, "subgroup:%s", name), has, MERGE_BETTER);
     }
 }
@@ -309,7 +318,8 @@ static void read_axes(Reader *reader, const Place *property, Facts *facts) {
 
 static void read_property(Reader *reader, const Place *property, Facts *facts) {
     const Str key = str_from(property->key);
-    const bool of_subgroups = str_is(str_from(property->outer->key), "VkPhysicalDeviceSubgroupProperties");
+    const bool of_subgroups =
+        str_is(str_from(property->outer->key), "VkPhysicalDeviceSubgroupProperties");
     const char *feature = feature_name(
         reader, property->outer->key,
         str_is(key, "subgroupQuadOperationsInAllStages") ? "quadOperationsInAllStages" : key.ptr);
@@ -351,7 +361,7 @@ static const char *vulkan_format_name(Arena *arena, const ImageFormat *format) {
     const char *channels = "";
     for (uint32_t i = 0; i < format->channels; i++) {
         channels = str_format(arena, "%s%c%" PRIu32, channels, "RGBA"[i],
-                              8 * format->texel_size / format->channels);
+                              8 * format -> texel_size / format -> channels);
     }
     return str_format(arena, "VK_FORMAT_%s_%s", channels, kind);
 }
@@ -368,8 +378,11 @@ static void read_formats(Reader *reader, const Place *formats, Facts *facts) {
             const size_t use = k % COUNT_OF(uses);
             const Place structure = member_at(&format, k / COUNT_OF(uses));
             const Place flags = member(&structure, uses[use].key);
-            if (has_flag(reader, &flags, str_format(arena, "vk_format_feature_%s", uses[use].flag)) ||
-                has_flag(reader, &flags, str_format(arena, "vk_format_feature_2_%s", uses[use].flag))) {
+            (void)count_of(reader, &structure, DATUM_DICT);
+            if (has_flag(reader, &flags,
+                         str_format(arena, "vk_format_feature_%s", uses[use].flag)) ||
+                has_flag(reader, &flags,
+                         str_format(arena, "vk_format_feature_2_%s", uses[use].flag))) {
                 state(facts, str_format(arena, "%s:%s", uses[use].word, spvk_image_formats[i].name),
                       1, MERGE_BETTER);
             }
@@ -396,8 +409,9 @@ static Facts read_block(Reader *reader, const Place *name) {
     } else if (++reader->blocks_used > MAX_BLOCKS_USED) {
         refuse(reader, name, "the profile exceeds the limit of %d blocks", MAX_BLOCKS_USED);
     }
-    if (count_of(reader, &block, DATUM_DICT) == 0) {
-        return facts;
+    const Facts *known = map_get(&reader->blocks_read, str_from(block.key));
+    if (known || count_of(reader, &block, DATUM_DICT) == 0) {
+        return known ? *known : facts;
     }
     const Place extensions = member(&block, "extensions");
     for (size_t i = 0; i < count_of(reader, &extensions, DATUM_DICT); i++) {
@@ -414,6 +428,8 @@ static Facts read_block(Reader *reader, const Place *name) {
     read_structures(reader, &features, &facts, read_feature);
     read_structures(reader, &properties, &facts, read_property);
     read_formats(reader, &formats, &facts);
+    map_put(reader->arena, &reader->blocks_read, str_from(block.key),
+            arena_copy(reader->arena, &facts, sizeof facts));
     return facts;
 }
 
@@ -446,8 +462,8 @@ static void read_faults(Reader *reader, const Place *faults, Facts *facts) {
             index++;
         }
         if (index == FAULT_PATTERN_COUNT) {
-            refuse(reader, &pattern, "spvgen cannot look for the pattern '%.80s'; it knows '%s'", name,
-                   fault_pattern_names[0]);
+            refuse(reader, &pattern, "spvgen cannot look for the pattern '%.80s'; it knows '%s'",
+                   name, fault_pattern_names[0]);
         }
         add_fault(facts, (DriverFault){(FaultPattern)index, read_text(reader, &effect),
                                        read_text(reader, &source)});
@@ -463,6 +479,40 @@ static uint32_t read_minor_version(Reader *reader, const Place *version) {
         refuse_value(reader, version, "a version of Vulkan such as \"1.3.204\"");
     }
     return reader->error ? 0 : (uint32_t)minor;
+}
+
+static bool read_file(Reader *reader, const char *wanted, unsigned depth, Facts *facts);
+static Facts read_profile(Reader *reader, const Place *profile, unsigned depth);
+
+// From the same file, or from one of the profile's name beside it, as Khronos keeps them, or else
+// built in.
+static Facts read_parent(Reader *reader, const Place *name, unsigned depth) {
+    const Place parent = member(&reader->profiles, read_text(reader, name));
+    if (parent.value) {
+        return read_profile(reader, &parent, depth);
+    }
+    Arena *arena = reader->arena;
+    Facts facts = {.arena = arena};
+    const BuiltInProfile *built_in = profile_find_built_in(parent.key);
+    Reader beside = {.arena = arena,
+                     .diags = reader->diags,
+                     .store = reader->store,
+                     .path = path_join(arena, path_directory(arena, reader->path),
+                                       str_format(arena, "%s.json", parent.key)),
+                     .blocks_used = reader->blocks_used};
+    if (str_is_identifier(str_from(parent.key)) &&
+        !source_store_read(reader->store, beside.path)->is_absent) {
+        if (!read_file(&beside, parent.key, depth, &facts)) {
+            reader->error = reader->diags->list.items[reader->diags->list.count - 1];
+        }
+        reader->blocks_used = beside.blocks_used;
+    } else if (built_in) {
+        facts = built_in_facts(arena, built_in);
+    } else {
+        refuse(reader, name, "the profile '%.80s' is not in this file, nor beside it, nor built in",
+               parent.key);
+    }
+    return facts;
 }
 
 // What a profile says itself overrules what it inherits, and what its version guarantees.
@@ -481,15 +531,7 @@ static Facts read_profile(Reader *reader, const Place *profile, unsigned depth) 
     }
     for (size_t i = 0; i < count_of(reader, &parents, DATUM_LIST); i++) {
         const Place name = item_at(&parents, i);
-        const Place parent = member(&reader->profiles, read_text(reader, &name));
-        const BuiltInProfile *built_in = profile_find_built_in(parent.key);
-        if (!parent.value && !built_in) {
-            refuse(reader, &parents, "the profile '%.80s' is neither in this file nor built in",
-                   parent.key);
-            break;
-        }
-        const Facts inherited = parent.value ? read_profile(reader, &parent, depth + 1)
-                                             : built_in_facts(reader->arena, built_in);
+        const Facts inherited = read_parent(reader, &name, depth + 1);
         state_all(&facts, &inherited, MERGE_BETTER);
     }
     if (facts.list.count == 0 || minor > fact_value(&facts, "vulkan")) {
@@ -504,7 +546,11 @@ static Facts read_profile(Reader *reader, const Place *profile, unsigned depth) 
 }
 
 // `wanted` is NULL for the file's only profile.
-static bool read_file(Reader *reader, const char *wanted, Facts *facts) {
+static bool read_file(Reader *reader, const char *wanted, unsigned depth, Facts *facts) {
+    if (!source_store_text(reader->store, reader->path, &reader->text, reader->diags)) {
+        return false;
+    }
+    reader->text.ptr = str_copy(reader->arena, reader->text);
     Datum root;
     Loc loc;
     const char *fault = datum_parse_json(reader->arena, reader->path, reader->text, &root, &loc);
@@ -525,23 +571,26 @@ static bool read_file(Reader *reader, const char *wanted, Facts *facts) {
     if (reader->error) {
         return false;
     }
-    const Place profile = wanted ? member(&reader->profiles, wanted) : member_at(&reader->profiles, 0);
+    const Place profile =
+        wanted ? member(&reader->profiles, wanted) : member_at(&reader->profiles, 0);
     if (!profile.value || (!wanted && count > 1)) {
         refuse(reader, &reader->profiles, "%s: write one of these after the file's name",
                wanted ? str_format(reader->arena, "there is no profile '%.80s'", wanted)
                       : "the file has several profiles");
         for (size_t i = 0; i < count && i < 20; i++) {
-            diag_note(reader->diags, reader->error, NO_LOC, "#%.80s", member_at(&reader->profiles, i).key);
+            diag_note(reader->diags, reader->error, NO_LOC, "#%.80s",
+                      member_at(&reader->profiles, i).key);
         }
         return false;
     }
-    *facts = read_profile(reader, &profile, 0);
+    *facts = read_profile(reader, &profile, depth);
     return !reader->error;
 }
 
 static bool load_file(Arena *arena, SourceStore *store, const char *name, const char *directory,
                       Loc loc, Facts *facts, Diags *diags) {
-    Reader reader = {.arena = arena, .diags = diags, .path = path_join(arena, directory, name)};
+    Reader reader = {
+        .arena = arena, .diags = diags, .store = store, .path = path_join(arena, directory, name)};
     const char *mark = strrchr(reader.path, '#');
     const char *wanted = NULL;
     if (mark && source_store_read(store, reader.path)->is_absent) {
@@ -558,11 +607,7 @@ static bool load_file(Arena *arena, SourceStore *store, const char *name, const 
         diag_note(diags, diag, NO_LOC, "'spvgen profiles' lists the built-in ones");
         return false;
     }
-    if (!source_store_text(store, reader.path, &reader.text, diags)) {
-        return false;
-    }
-    reader.text.ptr = str_copy(arena, reader.text);
-    return read_file(&reader, wanted, facts);
+    return read_file(&reader, wanted, 0, facts);
 }
 
 static int compare_facts(const void *left, const void *right) {
@@ -595,8 +640,10 @@ const Profile *profile_load(Arena *arena, SourceStore *store, const char *name,
         }
     }
     Profile *profile = ARENA_NEW(arena, Profile);
-    *profile = (Profile){name, facts.device_name, buf_finish(&words, arena).ptr, .faults = facts.faults};
+    *profile =
+        (Profile){name, facts.device_name, buf_finish(&words, arena).ptr, .faults = facts.faults};
     spvk_profile_read(&profile->device, profile->words);
+    profile->device.may_pad_shared_memory = !facts.device_name;
     const size_t count = spvk_profile_products(profile->words, NULL, 0);
     if (count > 0) {
         MatrixProduct *products = ARENA_ARRAY(arena, MatrixProduct, count);

@@ -39,7 +39,7 @@ typedef struct BuiltInProfile {
     const char *const *words; // lines of them, ending with NULL; "name=0" takes one away
 } BuiltInProfile;
 
-extern const BuiltInProfile built_in_profiles[]; // ends with a NULL name
+extern const BuiltInProfile built_in_profiles[];               // ends with a NULL name
 const BuiltInProfile *profile_find_built_in(const char *name); // by either name, or NULL
 
 #endif

@@ -78,7 +78,8 @@ static void report_faults(Options options, Session *session, const Targets *targ
     for (size_t i = 0; i < targets->faulty.count; i++) {
         const Unit *twin = workspace_unit(traced, targets->faulty.items[i]);
         if (!twin || !targets_report_faults(targets, twin, diags)) {
-            (void)targets_report_faults(targets, workspace_unit(built, targets->faulty.items[i]), diags);
+            (void)targets_report_faults(targets, workspace_unit(built, targets->faulty.items[i]),
+                                        diags);
         }
     }
     workspace_close(traced);
@@ -100,7 +101,8 @@ static Workspace *judge(const Options *options, Session *session, Targets *targe
     }
     const Selection *chosen = &options->selection;
     if (chosen->only.count + chosen->keep.count + chosen->names.count + chosen->sources.count +
-            built->inputs.selected_files.count == 0) {
+            built->inputs.selected_files.count ==
+        0) {
         constants_files_check_names(&targets->constants, &built->variants, diags);
     }
     for (size_t i = 0; i < targets->list.count; i++) {
@@ -109,7 +111,8 @@ static Workspace *judge(const Options *options, Session *session, Targets *targe
             qsort(target->causes.items, target->causes.count, sizeof(Cause), compare_causes);
         }
     }
-    if (targets->faulty.count > 0 && warning_level(options->warnings, "driver-fault") != WARNING_OFF) {
+    if (targets->faulty.count > 0 &&
+        warning_level(options->warnings, "driver-fault") != WARNING_OFF) {
         report_faults(*options, session, targets, built, diags);
     }
     return built;
@@ -118,13 +121,16 @@ static Workspace *judge(const Options *options, Session *session, Targets *targe
 static void add_verdict(Printer *printer, const Target *target) {
     const size_t judged = target->fitting.count + target->unfitting.count + target->excepted.count;
     printer_styled(printer, STYLE_BOLD, "%s", target->profile->name);
-    printer_printf(printer, ": %zu of %zu shader%s can run", target->fitting.count, judged, plural(judged));
+    printer_printf(printer, ": %zu of %zu shader%s can run", target->fitting.count, judged,
+                   plural(judged));
     if (target->excepted.count > 0) {
         printer_printf(printer, ", and %zu need not", target->excepted.count);
     }
     if (target->unknown_shapes > 0) {
-        printer_printf(printer, " (%zu if it has their shapes of cooperative matrix, which it "
-                       "does not list)", target->unknown_shapes);
+        printer_printf(printer,
+                       " (%zu if it has their shapes of cooperative matrix, which it "
+                       "does not list)",
+                       target->unknown_shapes);
     }
     printer_printf(printer, "\n");
     if (target->causes.count == 0) {
@@ -145,7 +151,8 @@ static void add_verdicts(Printer *printer, const Targets *targets) {
         add_verdict(printer, &targets->list.items[i]);
     }
     if (targets->at_defaults > 0) {
-        printer_printf(printer, "%zu shader%s judged at the defaults of %s specialisation constants\n",
+        printer_printf(printer,
+                       "%zu shader%s judged at the defaults of %s specialisation constants\n",
                        targets->at_defaults, targets->at_defaults == 1 ? " was" : "s were",
                        targets->at_defaults == 1 ? "its" : "their");
     }
@@ -172,7 +179,8 @@ static void add_verdict_json(Buf *out, const Target *target) {
 static void write_keep_list(const char *path, Workspace *workspace, const Targets *targets) {
     Diags *diags = &workspace->diags;
     if (targets->list.count == 0) {
-        diag_error(diags, NO_LOC, "--write-keep needs --profile, or 'profiles' in the project file");
+        diag_error(diags, NO_LOC,
+                   "--write-keep needs --profile, or 'profiles' in the project file");
         return;
     }
     Buf text = {0};
@@ -239,7 +247,8 @@ static ExitStatus run_check(Invocation *invocation) {
     targets.list.count = compiled ? targets.list.count : 0;
     Workspace *built =
         targets.list.count > 0 ? judge(&of_build, &session, &targets, &workspace->diags) : NULL;
-    if (argument_given(invocation, &flag_write_keep) && compiled && workspace->diags.error_count == 0) {
+    if (argument_given(invocation, &flag_write_keep) && compiled &&
+        workspace->diags.error_count == 0) {
         write_keep_list(argument_text(invocation, &flag_write_keep), workspace, &targets);
     }
     session_erase_bar(&session);
@@ -269,7 +278,8 @@ static ExitStatus run_check(Invocation *invocation) {
 static const FlagGroup check_flags = {
     "Check", FLAGS(&flag_variant, &flag_keep_going, &flag_json, &flag_quiet)};
 
-static const FlagGroup device_flags = {"Devices", FLAGS(&flag_profile, &flag_constants, &flag_write_keep)};
+static const FlagGroup device_flags = {"Devices",
+                                       FLAGS(&flag_profile, &flag_constants, &flag_write_keep)};
 
 const Command check_command = {
     .name = "check",
@@ -282,10 +292,11 @@ const Command check_command = {
         "With profiles, it also compiles as a build does, and says which shaders cannot run on "
         "each, and why.",
     .operand_kind = ARGUMENT_DIRECTORY,
-    .groups = GROUPS(&check_flags, &device_flags, &source_flags, &selection_flags, &optimization_flags, &compiler_option_flags,
-                     &compiler_flags, &diagnostic_flags),
+    .groups =
+        GROUPS(&check_flags, &device_flags, &source_flags, &selection_flags, &optimization_flags,
+               &compiler_option_flags, &compiler_flags, &diagnostic_flags),
     .examples = EXAMPLES({"check shaders", "before a commit"},
-{"check shaders --profile android-2022", "what some phones cannot run"},
+                         {"check shaders --profile android-2022", "what some phones cannot run"},
                          {"check shaders -Werror -Wno-shared-memory-size",
                           "in CI, for devices that have more than the least"}),
     .run = run_check,

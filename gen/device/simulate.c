@@ -135,7 +135,8 @@ static Constants launch_constants(const Launch *launch, Arena *arena) {
     for (size_t axis = 0; axis < 3; axis++) {
         if (reflection->workgroup_spec_ids[axis] != SPVGEN_NO_SPEC_ID) {
             VEC_PUSH(arena, &constants.values,
-                (SpirvSpecialisation){reflection->workgroup_spec_ids[axis], launch->workgroup_size[axis]});
+                     (SpirvSpecialisation){reflection->workgroup_spec_ids[axis],
+                                           launch->workgroup_size[axis]});
         }
     }
     return constants;
@@ -155,14 +156,14 @@ static SimProgram *create_program(const Launch *launch, uint32_t subgroup_size, 
 }
 
 // Why the profile's device could not take the data or the groups, or NULL.
-static const char *find_excess(const Launch *launch, const uint32_t groups[3], const Profile *profile,
-                               Arena *arena) {
+static const char *find_excess(const Launch *launch, const uint32_t groups[3],
+                               const Profile *profile, Arena *arena) {
     const DeviceProfile *device = &profile->device;
     const char *excess = NULL;
-#define WITHIN(needed, what, limit)                                                          \
-    if ((needed) > device->limit) {                                                          \
+#define WITHIN(needed, what, limit)                                                         \
+    if ((needed) > device->limit) {                                                         \
         excess = str_format(arena, "needs %" PRIu64 " %s, but %s's " #limit " is %" PRIu32, \
-                            (uint64_t)(needed), what, profile->name, device->limit);         \
+                            (uint64_t)(needed), what, profile->name, device->limit);        \
     }
     WITHIN(groups[0], "workgroups", maxComputeWorkGroupCount[0])
     WITHIN(groups[1], "workgroups", maxComputeWorkGroupCount[1])
@@ -221,7 +222,8 @@ DispatchStatus simulate_launch(const Launch *launch, const Simulation *simulatio
     *results = (Results){.words_run = arena_alloc(arena, launch->kernel->traced.count)};
     if (simulation->profile) {
         const Constants constants = launch_constants(launch, arena);
-        const Misfits misfits = pipeline_misfits(arena, simulation->profile, launch->shader, &constants);
+        const Misfits misfits =
+            pipeline_misfits(arena, simulation->profile, launch->shader, &constants);
         if (misfits.count > 0) {
             results->reason = misfits.items[0].text;
             return DISPATCH_CANNOT_RUN;

@@ -230,14 +230,23 @@ Datum datum_copy(Arena *arena, const Datum *datum) {
 // Keys
 
 const char *const rule_key_names[RULE_KEY_COUNT + 1] = {
-    [RULE_SOURCE] = "source",     [RULE_EXCLUDE] = "exclude",
-    [RULE_FOR] = "for",           [RULE_LET] = "let",
-    [RULE_WHERE] = "where",       [RULE_NAME] = "name",
-    [RULE_DEFINE] = "define",     [RULE_TEMPLATE] = "template",
-    [RULE_PREAMBLE] = "preamble", [RULE_STAGE] = "stage",
-    [RULE_VULKAN] = "vulkan",     [RULE_OPTIMIZATION] = "optimization",
-    [RULE_OPTIONAL] = "optional", [RULE_OPTIONS] = "options",
-    [RULE_OUTPUT] = "output",     [RULE_TREE] = "tree", [RULE_CONSTANTS] = "constants",
+    [RULE_SOURCE] = "source",
+    [RULE_EXCLUDE] = "exclude",
+    [RULE_FOR] = "for",
+    [RULE_LET] = "let",
+    [RULE_WHERE] = "where",
+    [RULE_NAME] = "name",
+    [RULE_DEFINE] = "define",
+    [RULE_TEMPLATE] = "template",
+    [RULE_PREAMBLE] = "preamble",
+    [RULE_STAGE] = "stage",
+    [RULE_VULKAN] = "vulkan",
+    [RULE_OPTIMIZATION] = "optimization",
+    [RULE_OPTIONAL] = "optional",
+    [RULE_OPTIONS] = "options",
+    [RULE_OUTPUT] = "output",
+    [RULE_TREE] = "tree",
+    [RULE_CONSTANTS] = "constants",
 };
 
 enum {
@@ -260,7 +269,8 @@ static const char *const file_key_names[KEY_COUNT + 1] = {
     [KEY_FORMAT] = "spvgen",     [KEY_PRELUDE] = "prelude",   [KEY_INCLUDE] = "include",
     [KEY_LET] = "let",           [KEY_DEFAULTS] = "defaults", [KEY_SHADERS] = "shaders",
     [KEY_RENDER] = "render",     [KEY_NAME] = "name",         [KEY_EMIT] = "emit",
-    [KEY_COMPILER] = "compiler", [KEY_WARNINGS] = "warnings", [KEY_PIPELINES] = "pipelines", [KEY_PROFILES] = "profiles",
+    [KEY_COMPILER] = "compiler", [KEY_WARNINGS] = "warnings", [KEY_PIPELINES] = "pipelines",
+    [KEY_PROFILES] = "profiles",
 };
 
 bool project_file_is_meant(Str text) {
@@ -534,7 +544,10 @@ static bool read_word(const YamlReader *reader, Field field, ProjectWord *word) 
 
 // A key that takes a list also takes one item alone.
 static size_t count_items(Field field) {
-    return !is_given(field) ? 0 : field.value->kind == YAML_KIND_LIST ? field.value->count : 1;
+    if (!field.value || node_is_null(field.value)) {
+        return 0;
+    }
+    return field.value->kind == YAML_KIND_LIST ? field.value->count : 1;
 }
 
 static Field item_of(Field field, size_t index) {
@@ -623,9 +636,10 @@ static bool read_profiles(const YamlReader *reader, Field field, ProjectFile *pr
         Field fields[] = {item, {0}};
         ProjectProfile profile = {0};
         bool is_mapping = item.value->kind == YAML_KIND_MAPPING;
-        if ((is_mapping && !node_read_fields(reader, item, "an item of 'profiles'", keys, fields)) ||
-            !read_required_word(reader, fields[0], item.value->loc, is_mapping ? keys[0] : "profiles",
-                                &profile.name) ||
+        if ((is_mapping &&
+             !node_read_fields(reader, item, "an item of 'profiles'", keys, fields)) ||
+            !read_required_word(reader, fields[0], item.value->loc,
+                                is_mapping ? keys[0] : "profiles", &profile.name) ||
             !read_words(reader, fields[1], &profile.exceptions)) {
             return false;
         }

@@ -586,11 +586,12 @@ static bool evaluate_constants(RuleRunner *runner, Variant *variant) {
     if (value.kind == DATUM_NULL) {
         return true;
     }
-    const Datum list = is_sequence(&value) ? value : (Datum){.kind = DATUM_LIST, .list = {&value, 1}};
+    const Datum list =
+        is_sequence(&value) ? value : (Datum){.kind = DATUM_LIST, .list = {&value, 1}};
     for (size_t i = 0; i < list.list.count; i++) {
         if (list.list.items[i].kind != DATUM_DICT) {
-            return rule_refuse(runner, RULE_CONSTANTS, "a list of mappings, such as [{BM: 128, 0: 256}]",
-                               &value);
+            return rule_refuse(runner, RULE_CONSTANTS,
+                               "a list of mappings, such as [{BM: 128, 0: 256}]", &value);
         }
     }
     const bool is_lasting = formula->kind == FORMULA_CONSTANT && is_sequence(&value);

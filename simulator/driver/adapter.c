@@ -63,13 +63,14 @@ static uint32_t least(uint32_t own, uint32_t theirs) {
     return own < theirs ? own : theirs;
 }
 
-static void present_properties(const DeviceProfile *profile, VkPhysicalDeviceProperties *properties) {
+static void present_properties(const DeviceProfile *profile,
+                               VkPhysicalDeviceProperties *properties) {
     VkPhysicalDeviceLimits *limits = &properties->limits;
     properties->apiVersion = least(properties->apiVersion, profile->vulkan_version);
     // Programs choose their kernels by these two.
     const char *name = getenv(SIM_PROFILE_NAME_VARIABLE);
-    (void)snprintf(properties->deviceName, sizeof properties->deviceName, "spvgen simulator as %.200s",
-                   name != NULL ? name : "a profile");
+    (void)snprintf(properties->deviceName, sizeof properties->deviceName,
+                   "spvgen simulator as %.200s", name != NULL ? name : "a profile");
     properties->vendorID = profile->vendorID;
     limits->maxComputeSharedMemorySize = SIM_MAX_SHARED_SIZE;
 #define LOWER(limit) limits->limit = least(limits->limit, profile->limit);
@@ -357,7 +358,8 @@ static const Slice property_slices[] = {
 
 static Properties later_properties(VkPhysicalDevice adapter) {
     // Programs take their path with dot products only where it is said to be fast.
-    const VkBool32 dots = has_feature("shaderIntegerDotProduct") &&
+    const VkBool32 dots =
+        has_feature("shaderIntegerDotProduct") &&
         (presented() == NULL || presented()->integerDotProduct4x8BitPackedSignedAccelerated != 0);
     return (Properties){
         .v11 = {.deviceUUID = "spvgen",
@@ -421,8 +423,8 @@ static void get_properties2(VkPhysicalDevice adapter, VkPhysicalDeviceProperties
         later.v11.subgroupSupportedOperations &= profile->subgroup_operations;
         later.v13.requiredSubgroupSizeStages &= profile->sized_subgroup_stages;
         if (profile->maxComputeWorkgroupSubgroups != 0) {
-            later.v13.maxComputeWorkgroupSubgroups =
-                least(later.v13.maxComputeWorkgroupSubgroups, profile->maxComputeWorkgroupSubgroups);
+            later.v13.maxComputeWorkgroupSubgroups = least(later.v13.maxComputeWorkgroupSubgroups,
+                                                           profile->maxComputeWorkgroupSubgroups);
         }
     }
     for (VkBaseOutStructure *link = properties->pNext; link != NULL; link = link->pNext) {
@@ -450,7 +452,8 @@ static VkResult list_products(VkPhysicalDevice adapter, uint32_t *count, Product
         {HALF, HALF}, {HALF, FLOAT}, {INT8, INT32}, {UINT8, UINT32}};
     MatrixProduct all[64];
     const char *words = presented() != NULL ? presented()->extensions : "";
-    uint32_t total = least((uint32_t)spvk_profile_products(words, all, COUNT_OF(all)), COUNT_OF(all));
+    uint32_t total =
+        least((uint32_t)spvk_profile_products(words, all, COUNT_OF(all)), COUNT_OF(all));
     for (const bool has_list = total > 0; !has_list && total < COUNT_OF(types); total++) {
         const uint32_t factor = types[total][0];
         const uint32_t sum = types[total][1];
@@ -522,7 +525,8 @@ static void get_format(VkPhysicalDevice adapter, VkFormat format, VkFormatProper
             ~(VkFormatFeatureFlags)VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT;
     }
     if (presented() != NULL && !presented()->stores_texels[row]) {
-        properties->bufferFeatures &= ~(VkFormatFeatureFlags)VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT;
+        properties->bufferFeatures &=
+            ~(VkFormatFeatureFlags)VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT;
     }
 }
 
@@ -562,7 +566,8 @@ static VkResult get_image_format(VkPhysicalDevice adapter, VkFormat format, VkIm
     const bool is_3d = type == VK_IMAGE_TYPE_3D;
     VkPhysicalDeviceProperties device;
     get_properties(adapter, &device);
-    const uint32_t side = is_3d ? device.limits.maxImageDimension3D : device.limits.maxImageDimension2D;
+    const uint32_t side =
+        is_3d ? device.limits.maxImageDimension3D : device.limits.maxImageDimension2D;
     *properties = (VkImageFormatProperties){
         .maxExtent = {side, type == VK_IMAGE_TYPE_1D ? 1 : side, is_3d ? side : 1},
         .maxMipLevels = 32 - (uint32_t)__builtin_clz(side | 1),

@@ -30,7 +30,8 @@ static void send_capture(SimRecordKind kind, VkPipeline pipeline, Capture captur
     free(capture.start);
 }
 
-void capture_pipeline(VkPipeline pipeline, const SimProgramInfo *program, bool requires_subgroup_size) {
+void capture_pipeline(VkPipeline pipeline, const SimProgramInfo *program,
+                      bool requires_subgroup_size) {
     const size_t module_size = program->word_count * sizeof *program->words;
     const size_t name_size = strlen(program->entry_point) + 1;
     const size_t code_size = presented() != NULL ? (module_size + name_size + 7) / 8 * 8 : 0;

@@ -34,8 +34,10 @@ static VkResult create_instance(const VkInstanceCreateInfo *info,
     const DeviceProfile *profile = presented();
     if (profile != NULL) {
         adapter.subgroup_size = offered_subgroup_size(profile->subgroupSize, adapter.subgroup_size);
-        adapter.min_subgroup_size = offered_subgroup_size(profile->minSubgroupSize, adapter.subgroup_size);
-        adapter.max_subgroup_size = offered_subgroup_size(profile->maxSubgroupSize, adapter.subgroup_size);
+        adapter.min_subgroup_size =
+            offered_subgroup_size(profile->minSubgroupSize, adapter.subgroup_size);
+        adapter.max_subgroup_size =
+            offered_subgroup_size(profile->maxSubgroupSize, adapter.subgroup_size);
     }
     const char *chosen = getenv(SIM_SUBGROUP_VARIABLE);
     if (chosen != NULL && chosen[0] != '\0') {

@@ -257,7 +257,8 @@ typedef struct Capture {
     size_t size;
 } Capture;
 
-void capture_pipeline(VkPipeline pipeline, const SimProgramInfo *program, bool requires_subgroup_size);
+void capture_pipeline(VkPipeline pipeline, const SimProgramInfo *program,
+                      bool requires_subgroup_size);
 // Around a dispatch. The copy is sent if it turns out to be wanted.
 Capture capture_begin(VkPipeline pipeline, const SimDispatch *dispatch);
 void capture_end(VkPipeline pipeline, const SimDispatch *dispatch, Capture capture, bool has_fault,

@@ -2,8 +2,10 @@
 
 import json
 
+import jsonschema
 import pytest
-from support import spvgen, write_tree
+import yaml
+from support import ROOT, spvgen, write_tree
 
 HEAD = "#version 450\n"
 OUT = "layout(binding = 0) buffer Out { float result; };\n"
@@ -99,6 +101,16 @@ def test_a_later_version_raises_what_is_inherited(show):
     assert mine["properties"]["maxComputeWorkGroupInvocations"] == 256
 
 
+def test_a_profile_inherits_from_a_file_beside_it(show, tmp_path):
+    def named(text):
+        return text.replace('"p":', '"VP_base":')
+
+    write_tree(tmp_path, {"VP_base.json": named(document(features(shaderInt8=True)))})
+    assert "shaderInt8" in show(document(profiles=["VP_base"]))["features"]
+    write_tree(tmp_path, {"VP_base.json": named(document(profiles=["p"]))})
+    assert show(document(profiles=["VP_base"]), status=1).count("error:") == 1
+
+
 def test_one_of_several_blocks_promises_what_they_share(show):
     blocks = {"a": {**features(shaderInt8=True, shaderFloat16=True),
                     **limits(maxPushConstantsSize=512, minStorageBufferOffsetAlignment=4)},
@@ -153,13 +165,33 @@ def test_a_file_as_windows_saves_it(show, encoding):
     (document(version="2.0"), "2.0", "version of Vulkan"),
     (document(capabilities=["other"]), '"capabilities": [', "no block of capabilities named 'other'"),
     (document(profiles=["p"]), '"profiles": [', "inherits from itself"),
-    (document(profiles=["VP_nobody"]), '"profiles": [', "neither in this file nor built in"),
+    (document(profiles=["VP_nobody"]), '"profiles": [', "not in this file, nor beside it, nor built in"),
     (document(**{"driver-faults": [{"pattern": "x"}]}), '"x"', "cannot look for the pattern"),
 ])
 def test_a_bad_file_is_refused_at_its_line(show, text, on_line, message):
     line = next(i for i, each in enumerate(text.splitlines(), 1) if on_line in each)
     error = show(text, status=1)
     assert error.startswith(f"p.json:{line}:") and message in error, error
+
+
+def test_no_value_in_the_wrong_place_does_harm(show):
+    block = {"extensions": {"VK_KHR_spirv_1_4": 1}, **features(shaderInt8=True),
+             "properties": {"VkPhysicalDeviceSubgroupProperties": {"supportedStages": ["x"]}},
+             "formats": {"VK_FORMAT_R8_UINT": {"VkFormatProperties": {"bufferFeatures": ["x"]}}}}
+    fault = {"pattern": "uniform-vector-indexed-by-constant", "effect": "x", "source": "x"}
+    whole = json.loads(document(block, capabilities=[["own"]], profiles=["vulkan-1.1"],
+                                **{"driver-faults": [fault]}))
+
+    def spoilt(value):
+        yield from (None, [1.5])
+        for key in value if isinstance(value, dict) else range(len(value) * isinstance(value, list)):
+            for inner in spoilt(value[key]) if hasattr(value[key], "__len__") else [None]:
+                copy = value.copy()
+                copy[key] = inner
+                yield copy
+
+    for each in spoilt(whole):
+        assert show(json.dumps(each), status=1).startswith("p.json:1:"), each
 
 
 def test_a_misspelt_name_gets_a_suggestion(check):
@@ -240,6 +272,40 @@ def test_what_is_judged_is_what_a_build_ships(check):
     unused = HEAD + OUT + "shared float s[5000];\nvoid main() { if (false) { s[0] = 1.0; } }\n"
     assert causes(check({"a.comp": unused}, "--profile", "vulkan-1.1", "--json")) == {}
     assert causes(check({}, "--profile", "vulkan-1.1", "--json", "-O0")) != {}
+
+
+def test_a_class_of_devices_may_pad_shared_memory(check):
+    triples = shared(1200).replace("shared float", "shared vec3").replace("= 1.0", "= vec3(1)")
+    one = document({"properties": {"VkPhysicalDeviceProperties": {"deviceName": "One"}}})
+    result = check({"a.comp": triples.replace("s[0]", "s[0].x"), "one.json": one},
+                   "--profile", "vulkan-1.1", "--profile", "one.json", "--json")
+    assert (list(causes(result, 0)), causes(result, 1)) == (["maxComputeSharedMemorySize"], {})
+    assert "needs 19200 bytes of shared memory with padding" in result.stdout
+
+
+def test_cooperative_matrices_must_have_a_shape_that_the_gpu_lists(check):
+    text = HEAD + """\
+#pragma use_vulkan_memory_model
+#extension GL_KHR_cooperative_matrix : require
+#extension GL_KHR_memory_scope_semantics : require
+layout(local_size_x = 64) in;
+layout(constant_id = 0) const uint SIDE = 16;
+layout(binding = 0) buffer Y { float y[]; };
+void main() {
+  coopMatStore(coopmat<float, gl_ScopeSubgroup, SIDE, SIDE, gl_MatrixUseAccumulator>(1.0), y, 0, SIDE, 0);
+}
+"""
+    files = {"m.comp": text, "spvgen.yaml": project(
+        "shaders: [{source: m.comp, vulkan: '1.3', optional: true}]"),
+        "c.txt": "spvgen_constants: 1\nconstants: {m*: [{SIDE: 24}]}\n"}
+    result = check(files, "--profile", "amd-navi31", "--profile", "roadmap-2026", "--json")
+    listed, unlisted = json.loads(result.stdout)["profiles"]
+    if not listed["supported"] + listed["unsupported"]:
+        pytest.skip("the compiler is too old for this shader's extension")
+    assert (listed["supported"], listed["unknown_matrix_shapes"]) == (["m_comp"], 0)
+    assert (unlisted["supported"], unlisted["unknown_matrix_shapes"]) == (["m_comp"], 1)
+    error = check({}, "--profile", "amd-navi31", "--constants", "c.txt").stderr
+    assert "lacks a cooperative accumulator matrix of 24 x 24 float32" in error
 
 
 def test_subgroup_sizes_and_stages(check):
@@ -325,6 +391,8 @@ def test_a_file_of_constants_takes_the_rules_place(check):
         return list(causes(check(recorded(lines), "--constants", "c.txt", "--json")))
 
     assert verdict("  t_comp: [{1: 8}, {}]\n") == []
+    schema = json.loads((ROOT / "schema" / "constants.schema.json").read_text("utf-8"))
+    jsonschema.validate(yaml.safe_load(recorded("  t_comp: [{1: 8}, {}]\n")["c.txt"]), schema)
     assert verdict("  other: [{1: 8}]\n") == ["maxComputeSharedMemorySize"]
     error = check(recorded("  t_cmp: [{}]\n  x*: [{}]\n"), "--constants", "c.txt").stderr
     assert "c.txt:3:3: warning: 't_cmp' names no shader" in error and "nor do 1 more" in error

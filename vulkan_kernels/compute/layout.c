@@ -157,8 +157,7 @@ bool spvk_layout_create(Pipeline *pipeline, const spvgen_shader *shader, const S
     for (uint32_t i = 0; bindings != NULL && i < count; i++) {
         bindings[i] = spvk_specialised_binding(shader, module, i);
     }
-    bool created = bindings != NULL &&
-                   describe_slots(pipeline, bindings, count, error) &&
+    bool created = bindings != NULL && describe_slots(pipeline, bindings, count, error) &&
                    describe_push_constants(pipeline, shader, error) &&
                    create_layouts(pipeline, error);
     free(bindings);

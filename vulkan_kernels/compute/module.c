@@ -31,7 +31,7 @@ bool spvk_shader_module_read(SpirvModule *module, const spvgen_shader *shader,
     *module = (SpirvModule){.code = {code->words, code->size / sizeof *code->words},
                             .allocate = allocate,
                             .allocator = heap,
-.kernel = spvgen_shader_entry_point(shader)};
+                            .kernel = spvgen_shader_entry_point(shader)};
     if (heap == NULL) {
         return false;
     }

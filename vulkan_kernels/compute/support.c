@@ -93,8 +93,10 @@ bool spvk_describe_offer(spvgen_device *device, spvgen_error *error) {
     offer->sized_subgroup_stages = adapter->subgroup_sizes.requiredSubgroupSizeStages;
     for (size_t i = 0; i < IMAGE_FORMAT_COUNT; i++) {
         const VkFormatProperties has = spvk_format_properties(device, &spvk_image_formats[i]);
-        offer->stores_images[i] = (has.optimalTilingFeatures & VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT) != 0;
-        offer->stores_texels[i] = (has.bufferFeatures & VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT) != 0;
+        offer->stores_images[i] =
+            (has.optimalTilingFeatures & VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT) != 0;
+        offer->stores_texels[i] =
+            (has.bufferFeatures & VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT) != 0;
     }
     Text *names = &device->extension_names;
     spvk_append(names, " ");
@@ -131,12 +133,13 @@ static void refuse(void *context, const Misfit *misfit) {
                             ? device->available_features.has[feature]
                             : spvk_has_extension(&device->adapter.extensions, misfit->cause);
     spvk_report(refusal->error, codes[misfit->kind], "%s: %s%s", refusal->shader->name,
-                is_off ? "the device was created without " : "", is_off ? misfit->cause : misfit->text);
+                is_off ? "the device was created without " : "",
+                is_off ? misfit->cause : misfit->text);
 }
 
 static Fit question(Refusal *refusal, const SpirvModule *module, bool may_be_specialised) {
     return (Fit){&refusal->device->offer, "the device", refusal->shader, module,
-                 may_be_specialised, refuse, refusal};
+                 may_be_specialised,      refuse,       refusal};
 }
 
 // What this backend has no object for, or NULL.

@@ -5,8 +5,9 @@
 
 uint32_t *spvk_profile_number(DeviceProfile *profile, const char *name) {
 #define ROW(field) {#field, &profile->field},
-#define AXES(field) \
-    {#field ".x", profile->field}, {#field ".y", profile->field + 1}, {#field ".z", profile->field + 2},
+#define AXES(field)                                                   \
+    {#field ".x", profile->field}, {#field ".y", profile->field + 1}, \
+        {#field ".z", profile->field + 2},
     const struct {
         const char *name;
         uint32_t *number;
@@ -80,11 +81,20 @@ static const struct {
     uint32_t type; // VkComponentTypeKHR
     spvgen_scalar scalar;
 } components[] = {
-    {0, SPVGEN_SCALAR_FLOAT16}, {1, SPVGEN_SCALAR_FLOAT32}, {2, SPVGEN_SCALAR_FLOAT64},
-    {3, SPVGEN_SCALAR_INT8}, {4, SPVGEN_SCALAR_INT16}, {5, SPVGEN_SCALAR_INT32},
-    {6, SPVGEN_SCALAR_INT64}, {7, SPVGEN_SCALAR_UINT8}, {8, SPVGEN_SCALAR_UINT16},
-    {9, SPVGEN_SCALAR_UINT32}, {10, SPVGEN_SCALAR_UINT64}, {1000141000, SPVGEN_SCALAR_BFLOAT16},
-    {1000491002, SPVGEN_SCALAR_FLOAT8_E4M3}, {1000491003, SPVGEN_SCALAR_FLOAT8_E5M2},
+    {0, SPVGEN_SCALAR_FLOAT16},
+    {1, SPVGEN_SCALAR_FLOAT32},
+    {2, SPVGEN_SCALAR_FLOAT64},
+    {3, SPVGEN_SCALAR_INT8},
+    {4, SPVGEN_SCALAR_INT16},
+    {5, SPVGEN_SCALAR_INT32},
+    {6, SPVGEN_SCALAR_INT64},
+    {7, SPVGEN_SCALAR_UINT8},
+    {8, SPVGEN_SCALAR_UINT16},
+    {9, SPVGEN_SCALAR_UINT32},
+    {10, SPVGEN_SCALAR_UINT64},
+    {1000141000, SPVGEN_SCALAR_BFLOAT16},
+    {1000491002, SPVGEN_SCALAR_FLOAT8_E4M3},
+    {1000491003, SPVGEN_SCALAR_FLOAT8_E5M2},
 };
 
 spvgen_scalar spvk_component_scalar(uint32_t component_type) {

@@ -65,7 +65,10 @@ typedef struct DeviceProfile {
     uint32_t subgroup_stages;       // VkShaderStageFlags: where those operations work
     uint32_t sized_subgroup_stages; // where a pipeline may ask for a size
     bool stores_images[IMAGE_FORMAT_COUNT], stores_texels[IMAGE_FORMAT_COUNT];
-    const MatrixProduct *products; // NULL if they are not known: profile files have no such list
+    // For a class of devices, one of which may pad it as far as Vulkan allows. A single device is
+    // taken at its best, as the validation layer takes it.
+    bool may_pad_shared_memory;
+    const MatrixProduct *products; // NULL if they are not known: a JSON file has no such list
     size_t product_count;
 } DeviceProfile;
 
@@ -76,9 +79,9 @@ typedef struct DeviceProfile {
 //     shaderInt8  VK_KHR_spirv_1_4  a feature, an extension
 //     maxPushConstantsSize=128      a number; maxComputeWorkGroupSize.x for a part of an array
 //     subgroup:ballot               a class of operations
-//     subgroups-in:compute          a stage that has them; sized-subgroups-in: where sizes are chosen
-//     image:rgba8  texels:rgba8     a format for storage images, and for storage texel buffers
-//     product:16x16x16,int8,int8,int32,int32,saturating     of subgroup scope
+//     subgroups-in:compute          a stage that has them; sized-subgroups-in: where sizes are
+//     chosen image:rgba8  texels:rgba8     a format for storage images, and for storage texel
+//     buffers product:16x16x16,int8,int8,int32,int32,saturating     of subgroup scope
 //
 // This passes over any other word. The profile then points to `words`, and has no products.
 void spvk_profile_read(DeviceProfile *profile, const char *words);

@@ -29,7 +29,7 @@ static void report(Judge *judge, MisfitKind kind, const char *cause) {
     judge->fit->report(judge->fit->context, &judge->misfit);
 }
 
-#define REFUSE(judge, kind, cause, ...)                                               \
+#define REFUSE(judge, kind, cause, ...)                                             \
     ((void)snprintf((judge)->misfit.text, sizeof(judge)->misfit.text, __VA_ARGS__), \
      report(judge, MISFIT_##kind, cause))
 
@@ -52,7 +52,8 @@ static void within(Judge *judge, uint64_t needed, const char *what, uint32_t lim
     }
 }
 
-#define WITHIN(judge, needed, what, limit) within(judge, needed, what, (judge)->device->limit, #limit)
+#define WITHIN(judge, needed, what, limit) \
+    within(judge, needed, what, (judge)->device->limit, #limit)
 
 bool spvk_is_cooperative(const spvgen_shader *shader) {
     uint32_t count = spvgen_shader_need_count(shader);
@@ -124,9 +125,9 @@ static void judge_subgroups(Judge *judge) {
     const uint32_t size = judge->info.subgroup_size;
     // Unasked, a shader gets the device's own size, except that from Vulkan 1.3's SPIR-V on the
     // driver may choose any that it has.
-    if (size == 0 ||
-        (size == device->subgroupSize &&
-         (judge->info.vulkan_version < SPVGEN_VULKAN_VERSION(1, 3) || !subgroup_size_varies(device)))) {
+    if (size == 0 || (size == device->subgroupSize &&
+                      (judge->info.vulkan_version < SPVGEN_VULKAN_VERSION(1, 3) ||
+                       !subgroup_size_varies(device)))) {
         return;
     }
     if (size < device->minSubgroupSize || size > device->maxSubgroupSize ||
@@ -142,10 +143,10 @@ static void judge_formats(Judge *judge) {
     for (uint32_t i = 0; i < judge->info.binding_count; i++) {
         const spvgen_binding binding = spvgen_shader_binding(shader, i);
         const ImageFormat *format = spvk_format_from_vulkan(binding.image_format);
-        const bool *stores = binding.type == SPVGEN_BINDING_STORAGE_IMAGE ? judge->device->stores_images
-                             : binding.type == SPVGEN_BINDING_STORAGE_TEXEL_BUFFER
-                                 ? judge->device->stores_texels
-                                 : NULL;
+        const bool *stores =
+            binding.type == SPVGEN_BINDING_STORAGE_IMAGE          ? judge->device->stores_images
+            : binding.type == SPVGEN_BINDING_STORAGE_TEXEL_BUFFER ? judge->device->stores_texels
+                                                                  : NULL;
         if (format != NULL && stores != NULL && !stores[format - spvk_image_formats] &&
             spvgen_binding_property(shader, i, SPVGEN_BINDING_UNUSED) == 0) {
             LACKS(judge, "a %s of %s", spvgen_binding_type_name(binding.type), format->name);
@@ -163,8 +164,7 @@ bool spvk_fit_needs(const Fit *fit) {
 
 // Descriptors
 
-bool spvk_is_bound_at(const SpirvModule *module, uint32_t variable,
-                        const spvgen_binding *binding) {
+bool spvk_is_bound_at(const SpirvModule *module, uint32_t variable, const spvgen_binding *binding) {
     uint32_t set = 0;
     uint32_t number = 0;
     (void)module_decoration(module, variable, SpvDecorationDescriptorSet, &set);
@@ -173,7 +173,7 @@ bool spvk_is_bound_at(const SpirvModule *module, uint32_t variable,
 }
 
 spvgen_binding spvk_specialised_binding(const spvgen_shader *shader, const SpirvModule *module,
-                                          uint32_t index) {
+                                        uint32_t index) {
     spvgen_binding binding = spvgen_shader_binding(shader, index);
     if (module == NULL) {
         return binding;
@@ -213,7 +213,8 @@ static void judge_descriptors(Judge *judge) {
     for (uint32_t i = 0; i < judge->info.binding_count; i++) {
         const spvgen_binding binding =
             spvk_specialised_binding(judge->fit->shader, judge->fit->module, i);
-        if (binding.type <= SPVGEN_BINDING_INPUT_ATTACHMENT && binding.count != SPVGEN_UNKNOWN_SIZE) {
+        if (binding.type <= SPVGEN_BINDING_INPUT_ATTACHMENT &&
+            binding.count != SPVGEN_UNKNOWN_SIZE) {
             of[binding.type] += binding.count;
             total += binding.count;
         }
@@ -407,13 +408,13 @@ static void judge_product(Judge *judge, const uint32_t type_ids[ROLE_COUNT], uin
         }
     }
     char what[192];
-    (void)snprintf(what, sizeof what,
-                   "%sproduct %s * %s + %s to %s with m, n, k of %" PRIu32 ", %" PRIu32 ", %" PRIu32,
-                   saturates ? "saturating " : "", spvgen_scalar_name(matrices[ROLE_A].scalar),
-                   spvgen_scalar_name(matrices[ROLE_B].scalar),
-                   spvgen_scalar_name(matrices[ROLE_C].scalar),
-                   spvgen_scalar_name(matrices[ROLE_RESULT].scalar), matrices[ROLE_A].rows,
-                   matrices[ROLE_B].columns, matrices[ROLE_A].columns);
+    (void)snprintf(
+        what, sizeof what,
+        "%sproduct %s * %s + %s to %s with m, n, k of %" PRIu32 ", %" PRIu32 ", %" PRIu32,
+        saturates ? "saturating " : "", spvgen_scalar_name(matrices[ROLE_A].scalar),
+        spvgen_scalar_name(matrices[ROLE_B].scalar), spvgen_scalar_name(matrices[ROLE_C].scalar),
+        spvgen_scalar_name(matrices[ROLE_RESULT].scalar), matrices[ROLE_A].rows,
+        matrices[ROLE_B].columns, matrices[ROLE_A].columns);
     lacks_shape(judge, what, matrices[ROLE_A].scope);
 }
 
@@ -517,7 +518,10 @@ bool spvk_fit_sizes(const Fit *fit) {
         judge_workgroup(&judge);
     }
     if (judge.stage == SPVGEN_STAGE_COMPUTE && fit->module != NULL) {
-        WITHIN(&judge, spvk_shared_memory(fit->module).least, "bytes of shared memory",
+        const SharedMemory shared = spvk_shared_memory(fit->module);
+        const bool is_padded = fit->device->may_pad_shared_memory && shared.most > shared.least;
+        WITHIN(&judge, is_padded ? shared.most : shared.least,
+               is_padded ? "bytes of shared memory with padding" : "bytes of shared memory",
                maxComputeSharedMemorySize);
         if (judge.fits && fit->device->features.has[FEATURE_cooperativeMatrix] &&
             spvk_is_cooperative(fit->shader)) {

@@ -42,7 +42,8 @@ bool spvk_fit_needs(const Fit *fit);
 bool spvk_fit_sizes(const Fit *fit);
 
 bool spvk_is_cooperative(const spvgen_shader *shader);
-// Whether a pipeline asks for the shader's subgroup size, which it need not where there is only one.
+// Whether a pipeline asks for the shader's subgroup size, which it need not where there is only
+// one.
 bool spvk_requests_subgroup_size(const DeviceProfile *device, const spvgen_shader *shader);
 bool spvk_is_bound_at(const SpirvModule *module, uint32_t variable, const spvgen_binding *binding);
 // The registry describes a binding at the constants' defaults. This is it at the module's values,

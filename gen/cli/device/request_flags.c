@@ -76,7 +76,8 @@ const Flag flag_strict_races = {
     .name = "--strict-races",
     .help = "report invocations that write one place unordered, even if their values are equal",
 };
-const FlagGroup simulator_flags = {"Simulator", FLAGS(&flag_profile, &flag_subgroup_size, &flag_strict_races)};
+const FlagGroup simulator_flags = {"Simulator",
+                                   FLAGS(&flag_profile, &flag_subgroup_size, &flag_strict_races)};
 
 static void add_setting(Request *request, Invocation *invocation, Settings *settings,
                         const char *word) {
@@ -178,8 +179,8 @@ bool device_from_arguments(Invocation *invocation, DeviceChoice *choice) {
     if (simulation->profile && simulation->profile->device.subgroupSize >= 4) {
         simulation->subgroup_size = simulation->profile->device.subgroupSize;
     }
-    const Flag *flag = profile ? &flag_profile
-                       : size                              ? &flag_subgroup_size
+    const Flag *flag = profile                           ? &flag_profile
+                       : size                            ? &flag_subgroup_size
                        : choice->simulation.strict_races ? &flag_strict_races
                                                          : NULL;
     if (flag && given && !choice->is_simulator) {

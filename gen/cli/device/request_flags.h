@@ -27,8 +27,8 @@ typedef struct DeviceChoice {
 bool device_from_arguments(Invocation *invocation,
                            DeviceChoice *choice); // false after a usage error
 
-// The device that the simulator is to be, but with subgroups of that size unless it is 0. NULL after
-// an error.
+// The device that the simulator is to be, but with subgroups of that size unless it is 0. NULL
+// after an error.
 const Profile *present_profile(Invocation *invocation, const char *name, uint32_t subgroup_size);
 
 // Shaders that are compiled to be run. Start with all zeros, and end with compiled_close().

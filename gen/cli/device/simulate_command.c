@@ -270,9 +270,10 @@ static void report(Simulator *sim, SimRecord *record) {
     diags_free(&diags);
 }
 
-// The driver offers no more than the profile has, but a program may make a pipeline that takes more.
-// The module is judged as the program gave it, since some programs rewrite theirs.
-static void judge_pipeline(Simulator *sim, uint64_t module, const Captured *pipeline, Arena *arena) {
+// The driver offers no more than the profile has, but a program may make a pipeline that takes
+// more. The module is judged as the program gave it, since some programs rewrite theirs.
+static void judge_pipeline(Simulator *sim, uint64_t module, const Captured *pipeline,
+                           Arena *arena) {
     Constants constants = {0};
     for (size_t i = 0; i < pipeline->head->constant_count; i++) {
         const SimConstant constant = pipeline->constants[i];
@@ -291,11 +292,12 @@ static void judge_pipeline(Simulator *sim, uint64_t module, const Captured *pipe
         map_put(sim->arena, &sim->reported, str_from(str_copy(sim->arena, str_from(key))), sim);
         const Unit *twin = known ? open_twin(sim, known) : NULL;
         Diags diags = {.variant = known ? known->variant : NULL};
-        Diag *diag = diag_warning(&diags, "unsupported", twin ? misfit_locate(twin, misfit) : NO_LOC,
-                                  "%s", misfit->text);
+        Diag *diag = diag_warning(&diags, "unsupported",
+                                  twin ? misfit_locate(twin, misfit) : NO_LOC, "%s", misfit->text);
         if (!known) {
             diag_note(&diags, diag, NO_LOC,
-                      "for module %016" PRIx64 "; to see its name, give its sources with --shaders", module);
+                      "for module %016" PRIx64 "; to see its name, give its sources with --shaders",
+                      module);
         }
         const bool is_clean = report_diags(sim->invocation, &diags, twin ? sim->twin : NULL);
         sim->findings += !is_clean;
@@ -483,7 +485,8 @@ static StringList environment_changes(Simulator *sim, uint32_t subgroup_size) {
                                                             : SIM_STRICT_VARIABLE,
         sim->known.count ? str_format(arena, SIM_SOURCES_VARIABLE "=%" PRIu64, os_process_id())
                          : SIM_SOURCES_VARIABLE,
-        profile ? str_format(arena, SIM_PROFILE_VARIABLE "=%s", profile->words) : SIM_PROFILE_VARIABLE,
+        profile ? str_format(arena, SIM_PROFILE_VARIABLE "=%s", profile->words)
+                : SIM_PROFILE_VARIABLE,
         profile ? str_format(arena, SIM_PROFILE_NAME_VARIABLE "=%.200s",
                              profile->device_name ? profile->device_name : profile->name)
                 : SIM_PROFILE_NAME_VARIABLE,
@@ -598,7 +601,8 @@ static ExitStatus run_simulate(Invocation *invocation) {
 }
 
 static const FlagGroup simulate_flags = {
-    "Simulating", FLAGS(&flag_profile, &flag_subgroup_size, &flag_strict_races, &flag_shaders, &flag_quiet)};
+    "Simulating",
+    FLAGS(&flag_profile, &flag_subgroup_size, &flag_strict_races, &flag_shaders, &flag_quiet)};
 static const FlagGroup recording_flags = {
     "Recording", FLAGS(&flag_record, &flag_record_each, &flag_record_limit)};
 

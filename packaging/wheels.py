@@ -104,7 +104,7 @@ def build_wheel(
             ["--install", build, "--config", "Release", "--prefix", prefix, "--strip"],
         ):
             if subprocess.run(["cmake", *arguments]).returncode != 0:
-                sys.exit("spvgen did not build. docs/start/building.md lists what it needs.")
+                sys.exit("spvgen did not build. docs/start/install.md lists what it needs.")
         platform = re.sub(r"\W", "_", sysconfig.get_platform())
         return write_wheel(Path(prefix), platform, Path(wheel_directory))
 

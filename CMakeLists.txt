@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.21...3.25)
 project(spvgen
-  VERSION 0.2.0
+  VERSION 0.3.0
   DESCRIPTION "Turns GLSL shaders and templates into SPIR-V and a C registry"
   LANGUAGES C)
 

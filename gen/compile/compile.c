@@ -4,6 +4,7 @@
 #include "compile/children.h"
 #include "compile/messages.h"
 #include "compile/records.h"
+#include "compile/repairs.h"
 #include "compile/settings.h"
 
 // Modules that differ only in their images' formats, such as rgba16f and rgba32f.
@@ -443,8 +444,10 @@ StepResult compile_optimise_like(Toolchain *toolchain, const CompileJob *job,
     optimised.shipped =
         image_formats_exchanged(worker.scratch, its_outcome->shipped, relative->result.unoptimised,
                                 job->result.unoptimised);
-    // The validator does read the formats, so each module must pass it for itself.
-    if (optimised.shipped.count == 0 || step_doubts_input(step, job->result.unoptimised) ||
+    // The validator does read the formats, so each module must pass it for itself. A format that
+    // was written by hand can be invalid in an image that the optimiser has dropped.
+    if (optimised.shipped.count == 0 ||
+        repair_find_symptoms(worker.scratch, job->result.unoptimised).has_intrinsics ||
         !is_valid(step, optimised.shipped)) {
         return compile_optimise(toolchain, job, worker);
     }

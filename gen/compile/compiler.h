@@ -55,10 +55,10 @@ bool compiler_front_end(const CompileSettings *settings, IncludeLog *includes, A
 // As -E of the dialect's tool. glslc takes every shader for a vertex shader.
 bool compiler_preprocess(const CompileSettings *settings, IncludeLog *includes, Arena *arena,
                          Str *text, Buf *messages);
-// The two steps together give the bytes of `glslc -O` or `-Os`. With `doubts_input`, it first
-// validates that, as leniently as glslc does.
-bool compiler_optimise(const CompileSettings *settings, Spirv input, bool doubts_input,
-                       Arena *arena, Spirv *output, Buf *messages);
+// The two steps together give the bytes of `glslc -O` or `-Os`. As there, invalid input is refused,
+// since the optimiser could fold it into a module that is valid and wrong.
+bool compiler_optimise(const CompileSettings *settings, Spirv input, Arena *arena, Spirv *output,
+                       Buf *messages);
 bool compiler_validate(const CompileSettings *settings, Spirv module, Buf *messages);
 bool compiler_disassemble(Spirv module, Buf *text, Buf *messages);
 

@@ -47,9 +47,9 @@ bool compiler_preprocess(const CompileSettings *settings, IncludeLog *includes, 
     return refuse(messages);
 }
 
-bool compiler_optimise(const CompileSettings *settings, Spirv input, bool doubts_input,
-                       Arena *arena, Spirv *output, Buf *messages) {
-    (void)settings, (void)input, (void)doubts_input, (void)arena, (void)output;
+bool compiler_optimise(const CompileSettings *settings, Spirv input, Arena *arena, Spirv *output,
+                       Buf *messages) {
+    (void)settings, (void)input, (void)arena, (void)output;
     return refuse(messages);
 }
 

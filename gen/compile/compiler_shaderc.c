@@ -392,8 +392,8 @@ static void receive_module(void *context, const uint32_t *words, size_t count) {
     *receiver->output = (Spirv){arena_copy(receiver->arena, words, count * sizeof *words), count};
 }
 
-bool compiler_optimise(const CompileSettings *settings, Spirv input, bool doubts_input,
-                       Arena *arena, Spirv *output, Buf *messages) {
+bool compiler_optimise(const CompileSettings *settings, Spirv input, Arena *arena, Spirv *output,
+                       Buf *messages) {
     StringList passes = {0};
     for (size_t i = 0; i < settings->options.count; i++) {
         if (settings->options.items[i].id == CO_PASS) {
@@ -421,8 +421,8 @@ bool compiler_optimise(const CompileSettings *settings, Spirv input, bool doubts
                         .context = &(Receiver){arena, output, messages}};
     // The optimiser's own check would refuse the debug instructions that compiler_validate()
     // excuses.
-    run.validates_input = doubts_input && !settings_have(settings, CO_DEBUG_SOURCE);
-    if (doubts_input && !run.validates_input && !compiler_validate(settings, input, messages)) {
+    run.validates_input = !settings_have(settings, CO_DEBUG_SOURCE);
+    if (!run.validates_input && !compiler_validate(settings, input, messages)) {
         return false;
     }
     return find_target(settings, &run.target) && optimiser_run(&run);

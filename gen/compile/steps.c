@@ -19,8 +19,7 @@ typedef struct Rerun {
     Step step;
     IncludeLog *includes;
     GlslcCall call; // of an external glslc
-    bool doubts_input;
-    Str refusal; // the optimiser's last
+    Str refusal;    // the optimiser's last
 } Rerun;
 
 // glslang reads some memory that it never wrote. Zeroing it keeps the output the same in every run.
@@ -120,8 +119,7 @@ static Spirv run_optimiser(void *context, Spirv input) {
     Span span = span_begin(step.toolchain->trace);
     Guard guard = guard_for(step, "the optimiser");
     guard_begin(&guard, JOB_HEAP_NO_FILL, step.worker.scratch);
-    (void)compiler_optimise(&step.job->settings, input, rerun->doubts_input, step.worker.scratch,
-                            &output, &messages);
+    (void)compiler_optimise(&step.job->settings, input, step.worker.scratch, &output, &messages);
     guard_end(&guard);
     end_span(step, span, STAGE_OPTIMISE);
     buf_add_text(&messages, messages.len > 0 ? "" : "it gave no reason");
@@ -134,18 +132,9 @@ static Str spoilt(Step step, Str objection) {
         str_format(step.worker.scratch, "its own output is not valid: %.*s", STR_ARG(objection)));
 }
 
-// The optimiser's output is always validated, and validating its input too costs a build 5%. So
-// that is kept for a module whose author wrote instructions by hand, or whose types glslang mixed
-// up, and for the command lines that must fail where their tools do.
-bool step_doubts_input(Step step, Spirv module) {
-    Symptoms symptoms = repair_find_symptoms(step.worker.scratch, module);
-    return symptoms.has_intrinsics || symptoms.narrows_wrong_type ||
-           step.job->settings.dialect != DIALECT_SPVGEN;
-}
-
 // Sets `shipped`, or else `optimiser_refusal`.
 static StepResult optimise(Step step, Spirv input) {
-    Rerun rerun = {.step = step, .doubts_input = step_doubts_input(step, input)};
+    Rerun rerun = {.step = step};
     input = optimiser_input(&step.job->settings, input, step.worker.scratch);
     Spirv output = run_optimiser(&rerun, input);
     if (output.count > 0) {
@@ -252,8 +241,7 @@ static void finish_with_glslc(Rerun *rerun, Repaired repaired, StepResult *resul
 }
 
 StepResult step_glslc(Step step, const Glslc *glslc, IncludeLog *includes) {
-    Rerun rerun = {
-        .step = step, .includes = includes, .call = call_for(step, glslc), .doubts_input = true};
+    Rerun rerun = {.step = step, .includes = includes, .call = call_for(step, glslc)};
     Span span = span_begin(step.toolchain->trace);
     uint64_t start = os_clock_ns();
     StepResult result = run_glslc(&rerun, &step.job->settings);

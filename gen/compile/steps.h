@@ -15,8 +15,6 @@ typedef struct Step {
 StepResult step_front_end(Step step, IncludeLog *includes);
 // The optimiser, its repairs, and the validator's verdict on what is to ship.
 StepResult step_optimise(Step step);
-// Whether the optimiser validates this input as well as its output.
-bool step_doubts_input(Step step, Spirv module);
 // The validator's objection, or "".
 Str step_validate(Step step, Spirv module);
 // Both steps by an external glslc. `includes` holds a scan. Sets `shipped` if it compiled.

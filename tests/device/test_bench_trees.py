@@ -26,6 +26,12 @@ def make_tree(directory, steps, limit=100, shader=SHADER, **more):
     return write_tree(directory, {"work.comp": shader, "include/steps.h": header, **more})
 
 
+def commit(paths):
+    author = "-c user.name=a -c user.email=a@example.com"
+    for words in ("init -q", f"add {paths}", f"{author} commit -qm a"):
+        subprocess.run(["git", *words.split()], check=True)
+
+
 @pytest.fixture
 def bench(command, tmp_path):
     def call(words="--against old", status=0):
@@ -68,10 +74,17 @@ def test_each_variant_meets_only_its_own_past(bench, tmp_path):
 
 def test_against_a_revision(bench, tmp_path):
     make_tree(tmp_path / "new", 1)
-    for words in ("init -q", "add new", "-c user.name=a -c user.email=a@example.com commit -qm a"):
-        subprocess.run(["git", *words.split()], check=True)
+    commit("new")
     assert "same code" in bench("--git HEAD").stdout
     make_tree(tmp_path / "new", 1, limit=101)
+    assert "DISAGREES" in bench("--git HEAD", 1).stdout
+
+
+def test_a_revision_has_its_own_headers_from_outside_the_tree(bench, tmp_path):
+    make_tree(tmp_path / "new", 1, shader=SHADER.replace("steps.h", "../far/include/steps.h"))
+    make_tree(tmp_path / "far", 1)
+    commit("new far")
+    make_tree(tmp_path / "far", 1, limit=101)
     assert "DISAGREES" in bench("--git HEAD", 1).stdout
 
 

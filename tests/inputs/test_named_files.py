@@ -87,7 +87,7 @@ def test_ready_spirv_gets_the_registry_of_its_source(tmp_path):
     write_tree(tmp_path, {"k.comp.spv": reference(tmp_path, "-O0", "k.comp")})
     manifests = []
     for source in ("k.comp", "k.comp.spv"):
-        out = tmp_path / f"from {source}"
+        out = tmp_path / f"{source} out"
         spvgen("build", source, "-O0", "-o", out, "--emit", "c,spv,glsl", cwd=tmp_path)
         assert (out / "k_comp.spv").read_bytes() == (tmp_path / "k.comp.spv").read_bytes()
         manifests.append(json.loads((out / "shaders.json").read_text()))

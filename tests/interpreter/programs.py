@@ -36,8 +36,8 @@ TYPES = {"i1": "int8_t i8vec", "u1": "uint8_t u8vec", "i2": "int16_t i16vec",
 @functools.cache
 def compiler_is_new():
     probe = "#version 460\n#extension GL_KHR_shader_subgroup_rotate : require\nvoid main() {}"
-    return subprocess.run([GLSLC, "-fshader-stage=comp", "-E", "-"], input=probe.encode(),
-                          capture_output=True).returncode == 0
+    command = [GLSLC, "-fshader-stage=comp", "--target-env=vulkan1.1", "-o", "-", "-"]
+    return subprocess.run(command, input=probe.encode(), capture_output=True).returncode == 0
 
 
 @dataclass

@@ -435,7 +435,7 @@ static bool parse_arguments(Bench *bench) {
 static const char *include_in_old_tree(Arena *arena, const char *include, StringList new,
                                        StringList old) {
     const char *path = str_format(arena, "%s/", path_tidy(arena, include));
-    for (size_t i = 0; i < new.count &&new.count == old.count; i++) {
+    for (size_t i = 0; new.count == old.count &&i < new.count; i++) {
         const char *tidy = path_tidy(arena, new.items[i]);
         const bool is_here = tidy[0] == '\0' || strcmp(tidy, ".") == 0;
         const char *top = is_here ? "" : str_format(arena, "%s/", tidy);
@@ -451,7 +451,13 @@ static bool find_sides(Bench *bench) {
     Invocation *invocation = bench->invocation;
     const char *revisions = argument_text(invocation, &flag_git);
     if (revisions) {
-        return diff_sides_from_git(&bench->sides, &bench->options, revisions, &invocation->diags);
+        bool found =
+            diff_sides_from_git(&bench->sides, &bench->options, revisions, &invocation->diags);
+        for (DiffSide *side = bench->sides.items; found && side < bench->sides.items + 2; side++) {
+            found = !side->revision.commit ||
+                    diff_side_move_to_revision(&bench->sides, side, &bench->options);
+        }
+        return found;
     }
     for (size_t i = 0; i < 2; i++) {
         DiffSide *side = &bench->sides.items[i];
@@ -483,12 +489,23 @@ static bool list_side(Compiled *compiled, Invocation *invocation, bool is_open, 
     return false;
 }
 
+static bool compile_side(Bench *bench, DiffSide *side, Compiled *compiled) {
+    const bool is_open = compiled_open(compiled, bench->invocation, &side->options);
+    Workspace *workspace = compiled->workspace;
+    if (diff_side_widen(&bench->sides, side, &workspace->sources, is_open)) {
+        workspace_close(workspace);
+        return compile_side(bench, side, compiled);
+    }
+    return is_open &&
+           diff_side_check_reads(&bench->sides, side, &workspace->sources, &workspace->diags);
+}
+
 static bool compile_both_trees(Bench *bench) {
     Invocation *invocation = bench->invocation;
     DiffSide *sides = bench->sides.items;
     bench->benchmark.old = &bench->old.set;
-    const bool has_old = compiled_open(&bench->old, invocation, &sides[BEFORE].options);
-    const bool has_new = compiled_open(&bench->compiled, invocation, &sides[AFTER].options);
+    const bool has_old = compile_side(bench, &sides[BEFORE], &bench->old);
+    const bool has_new = compile_side(bench, &sides[AFTER], &bench->compiled);
     return (!has_old || !has_new ||
             diff_sides_check_selection(&bench->sides, &bench->compiled.diags)) &&
            list_side(&bench->old, invocation, has_old, "old") &&

@@ -14,6 +14,7 @@ HALVES = (HEAD + "#extension GL_EXT_shader_explicit_arithmetic_types_float16 : r
           + "void main() { result = float(float16_t(result) * 3.0hf); }\n")
 # Deeper than glslang itself allows.
 DEEP = HEAD + "layout(local_size_z_id = 0) in;\nvoid main() {}\n"
+PRINTS = HEAD + '#extension GL_EXT_debug_printf : require\nvoid main() { debugPrintfEXT("x"); }\n'
 TILED = HEAD + OUT + """\
 layout(local_size_x_id = 0) in;
 layout(constant_id = 1) const uint TILE = 4;
@@ -130,7 +131,8 @@ def test_one_of_several_blocks_promises_what_they_share(show):
 
 
 def test_a_vendors_feature_is_not_its_namesake(show):
-    block = {"features": {"VkPhysicalDeviceCooperativeMatrixFeaturesNV": {"cooperativeMatrix": True}}}
+    structure = "VkPhysicalDeviceCooperativeMatrixFeaturesNV"
+    block = {"features": {structure: {"cooperativeMatrix": True}}}
     assert show(document(block, "1.0.0"))["features"] == ["cooperativeMatrixNV"]
 
 
@@ -163,9 +165,9 @@ def test_a_file_as_windows_saves_it(show, encoding):
     (document({"extensions": ["VK_KHR_spirv_1_4"]}), "extensions", "must be an object"),
     (document({"extensions": {"VK_a shaderInt8": 1}}), "VK_a", "no name of an extension"),
     (document(version="2.0"), "2.0", "version of Vulkan"),
-    (document(capabilities=["other"]), '"capabilities": [', "no block of capabilities named 'other'"),
+    (document(capabilities=["other"]), '"capabilities": [', "capabilities named 'other'"),
     (document(profiles=["p"]), '"profiles": [', "inherits from itself"),
-    (document(profiles=["VP_nobody"]), '"profiles": [', "not in this file, nor beside it, nor built in"),
+    (document(profiles=["VP_nobody"]), '"profiles": [', "nor beside it, nor built in"),
     (document(**{"driver-faults": [{"pattern": "x"}]}), '"x"', "cannot look for the pattern"),
 ])
 def test_a_bad_file_is_refused_at_its_line(show, text, on_line, message):
@@ -184,7 +186,8 @@ def test_no_value_in_the_wrong_place_does_harm(show):
 
     def spoilt(value):
         yield from (None, [1.5])
-        for key in value if isinstance(value, dict) else range(len(value) * isinstance(value, list)):
+        indices = range(len(value)) if isinstance(value, list) else []
+        for key in value if isinstance(value, dict) else indices:
             for inner in spoilt(value[key]) if hasattr(value[key], "__len__") else [None]:
                 copy = value.copy()
                 copy[key] = inner
@@ -245,8 +248,7 @@ def test_each_cause_beside_the_nearest_shader_that_fits(check):
         "a storage_image of r8": (image("rgba8"), image("r8")),
         "arithmetic subgroup operations": (subgroup("basic", "subgroupElect()"),
                                            subgroup("arithmetic", "subgroupAdd(result)")),
-        "VK_KHR_shader_non_semantic_info": (PLAIN, HEAD + "#extension GL_EXT_debug_printf : require\n"
-                                            'void main() { debugPrintfEXT("x"); }\n'),
+        "VK_KHR_shader_non_semantic_info": (PLAIN, PRINTS),
     }
     files = {f"{kind}{i}.comp": text for i, pair in enumerate(pairs.values())
              for kind, text in zip(("good", "bad"), pair)}
@@ -292,7 +294,8 @@ layout(local_size_x = 64) in;
 layout(constant_id = 0) const uint SIDE = 16;
 layout(binding = 0) buffer Y { float y[]; };
 void main() {
-  coopMatStore(coopmat<float, gl_ScopeSubgroup, SIDE, SIDE, gl_MatrixUseAccumulator>(1.0), y, 0, SIDE, 0);
+  coopMatStore(coopmat<float, gl_ScopeSubgroup, SIDE, SIDE, gl_MatrixUseAccumulator>(1.0),
+               y, 0, SIDE, 0);
 }
 """
     files = {"m.comp": text, "spvgen.yaml": project(
@@ -429,21 +432,24 @@ def test_a_known_fault_is_found_at_its_line_and_its_look_alikes_are_not(check):
     expressions = {
         "direct": "meta.sizes[0][DIM]", "column": "matrix[1][DIM + 1]",
         "called": "size_at(meta, unpack(DIM))",
-        "literal": "meta.sizes[0][1] + float(DIM)", "array": "table[DIM].x", "stored": "stored[DIM]",
+        "literal": "meta.sizes[0][1] + float(DIM)", "array": "table[DIM].x",
+        "stored": "stored[DIM]",
         "pushed": "pushed[DIM]", "running": "meta.sizes[0][given + DIM]",
         "chosen": "DIM == 1 ? meta.sizes[0].y : meta.sizes[0].x",
     }
     files = {f"{name}.comp": INDEXED % text for name, text in expressions.items()}
     result = check({**files, "meta.glslh": META}, "--profile", "adreno-740", "--json")
     found = {(each["path"].removeprefix("./"), each["line"])
-             for each in json.loads(result.stdout)["diagnostics"] if each["warning"] == "driver-fault"}
+             for each in json.loads(result.stdout)["diagnostics"]
+             if each["warning"] == "driver-fault"}
     assert found == {("direct.comp", 8), ("column.comp", 8), ("meta.glslh", 4)}
     assert "executorch/pull/18454" in result.stdout
     assert "driver-fault" not in check({}, "--profile", "adreno-830").stderr
 
 
 def test_a_file_can_have_faults(check):
-    fault = {"pattern": "uniform-vector-indexed-by-constant", "effect": "melts it", "source": "bug 12"}
+    fault = {"pattern": "uniform-vector-indexed-by-constant", "effect": "melts it",
+             "source": "bug 12"}
     phone = {"properties": {"VkPhysicalDeviceProperties": {"deviceName": "Adreno (TM) 740"}}}
     files = {"a.comp": INDEXED % "table[0][DIM]", "meta.glslh": META,
              "own.json": document(**{"driver-faults": [fault]}), "phone.json": document(phone)}

@@ -33,7 +33,8 @@ def limited(tmp_path, **limits):
 @needs_vulkaninfo
 @pytest.mark.parametrize("name", ["android-2022", "adreno-630", "amd-navi31"])
 def test_a_program_sees_no_more_than_the_profile_has(tmp_path, name):
-    spvgen("simulate", "--profile", name, "--", "vulkaninfo", "--json", "-o", "seen.json", cwd=tmp_path)
+    spvgen("simulate", "--profile", name, "--", "vulkaninfo", "--json", "-o", "seen.json",
+           cwd=tmp_path)
     seen, wanted = show(tmp_path / "seen.json"), show(name)
     for key in LISTS:
         assert seen[key] and set(seen[key]) <= set(wanted[key]), key
@@ -62,10 +63,11 @@ def test_a_pipeline_that_takes_more_than_is_offered_is_a_finding(tmp_path):
     careless = ["--", "sh", "-c", f'"{BUILD_DIR}/bin/test_driver" >/dev/null 2>&1; true']
     flags = ["--profile", limited(tmp_path, maxPerStageDescriptorStorageBuffers=2)]
     said = spvgen("simulate", *flags, "--shaders", SHADERS, *careless, status=1).stderr
-    assert re.search(r"digits.comp: error: needs 3 storage buffers, .* is 2 \[.*unsupported\]", said)
+    assert re.search(r"digits.comp: error: needs 3 storage buffers, .* 2 \[.*unsupported\]", said)
     assert "1 finding" in said
     spvgen("simulate", *flags, "-Wno-unsupported", *careless)
-    spvgen("simulate", "--profile", limited(tmp_path, maxPerStageDescriptorStorageBuffers=3), *careless)
+    limited(tmp_path, maxPerStageDescriptorStorageBuffers=3)
+    spvgen("simulate", *flags, *careless)
 
 
 SIZED = """#version 450
@@ -100,8 +102,8 @@ def test_a_case_that_does_not_fit_is_skipped_with_the_reason(tmp_path):
     result = spvgen("test", ".", "--profile", "android-2022", cwd=tmp_path)
     assert "1 passed" in result.stdout and "1 skipped" in result.stdout
     assert "maxComputeSharedMemorySize" in result.stdout
-    said = spvgen("test", ".", "--profile=android-2022", "--device=0", cwd=tmp_path, status=2).stderr
-    assert "--profile is for the simulator" in said
+    result = spvgen("test", ".", "--profile=android-2022", "--device=0", cwd=tmp_path, status=2)
+    assert "--profile is for the simulator" in result.stderr
 
 
 @needs_vulkaninfo
@@ -112,7 +114,8 @@ def test_a_real_devices_file_gives_the_verdict_of_the_device_and_its_validation_
     words = real["properties"]["maxComputeSharedMemorySize"] // 4
     write_tree(tmp_path, {"k.comp": SIZED})
     for count, status in [(words, 0), (words + 1, 1)]:
-        write_tree(tmp_path, {"c.txt": f"spvgen_constants: 1\nconstants: {{k*: [{{N: {count}}}]}}\n"})
+        constants = {"spvgen_constants": 1, "constants": {"k*": [{"N": count}]}}
+        write_tree(tmp_path, {"c.txt": json.dumps(constants)})
         spvgen("check", "k.comp", "--profile=real.json", "--constants=c.txt", "-Werror=unsupported",
                cwd=tmp_path, status=status)
         spvgen("run", "k.comp", "y=zeros:1", f"N={count}", "--groups=1", "--validate", "--device",

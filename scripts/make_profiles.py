@@ -146,7 +146,8 @@ def minimums(reader: Reader, published: Json, registry: Path, origin: str) -> li
 
 
 def implied_features(reader: Reader, registry: Path, words: Words) -> Words:
-    """Those that every device with one of the extensions has. A profile need not list them."""
+    """Those that every device with one of the extensions has. A profile need not list them, and
+    vulkaninfo does not know the newest."""
     features: Json = {}
     for extension in ElementTree.parse(registry).getroot().iterfind("*/extension"):
         if extension.attrib["name"] in words:
@@ -168,7 +169,7 @@ def matrix_products(report: str) -> Words:
     return words
 
 
-def device(reader: Reader, launcher: Path, vulkaninfo: Path) -> Profile:
+def device(reader: Reader, registry: Path, launcher: Path, vulkaninfo: Path) -> Profile:
     run(launcher, vulkaninfo.resolve(), "--json", "-o", reader.path)
     document = json.loads(reader.path.read_text(encoding="utf-8"))
     properties = document["capabilities"]["device"]["properties"]
@@ -177,10 +178,10 @@ def device(reader: Reader, launcher: Path, vulkaninfo: Path) -> Profile:
     release = re.findall(r"Mesa [\d.]*\d", driver["driverInfo"])[0]
     description = name if re.search(r"\d", name) else f"{name.strip()} on {launcher.name.upper()}"
     words = reader.load(str(reader.path))
+    words |= implied_features(reader, registry, words)
     if "cooperativeMatrix" in words and "cooperativeMatrixFlexibleDimensions" not in words:
         words |= matrix_products(run(launcher, vulkaninfo.resolve(), "--show-all"))
-    return Profile(launcher.name, description, f"vulkaninfo on {release} ({driver['driverName']})",
-                   words, device_name=name)
+    return Profile(launcher.name, description, f"vulkaninfo on {release}", words, device_name=name)
 
 
 def changes(words: Words, base: Words) -> list[str]:
@@ -210,7 +211,8 @@ def main() -> None:
     parser.add_argument("--gpus", nargs=2, type=Path, action="append", default=[],
                         metavar=("DIRECTORY", "VULKANINFO"),
                         help="launchers, as `spvgen cost --install` makes them, and a vulkaninfo "
-                             "for their processor; the first launcher of each name counts")
+                             "for their processor. Take Debian unstable's: an older one leaves "
+                             "out the features that it does not know.")
     arguments = parser.parse_args()
     commit = run("git", "-C", arguments.repository, "rev-parse", "--short=7", "HEAD").strip()
     origin = f"Vulkan-Profiles {commit}"
@@ -228,7 +230,7 @@ def main() -> None:
             profiles.append(Profile(name, description, origin, words, key))
         for directory, vulkaninfo in arguments.gpus:
             names = {each.name for each in profiles}
-            profiles += [device(reader, launcher.resolve(), vulkaninfo)
+            profiles += [device(reader, arguments.registry, launcher.resolve(), vulkaninfo)
                          for launcher in sorted(directory.glob("[!.]*"))
                          if launcher.is_file() and launcher.name not in names]
     OUTPUT.write_text(

@@ -16,7 +16,8 @@ def writes(*outputs, before=""):
 
 
 def reads(at, kind):
-    return glsl(f"layout({at}) flat in {kind} given; void main() {{ {kind} copy = given; }}")
+    main = "void main() { gl_FragDepth = float(given); }"  # or the optimiser would drop the input
+    return glsl(f"layout({at}) flat in {kind} given; {main}")
 
 
 def declares(text, *extensions):
@@ -89,7 +90,7 @@ SHADERS = {
         "layout(location = 0) out V { vec2 uv, lost; } v; void main() { v.uv = vec2(0); }"
     ),
     "block.frag": glsl(
-        "layout(location = 0) in V { vec2 uv, lost; } v; void main() { vec2 copy = v.uv; }"
+        "layout(location = 0) in V { vec2 uv, lost; } v; void main() { gl_FragDepth = v.uv.x; }"
     ),
     "lost.frag": reads("location = 1", "vec2"),
     "idle.frag": declares("layout(location = 20) in vec4 never_read;"),

@@ -28,7 +28,7 @@ def mutations(tree: Path) -> Iterator[tuple[Path, int, str]]:
         if path.suffix not in (".glsl", ".glslh", ".comp"):
             continue
         for index, line in enumerate(path.read_text().splitlines()):
-            code = line.partition("//")[0] if re.match(r"\s+[^\s$#]", line) else ""
+            code = line.partition("//")[0] if re.match(r"\s+[^\s$#*]", line) else ""
             for match in re.finditer("|".join(map(re.escape, CHANGES)), code):
                 yield path, index, line[:match.start()] + CHANGES[match[0]] + line[match.end():]
 

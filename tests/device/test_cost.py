@@ -6,7 +6,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import spvgen, write_tree
+from support import ROOT, SPVGEN, spvgen, write_tree
+
+sys.path.insert(0, str(ROOT / "bench"))
+
+from editor_client import Editor  # noqa: E402
 
 # Keeps LIVE values in registers through a loop. A gfx10 lane has 256 of them.
 SHADER = """#version 450
@@ -178,6 +182,27 @@ def test_each_set_of_constants_is_a_pipeline():
     assert large["registers"] == by_default["registers"] > small["registers"]
     Path("used.yaml").write_text("spvgen_constants: 1\nconstants: {a: [{3: 50}]}\n")
     assert cost("shaders", "--constants", "used.yaml") == [large]
+
+
+def test_the_editor_shows_the_same():
+    [expected] = cost(project("shaders", "{LIVE: 50}"))
+    path = Path("shaders/a.comp").resolve()
+    editor = Editor([*SPVGEN, "lsp", "--profile", "android-2022", "--profile", "amd-navi21"])
+    editor.open(path)
+    shown = editor.command("show", path, "cost")
+    assert editor.shut_down() == 0
+    assert f"a (LIVE = 50): registers {expected['registers']}, spills 0" in shown
+
+
+def test_a_profile_file_stands_for_its_gpu():
+    name = {"VkPhysicalDeviceProperties": {"deviceName": "Adreno (TM) 740"}}
+    phone = {
+        "capabilities": {"device": {"properties": name}},
+        "profiles": {"phone": {"api-version": "1.3.0", "capabilities": ["device"]}},
+    }
+    Path("phone.json").write_text(json.dumps(phone))
+    result = spvgen("cost", tree(a=SHADER % 4), "--profile", "phone.json", status=1)
+    assert "compiler for adreno-740 is not installed" in result.stderr
 
 
 def test_a_profile_must_be_a_gpu():

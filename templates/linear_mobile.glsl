@@ -7,7 +7,7 @@
  * multiples of 16.
  * Dispatch {n / 4, m / ${ROWS}} workgroups, rounded up. Any other number also works.
  *
- * REGISTER_FOR = ('${OPERATOR}_${DTYPE}', ['adreno', 'catchall'])
+ * REGISTER_FOR = ('${OPERATOR}_${DTYPE}', ${KEYS})
  */
 #version 450 core
 $WEIGHTS = 3 if BYTE_ACTIVATIONS else 2

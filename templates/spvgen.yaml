@@ -45,6 +45,9 @@ shaders:
         - [linear_int4_a8_rows, 4, 4, true, false]
         - [linear_int4_a8_rows, 4, 4, true, true]
       DTYPE: [float, half]
+    let:
+      # The a8 variants without dot products read a texel buffer, which on Mali may be small.
+      KEYS: ${['adreno', 'catchall'] + ([] if BYTE_ACTIVATIONS and not DOT_PRODUCT else ['mali'])}
     name: ${OPERATOR}_mobile${'_dot' if DOT_PRODUCT else ''}_${DTYPE}
     optional: ${DOT_PRODUCT}
 

@@ -144,6 +144,7 @@ OLD_PARTS = {
     "VK_KHR_buffer_device_address",
     "VK_KHR_driver_properties",
     "VK_KHR_maintenance4",
+    "VK_KHR_pipeline_executable_properties",
     "VK_KHR_push_descriptor",
 }
 

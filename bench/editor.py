@@ -19,6 +19,12 @@ from editor_client import Editor, Json
 
 SOURCE_NAME = re.compile(r"\.(glsl\w*|h|comp|vert|frag)$")
 TYPING_SECONDS = 0.12
+NO_CODE = re.compile(r'//.*|/\*(?s:.*?)\*/|".*?"')
+# Words after the | that no file declares: directives, swizzles, attributes and the templates' own.
+NO_DECLARATION = re.compile(
+    r"^\s*#\s*(\||(extension|version|pragma)\b)|\.\|[xyzwrgba]{1,4}$|\[\[\||"
+    r"\|(gl_\w+|defined|elif|True|False|is_scalar_array|layout_declare_\w+|[BC]|range|length)$"
+)
 
 
 def milliseconds(times: list[float]) -> str:
@@ -72,7 +78,8 @@ class Bench:
         typed: dict[str, list[float]] = {}
         opening = []
         editor = self.start()
-        for path in self.chance.sample(self.shaders, min(self.arguments.samples, len(self.shaders))):
+        count = min(self.arguments.samples, len(self.shaders))
+        for path in self.chance.sample(self.shaders, count):
             started = time.perf_counter()
             editor.open(path)
             opening.append(editor.chosen_checked(path)["arrived"] - started)
@@ -155,33 +162,30 @@ class Bench:
         """Prints each use beside its definitions, for a reader to judge."""
         uses = []
         for path in self.files:
-            code = re.sub(r'//.*|/\*(?s:.*?)\*/|".*?"', lambda m: re.sub(".", " ", m[0]), read(path))
+            code = NO_CODE.sub(lambda m: re.sub(".", " ", m[0]), read(path))
             for number, line in enumerate(code.split("\n")):
                 uses += [(path, number, m) for m in re.finditer(r"\b[A-Za-z_]\w*", line)]
         self.chance.shuffle(uses)
         editor = self.start()
         counts: collections.Counter[str] = collections.Counter()
+        anchor = self.root / "nothing.glsl"  # keeps the project open, and has no variants to check
+        editor.open(anchor, "")
+        built_in = {item["label"] for item in editor.ask("completion", anchor, (0, 0))}
         for path, number, word in uses:
-            if counts.total() == 200:
-                break
-            if path.as_uri() not in editor.versions:
-                editor.open(path)
-            at = (number, word.start())
-            found = editor.ask("definition", path, at)
-            known = {item["label"] for item in editor.ask("completion", path, (number, word.end()))}
-            is_directive = word.string[: word.start()].strip() == "#"
-            if not found and (is_directive or word[0] in known and self.is_built_in(word[0])):
+            before = word.string[: word.start()]
+            if word[0] in built_in or NO_DECLARATION.search(f"{before}|{word[0]}"):
                 continue
+            editor.open(path)
+            found = editor.ask("definition", path, (number, word.start()))
+            editor.close(path)
             counts["found" if found else "not found"] += 1
             print(f"{path.name}:{number + 1}: {word[0]} in {word.string.strip()[:80]}")
             for location in found:
                 print(f"    {self.describe(location)}")
+            if counts.total() == 200:
+                break
         print(dict(counts))
         editor.shut_down()
-
-    @staticmethod
-    def is_built_in(name: str) -> bool:
-        return not re.search("[A-Z]{2}", name) or name.startswith("gl_")
 
     @staticmethod
     def describe(location: Json) -> str:

@@ -3,7 +3,7 @@
 
 release=$root/build-release
 dist=$root/dist
-release_steps=(x86-64 test aarch64 windows macos)
+release_steps=(x86-64 test aarch64 windows macos vscode)
 trial=""
 
 source "$root/packaging/debian.sh"
@@ -105,6 +105,10 @@ release_aarch64() {
     local reference=$program sysroot=$toolchain/aarch64-conda-linux-gnu/sysroot
     unpack_release linux-aarch64
     check_other_platform "$reference" "qemu-aarch64 -L '$sysroot' '$program'"
+}
+
+release_vscode() {
+    package_extension "$dist"
 }
 
 # make_release [--trial] [STEP...]

@@ -8,8 +8,9 @@ full_steps=(
     demo slow address thread current-shaderc current-driver shared
     no-shaderc no-remote-cache no-zstd no-backend no-profiling autocrlf windows clang-cl bazel
 )
-# These run only when named. They depend on Debian unstable, which changes from day to day.
-extra_steps=(buildbox)
+# These run only when named. They download much, or depend on Debian unstable, which changes from
+# day to day.
+extra_steps=(editors buildbox)
 matrix=$root/build-full
 
 # Unoptimised and without debug information, so that most objects are equal in every
@@ -126,6 +127,19 @@ step_no_backend() {
 
 step_no_profiling() {
     build_without profiling
+}
+
+# The language server in Neovim, Helix and VS Code in a browser. They get only a loopback network,
+# since VS Code's own extensions try to send telemetry.
+step_editors() {
+    need chromium iproute2
+    need_conda "$downloads/editors" nvim=0.12 helix code-server=4.114
+    build_default
+    mkdir -p "$matrix/editors"
+    package_extension "$matrix/editors"
+    PATH=$downloads/editors/bin:$PATH SPVGEN_BUILD_DIR=$build SPVGEN_VSIX_DIR=$matrix/editors \
+        unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' - \
+        pytest-3 -q -p no:cacheprovider "$root/tests/lsp/real_editors.py"
 }
 
 # The last commit as git checks it out on Windows.

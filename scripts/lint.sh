@@ -33,6 +33,16 @@ lint_python() {
     for_files '^(?!tests/).*\.py$' "$python" -m mypy --strict --cache-dir "$build/mypy"
 }
 
+lint_typescript() {
+    [[ ${files[*]} == *editors/vscode/* ]] || return 0
+    install_extension_packages
+    npm --prefix "$extension" run --silent lint
+}
+
+lint_lua() {
+    for_files '\.lua$' luacheck --quiet --read-globals vim --
+}
+
 lint_shell() {
     for_files '^(dev|\.ci/run)$|\.(sh|bash)$' shellcheck --external-sources
 }
@@ -59,5 +69,5 @@ lint() {
         fi
     done < <(git ls-files -z --cached --others --exclude-standard -- "$@")
     [[ ${#files[@]} -gt 0 ]] || die "no file to check; lint needs a git checkout"
-    run_steps lint format python shell cmake workflows tidy
+    run_steps lint format python typescript lua shell cmake workflows tidy
 }

@@ -15,6 +15,7 @@ test_packages=(
 bench_packages=(glslc python3)
 lint_packages=(
     git clang-format clang-tidy mingw-w64-x86-64-dev flake8 mypy shellcheck cmake-format
+    lua-check
 )
 # Quick tests that need clang or ccache are skipped without them.
 full_packages=(ccache clang git dpkg-dev file pkgconf)
@@ -87,6 +88,33 @@ install_current_shaderc() {
 install_current_driver() {
     need_conda "$current_driver" mesa-lavapipe=26.2 libvulkan-loader=1.4.341 \
         vulkan-validation-layers=1.4.341
+}
+
+extension=$root/editors/vscode
+
+install_extension_packages() {
+    command -v npm >/dev/null || need npm
+    if [[ $extension/package-lock.json -nt $extension/node_modules/.package-lock.json ]]; then
+        npm --prefix "$extension" ci --silent --ignore-scripts --no-audit --no-fund
+    fi
+}
+
+# package_extension DIRECTORY: leaves spvgen-VERSION.vsix there.
+package_extension() {
+    local version
+    version=$(grep -m1 -oP '^\s*VERSION \K[0-9.]+' "$root/CMakeLists.txt")
+    install_extension_packages
+    (
+        cd "$extension" || exit
+        npm run --silent build
+        npm ls --omit=dev --all --parseable | tail -n +2 | while read -r package; do
+            printf '\n\n%s, which the extension includes:\n\n' "${package##*/}"
+            cat "$package"/[Ll][Ii][Cc][Ee][Nn]*
+        done | cat "$root/LICENSE" - >out/LICENSE
+        npx --yes @vscode/vsce@3.9.2 package "$version" --no-update-package-json --no-git-tag-version \
+            --no-dependencies --allow-missing-repository --skip-license \
+            --out "$1/spvgen-$version.vsix"
+    )
 }
 
 # Puts the program that makes conda packages on PATH.

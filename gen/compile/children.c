@@ -14,6 +14,8 @@ static StepResult run_here(Step step, StepKind kind, IncludeLog *includes) {
     switch (kind) {
     case STEP_FRONT_END:
         return step_front_end(step, includes);
+    case STEP_PARSE:
+        return step_parse(step, includes);
     case STEP_OPTIMISE:
         return step_optimise(step);
     case STEP_VALIDATE:
@@ -159,8 +161,9 @@ static bool run_in_child(Step step, StepKind kind, IncludeLog *includes, OsLimit
         return false;
     }
     RecordReader reader = {0};
-    if (!exchange_await(child, step.toolchain->is_cancelled, step.toolchain->cancel_context,
-                        step.worker.scratch, &reader.rest)) {
+    const Toolchain *heeded = step.job->cannot_be_cancelled ? &(Toolchain){0} : step.toolchain;
+    if (!exchange_await(child, heeded->is_cancelled, heeded->cancel_context, step.worker.scratch,
+                        &reader.rest)) {
         os_child_end(child);
         Str said = str_trim(reader.rest);
         *result = (StepResult){.last_words = said.len > 0 ? said : STR("the compiler was ended")};
@@ -222,7 +225,8 @@ static bool run_in_children(Step step, StepKind kind, IncludeLog *includes, Step
 }
 
 StepResult children_run(Step step, StepKind kind, IncludeLog *includes) {
-    static const Stage stages[] = {STAGE_FRONT_END, STAGE_OPTIMISE, STAGE_VALIDATE};
+    static const Stage stages[] = {STAGE_FRONT_END, STAGE_OPTIMISE, STAGE_VALIDATE,
+                                   STAGE_FRONT_END};
     if (!step.toolchain->children) {
         return run_here(step, kind, includes);
     }

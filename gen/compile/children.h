@@ -12,7 +12,7 @@ typedef struct Children Children; // each is started when it is first needed, an
 Children *children_create(void);
 void children_destroy(Children *children); // may be NULL
 
-typedef enum StepKind { STEP_FRONT_END, STEP_OPTIMISE, STEP_VALIDATE } StepKind;
+typedef enum StepKind { STEP_FRONT_END, STEP_OPTIMISE, STEP_VALIDATE, STEP_PARSE } StepKind;
 
 // Takes the step in one of the toolchain's children, or here if it has none. Only the front end
 // has `includes`. If the child does not survive, the result has `last_words` and nothing else.

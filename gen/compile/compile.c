@@ -514,6 +514,24 @@ Hash compile_key(const Toolchain *toolchain, const CompileJob *job) {
     return key;
 }
 
+bool compile_parse(Toolchain *toolchain, CompileJob *job, CompileWorker worker) {
+    if (job->variant->source->is_spirv || toolchain->options.glslc ||
+        !compiler_knows_target(job->settings.vulkan_minor)) {
+        return true;
+    }
+    start_log(toolchain, job, worker);
+    job->result = children_run((Step){toolchain, job, worker}, STEP_PARSE, &job->includes);
+    if (job->result.last_words.len > 0) {
+        children_report(job->result.last_words, job);
+        return false;
+    }
+    if (job->result.unoptimised.count == 0) {
+        return report_failure(job, worker) != COMPILE_FAILED;
+    }
+    messages_report(job->result.messages, false, &job->includes, job->diags);
+    return true;
+}
+
 CompileState compile_start(Toolchain *toolchain, CompileJob *job, CompileWorker worker) {
     Step step = {toolchain, job, worker};
     if (!job->is_prepared && !compile_prepare(toolchain, job, worker)) {

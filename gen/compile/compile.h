@@ -13,6 +13,7 @@ typedef struct CompileJob {
     const GlslFile *file;
     Diags *diags;
     bool may_ask_remote;
+    bool cannot_be_cancelled;
 
     CompileSettings settings;
     Optimization level_of_build; // differs from that of the settings in a run that only checks
@@ -53,6 +54,9 @@ bool compile_prepare(const Toolchain *toolchain, CompileJob *job, CompileWorker 
 Hash compile_key(const Toolchain *toolchain, const CompileJob *job);
 // Runs the front end, and takes the second step too unless that means running the optimiser.
 CompileState compile_start(Toolchain *toolchain, CompileJob *job, CompileWorker worker);
+// In place of that: only reports what the built-in glslang says of a prepared job. False if that is
+// an error. True promises nothing.
+bool compile_parse(Toolchain *toolchain, CompileJob *job, CompileWorker worker);
 // Whether the job's unoptimised module is valid, which is far quicker to learn than its result.
 bool compile_input_is_valid(Toolchain *toolchain, const CompileJob *job, CompileWorker worker);
 // Runs the optimiser, and gives its outcome for compile_finish().

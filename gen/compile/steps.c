@@ -88,6 +88,10 @@ static Repaired repair(Rerun *rerun, StepResult *result) {
     return repaired;
 }
 
+StepResult step_parse(Step step, IncludeLog *includes) {
+    return run_glslang(&(Rerun){.step = step, .includes = includes}, &step.job->settings);
+}
+
 StepResult step_front_end(Step step, IncludeLog *includes) {
     Rerun rerun = {.step = step, .includes = includes};
     Span span = span_begin(step.toolchain->trace);

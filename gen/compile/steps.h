@@ -11,6 +11,8 @@ typedef struct Step {
     CompileWorker worker;
 } Step;
 
+// glslang alone, for its messages. Logs what it includes.
+StepResult step_parse(Step step, IncludeLog *includes);
 // glslang and its repairs. Logs what it includes.
 StepResult step_front_end(Step step, IncludeLog *includes);
 // The optimiser, its repairs, and the validator's verdict on what is to ship.

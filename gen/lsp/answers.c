@@ -11,16 +11,15 @@
 
 enum { VALUES_SHOWN = 12, LINES_SHOWN = 24 };
 
-static Range range_in(const Request *request, const Scan *scan, Str part) {
-    return lines_range(&scan->lines, request->server->client.encoding, part);
+static TextRange range_in(const Query *query, const Scan *scan, Str part) {
+    return lines_range(&scan->lines, query->server->client.encoding, part);
 }
 
-static void write_location(Request *request, const char *key, Target target) {
-    json_begin_object(request->out, key);
-    json_text(request->out, "uri",
-              uri_of(request->server, request->arena, target.path, target.place));
-    range_write(request->out, "range", range_in(request, target.scan, target.name));
-    json_end_object(request->out);
+static void write_location(Query *query, const char *key, Meaning meaning) {
+    json_begin_object(query->out, key);
+    json_text(query->out, "uri", uri_of(query->server, query->arena, meaning.path, meaning.place));
+    range_write(query->out, "range", range_in(query, meaning.scan, meaning.name));
+    json_end_object(query->out);
 }
 
 // With single spaces for its line ends, indents and comments.
@@ -59,60 +58,60 @@ static const ReadFile *included_at(Cursor cursor) {
     return NULL;
 }
 
-void answer_definition(Request *request) {
-    Cursor cursor = cursor_of_request(request);
-    Targets targets = find_targets(cursor);
-    const ReadFile *header = targets.count == 0 ? included_at(cursor) : NULL;
+void answer_definition(Query *query) {
+    Cursor cursor = cursor_of_query(query);
+    Meanings meanings = find_meanings(cursor);
+    const ReadFile *header = meanings.count == 0 ? included_at(cursor) : NULL;
     if (header) {
         Str start = {header->scan->lines.text.ptr, 0};
-        VEC_PUSH(request->arena, &targets,
-                 (Target){header->path, header->place, header->scan, .name = start});
+        VEC_PUSH(query->arena, &meanings,
+                 (Meaning){header->path, header->place, header->scan, .name = start});
     }
-    json_begin_list(request->out, NULL);
-    for (size_t i = 0; i < targets.count; i++) {
-        write_location(request, NULL, targets.items[i]);
+    json_begin_list(query->out, NULL);
+    for (size_t i = 0; i < meanings.count; i++) {
+        write_location(query, NULL, meanings.items[i]);
     }
-    json_end_list(request->out);
+    json_end_list(query->out);
 }
 
 // References
 
 typedef struct Search {
-    Request *request;
+    Query *query;
     Str name;
     bool is_python;
-    Targets targets;
+    Meanings meanings;
     Map searched; // by place
 } Search;
 
 // The branches of an #if may each declare a name, and then all of them are meant. A parameter is
 // set in many places of its YAML file.
-static bool is_sought(const Search *search, Targets found) {
+static bool is_sought(const Search *search, Meanings found) {
     for (size_t i = 0; i < found.count; i++) {
-        for (size_t k = 0; k < search->targets.count; k++) {
+        for (size_t k = 0; k < search->meanings.count; k++) {
             const Symbol *a = found.items[i].symbol;
-            const Symbol *b = search->targets.items[k].symbol;
+            const Symbol *b = search->meanings.items[k].symbol;
             bool are_twins = a && b ? a->is_global && b->is_global &&
                                           (a->kind != SYMBOL_FUNCTION || a->is_prototype)
                                     : a == b;
-            if (found.items[i].name.ptr == search->targets.items[k].name.ptr ||
-                (are_twins && hash_equal(found.items[i].place, search->targets.items[k].place))) {
+            if (found.items[i].name.ptr == search->meanings.items[k].name.ptr ||
+                (are_twins && hash_equal(found.items[i].place, search->meanings.items[k].place))) {
                 return true;
             }
         }
     }
-    return found.count + search->targets.count == 0; // a built-in
+    return found.count + search->meanings.count == 0; // a built-in
 }
 
 static void search_file(Search *search, Reading *reading, ReadFile *file) {
-    Request *request = search->request;
+    Query *query = search->query;
     if (map_get(&search->searched, hash_as_key(&file->place))) {
         return;
     }
-    Hash *place = arena_copy(request->arena, &file->place, sizeof *place);
-    map_put(request->arena, &search->searched, hash_as_key(place), place);
+    Hash *place = arena_copy(query->arena, &file->place, sizeof *place);
+    map_put(query->arena, &search->searched, hash_as_key(place), place);
     const Scan *scan = file->scan;
-    bool wants_declarations = json_true_at(request->parameters, "context.includeDeclaration");
+    bool wants_declarations = json_true_at(query->parameters, "context.includeDeclaration");
     Str rest = scan->lines.text;
     for (size_t at; (at = str_find(rest, search->name)) != STR_NOT_FOUND;) {
         Str word = scan_word_at(scan, rest.ptr + at);
@@ -123,10 +122,10 @@ static void search_file(Search *search, Reading *reading, ReadFile *file) {
         if (word.len != search->name.len || (search->is_python ? !is_python : !is_code)) {
             continue;
         }
-        Targets found = find_targets((Cursor){reading, file, word.ptr});
+        Meanings found = find_meanings((Cursor){reading, file, word.ptr});
         bool declares = found.count > 0 && found.items[0].name.ptr == word.ptr;
         if (is_sought(search, found) && (wants_declarations || !declares)) {
-            write_location(request, NULL, (Target){file->path, file->place, scan, .name = word});
+            write_location(query, NULL, (Meaning){file->path, file->place, scan, .name = word});
         }
     }
 }
@@ -134,27 +133,27 @@ static void search_file(Search *search, Reading *reading, ReadFile *file) {
 // A header is searched as the first shader has it that also sees the declaration.
 static void search_shader(Search *search, const Variant *variant, Arena *scratch) {
     const char *path = variant->source->path;
-    Reading *reading = reading_make(search->request, scratch, variant, path, NULL);
+    Reading *reading = reading_make(search->query, scratch, variant, path, NULL);
     (void)reading_complete(reading, path);
-    bool may_use = search->is_python || search->targets.count == 0;
-    for (size_t i = 0; i < search->targets.count; i++) {
-        const Target *target = &search->targets.items[i];
+    bool may_use = search->is_python || search->meanings.count == 0;
+    for (size_t i = 0; i < search->meanings.count; i++) {
+        const Meaning *meaning = &search->meanings.items[i];
         may_use |=
-            !target->symbol || map_get(&reading->files_by_place, hash_as_key(&target->place));
+            !meaning->symbol || map_get(&reading->files_by_place, hash_as_key(&meaning->place));
     }
     for (size_t i = 0; may_use && i < reading->files.count; i++) {
         search_file(search, reading, reading->files.items[i]);
     }
 }
 
-void answer_references(Request *request) {
-    Cursor cursor = cursor_of_request(request);
+void answer_references(Query *query) {
+    Cursor cursor = cursor_of_query(query);
     Str word = scan_word_at(cursor.file->scan, cursor.at);
-    Search search = {request, word, scan_python_at(cursor.file->scan, word.ptr).len > 0,
-                     .targets = find_targets(cursor)};
-    const Symbol *symbol = search.targets.count > 0 ? search.targets.items[0].symbol : NULL;
+    Search search = {query, word, scan_python_at(cursor.file->scan, word.ptr).len > 0,
+                     .meanings = find_meanings(cursor)};
+    const Symbol *symbol = search.meanings.count > 0 ? search.meanings.items[0].symbol : NULL;
     bool is_local = symbol && symbol->scope.len > 0;
-    json_begin_list(request->out, NULL);
+    json_begin_list(query->out, NULL);
     if (str_is_identifier(word)) {
         search_file(&search, cursor.reading, cursor.file);
     }
@@ -162,32 +161,32 @@ void answer_references(Request *request) {
         for (size_t i = 0; i < cursor.reading->files.count; i++) {
             search_file(&search, cursor.reading, cursor.reading->files.items[i]);
         }
-        const Variants *variants = &request->document->project->workspace->variants;
+        const Variants *variants = &query->document->project->workspace->variants;
         Map sources = {0};
         Arena scratch = {0};
         for (const Variant *v = variants->items; v && v < variants->items + variants->count; v++) {
             if (v->is_shader && !v->source->is_spirv &&
                 !map_get(&sources, str_from(v->source->path))) {
-                map_put(request->arena, &sources, str_from(v->source->path), v);
+                map_put(query->arena, &sources, str_from(v->source->path), v);
                 search_shader(&search, v, &scratch);
                 arena_reset(&scratch);
             }
         }
         arena_free(&scratch);
     }
-    json_end_list(request->out);
+    json_end_list(query->out);
 }
 
 // Hover
 
 // All of the user's text goes in a fence that it cannot close, and so stays text.
-static void add_block(const Request *request, Buf *out, const char *language, Str text) {
+static void add_block(const Query *query, Buf *out, const char *language, Str text) {
     size_t fence = 3;
     for (size_t i = 0, run = 0; i < text.len; i++) {
         run = text.ptr[i] == '`' ? run + 1 : 0;
         fence = run < fence ? fence : run + 1;
     }
-    fence = request->server->client.takes_markdown ? fence : 0;
+    fence = query->server->client.takes_markdown ? fence : 0;
     for (int side = 0; side < 2; side++) {
         memset(buf_reserve(out, fence + 1), '`', fence);
         out->len += fence;
@@ -205,11 +204,11 @@ static void add_block(const Request *request, Buf *out, const char *language, St
 }
 
 // The comment that ends on the line above.
-static Str comment_above(Target target) {
-    const Lines *lines = &target.scan->lines;
-    const char *start = target.symbol->head.ptr;
+static Str comment_above(Meaning meaning) {
+    const Lines *lines = &meaning.scan->lines;
+    const char *start = meaning.symbol->head.ptr;
     uint32_t line =
-        scan_line_of(target.scan, part_reaches(lines->text, start) ? start : target.name.ptr);
+        scan_line_of(meaning.scan, part_reaches(lines->text, start) ? start : meaning.name.ptr);
     const char *end = lines_get(lines, line).ptr;
     start = end;
     for (uint32_t first = line; first-- > 0 && line - first < LINES_SHOWN;) {
@@ -223,12 +222,12 @@ static Str comment_above(Target target) {
     return (Str){start, (size_t)(end - start)};
 }
 
-static void describe_target(const Request *request, Target target, Buf *out) {
-    const Symbol *symbol = target.symbol;
+static void describe_meaning(const Query *query, Meaning meaning, Buf *out) {
+    const Symbol *symbol = meaning.symbol;
     Str text = symbol->kind == SYMBOL_STRUCT ? symbol->whole : symbol->head;
-    Str comment = symbol->kind == SYMBOL_PARAMETER ? STR("") : comment_above(target);
-    add_block(request, out, symbol->kind >= SYMBOL_PYTHON_FUNCTION ? "python" : "glsl",
-              str_from(str_format(request->arena, "%.*s%.*s", STR_ARG(comment), STR_ARG(text))));
+    Str comment = symbol->kind == SYMBOL_PARAMETER ? STR("") : comment_above(meaning);
+    add_block(query, out, symbol->kind >= SYMBOL_PYTHON_FUNCTION ? "python" : "glsl",
+              str_from(str_format(query->arena, "%.*s%.*s", STR_ARG(comment), STR_ARG(text))));
 }
 
 // What a variant makes of the thing under the cursor, or NULL if it leaves that out.
@@ -250,7 +249,7 @@ static const char *value_of_substitution(Cursor cursor, Str substitution, const 
         str_format(arena, "%.*s\1%.*s\2%s", (int)(substitution.ptr - text.ptr), text.ptr,
                    STR_ARG(substitution), substitution.ptr + substitution.len);
     const Expansion *expansion =
-        reading_expand(cursor.reading->request, arena, variant, str_from(marked));
+        reading_expand(cursor.reading->query, arena, variant, str_from(marked));
     Buf values = {0};
     size_t count = 0;
     for (const char *at = expansion ? expansion->text.ptr : "";
@@ -265,7 +264,7 @@ static const char *value_of_substitution(Cursor cursor, Str substitution, const 
 static const char *value_of_macro(Cursor cursor, Str name, const Variant *variant, Arena *arena) {
     Stop stop = {cursor.file->place, scan_line_of(cursor.file->scan, cursor.at)};
     const Reading *reading =
-        reading_make(cursor.reading->request, arena, variant, cursor.file->path, &stop);
+        reading_make(cursor.reading->query, arena, variant, cursor.file->path, &stop);
     const Macro *macro = reading_macro(reading, name);
     return !reading->has_stopped ? NULL
            : !macro              ? "(not defined)"
@@ -279,28 +278,28 @@ typedef struct Tally {
 } Tally;
 
 static void describe_values(Cursor cursor, Str subject, Valuer *value_of, Buf *out) {
-    const Request *request = cursor.reading->request;
-    StringList names = sample_variants(request);
+    const Query *query = cursor.reading->query;
+    StringList names = sample_variants(query);
     VEC(Tally *) tallies = {0};
     Map by_value = {0};
     Arena scratch = {0};
     for (size_t i = 0; i < names.count; i++) {
-        const Variant *variant = variant_of(request, names.items[i]);
+        const Variant *variant = variant_of(query, names.items[i]);
         const char *value = variant ? value_of(cursor, subject, variant, &scratch) : NULL;
         value = !value ? "(left out)" : value[0] ? value : "(empty)";
         Tally *tally = map_get(&by_value, str_from(value));
         if (!tally) {
-            tally = ARENA_NEW(request->arena, Tally);
-            *tally = (Tally){str_copy(request->arena, str_from(value)), names.items[i], 0};
-            map_put(request->arena, &by_value, str_from(tally->value), tally);
-            VEC_PUSH(request->arena, &tallies, tally);
+            tally = ARENA_NEW(query->arena, Tally);
+            *tally = (Tally){str_copy(query->arena, str_from(value)), names.items[i], 0};
+            map_put(query->arena, &by_value, str_from(tally->value), tally);
+            VEC_PUSH(query->arena, &tallies, tally);
         }
         tally->count++;
         arena_reset(&scratch);
     }
     arena_free(&scratch);
     Buf text = {0};
-    size_t total = request->document->variants.count;
+    size_t total = query->document->variants.count;
     buf_printf(&text, "// %.*s", STR_ARG(subject));
     if (names.count < total) {
         buf_printf(&text, " in %zu of the %zu variants", names.count, total);
@@ -317,7 +316,7 @@ static void describe_values(Cursor cursor, Str subject, Valuer *value_of, Buf *o
         buf_printf(&text, "\n// and %zu more values", tallies.count - VALUES_SHOWN);
     }
     if (names.count > 0) {
-        add_block(request, out, "glsl", buf_str(&text));
+        add_block(query, out, "glsl", buf_str(&text));
     }
     buf_free(&text);
 }
@@ -347,31 +346,31 @@ static bool is_macro_of_interest(Cursor cursor, Str name) {
     return (macro || definitions > 0 || is_tested) && !is_plain;
 }
 
-void answer_hover(Request *request) {
-    Cursor cursor = cursor_of_request(request);
+void answer_hover(Query *query) {
+    Cursor cursor = cursor_of_query(query);
     const Scan *scan = cursor.file->scan;
     const Variant *variant = cursor.reading->variant;
     Str word = scan_word_at(scan, cursor.at);
     Str python = scan_python_at(scan, cursor.at);
-    Targets targets = find_targets(cursor);
+    Meanings meanings = find_meanings(cursor);
     Buf text = {0};
-    for (size_t i = 0; i < targets.count && i < VALUES_SHOWN; i++) {
-        if (targets.items[i].symbol) {
-            describe_target(request, targets.items[i], &text);
+    for (size_t i = 0; i < meanings.count && i < VALUES_SHOWN; i++) {
+        if (meanings.items[i].symbol) {
+            describe_meaning(query, meanings.items[i], &text);
         }
     }
     size_t token = scan_token_before(scan, word.ptr);
     bool is_glsl_name = str_is_identifier(word) && python.len == 0 && token != SIZE_MAX &&
                         scan->tokens.items[token].ptr == word.ptr;
     BuiltIns built_ins =
-        targets.count == 0 && word.len > 0 && (is_glsl_name || python.len > 0)
-            ? built_ins_find(request->arena, python.len ? LANGUAGE_PYTHON : LANGUAGE_GLSL, word)
+        meanings.count == 0 && word.len > 0 && (is_glsl_name || python.len > 0)
+            ? built_ins_find(query->arena, python.len ? LANGUAGE_PYTHON : LANGUAGE_GLSL, word)
             : (BuiltIns){0};
     for (size_t i = 0; i < built_ins.count; i++) {
         const BuiltIn *built_in = &built_ins.items[i];
         if (built_in->name.len == word.len && built_in->meaning) {
-            add_block(request, &text, "glsl",
-                      str_from(str_format(request->arena, "// %s\n%s", built_in->meaning,
+            add_block(query, &text, "glsl",
+                      str_from(str_format(query->arena, "// %s\n%s", built_in->meaning,
                                           built_in->declaration.ptr)));
         }
     }
@@ -386,27 +385,26 @@ void answer_hover(Request *request) {
         describe_values(cursor, word, value_of_macro, &text);
     }
     if (text.len == 0) {
-        json_null(request->out, NULL);
+        json_null(query->out, NULL);
         return;
     }
-    json_begin_object(request->out, NULL);
-    json_begin_object(request->out, "contents");
-    json_text(request->out, "kind",
-              request->server->client.takes_markdown ? "markdown" : "plaintext");
-    json_string(request->out, "value", str_trim(buf_str(&text)));
-    json_end_object(request->out);
-    range_write(request->out, "range", range_in(request, scan, word.len > 0 ? word : python));
-    json_end_object(request->out);
+    json_begin_object(query->out, NULL);
+    json_begin_object(query->out, "contents");
+    json_text(query->out, "kind", query->server->client.takes_markdown ? "markdown" : "plaintext");
+    json_string(query->out, "value", str_trim(buf_str(&text)));
+    json_end_object(query->out);
+    range_write(query->out, "range", range_in(query, scan, word.len > 0 ? word : python));
+    json_end_object(query->out);
     buf_free(&text);
 }
 
 // Signature help
 
 // Returns how many parameters it has.
-static size_t write_signature(Request *request, Str declaration, Str name) {
-    Buf *out = request->out;
-    Str label = on_one_line(request->arena, declaration);
-    const char *start = strstr(label.ptr, str_format(request->arena, "%.*s(", STR_ARG(name)));
+static size_t write_signature(Query *query, Str declaration, Str name) {
+    Buf *out = query->out;
+    Str label = on_one_line(query->arena, declaration);
+    const char *start = strstr(label.ptr, str_format(query->arena, "%.*s(", STR_ARG(name)));
     start = start ? start + name.len : strchr(label.ptr, '(');
     const char *at = start ? start + 1 : "";
     size_t count = 0;
@@ -429,43 +427,43 @@ static size_t write_signature(Request *request, Str declaration, Str name) {
     return count;
 }
 
-void answer_signature(Request *request) {
-    Cursor cursor = cursor_of_request(request);
+void answer_signature(Query *query) {
+    Cursor cursor = cursor_of_query(query);
     size_t argument;
     Str name = find_call(cursor, &argument);
     bool is_python = scan_python_at(cursor.file->scan, cursor.at).len > 0;
-    Targets targets =
-        is_python ? find_python_targets(cursor, name) : find_globals(cursor.reading, name);
+    Meanings meanings =
+        is_python ? find_python_meanings(cursor, name) : find_globals(cursor.reading, name);
     VEC(Str) declarations = {0};
-    for (size_t i = 0; i < targets.count; i++) {
-        const Symbol *symbol = targets.items[i].symbol;
+    for (size_t i = 0; i < meanings.count; i++) {
+        const Symbol *symbol = meanings.items[i].symbol;
         if (symbol && (symbol->kind == SYMBOL_FUNCTION || symbol->kind == SYMBOL_PYTHON_FUNCTION ||
                        (symbol->kind == SYMBOL_MACRO && count_parameters(symbol) > 0))) {
-            VEC_PUSH(request->arena, &declarations, symbol->head);
+            VEC_PUSH(query->arena, &declarations, symbol->head);
         }
     }
     BuiltIns built_ins =
-        built_ins_find(request->arena, is_python ? LANGUAGE_PYTHON : LANGUAGE_GLSL, name);
+        built_ins_find(query->arena, is_python ? LANGUAGE_PYTHON : LANGUAGE_GLSL, name);
     for (size_t i = 0; i < built_ins.count; i++) {
         if (built_ins.items[i].name.len == name.len && built_ins.items[i].meaning) {
-            VEC_PUSH(request->arena, &declarations, built_ins.items[i].declaration);
+            VEC_PUSH(query->arena, &declarations, built_ins.items[i].declaration);
         }
     }
     if (declarations.count == 0) {
-        json_null(request->out, NULL);
+        json_null(query->out, NULL);
         return;
     }
     size_t active = SIZE_MAX;
-    json_begin_object(request->out, NULL);
-    json_begin_list(request->out, "signatures");
+    json_begin_object(query->out, NULL);
+    json_begin_list(query->out, "signatures");
     for (size_t i = 0; i < declarations.count; i++) {
-        bool is_long_enough = write_signature(request, declarations.items[i], name) > argument;
+        bool is_long_enough = write_signature(query, declarations.items[i], name) > argument;
         active = is_long_enough && i < active ? i : active;
     }
-    json_end_list(request->out);
-    json_count(request->out, "activeSignature", active == SIZE_MAX ? 0 : active);
-    json_count(request->out, "activeParameter", argument);
-    json_end_object(request->out);
+    json_end_list(query->out);
+    json_count(query->out, "activeSignature", active == SIZE_MAX ? 0 : active);
+    json_count(query->out, "activeParameter", argument);
+    json_end_object(query->out);
 }
 
 // Completion
@@ -497,7 +495,7 @@ static const struct {
 };
 
 typedef struct Completer {
-    Request *request;
+    Query *query;
     Cursor cursor;
     Str typed;
     bool replaces_typed; // the editor's idea of a word would be another
@@ -516,24 +514,23 @@ static bool may_match(Str typed, Str name) {
 
 static void offer(Completer *completer, Str name, ItemKind kind, Str detail) {
     enum { LONGEST_DETAIL = 160 };
-    Request *request = completer->request;
-    Buf *out = request->out;
+    Query *query = completer->query;
+    Buf *out = query->out;
     if (!may_match(completer->typed, name) || map_get(&completer->offered, name) ||
         name.ptr == completer->typed.ptr || memchr(name.ptr, '$', name.len)) {
         return;
     }
-    map_put(request->arena, &completer->offered, name, completer);
+    map_put(query->arena, &completer->offered, name, completer);
     json_begin_object(out, NULL);
     json_string(out, "label", name);
     json_int(out, "kind", kind);
     if (detail.len > 0) {
         detail.len = detail.len < LONGEST_DETAIL ? detail.len : LONGEST_DETAIL;
-        json_string(out, "detail", on_one_line(request->arena, detail));
+        json_string(out, "detail", on_one_line(query->arena, detail));
     }
     if (completer->replaces_typed) {
         json_begin_object(out, "textEdit");
-        range_write(out, "range",
-                    range_in(request, completer->cursor.file->scan, completer->typed));
+        range_write(out, "range", range_in(query, completer->cursor.file->scan, completer->typed));
         json_string(out, "newText", name);
         json_end_object(out);
     }
@@ -545,7 +542,7 @@ static void offer_symbol(Completer *completer, const Symbol *symbol) {
 }
 
 static void offer_built_ins(Completer *completer, Language language) {
-    BuiltIns built_ins = built_ins_find(completer->request->arena, language, STR(""));
+    BuiltIns built_ins = built_ins_find(completer->query->arena, language, STR(""));
     for (size_t i = 0; i < built_ins.count; i++) {
         Str declaration = built_ins.items[i].declaration;
         offer(completer, built_ins.items[i].name,
@@ -558,8 +555,8 @@ static void offer_built_ins(Completer *completer, Language language) {
 
 // `written` is the path so far.
 static void offer_headers(Completer *completer, Str written) {
-    Arena *arena = completer->request->arena;
-    Workspace *workspace = completer->request->document->project->workspace;
+    Arena *arena = completer->query->arena;
+    Workspace *workspace = completer->query->document->project->workspace;
     const char *path = str_copy(arena, written);
     completer->typed = str_skip(written, (size_t)(path_file_name(path) - path));
     completer->replaces_typed = true;
@@ -588,17 +585,17 @@ static void offer_headers(Completer *completer, Str written) {
 }
 
 static void offer_python(Completer *completer) {
-    const Request *request = completer->request;
+    const Query *query = completer->query;
     const Variant *variant = completer->cursor.reading->variant;
     for (size_t i = 0; variant && i < variant->parameter_count; i++) {
         const Parameter *parameter = &variant->parameters[i];
         offer(completer, parameter->name, ITEM_CONSTANT,
-              datum_brief(request->arena, &parameter->value));
+              datum_brief(query->arena, &parameter->value));
     }
-    StringList paths = prelude_paths(request);
-    VEC_PUSH(request->arena, &paths, completer->cursor.file->path);
+    StringList paths = prelude_paths(query);
+    VEC_PUSH(query->arena, &paths, completer->cursor.file->path);
     for (size_t i = 0; i < paths.count; i++) {
-        for (const Symbol *symbol = scan_of_file(request, paths.items[i])->symbols;
+        for (const Symbol *symbol = scan_of_file(query, paths.items[i])->symbols;
              symbol && symbol->kind >= SYMBOL_PYTHON_FUNCTION; symbol = symbol->next) {
             offer_symbol(completer, symbol);
         }
@@ -607,7 +604,7 @@ static void offer_python(Completer *completer) {
 }
 
 static void offer_members(Completer *completer, size_t dot) {
-    Targets structs = find_structs(completer->cursor, dot - 1);
+    Meanings structs = find_structs(completer->cursor, dot - 1);
     for (size_t i = 0; i < structs.count; i++) {
         const Symbol *owner = structs.items[i].symbol;
         for (const Symbol *member = owner->next; member && member->owner == owner;
@@ -643,18 +640,18 @@ static void offer_glsl(Completer *completer) {
     offer_built_ins(completer, LANGUAGE_GLSL);
 }
 
-void answer_completion(Request *request) {
-    Cursor cursor = cursor_of_request(request);
+void answer_completion(Query *query) {
+    Cursor cursor = cursor_of_query(query);
     const Scan *scan = cursor.file->scan;
     Str word = scan_word_at(scan, cursor.at);
-    Completer completer = {request, cursor, .typed = {word.ptr, (size_t)(cursor.at - word.ptr)}};
+    Completer completer = {query, cursor, .typed = {word.ptr, (size_t)(cursor.at - word.ptr)}};
     Str line = lines_get(&scan->lines, scan_line_of(scan, cursor.at));
     line.len = (size_t)(cursor.at - line.ptr);
     GlslLexer lexer = {.text = line};
     GlslToken opening;
     size_t before =
         word.ptr > scan->lines.text.ptr ? scan_token_before(scan, word.ptr - 1) : SIZE_MAX;
-    json_begin_list(request->out, NULL);
+    json_begin_list(query->out, NULL);
     if (scan_python_at(scan, cursor.at).len > 0) {
         offer_python(&completer);
     } else if (glsl_accept(&lexer, "#") && glsl_accept(&lexer, "include")) {
@@ -663,66 +660,66 @@ void answer_completion(Request *request) {
         }
     } else if (before != SIZE_MAX && str_is(scan->tokens.items[before], ".")) {
         offer_members(&completer, before);
-    } else if (request->document->language == LANGUAGE_GLSL && !str_contains(line, "//") &&
-               json_text_at(request->parameters, "context.triggerCharacter").len == 0) {
+    } else if (query->document->language == LANGUAGE_GLSL && !str_contains(line, "//") &&
+               json_text_at(query->parameters, "context.triggerCharacter").len == 0) {
         offer_glsl(&completer);
     }
-    json_end_list(request->out);
+    json_end_list(query->out);
 }
 
 // The outline
 
-static void write_symbol(Request *request, const Scan *scan, const Symbol *symbol) {
-    Buf *out = request->out;
-    bool nests = request->server->client.takes_nested_symbols;
+static void write_symbol(Query *query, const Scan *scan, const Symbol *symbol) {
+    Buf *out = query->out;
+    bool nests = query->server->client.takes_nested_symbols;
     json_begin_object(out, NULL);
     json_string(out, "name", symbol->name);
     json_int(out, "kind", kind_numbers[symbol->kind].in_outline);
     if (!nests) {
-        const Document *document = request->document;
-        write_location(request, "location",
-                       (Target){document->path, document->place, scan, .name = symbol->whole});
+        const Document *document = query->document;
+        write_location(query, "location",
+                       (Meaning){document->path, document->place, scan, .name = symbol->whole});
         json_end_object(out);
         return;
     }
     json_string(out, "detail", symbol->type.ptr ? symbol->type : STR(""));
-    range_write(out, "range", range_in(request, scan, symbol->whole));
-    range_write(out, "selectionRange", range_in(request, scan, symbol->name));
+    range_write(out, "range", range_in(query, scan, symbol->whole));
+    range_write(out, "selectionRange", range_in(query, scan, symbol->name));
     json_begin_list(out, "children");
     for (const Symbol *member = symbol->next;
          symbol->kind == SYMBOL_STRUCT && member && member->owner == symbol;
          member = member->next) {
-        write_symbol(request, scan, member);
+        write_symbol(query, scan, member);
     }
     json_end_list(out);
     json_end_object(out);
 }
 
-void answer_outline(Request *request) {
-    const Scan *scan = scan_of_file(request, request->document->path);
-    json_begin_list(request->out, NULL);
+void answer_outline(Query *query) {
+    const Scan *scan = scan_of_file(query, query->document->path);
+    json_begin_list(query->out, NULL);
     for (const Symbol *symbol = scan->symbols; symbol; symbol = symbol->next) {
-        if (symbol->kind == SYMBOL_MEMBER ? !request->server->client.takes_nested_symbols
+        if (symbol->kind == SYMBOL_MEMBER ? !query->server->client.takes_nested_symbols
                                           : symbol->is_global) {
-            write_symbol(request, scan, symbol);
+            write_symbol(query, scan, symbol);
         }
     }
-    json_end_list(request->out);
+    json_end_list(query->out);
 }
 
 // The lines that the chosen variant leaves out
 
-typedef VEC(Range) Ranges;
+typedef VEC(TextRange) TextRanges;
 
 // One for each line. A template's statements and markers are printed by no variant.
-static Ranges lines_left_out(const Request *request) {
-    const Document *document = request->document;
-    const Variant *variant = variant_of(request, document->chosen);
-    Ranges ranges = {0};
+static TextRanges lines_left_out(const Query *query) {
+    const Document *document = query->document;
+    const Variant *variant = variant_of(query, document->chosen);
+    TextRanges ranges = {0};
     if (!variant || document->language != LANGUAGE_GLSL) {
         return ranges;
     }
-    Reading *reading = reading_make(request, request->arena, variant, document->path, NULL);
+    Reading *reading = reading_make(query, query->arena, variant, document->path, NULL);
     const ReadFile *file = reading_complete(reading, document->path);
     const Scan *scan = file->scan;
     for (size_t i = 0; reading->is_certain && i < scan->lines.starts.count; i++) {
@@ -730,39 +727,39 @@ static Ranges lines_left_out(const Request *request) {
         bool is_never_printed = (str_starts_with(line, "$") && !str_starts_with(line, "${")) ||
                                 (file->expansion && str_contains(line, "LINT"));
         if (line.len > 0 && !is_never_printed && !(file->is_kept && file->is_kept[i])) {
-            VEC_PUSH(request->arena, &ranges, range_in(request, scan, line));
+            VEC_PUSH(query->arena, &ranges, range_in(query, scan, line));
         }
     }
     return ranges;
 }
 
 // Editors dim a comment.
-void answer_semantic_tokens(Request *request) {
-    Ranges ranges = lines_left_out(request);
-    json_begin_object(request->out, NULL);
-    json_begin_list(request->out, "data");
+void answer_semantic_tokens(Query *query) {
+    TextRanges ranges = lines_left_out(query);
+    json_begin_object(query->out, NULL);
+    json_begin_list(query->out, "data");
     for (size_t i = 0; i < ranges.count; i++) {
-        Range range = ranges.items[i];
+        TextRange range = ranges.items[i];
         const uint32_t numbers[] = {range.start.line - (i ? ranges.items[i - 1].start.line : 0),
                                     range.start.character,
                                     range.end.character - range.start.character, 0, 0};
         for (size_t k = 0; k < COUNT_OF(numbers); k++) {
-            json_int(request->out, NULL, numbers[k]);
+            json_int(query->out, NULL, numbers[k]);
         }
     }
-    json_end_list(request->out);
-    json_end_object(request->out);
+    json_end_list(query->out);
+    json_end_object(query->out);
 }
 
-void answer_variants(Request *request) {
-    Ranges ranges = lines_left_out(request);
-    json_begin_object(request->out, NULL);
-    json_text(request->out, "chosen", request->document->chosen);
-    json_texts(request->out, "variants", request->document->variants);
-    json_begin_list(request->out, "leftOut");
+void answer_variants(Query *query) {
+    TextRanges ranges = lines_left_out(query);
+    json_begin_object(query->out, NULL);
+    json_text(query->out, "chosen", query->document->chosen);
+    json_texts(query->out, "variants", query->document->variants);
+    json_begin_list(query->out, "leftOut");
     for (size_t i = 0; i < ranges.count; i++) {
-        range_write(request->out, NULL, ranges.items[i]);
+        range_write(query->out, NULL, ranges.items[i]);
     }
-    json_end_list(request->out);
-    json_end_object(request->out);
+    json_end_list(query->out);
+    json_end_object(query->out);
 }

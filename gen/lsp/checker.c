@@ -95,7 +95,7 @@ static void publish_early(void *context, Workspace *workspace, const Diags *erro
     const Pass *pass = context;
     os_mutex_lock(pass->server->mutex);
     if (!pass->server->has_news) {
-        marks_publish(pass->server, (MarkedPass){pass->project, errors, .is_early = true});
+        marks_publish(pass->server, (MarkedPass){pass->project, errors, .depth = DEPTH_PARSED});
     }
     os_mutex_unlock(pass->server->mutex);
 }
@@ -130,34 +130,34 @@ static void relate_includers(Pass *pass, Relation *relations, size_t count) {
             include_log_start(&log, &unit->file, "");
             (void)include_log_walk(&log);
         }
-        for (Relation *relation = relations; relation < relations + count; relation++) {
-            bool includes = false;
-            for (size_t k = 1; !includes && k < log.list.count; k++) {
-                const GlslFile *file = log.list.items[k].file;
-                includes = include_log_is_first_use(&log, k) &&
-                           hash_equal(relation->document->place,
-                                      file->generated_name ? place_in(workspace, file->path)
-                                                           : file->place);
+        for (size_t k = 1; k < log.list.count; k++) {
+            const GlslFile *file = log.list.items[k].file;
+            if (!include_log_is_first_use(&log, k)) {
+                continue;
             }
-            if (includes) {
-                VEC_PUSH(&pass->arena, &relation->variants, unit->variant->name);
+            Hash place = file->generated_name ? place_in(workspace, file->path) : file->place;
+            for (Relation *relation = relations; relation < relations + count; relation++) {
+                StringList *names = &relation->variants;
+                if (hash_equal(relation->document->place, place) &&
+                    (names->count == 0 || names->items[names->count - 1] != unit->variant->name)) {
+                    VEC_PUSH(&pass->arena, names, unit->variant->name);
+                }
             }
         }
     }
     arena_free(&scratch);
 }
 
-// False if that may not be all, since other shaders may include the file.
-static bool relate_own(Pass *pass, Relation *relation) {
+// `places` has those of each variant's source and origin. False if that may not be all, since other
+// shaders may include the file.
+static bool relate_own(Pass *pass, Relation *relation, const Hash *places) {
     Workspace *workspace = pass->workspace;
     const Document *document = relation->document;
     bool may_be_included = false;
     for (size_t i = 0; i < workspace->variants.count; i++) {
         const Variant *variant = &workspace->variants.items[i];
-        const char *path =
-            document->language == LANGUAGE_GLSL ? variant->source->path : variant->origin.path;
-        if (variant->is_shader &&
-            (relation->is_for_all || hash_equal(document->place, place_in(workspace, path)))) {
+        Hash place = places[2 * i + (document->language != LANGUAGE_GLSL)];
+        if (variant->is_shader && (relation->is_for_all || hash_equal(document->place, place))) {
             VEC_PUSH(&pass->arena, &relation->variants, variant->name);
             may_be_included |= workspace_may_include(workspace, variant);
         }
@@ -208,9 +208,14 @@ static void relate_documents(Pass *pass) {
         }
     }
     os_mutex_unlock(server->mutex);
+    Hash *places = ARENA_ARRAY(&pass->arena, Hash, 2 * workspace->variants.count);
+    for (size_t i = 0; i < workspace->variants.count; i++) {
+        places[2 * i] = place_in(workspace, workspace->variants.items[i].source->path);
+        places[2 * i + 1] = place_in(workspace, workspace->variants.items[i].origin.path);
+    }
     bool is_complete = true;
     for (size_t i = 0; i < relations.count; i++) {
-        is_complete &= relate_own(pass, &relations.items[i]);
+        is_complete &= relate_own(pass, &relations.items[i], places);
     }
     if (!is_complete) {
         relate_includers(pass, relations.items, relations.count);
@@ -218,7 +223,10 @@ static void relate_documents(Pass *pass) {
     is_complete |= !is_cancelled(pass);
     os_mutex_lock(server->mutex);
     for (size_t i = 0; is_complete && i < relations.count; i++) {
-        set_variants(server, relations.items[i].document, relations.items[i].variants);
+        Document *document = relations.items[i].document;
+        set_variants(server, document, relations.items[i].variants);
+        document->is_related = !document->is_unsent && document->project == pass->project;
+        document->awaits_listing &= !document->is_related;
     }
 }
 
@@ -307,7 +315,7 @@ static void apply_profiles(Pass *pass) {
         targets.list.count == 0) {
         return;
     }
-    marks_publish(pass->server, (MarkedPass){project, diags, .is_final = true});
+    marks_publish(pass->server, (MarkedPass){project, diags, .depth = DEPTH_CHECKED});
     for (size_t i = 0; i < pass->workspace->variants.count; i++) {
         const Unit *unit = &pass->workspace->units[i];
         if (unit->state == UNIT_FAILED) {
@@ -348,7 +356,7 @@ static void compile_wanted(Pass *pass) {
                          .context = pass};
     os_mutex_unlock(server->mutex);
     (void)workspace_update(workspace, GOAL_COMPILED, &observer);
-    if (workspace->reached == GOAL_COMPILED && !workspace->cancelled) {
+    if (workspace->reached == GOAL_COMPILED && !workspace->cancelled && !pass->edited) {
         check_resources(workspace);
         if (has_yaml) {
             check_parameters(workspace);
@@ -362,8 +370,7 @@ static void check(Server *server, Project *project, Document *edited) {
     Workspace *workspace = project->workspace;
     Pass pass = {server, project, workspace, edited, .started_at = os_clock_ns()};
     pass.reported_at = pass.started_at;
-    bool is_keystroke =
-        edited && edited->chosen && edited->language == LANGUAGE_GLSL && !edited->awaits_listing;
+    bool is_keystroke = edited && edited->chosen && edited->is_related;
     if (is_keystroke) {
         want(&pass, edited->chosen);
     }
@@ -379,9 +386,9 @@ static void check(Server *server, Project *project, Document *edited) {
         relate_documents(&pass);
     }
     if (edited) {
-        edited->awaits_listing &= edited->project != project;
-        os_condition_wake_all(server->changed);
+        edited->awaits_listing &= edited->project != project; // though the listing may have failed
     }
+    os_condition_wake_all(server->changed);
     if (edited && edited->chosen) {
         want(&pass, edited->chosen);
     }
@@ -396,8 +403,8 @@ static void check(Server *server, Project *project, Document *edited) {
         send_progress(&pass, "end", 0, 0);
     }
     if (!server->has_news) {
-        marks_publish(server, (MarkedPass){project, &workspace->diags, edited, .is_final = !edited,
-                                           .has_profiles = !edited});
+        marks_publish(server, (MarkedPass){project, &workspace->diags,
+                                           edited ? DEPTH_PARSED : DEPTH_PROFILED, edited});
         tell_of_pass(&pass);
         project->needs_check = edited != NULL;
         if (edited) {

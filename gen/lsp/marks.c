@@ -116,7 +116,7 @@ static const MarkedFile *file_of(Marker *marker, const char *path) {
 }
 
 // The word at the column, or else the line.
-static Range range_of(Marker *marker, Loc loc) {
+static TextRange range_of(Marker *marker, Loc loc) {
     const Lines *lines = &file_of(marker, loc.path)->lines;
     Str line = lines_get(lines, loc.line > 0 ? loc.line - 1 : 0);
     line = str_skip(line, loc.line <= 1 && str_starts_with(line, "\xEF\xBB\xBF") ? 3 : 0);
@@ -137,12 +137,13 @@ static void describe_variants(Marker *marker, const Finding *finding, Buf *text)
     size_t count = finding->variants.count;
     if (count > 1) {
         buf_printf(text, "\nin %zu ", count);
-        if (marker->pass.is_final && finding->sibling_count > 0) {
+        if (marker->pass.depth > DEPTH_PARSED && finding->sibling_count > 0) {
             buf_printf(text, "of %zu ", finding->sibling_count);
         }
-        buf_add_text(text, marker->pass.is_final ? "variants" : "variants so far");
+        buf_add_text(text, marker->pass.depth > DEPTH_PARSED ? "variants" : "variants so far");
     }
-    for (size_t i = 0; marker->pass.is_final && i < finding->distinguishing_count; i++) {
+    for (size_t i = 0; marker->pass.depth > DEPTH_PARSED && i < finding->distinguishing_count;
+         i++) {
         const Parameter *parameter = finding->common.items[i];
         buf_printf(text, "%s%.*s = %s", i == 0 ? ", all with " : ", ", STR_ARG(parameter->name),
                    datum_brief(&marker->scratch, &parameter->value).ptr);
@@ -188,6 +189,13 @@ static void keep_mark(Marker *marker, Mark mark) {
     VEC_PUSH(arena, &marker->marks.list, mark);
 }
 
+static Depth depth_of(const Diag *diag) {
+    Str name = str_from(diag->warning_name ? diag->warning_name : "glsl");
+    return str_is(name, "glsl")                                          ? DEPTH_PARSED
+           : str_is(name, "unsupported") || str_is(name, "driver-fault") ? DEPTH_PROFILED
+                                                                         : DEPTH_CHECKED;
+}
+
 // With a `lead`, the mark stands elsewhere than the fault, and points to it.
 static void add_mark(Marker *marker, const Finding *finding, Loc loc, const char *lead) {
     const Diag *diag = finding->diag;
@@ -230,12 +238,10 @@ static void add_mark(Marker *marker, const Finding *finding, Loc loc, const char
     json_end_object(&out);
     buf_free(&text);
     const MarkedFile *file = file_of(marker, loc.path);
-    Str name = str_from(diag->warning_name ? diag->warning_name : "");
-    bool is_of_profile = str_is(name, "unsupported") || str_is(name, "driver-fault");
     Hash fault = hash_str(str_from(diag->severity == SEVERITY_ERROR ? "" : diag->message));
     keep_mark(marker,
               (Mark){file->place, file->uri, range_of(marker, loc), fault,
-                     buf_finish(&out, &marker->scratch).ptr, finding->variants, is_of_profile});
+                     buf_finish(&out, &marker->scratch).ptr, finding->variants, depth_of(diag)});
 }
 
 static bool is_open(Marker *marker, Loc loc) {
@@ -257,7 +263,7 @@ static void mark_finding(Marker *marker, const Finding *finding) {
         }
     }
     bool stops_all = is_error && (!diag->loc.path || marker->workspace->reached < GOAL_COMPILED) &&
-                     !marker->pass.is_early;
+                     (marker->pass.edited || marker->pass.depth > DEPTH_PARSED);
     for (const Document *document = marker->server->documents; stops_all && document;
          document = document->next) {
         if (document->project == marker->pass.project && !document->is_closed &&
@@ -271,11 +277,8 @@ static void mark_finding(Marker *marker, const Finding *finding) {
 // An older mark holds unless this pass would have made it again.
 static bool still_holds(const Marker *marker, const Mark *mark) {
     const Document *edited = marker->pass.edited;
-    if (mark->is_of_profile) {
-        return !marker->pass.has_profiles;
-    }
-    if (marker->pass.is_final || !edited) {
-        return !marker->pass.is_final;
+    if (mark->depth > marker->pass.depth || !edited) {
+        return mark->depth > marker->pass.depth || marker->pass.depth == DEPTH_PARSED;
     }
     for (size_t i = 0; edited->chosen && i < mark->variants.count; i++) {
         if (strcmp(mark->variants.items[i], edited->chosen) == 0) {
@@ -367,8 +370,8 @@ void marks_publish(Server *server, MarkedPass pass) {
     Marker marker = {server, pass, .workspace = project->workspace};
     Diags merged = merge_lines(&marker);
     // Only the last pass knows what the faulty variants have in common.
-    Findings findings =
-        findings_collect(&project->warnings, &merged, pass.is_final ? project->workspace : NULL);
+    Findings findings = findings_collect(&project->warnings, &merged,
+                                         pass.depth > DEPTH_PARSED ? project->workspace : NULL);
     for (size_t i = 0; i < findings.list.count; i++) {
         mark_finding(&marker, findings.list.items[i]);
     }
@@ -387,7 +390,7 @@ void marks_withdraw(Server *server, Project *project) {
     replace_marks(server, project, (Marks){0}, NULL);
 }
 
-void marks_follow_edit(Server *server, const Document *document, Range replaced, Str text) {
+void marks_follow_edit(Server *server, const Document *document, TextRange replaced, Str text) {
     Arena arena = {0};
     uint32_t last_line = replaced.start.line + (uint32_t)lines_make(&arena, text).starts.count - 1;
     arena_free(&arena);

@@ -10,32 +10,32 @@ enum {
 
 // The cursor
 
-StringList sample_variants(const Request *request) {
-    const Document *document = request->document;
+StringList sample_variants(const Query *query) {
+    const Document *document = query->document;
     StringList names = {0};
     size_t count = document->variants.count;
     size_t samples = count < MAX_SAMPLES ? count : MAX_SAMPLES;
     if (document->chosen) {
-        VEC_PUSH(request->arena, &names, document->chosen);
+        VEC_PUSH(query->arena, &names, document->chosen);
     }
     for (size_t i = 0; i < samples; i++) {
         const char *name = document->variants.items[i * count / samples];
         if (name != document->chosen) {
-            VEC_PUSH(request->arena, &names, name);
+            VEC_PUSH(query->arena, &names, name);
         }
     }
     return names;
 }
 
 // The chosen one unless another has the line, and that one does not.
-static const Variant *variant_with_line(const Request *request, const Stop *stop) {
-    StringList names = sample_variants(request);
+static const Variant *variant_with_line(const Query *query, const Stop *stop) {
+    StringList names = sample_variants(query);
     Arena scratch = {0};
     const Variant *found = NULL;
     for (size_t i = 1; !found && i < names.count; i++) {
-        const Variant *variant = variant_of(request, names.items[i]);
+        const Variant *variant = variant_of(query, names.items[i]);
         const Reading *reading =
-            reading_make(request, &scratch, variant, request->document->path, stop);
+            reading_make(query, &scratch, variant, query->document->path, stop);
         found = reading->has_stopped ? variant : NULL;
         arena_reset(&scratch);
     }
@@ -43,36 +43,35 @@ static const Variant *variant_with_line(const Request *request, const Stop *stop
     return found;
 }
 
-Cursor cursor_of_request(const Request *request) {
-    const Document *document = request->document;
-    const Variant *variant = variant_of(request, document->chosen);
-    Cursor cursor = {.reading =
-                         reading_make(request, request->arena, variant, document->path, NULL)};
+Cursor cursor_of_query(const Query *query) {
+    const Document *document = query->document;
+    const Variant *variant = variant_of(query, document->chosen);
+    Cursor cursor = {.reading = reading_make(query, query->arena, variant, document->path, NULL)};
     cursor.file = reading_complete(cursor.reading, document->path);
     const Scan *scan = cursor.file->scan;
     cursor.at = scan->lines.text.ptr +
-                lines_offset(&scan->lines, request->server->client.encoding, request->position);
+                lines_offset(&scan->lines, query->server->client.encoding, query->position);
     Stop stop = {document->place, scan_line_of(scan, cursor.at)};
     Str line = str_trim(lines_get(&scan->lines, stop.line));
     bool is_code = line.len > 0 && (line.ptr[0] != '$' || str_starts_with(line, "${"));
     if (document->language == LANGUAGE_GLSL && is_code &&
         !(cursor.file->is_kept && cursor.file->is_kept[stop.line]) &&
-        (variant = variant_with_line(request, &stop)) != NULL) {
-        cursor.reading = reading_make(request, request->arena, variant, document->path, NULL);
+        (variant = variant_with_line(query, &stop)) != NULL) {
+        cursor.reading = reading_make(query, query->arena, variant, document->path, NULL);
         cursor.file = reading_complete(cursor.reading, document->path);
     }
     return cursor;
 }
 
-// Targets
+// Where names are declared
 
-static void add_target(Arena *arena, Targets *targets, Target target) {
-    for (size_t i = 0; i < targets->count; i++) {
-        if (targets->items[i].name.ptr == target.name.ptr) {
+static void add_meaning(Arena *arena, Meanings *meanings, Meaning meaning) {
+    for (size_t i = 0; i < meanings->count; i++) {
+        if (meanings->items[i].name.ptr == meaning.name.ptr) {
             return;
         }
     }
-    VEC_PUSH(arena, targets, target);
+    VEC_PUSH(arena, meanings, meaning);
 }
 
 // The name's first use from `from` on, or else an empty Str there.
@@ -91,63 +90,63 @@ static Str find_word(const Scan *scan, Str from, Str name) {
 }
 
 // `symbol` is of the file as it is written, or of its expansion.
-static Target target_in(const ReadFile *file, const Symbol *symbol) {
-    Target target = {file->path, file->place, file->scan, symbol->name, .symbol = symbol};
+static Meaning meaning_in(const ReadFile *file, const Symbol *symbol) {
+    Meaning meaning = {file->path, file->place, file->scan, symbol->name, .symbol = symbol};
     if (!part_reaches(file->scan->lines.text, symbol->name.ptr)) {
         uint32_t line = scan_line_of(file->expanded_scan, symbol->name.ptr);
         line = line < file->expansion->line_count ? file->expansion->source_lines[line] - 1 : 0;
-        target.name =
+        meaning.name =
             find_word(file->scan, str_trim(lines_get(&file->scan->lines, line)), symbol->name);
     }
-    target.is_kept = file->is_kept && file->is_kept[scan_line_of(file->scan, target.name.ptr)];
-    return target;
+    meaning.is_kept = file->is_kept && file->is_kept[scan_line_of(file->scan, meaning.name.ptr)];
+    return meaning;
 }
 
-static Target target_at(const Request *request, Loc loc, Str name) {
-    const Scan *scan = scan_of_file(request, loc.path);
+static Meaning meaning_at(const Query *query, Loc loc, Str name) {
+    const Scan *scan = scan_of_file(query, loc.path);
     Str line = lines_get(&scan->lines, loc.line > 0 ? loc.line - 1 : 0);
     Str at = str_skip(line, loc.column > 0 && loc.column <= line.len ? loc.column - 1 : 0);
-    return (Target){loc.path, source_place(loc.path), scan,
-                    name.len > 0 ? (Str){at.ptr, 0} : scan_word_at(scan, at.ptr), .is_kept = true};
+    return (Meaning){loc.path, source_place(loc.path), scan,
+                     name.len > 0 ? (Str){at.ptr, 0} : scan_word_at(scan, at.ptr), .is_kept = true};
 }
 
 // A rule's macros have only the rule's place. The name follows it, or is among the defaults.
-static Target target_of_given_macro(const Request *request, const Macro *macro) {
-    Target target = target_at(request, macro->origin, macro->name);
-    Str text = target.scan->lines.text;
-    Str line = lines_get(&target.scan->lines, scan_line_of(target.scan, target.name.ptr));
-    Str name = find_word(target.scan, str_skip(text, (size_t)(line.ptr - text.ptr)), macro->name);
-    name = name.len > 0 ? name : find_word(target.scan, text, macro->name);
-    target.name = name.len > 0 ? name : target.name;
-    return target;
+static Meaning meaning_of_given_macro(const Query *query, const Macro *macro) {
+    Meaning meaning = meaning_at(query, macro->origin, macro->name);
+    Str text = meaning.scan->lines.text;
+    Str line = lines_get(&meaning.scan->lines, scan_line_of(meaning.scan, meaning.name.ptr));
+    Str name = find_word(meaning.scan, str_skip(text, (size_t)(line.ptr - text.ptr)), macro->name);
+    name = name.len > 0 ? name : find_word(meaning.scan, text, macro->name);
+    meaning.name = name.len > 0 ? name : meaning.name;
+    return meaning;
 }
 
-static void keep_best(Targets *targets, const unsigned *scores) {
+static void keep_best(Meanings *meanings, const unsigned *scores) {
     unsigned best = 0;
     size_t kept = 0;
-    for (size_t i = 0; i < targets->count; i++) {
+    for (size_t i = 0; i < meanings->count; i++) {
         best = scores[i] > best ? scores[i] : best;
     }
-    for (size_t i = 0; i < targets->count; i++) {
+    for (size_t i = 0; i < meanings->count; i++) {
         if (scores[i] == best) {
-            targets->items[kept++] = targets->items[i];
+            meanings->items[kept++] = meanings->items[i];
         }
     }
-    targets->count = kept;
+    meanings->count = kept;
 }
 
-static void prefer_kept(Arena *arena, Targets *targets) {
-    unsigned *scores = ARENA_ARRAY(arena, unsigned, targets->count);
-    for (size_t i = 0; i < targets->count; i++) {
-        const Target *target = &targets->items[i];
-        scores[i] = 2U * target->is_kept + !(target->symbol && target->symbol->is_prototype);
+static void prefer_kept(Arena *arena, Meanings *meanings) {
+    unsigned *scores = ARENA_ARRAY(arena, unsigned, meanings->count);
+    for (size_t i = 0; i < meanings->count; i++) {
+        const Meaning *meaning = &meanings->items[i];
+        scores[i] = 2U * meaning->is_kept + !(meaning->symbol && meaning->symbol->is_prototype);
     }
-    keep_best(targets, scores);
+    keep_best(meanings, scores);
 }
 
 // An expansion's symbols come first, since they have real types.
-static Targets find_symbols(Reading *reading, Str name, bool wants_members) {
-    Targets targets = {0};
+static Meanings find_symbols(Reading *reading, Str name, bool wants_members) {
+    Meanings meanings = {0};
     for (size_t i = 0; i < reading->files.count; i++) {
         ReadFile *file = reading->files.items[i];
         const Scan *scans[] = {read_file_expanded(reading, file), file->scan};
@@ -156,23 +155,23 @@ static Targets find_symbols(Reading *reading, Str name, bool wants_members) {
                  symbol = symbol->namesake) {
                 if (wants_members ? symbol->kind == SYMBOL_MEMBER
                                   : symbol->is_global && symbol->kind < SYMBOL_PYTHON_FUNCTION) {
-                    add_target(reading->arena, &targets, target_in(file, symbol));
+                    add_meaning(reading->arena, &meanings, meaning_in(file, symbol));
                 }
             }
         }
     }
-    return targets;
+    return meanings;
 }
 
-Targets find_globals(Reading *reading, Str name) {
-    Targets targets = find_symbols(reading, name, false);
+Meanings find_globals(Reading *reading, Str name) {
+    Meanings meanings = find_symbols(reading, name, false);
     const Macro *macro = reading_macro(reading, name);
     if (macro && macro->origin.path &&
         language_of(macro->origin.path) == LANGUAGE_YAML) { // or else it is the command line's
-        add_target(reading->arena, &targets, target_of_given_macro(reading->request, macro));
+        add_meaning(reading->arena, &meanings, meaning_of_given_macro(reading->query, macro));
     }
-    prefer_kept(reading->arena, &targets);
-    return targets;
+    prefer_kept(reading->arena, &meanings);
+    return meanings;
 }
 
 // Types and members
@@ -199,25 +198,27 @@ static size_t find_opening(Cursor cursor, size_t index, size_t *commas) {
     return SIZE_MAX;
 }
 
-static Targets resolve(Cursor cursor, size_t token, unsigned depth);
+static Meanings resolve(Cursor cursor, size_t token, unsigned depth);
 
 // Through the types of variables and functions, and through macros that stand for a name.
-static void add_structs(Reading *reading, Targets named, Map *seen, Targets *structs) {
+static void add_structs(Reading *reading, Meanings named, Map *seen, Meanings *structs) {
     for (size_t i = 0; i < named.count && seen->count < (size_t)MAX_CHAIN * MAX_CHAIN; i++) {
-        const Target *target = &named.items[i];
-        const Macro *given = target->symbol ? NULL : reading_macro(reading, target->name);
-        Str type = target->symbol ? target->symbol->type : given ? str_trim(given->rest) : STR("");
-        if (target->symbol && target->symbol->kind == SYMBOL_STRUCT) {
-            add_target(reading->arena, structs, *target);
+        const Meaning *meaning = &named.items[i];
+        const Macro *given = meaning->symbol ? NULL : reading_macro(reading, meaning->name);
+        Str type = meaning->symbol ? meaning->symbol->type
+                   : given         ? str_trim(given->rest)
+                                   : STR("");
+        if (meaning->symbol && meaning->symbol->kind == SYMBOL_STRUCT) {
+            add_meaning(reading->arena, structs, *meaning);
         } else if (type.len > 0 && !map_get(seen, type)) {
-            map_put(reading->arena, seen, type, target);
+            map_put(reading->arena, seen, type, meaning);
             add_structs(reading, find_globals(reading, type), seen, structs);
         }
     }
 }
 
-static Targets structs_before(Cursor cursor, size_t last, unsigned depth) {
-    Targets structs = {0};
+static Meanings structs_before(Cursor cursor, size_t last, unsigned depth) {
+    Meanings structs = {0};
     for (size_t commas = 0; str_is(token_at(cursor, last), "]");) {
         last = find_opening(cursor, last, &commas) - 1;
     }
@@ -235,7 +236,7 @@ static Targets structs_before(Cursor cursor, size_t last, unsigned depth) {
     return structs;
 }
 
-Targets find_structs(Cursor cursor, size_t last_token) {
+Meanings find_structs(Cursor cursor, size_t last_token) {
     return structs_before(cursor, last_token, 0);
 }
 
@@ -249,11 +250,11 @@ static bool is_swizzle(Str name) {
 }
 
 // If the struct cannot be told, any member of that name may be meant.
-static Targets resolve_member(Cursor cursor, size_t token, unsigned depth) {
+static Meanings resolve_member(Cursor cursor, size_t token, unsigned depth) {
     Str name = token_at(cursor, token);
-    Targets members = find_symbols(cursor.reading, name, true);
-    Targets structs = members.count > 0 ? structs_before(cursor, token - 2, depth) : (Targets){0};
-    Targets found = {0};
+    Meanings members = find_symbols(cursor.reading, name, true);
+    Meanings structs = members.count > 0 ? structs_before(cursor, token - 2, depth) : (Meanings){0};
+    Meanings found = {0};
     for (size_t i = 0; i < members.count; i++) {
         bool fits = structs.count == 0 && !is_swizzle(name);
         for (size_t k = 0; k < structs.count; k++) {
@@ -261,7 +262,7 @@ static Targets resolve_member(Cursor cursor, size_t token, unsigned depth) {
                     str_equal(structs.items[k].symbol->name, members.items[i].symbol->owner->name);
         }
         if (fits) {
-            add_target(cursor.reading->arena, &found, members.items[i]);
+            add_meaning(cursor.reading->arena, &found, members.items[i]);
         }
     }
     prefer_kept(cursor.reading->arena, &found);
@@ -287,14 +288,14 @@ static Str argument_type(Cursor cursor, size_t first, size_t last, unsigned dept
         !str_is_identifier(token_at(cursor, name))) {
         return STR("");
     }
-    Targets targets = resolve(cursor, name, depth);
-    const Symbol *symbol = targets.count == 1 ? targets.items[0].symbol : NULL;
+    Meanings meanings = resolve(cursor, name, depth);
+    const Symbol *symbol = meanings.count == 1 ? meanings.items[0].symbol : NULL;
     return symbol && symbol->type.len > 0 ? symbol->type
            : is_call                      ? token_at(cursor, name)
                                           : STR("");
 }
 
-static void choose_overload(Cursor cursor, size_t token, Targets *targets) {
+static void choose_overload(Cursor cursor, size_t token, Meanings *meanings) {
     Arena *arena = cursor.reading->arena;
     VEC(Str) types = {0};
     size_t first = token + 2;
@@ -311,9 +312,9 @@ static void choose_overload(Cursor cursor, size_t token, Targets *targets) {
             first = at + 1;
         }
     }
-    unsigned *scores = ARENA_ARRAY(arena, unsigned, targets->count);
-    for (size_t i = 0; i < targets->count; i++) {
-        const Symbol *parameter = targets->items[i].symbol;
+    unsigned *scores = ARENA_ARRAY(arena, unsigned, meanings->count);
+    for (size_t i = 0; i < meanings->count; i++) {
+        const Symbol *parameter = meanings->items[i].symbol;
         scores[i] = parameter && count_parameters(parameter) == types.count;
         for (size_t k = 0; scores[i] > 0 && k < types.count; k++) {
             parameter = parameter->next;
@@ -322,15 +323,15 @@ static void choose_overload(Cursor cursor, size_t token, Targets *targets) {
                 str_equal(types.items[k], reading_substitute(cursor.reading, parameter->type));
         }
     }
-    keep_best(targets, scores);
+    keep_best(meanings, scores);
 }
 
 // Names
 
-static Targets resolve(Cursor cursor, size_t token, unsigned depth) {
+static Meanings resolve(Cursor cursor, size_t token, unsigned depth) {
     Arena *arena = cursor.reading->arena;
     Str name = token_at(cursor, token);
-    Targets targets = {0};
+    Meanings meanings = {0};
     if (str_is(token_at(cursor, token - 1), ".")) {
         return resolve_member(cursor, token, depth);
     }
@@ -339,77 +340,80 @@ static Targets resolve(Cursor cursor, size_t token, unsigned depth) {
          symbol = symbol->namesake) {
         bool is_itself = symbol->name.ptr == name.ptr;
         if (is_itself || part_reaches(symbol->scope, name.ptr)) {
-            Target target = target_in(cursor.file, symbol);
-            if (is_itself || target.is_kept || targets.count == 0 || !targets.items[0].is_kept) {
-                targets.count = 0;
-                VEC_PUSH(arena, &targets, target);
+            Meaning meaning = meaning_in(cursor.file, symbol);
+            if (is_itself || meaning.is_kept || meanings.count == 0 || !meanings.items[0].is_kept) {
+                meanings.count = 0;
+                VEC_PUSH(arena, &meanings, meaning);
             }
         }
         if (is_itself) {
-            return targets;
+            return meanings;
         }
     }
-    if (targets.count == 0) {
-        targets = find_globals(cursor.reading, name);
+    if (meanings.count == 0) {
+        meanings = find_globals(cursor.reading, name);
     }
-    if (targets.count > 1 && depth == 0 && str_is(token_at(cursor, token + 1), "(")) {
-        choose_overload(cursor, token, &targets);
+    if (meanings.count > 1 && depth == 0 && str_is(token_at(cursor, token + 1), "(")) {
+        choose_overload(cursor, token, &meanings);
     }
-    return targets;
+    return meanings;
 }
 
-StringList prelude_paths(const Request *request) {
-    const Workspace *workspace = request->document->project->workspace;
+StringList prelude_paths(const Query *query) {
+    const Workspace *workspace = query->document->project->workspace;
     const ProjectFile *project = workspace->inputs.project;
     StringList lists[] = {project ? project->preludes : (StringList){0},
                           workspace->options->templates.preludes};
     StringList paths = {0};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         for (size_t k = 0; k < lists[i].count; k++) {
-            VEC_PUSH(request->arena, &paths, lists[i].items[k]);
+            VEC_PUSH(query->arena, &paths, lists[i].items[k]);
         }
     }
     return paths;
 }
 
 // In the order in which a template seeks them: its own variables, parameters, then the preludes.
-Targets find_python_targets(Cursor cursor, Str name) {
-    const Request *request = cursor.reading->request;
+Meanings find_python_meanings(Cursor cursor, Str name) {
+    const Query *query = cursor.reading->query;
     const Variant *variant = cursor.reading->variant;
     Arena *arena = cursor.reading->arena;
-    Targets targets = {0};
+    Meanings meanings = {0};
     for (const Symbol *symbol = map_get(&cursor.file->scan->by_name, name); symbol;
          symbol = symbol->namesake) {
-        if (symbol->kind >= SYMBOL_PYTHON_FUNCTION) {
-            add_target(arena, &targets, target_in(cursor.file, symbol));
+        // A loop hides what came before it, and a name is set before it is used.
+        bool is_later = symbol->name.ptr > cursor.at;
+        if (symbol->kind >= SYMBOL_PYTHON_FUNCTION && !(is_later && meanings.count > 0)) {
+            meanings.count = str_starts_with(symbol->head, "for ") ? 0 : meanings.count;
+            add_meaning(arena, &meanings, meaning_in(cursor.file, symbol));
         }
     }
     const Parameter *parameter = variant ? variant_parameter(variant, name) : NULL;
     if (parameter && parameter->origin.path) {
-        add_target(arena, &targets, target_at(request, parameter->origin, STR("")));
+        add_meaning(arena, &meanings, meaning_at(query, parameter->origin, STR("")));
     }
-    StringList preludes = prelude_paths(request);
-    for (size_t i = preludes.count; targets.count == 0 && i-- > 0;) {
+    StringList preludes = prelude_paths(query);
+    for (size_t i = preludes.count; meanings.count == 0 && i-- > 0;) {
         const char *path = preludes.items[i];
-        const Scan *scan = scan_of_file(request, path);
+        const Scan *scan = scan_of_file(query, path);
         for (const Symbol *symbol = map_get(&scan->by_name, name); symbol;
              symbol = symbol->namesake) {
-            add_target(arena, &targets,
-                       (Target){path, source_place(path), scan, symbol->name, symbol, true});
+            add_meaning(arena, &meanings,
+                        (Meaning){path, source_place(path), scan, symbol->name, symbol, true});
         }
     }
-    return targets;
+    return meanings;
 }
 
-Targets find_targets(Cursor cursor) {
+Meanings find_meanings(Cursor cursor) {
     const Scan *scan = cursor.file->scan;
     Str word = scan_word_at(scan, cursor.at);
     if (word.len > 0 && scan_python_at(scan, word.ptr).len > 0) {
-        return find_python_targets(cursor, word);
+        return find_python_meanings(cursor, word);
     }
     size_t token = scan_token_before(scan, word.ptr);
     bool is_name = str_is_identifier(word) && token_at(cursor, token).ptr == word.ptr;
-    return is_name ? resolve(cursor, token, 0) : (Targets){0};
+    return is_name ? resolve(cursor, token, 0) : (Meanings){0};
 }
 
 static Str find_python_call(Cursor cursor, Str python, size_t *argument) {

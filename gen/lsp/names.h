@@ -5,15 +5,15 @@
 #include "lsp/reading.h"
 
 // A place where a name is declared or set.
-typedef struct Target {
+typedef struct Meaning {
     const char *path;
     Hash place;
     const Scan *scan;
     Str name;             // in that scan's text
     const Symbol *symbol; // NULL in YAML. It is of the expansion if a template made it.
     bool is_kept;         // by the variant
-} Target;
-typedef VEC(Target) Targets;
+} Meaning;
+typedef VEC(Meaning) Meanings;
 
 typedef struct Cursor {
     Reading *reading;
@@ -23,22 +23,22 @@ typedef struct Cursor {
 
 // Some of the document's variants, spread evenly if there are more than an answer has time for.
 // The chosen one is first.
-StringList sample_variants(const Request *request);
-// At the request's position, in the chosen variant, or else in one that keeps the line.
-Cursor cursor_of_request(const Request *request);
+StringList sample_variants(const Query *query);
+// At the query's position, in the chosen variant, or else in one that keeps the line.
+Cursor cursor_of_query(const Query *query);
 
 // The declarations that the name at the cursor may mean. Those that the variant leaves out count
 // only if it keeps none.
-Targets find_targets(Cursor cursor);
+Meanings find_meanings(Cursor cursor);
 // Where a parameter, a template's variable or a prelude's name is set.
-Targets find_python_targets(Cursor cursor, Str name);
+Meanings find_python_meanings(Cursor cursor, Str name);
 // The structs and blocks that the expression may be which ends with this token.
-Targets find_structs(Cursor cursor, size_t last_token);
+Meanings find_structs(Cursor cursor, size_t last_token);
 // A global's declarations, in all of the reading's files.
-Targets find_globals(Reading *reading, Str name);
+Meanings find_globals(Reading *reading, Str name);
 // The name of the call whose brackets the cursor is in, or an empty Str; and which argument it is.
 Str find_call(Cursor cursor, size_t *argument);
 size_t count_parameters(const Symbol *function);
-StringList prelude_paths(const Request *request);
+StringList prelude_paths(const Query *query);
 
 #endif

@@ -212,9 +212,9 @@ static Position position_of(const Lines *lines, Encoding encoding, const char *a
     return position;
 }
 
-Range lines_range(const Lines *lines, Encoding encoding, Str part) {
-    return (Range){position_of(lines, encoding, part.ptr),
-                   position_of(lines, encoding, part.ptr + part.len)};
+TextRange lines_range(const Lines *lines, Encoding encoding, Str part) {
+    return (TextRange){position_of(lines, encoding, part.ptr),
+                       position_of(lines, encoding, part.ptr + part.len)};
 }
 
 static bool read_unsigned(const Datum *json, uint32_t *number) {
@@ -235,7 +235,7 @@ static void position_write(Buf *out, const char *key, Position position) {
     json_end_object(out);
 }
 
-void range_write(Buf *out, const char *key, Range range) {
+void range_write(Buf *out, const char *key, TextRange range) {
     json_begin_object(out, key);
     position_write(out, "start", range.start);
     position_write(out, "end", range.end);

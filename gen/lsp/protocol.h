@@ -41,10 +41,10 @@ typedef struct Position {
     uint32_t character;
 } Position;
 
-typedef struct Range {
+typedef struct TextRange {
     Position start;
     Position end;
-} Range;
+} TextRange;
 
 // Lines end in LF, CRLF or CR. There is at least one.
 typedef struct Lines {
@@ -57,9 +57,9 @@ Str lines_get(const Lines *lines, size_t line); // without its end; past the las
 uint32_t lines_find(const Lines *lines, size_t offset);
 // A position past the end of its line, or of the text, stands for that end.
 size_t lines_offset(const Lines *lines, Encoding encoding, Position position);
-Range lines_range(const Lines *lines, Encoding encoding, Str part);
+TextRange lines_range(const Lines *lines, Encoding encoding, Str part);
 
 bool position_read(const Datum *json, Position *position);
-void range_write(Buf *out, const char *key, Range range);
+void range_write(Buf *out, const char *key, TextRange range);
 
 #endif

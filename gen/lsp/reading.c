@@ -17,7 +17,7 @@ enum {
 typedef struct KeptScan {
     Hash place;
     Hash hash; // of its text
-    uint64_t request;
+    uint64_t query;
     Arena arena;
     const Scan *scan;
     struct KeptScan *next;
@@ -40,13 +40,13 @@ static Str decoded_text(Arena *arena, Encoding encoding, Str text) {
     return (Str){bytes, length};
 }
 
-static Workspace *workspace_of(const Request *request) {
-    return request->document->project->workspace;
+static Workspace *workspace_of(const Query *query) {
+    return query->document->project->workspace;
 }
 
-const Scan *scan_of_file(const Request *request, const char *path) {
-    Server *server = request->server;
-    const StoredFile *stored = source_store_read(&workspace_of(request)->sources, path);
+const Scan *scan_of_file(const Query *query, const char *path) {
+    Server *server = query->server;
+    const StoredFile *stored = source_store_read(&workspace_of(query)->sources, path);
     Hash place = stored->is_absent ? source_place(path) : stored->place;
     KeptScan *kept = map_get(&server->scans, hash_as_key(&place));
     if (!kept) {
@@ -55,7 +55,7 @@ const Scan *scan_of_file(const Request *request, const char *path) {
         server->kept_scans = kept;
         map_put(&server->arena, &server->scans, hash_as_key(&kept->place), kept);
     }
-    if (kept->request != server->requests) {
+    if (kept->query != server->requests) {
         const Document *document = document_at(server, place);
         Str text = document ? buf_str(&document->text) : stored->text;
         text.len = text.len <= SOURCE_MAX_BYTES ? text.len : 0;
@@ -66,7 +66,7 @@ const Scan *scan_of_file(const Request *request, const char *path) {
             kept->scan = scan_make(&kept->arena, text, language_of(path));
         }
         kept->hash = hash;
-        kept->request = server->requests;
+        kept->query = server->requests;
     }
     return kept->scan;
 }
@@ -269,14 +269,14 @@ static Truth decide(const Reading *reading, const Directive *directive) {
 
 // Files
 
-const Variant *variant_of(const Request *request, const char *name) {
-    const Unit *unit = name ? workspace_unit(workspace_of(request), name) : NULL;
+const Variant *variant_of(const Query *query, const char *name) {
+    const Unit *unit = name ? workspace_unit(workspace_of(query), name) : NULL;
     return unit ? unit->variant : NULL;
 }
 
-const Expansion *reading_expand(const Request *request, Arena *arena, const Variant *variant,
+const Expansion *reading_expand(const Query *query, Arena *arena, const Variant *variant,
                                 Str text) {
-    const Workspace *workspace = workspace_of(request);
+    const Workspace *workspace = workspace_of(query);
     SourceFile source = *variant->source;
     source.text = text;
     Diags ignored = {0};
@@ -295,13 +295,13 @@ const Expansion *reading_expand(const Request *request, Arena *arena, const Vari
 }
 
 static ReadFile *add_file(Reading *reading, const char *path, size_t inclusion) {
-    const Request *request = reading->request;
-    const StoredFile *stored = source_store_read(&workspace_of(request)->sources, path);
+    const Query *query = reading->query;
+    const StoredFile *stored = source_store_read(&workspace_of(query)->sources, path);
     Hash place = stored->is_absent ? source_place(path) : stored->place;
     ReadFile *file = map_get(&reading->files_by_place, hash_as_key(&place));
     if (!file) {
         file = ARENA_NEW(reading->arena, ReadFile);
-        const Scan *scan = scan_of_file(request, path);
+        const Scan *scan = scan_of_file(query, path);
         *file = (ReadFile){stored->path, place, scan, .inclusion = inclusion,
                            .directives = scan->directives};
         map_put(reading->arena, &reading->files_by_place, hash_as_key(&file->place), file);
@@ -429,7 +429,7 @@ static void define_given_macros(Reading *reading, const GlslFile *shader, ReadFi
     Arena *arena = reading->arena;
     CompileSettings settings = {0};
     Diags ignored = {0};
-    (void)settings_choose(&settings, &workspace_of(reading->request)->options->compile, variant,
+    (void)settings_choose(&settings, &workspace_of(reading->query)->options->compile, variant,
                           shader, arena, &ignored);
     diags_free(&ignored);
     for (size_t i = 0; i < settings.macros.count; i++) {
@@ -456,10 +456,10 @@ static void define_given_macros(Reading *reading, const GlslFile *shader, ReadFi
     }
 }
 
-Reading *reading_make(const Request *request, Arena *arena, const Variant *variant,
-                      const char *path, const Stop *stop) {
+Reading *reading_make(const Query *query, Arena *arena, const Variant *variant, const char *path,
+                      const Stop *stop) {
     Reading *reading = ARENA_NEW(arena, Reading);
-    *reading = (Reading){request, arena, variant, .stop = stop};
+    *reading = (Reading){query, arena, variant, .stop = stop};
     ReadFile *root = add_file(reading, variant ? variant->source->path : path, 0);
     GlslFile *shader = ARENA_NEW(arena, GlslFile);
     // The text is only for choosing settings, which must not fail on what is being typed.
@@ -468,13 +468,13 @@ Reading *reading_make(const Request *request, Arena *arena, const Variant *varia
         shader->generated_name = variant->source->is_plain ? NULL : variant->file_name;
         shader->stands_alone = variant->source->stands_alone;
     }
-    reading->log = (IncludeLog){workspace_toolchain(workspace_of(request))->includes, arena,
+    reading->log = (IncludeLog){workspace_toolchain(workspace_of(query))->includes, arena,
                                 .generated_prefix = ""};
     include_log_start(&reading->log, shader, "");
     if (variant) {
         if (root->scan->python.count > 0) {
             set_expansion(reading, root,
-                          reading_expand(request, arena, variant, root->scan->lines.text));
+                          reading_expand(query, arena, variant, root->scan->lines.text));
         }
         define_given_macros(reading, shader, root);
     }

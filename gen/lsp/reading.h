@@ -32,7 +32,7 @@ typedef struct Stop {
 } Stop;
 
 typedef struct Reading {
-    const Request *request;
+    const Query *query;
     Arena *arena;
     const Variant *variant; // may be NULL
     VEC(ReadFile *) files;  // the shader first
@@ -47,19 +47,18 @@ typedef struct Reading {
     size_t steps;
 } Reading;
 
-// The editor's text if the file is open. The result lasts for the request.
-const Scan *scan_of_file(const Request *request, const char *path);
-const Variant *variant_of(const Request *request, const char *name); // NULL for NULL
+// The editor's text if the file is open. The result lasts for the query.
+const Scan *scan_of_file(const Query *query, const char *path);
+const Variant *variant_of(const Query *query, const char *name); // NULL for NULL
 
 // Follows the variant as far as `stop`, which may be NULL. Without a variant, it starts at `path`.
-Reading *reading_make(const Request *request, Arena *arena, const Variant *variant,
-                      const char *path, const Stop *stop);
+Reading *reading_make(const Query *query, Arena *arena, const Variant *variant, const char *path,
+                      const Stop *stop);
 // Adds the files that only lines which were left out include, and the one at `path`.
 ReadFile *reading_complete(Reading *reading, const char *path);
 
 // Expands `text` as the source of the reading's variant. NULL if that fails.
-const Expansion *reading_expand(const Request *request, Arena *arena, const Variant *variant,
-                                Str text);
+const Expansion *reading_expand(const Query *query, Arena *arena, const Variant *variant, Str text);
 // NULL if there is no such file.
 ReadFile *reading_include(Reading *reading, const ReadFile *includer, const Directive *directive);
 const Scan *read_file_expanded(Reading *reading, ReadFile *file); // NULL if it has no expansion

@@ -543,7 +543,7 @@ static void read_symbol(Scanner *scanner, size_t index) {
     }
 }
 
-static void read_declarations(Scanner *scanner) {
+static void read_declarations(Scanner *scanner, Str text) {
     State *state = &scanner->state;
     Map seen_branches = {0};
     for (size_t i = 0; i < scanner->code.count; i++) {
@@ -565,11 +565,31 @@ static void read_declarations(Scanner *scanner) {
             read_symbol(scanner, i);
         }
     }
-    Str text = scanner->scan->lines.text;
     return_to_file(scanner, str_skip(text, text.len));
 }
 
-// Python's symbols, then macros, then the rest. Each of those is in the order of the text.
+// A macro's body is read as a file of its own, whose names mean nothing outside it.
+static void read_macro_body(Scanner *scanner, Str body) {
+    const Scan *scan = scanner->scan;
+    size_t first = scanner->declared.count;
+    scanner->code.count = 0;
+    for (size_t i = scan_token_before(scan, body.ptr - 1) + 1;
+         i < scan->tokens.count && part_reaches(body, scan->tokens.items[i].ptr + 1); i++) {
+        bool is_pasted =
+            str_is(scan->tokens.items[i], "#") || str_is(scan->tokens.items[i - 1], "#");
+        if (!is_pasted) {
+            add_code(scanner, (Code){scan->tokens.items[i], NULL});
+        }
+    }
+    read_declarations(scanner, body);
+    for (size_t i = first; i < scanner->declared.count; i++) {
+        Symbol *symbol = scanner->declared.items[i].symbol;
+        symbol->scope = symbol->is_global ? through(symbol->name, body) : symbol->scope;
+        symbol->is_global = false;
+    }
+}
+
+// Python's symbols, macros, GLSL's, then those within macros. Each kind is in the text's order.
 static void link_symbols(Scanner *scanner) {
     Scan *scan = scanner->scan;
     for (size_t i = scanner->declared.count; i-- > 0;) {
@@ -600,7 +620,13 @@ const Scan *scan_make(Arena *arena, Str text, Language language) {
             }
         }
         read_tokens(&scanner);
-        read_declarations(&scanner);
+        read_declarations(&scanner, text);
+        for (size_t i = 0; i < scan->directives.count; i++) {
+            const Directive *directive = &scan->directives.items[i];
+            if (directive->kind == DIRECTIVE_DEFINE && str_contains(directive->rest, ";")) {
+                read_macro_body(&scanner, directive->rest);
+            }
+        }
     }
     link_symbols(&scanner);
     arena_free(&scanner.scratch);

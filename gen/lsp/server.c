@@ -188,33 +188,34 @@ static void check_soon(Server *server, Document *document) {
     wake_checker(server);
 }
 
-static void take_text(Request *request, Document *document) {
-    const Datum *version = json_at(request->parameters, "textDocument.version");
+static void take_text(Query *query, Document *document) {
+    const Datum *version = json_at(query->parameters, "textDocument.version");
     document->version = version->kind == DATUM_INT ? version->integer : 0;
     document->is_unsent = true;
+    document->is_related &= document->language == LANGUAGE_GLSL;
     // It has no variants, so no answer about it can be out of date.
     if (!document->project) {
-        document->project = find_project(request->server, request->arena, document);
+        document->project = find_project(query->server, query->arena, document);
         document->awaits_listing = document->project != NULL;
     }
-    check_soon(request->server, document);
+    check_soon(query->server, document);
 }
 
-static void close_document(Request *request) {
-    Document *document = request->document;
+static void close_document(Query *query) {
+    Document *document = query->document;
     if (document) {
         document->is_closed = document->is_unsent = true;
-        wake_checker(request->server);
+        wake_checker(query->server);
     }
 }
 
-static void open_document(Request *request) {
-    Str uri = json_text_at(request->parameters, "textDocument.uri");
-    const char *path = uri_to_path(request->arena, uri, ON_WINDOWS);
+static void open_document(Query *query) {
+    Str uri = json_text_at(query->parameters, "textDocument.uri");
+    const char *path = uri_to_path(query->arena, uri, ON_WINDOWS);
     if (!path) {
         return; // an untitled buffer, or a revision of a file
     }
-    close_document(request);
+    close_document(query);
     Arena arena = {0};
     Document *document = ARENA_NEW(&arena, Document);
     *document = (Document){.uri = str_copy(&arena, uri),
@@ -223,15 +224,15 @@ static void open_document(Request *request) {
                            .language = language_of(path)};
     document->arena = arena;
     buf_reserve(&document->text, 1); // an empty text is not an absent one
-    buf_add(&document->text, json_text_at(request->parameters, "textDocument.text"));
-    take_text(request, document);
+    buf_add(&document->text, json_text_at(query->parameters, "textDocument.text"));
+    take_text(query, document);
 }
 
-static bool apply_change(Request *request, const Datum *change) {
-    Document *document = request->document;
+static bool apply_change(Query *query, const Datum *change) {
+    Document *document = query->document;
     Str old = buf_str(&document->text);
     Str text = json_text_at(change, "text");
-    Range range = {.end = {INT32_MAX, 0}};
+    TextRange range = {.end = {INT32_MAX, 0}};
     if (json_at(change, "text")->kind != DATUM_STRING ||
         (json_at(change, "range")->kind != DATUM_NULL &&
          !(position_read(json_at(change, "range.start"), &range.start) &&
@@ -240,8 +241,8 @@ static bool apply_change(Request *request, const Datum *change) {
     }
     Arena scratch = {0};
     Lines lines = lines_make(&scratch, old);
-    size_t start = lines_offset(&lines, request->server->client.encoding, range.start);
-    size_t end = lines_offset(&lines, request->server->client.encoding, range.end);
+    size_t start = lines_offset(&lines, query->server->client.encoding, range.start);
+    size_t end = lines_offset(&lines, query->server->client.encoding, range.end);
     arena_free(&scratch);
     if (start > end || old.len + text.len > INT32_MAX) {
         return false;
@@ -251,32 +252,33 @@ static bool apply_change(Request *request, const Datum *change) {
     memmove(data + start + text.len, data + end, old.len - end);
     memcpy(data + start, text.ptr, text.len);
     document->text.len = old.len - (end - start) + text.len;
-    marks_follow_edit(request->server, document, range, text);
+    marks_follow_edit(query->server, document, range, text);
     return true;
 }
 
-static void change_document(Request *request) {
-    const Datum *changes = json_at(request->parameters, "contentChanges");
-    if (!request->document) {
+static void change_document(Query *query) {
+    const Datum *changes = json_at(query->parameters, "contentChanges");
+    if (!query->document) {
         return;
     }
     for (size_t i = 0; i < json_length(changes); i++) {
-        if (!apply_change(request, &changes->list.items[i])) {
-            complain(request->server, "a change has no text, or a range that makes no sense");
+        if (!apply_change(query, &changes->list.items[i])) {
+            complain(query->server, "a change has no text, or a range that makes no sense");
         }
     }
-    request->server->edited_at = os_clock_ns();
-    take_text(request, request->document);
+    query->server->edited_at = os_clock_ns();
+    take_text(query, query->document);
 }
 
 // A project file may have come or gone.
-static void look_at_disk(Request *request) {
-    Server *server = request->server;
+static void look_at_disk(Query *query) {
+    Server *server = query->server;
     for (Document *document = server->documents; document; document = document->next) {
         Project *project =
-            document->is_closed ? NULL : find_project(server, request->arena, document);
+            document->is_closed ? NULL : find_project(server, query->arena, document);
         if (project && project != document->project) {
             document->project = project;
+            document->is_related = false;
             document->needs_check = document->awaits_listing = true;
             wake_checker(server);
         }
@@ -287,9 +289,9 @@ static void look_at_disk(Request *request) {
 
 // Commands
 
-static void add_action(Request *request, const char *title, const char *kind, const char *command,
+static void add_action(Query *query, const char *title, const char *kind, const char *command,
                        const char *argument) {
-    Buf *out = request->out;
+    Buf *out = query->out;
     json_begin_object(out, NULL);
     json_text(out, "title", title);
     json_text(out, "kind", kind);
@@ -297,7 +299,7 @@ static void add_action(Request *request, const char *title, const char *kind, co
     json_text(out, "title", title);
     json_text(out, "command", command);
     json_begin_list(out, "arguments");
-    json_text(out, NULL, request->document->uri);
+    json_text(out, NULL, query->document->uri);
     json_text(out, NULL, argument);
     json_end_list(out);
     json_end_object(out);
@@ -316,36 +318,36 @@ static const char *variant_named(const Document *document, Str name) {
 static const char *const view_names[VIEW_KINDS] = {"glsl", "spirv", "cost"};
 
 // Code actions are the one menu that every editor has.
-static void answer_actions(Request *request) {
+static void answer_actions(Query *query) {
     enum { TRIGGERED_BY_THE_CURSOR = 2 };
     static const char *const titles[VIEW_KINDS] = {"expanded GLSL", "SPIR-V", "cost"};
-    const Document *document = request->document;
-    const Datum *diagnostics = json_at(request->parameters, "context.diagnostics");
-    const Datum *trigger = json_at(request->parameters, "context.triggerKind");
-    json_begin_list(request->out, NULL);
+    const Document *document = query->document;
+    const Datum *diagnostics = json_at(query->parameters, "context.diagnostics");
+    const Datum *trigger = json_at(query->parameters, "context.triggerKind");
+    json_begin_list(query->out, NULL);
     for (size_t i = 0; i < json_length(diagnostics); i++) {
         const char *name =
             variant_named(document, json_text_at(&diagnostics->list.items[i], "data.variant"));
         if (name && name != document->chosen) {
-            add_action(request, str_format(request->arena, "Choose %s, which has this fault", name),
+            add_action(query, str_format(query->arena, "Choose %s, which has this fault", name),
                        "quickfix", CHOOSE_COMMAND, name);
         }
     }
-    bool wants_menu = document->chosen && !request->server->client.knows_spvgen &&
+    bool wants_menu = document->chosen && !query->server->client.knows_spvgen &&
                       !(trigger->kind == DATUM_INT && trigger->integer == TRIGGERED_BY_THE_CURSOR);
     for (size_t i = 0; wants_menu && i < VIEW_KINDS; i++) {
-        add_action(request,
-                   str_format(request->arena, "Show the %s of %s", titles[i], document->chosen),
+        add_action(query,
+                   str_format(query->arena, "Show the %s of %s", titles[i], document->chosen),
                    "source", SHOW_COMMAND, view_names[i]);
     }
     for (size_t i = 0; wants_menu && i < document->variants.count; i++) {
         const char *name = document->variants.items[i];
         if (name != document->chosen) {
-            add_action(request, str_format(request->arena, "Choose %s", name), "source",
-                       CHOOSE_COMMAND, name);
+            add_action(query, str_format(query->arena, "Choose %s", name), "source", CHOOSE_COMMAND,
+                       name);
         }
     }
-    json_end_list(request->out);
+    json_end_list(query->out);
 }
 
 static void await_listing(Server *server, const Document *document) {
@@ -371,16 +373,16 @@ static void request_view(Server *server, const char *id, const Document *documen
 }
 
 // Returns why it cannot be done, or NULL.
-static const char *execute_command(Request *request, const char *id) {
-    Server *server = request->server;
-    Str command = json_text_at(request->parameters, "command");
-    const Datum *arguments = json_at(request->parameters, "arguments");
+static const char *execute_command(Query *query, const char *id) {
+    Server *server = query->server;
+    Str command = json_text_at(query->parameters, "command");
+    const Datum *arguments = json_at(query->parameters, "arguments");
     if ((!str_is(command, CHOOSE_COMMAND) && !str_is(command, SHOW_COMMAND)) ||
         json_length(arguments) != 2 || arguments->list.items[0].kind != DATUM_STRING ||
         arguments->list.items[1].kind != DATUM_STRING) {
         return "the commands are " CHOOSE_COMMAND " URI VARIANT and " SHOW_COMMAND " URI WHAT";
     }
-    Document *document = document_named(server, request->arena, arguments->list.items[0].string);
+    Document *document = document_named(server, query->arena, arguments->list.items[0].string);
     Str word = arguments->list.items[1].string;
     await_listing(server, document);
     if (!document || !document->chosen) {
@@ -418,9 +420,9 @@ static const char *id_as_json(Arena *arena, const Datum *id) {
 }
 
 // Every other request has been answered before this is read.
-static void cancel_request(Request *request) {
-    const char *id = id_as_json(request->arena, json_at(request->parameters, "id"));
-    for (ViewRequest *view = request->server->views; id && view; view = view->next) {
+static void cancel_request(Query *query) {
+    const char *id = id_as_json(query->arena, json_at(query->parameters, "id"));
+    for (ViewRequest *view = query->server->views; id && view; view = view->next) {
         view->is_cancelled |= strcmp(view->id, id) == 0;
     }
 }
@@ -455,11 +457,11 @@ static Client read_client(const Datum *can) {
     return client;
 }
 
-static void initialise(Request *request) {
-    Server *server = request->server;
-    server->client = read_client(json_at(request->parameters, "capabilities"));
+static void initialise(Query *query) {
+    Server *server = query->server;
+    server->client = read_client(json_at(query->parameters, "capabilities"));
     server->is_initialised = true;
-    buf_printf(request->out,
+    buf_printf(query->out,
                "{\"serverInfo\": {\"name\": \"spvgen\", \"version\": \"" SPVGEN_VERSION "\"}, "
                "\"capabilities\": {\"positionEncoding\": \"%s\", "
                "\"textDocumentSync\": {\"openClose\": true, \"change\": 2, \"save\": true}, "
@@ -476,9 +478,9 @@ static void initialise(Request *request) {
                      "{\"tokenTypes\": [\"comment\"], \"tokenModifiers\": []}}");
 }
 
-static void shut_down(Request *request) {
-    request->server->is_shut_down = true;
-    json_null(request->out, NULL);
+static void shut_down(Query *query) {
+    query->server->is_shut_down = true;
+    json_null(query->out, NULL);
 }
 
 // Dispatching
@@ -488,7 +490,7 @@ typedef enum MethodKind { NOTIFICATION, REQUEST, ABOUT_A_DOCUMENT, ABOUT_A_POSIT
 typedef struct Method {
     const char *name;
     MethodKind kind;
-    void (*handle)(Request *request); // NULL for the one that replies by itself
+    void (*handle)(Query *query); // NULL for the one that replies by itself
 } Method;
 
 static const Method methods[] = {
@@ -512,29 +514,29 @@ static const Method methods[] = {
     {"spvgen/variants", ABOUT_A_DOCUMENT, answer_variants},
 };
 
-static void answer(Request *request, const Method *method, const char *id) {
-    Server *server = request->server;
+static void answer(Query *query, const Method *method, const char *id) {
+    Server *server = query->server;
     const char *fault =
         method->kind >= ABOUT_A_DOCUMENT &&
-                json_text_at(request->parameters, "textDocument.uri").len == 0
+                json_text_at(query->parameters, "textDocument.uri").len == 0
             ? "the request names no document"
         : method->kind == ABOUT_A_POSITION &&
-                !position_read(json_at(request->parameters, "position"), &request->position)
+                !position_read(json_at(query->parameters, "position"), &query->position)
             ? "the request has no position"
-        : !method->handle ? execute_command(request, id)
+        : !method->handle ? execute_command(query, id)
                           : NULL;
     if (fault) {
         message_refuse(server, id, ERROR_INVALID_PARAMETERS, fault);
     } else if (method->handle) {
-        await_listing(server, request->document);
+        await_listing(server, query->document);
         Buf reply = message_in_reply(id);
-        request->out = &reply;
-        if (method->kind == REQUEST || (request->document && request->document->project)) {
-            method->handle(request);
+        query->out = &reply;
+        if (method->kind == REQUEST || (query->document && query->document->project)) {
+            method->handle(query);
         } else {
             json_null(&reply, NULL);
         }
-        request->out = NULL;
+        query->out = NULL;
         message_send(server, &reply);
     }
 }
@@ -556,15 +558,15 @@ static void dispatch(Server *server, Arena *arena, const Datum *message) {
             method = &methods[i];
         }
     }
-    Request request = {server, arena, .parameters = json_at(message, "params")};
-    request.document =
-        document_named(server, arena, json_text_at(request.parameters, "textDocument.uri"));
+    Query query = {server, arena, .parameters = json_at(message, "params")};
+    query.document =
+        document_named(server, arena, json_text_at(query.parameters, "textDocument.uri"));
     bool is_first = method && method->handle == initialise;
     server->requests++;
     if (!id) {
         server->is_ending = str_is(name, "exit");
         if (method && server->is_initialised && !server->is_shut_down) {
-            method->handle(&request);
+            method->handle(&query);
         }
     } else if (!server->is_initialised && !is_first) {
         message_refuse(server, id, ERROR_NOT_INITIALISED, "the first request is 'initialize'");
@@ -574,7 +576,7 @@ static void dispatch(Server *server, Arena *arena, const Datum *message) {
     } else if (!method) {
         message_refuse(server, id, ERROR_NO_METHOD, "the server has no such request");
     } else {
-        answer(&request, method, id);
+        answer(&query, method, id);
     }
 }
 

@@ -9,15 +9,22 @@
 #include "lsp/lsp.h"
 #include "lsp/scan.h"
 
+// How far a check has gone. Each includes those above it.
+typedef enum Depth {
+    DEPTH_PARSED,   // glslang has read the chosen variant
+    DEPTH_CHECKED,  // all variants have had what `spvgen check` does
+    DEPTH_PROFILED, // and have been optimised and judged, if there are profiles
+} Depth;
+
 // A diagnostic as the editor has it.
 typedef struct Mark {
     Hash place; // of its file, as in StoredFile
     const char *uri;
-    Range range;
+    TextRange range;
     Hash fault;          // the same for as long as it is the same fault
     const char *members; // the rest of its JSON
     StringList variants;
-    bool is_of_profile;
+    Depth depth; // the least that finds it
 } Mark;
 
 typedef struct Marks {
@@ -51,6 +58,7 @@ typedef struct Document {
     bool is_closed;      // only the checker frees it
     bool is_unsent;      // the workspaces have not got this text
     bool needs_check;    // of its chosen variant
+    bool is_related;     // no edit of its own can have changed its variants
     bool awaits_listing; // its variants may be about to change, so answers wait
 
     Arena variants_arena;
@@ -138,36 +146,34 @@ void checker_run(void *context); // the server
 typedef struct MarkedPass {
     Project *project;
     const Diags *diags;
-    const Document *edited; // if set, only its chosen variant was checked
-    bool is_early;          // more are being checked
-    bool is_final;          // all have been, so no older mark still holds
-    bool has_profiles;      // they have been applied too, which takes longer
+    Depth depth;
+    const Document *edited; // at DEPTH_PARSED; without it, these are the first errors of many
 } MarkedPass;
 
 void marks_publish(Server *server, MarkedPass pass);
 // Moves a document's marks with the text below an edit, and drops those that it touches.
-void marks_follow_edit(Server *server, const Document *document, Range replaced, Str text);
+void marks_follow_edit(Server *server, const Document *document, TextRange replaced, Str text);
 void marks_withdraw(Server *server, Project *project);
 
 // answers.c
 
-typedef struct Request {
+typedef struct Query {
     Server *server;
     Arena *arena;
     const Datum *parameters;
     Document *document;
     Position position;
     Buf *out; // for the result
-} Request;
+} Query;
 
-void answer_definition(Request *request);
-void answer_references(Request *request);
-void answer_hover(Request *request);
-void answer_signature(Request *request);
-void answer_completion(Request *request);
-void answer_outline(Request *request);
-void answer_semantic_tokens(Request *request);
-void answer_variants(Request *request);
+void answer_definition(Query *query);
+void answer_references(Query *query);
+void answer_hover(Query *query);
+void answer_signature(Query *query);
+void answer_completion(Query *query);
+void answer_outline(Query *query);
+void answer_semantic_tokens(Query *query);
+void answer_variants(Query *query);
 
 // reading.c
 

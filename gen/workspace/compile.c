@@ -272,6 +272,11 @@ static void run_front_end(void *context, size_t index, unsigned number, Arena *s
     if (!awaits_front_end(task) || is_cancelled(stage)) {
         return;
     }
+    if (stage->workspace->snapshot->is_trial) {
+        task->unit->state =
+            compile_parse(stage->toolchain, job, worker) ? UNIT_PARSED : UNIT_FAILED;
+        return;
+    }
     CompileState outcome = compile_start(stage->toolchain, job, worker);
     if (outcome == COMPILE_ASKED_REMOTE) {
         return;

@@ -26,7 +26,8 @@ static bool compiler_has_extension(Toolchain *toolchain, Arena *arena, const cha
     GlslFile file = glsl_file_make(source.path, source.text, NULL);
     // Any other error, such as that the extension is for another stage, shows that it is known.
     Diags ignored = {0};
-    CompileJob job = {.variant = &variant, .file = &file, .diags = &ignored};
+    CompileJob job = {
+        .variant = &variant, .file = &file, .diags = &ignored, .cannot_be_cancelled = true};
     CompileState state =
         compile_start(toolchain, &job, (CompileWorker){.lasting = arena, .scratch = arena});
     diags_free(&ignored);

@@ -82,8 +82,8 @@ void workspace_set_text(Workspace *workspace, const char *path, Str text);
 // Reads again all that the snapshot has read. If anything differs, or with `always`, this starts a
 // new snapshot, which ends every pointer into the old one, and returns true.
 bool workspace_refresh(Workspace *workspace, bool always);
-// Starts a new snapshot, for a quick look at unsaved text. It takes the disk for unchanged, and
-// what it works out is not kept.
+// Starts a new snapshot, for a quick look at unsaved text. It takes the disk for unchanged, takes
+// a changed shader only as far as UNIT_PARSED, and keeps nothing that it works out.
 void workspace_begin_trial(Workspace *workspace);
 // Does what is missing on the way to `goal`. False after any error, or if it was cancelled. A
 // shader's failure stops only that shader. `observer` may be NULL.

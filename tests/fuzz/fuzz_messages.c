@@ -31,7 +31,7 @@ static void read_parameters(Arena *arena, const Datum *message) {
          encoding++) {
         size_t offset = lines_offset(&lines, encoding, position);
         REQUIRE(offset <= lines.text.len);
-        Range range = lines_range(&lines, encoding, str_skip(lines.text, offset));
+        TextRange range = lines_range(&lines, encoding, str_skip(lines.text, offset));
         REQUIRE(lines_offset(&lines, encoding, range.start) == offset);
     }
 }

@@ -1,5 +1,11 @@
 """Definitions, references, hover, signatures, completion, the outline and the chosen variant."""
 
+import json
+import os
+import random
+import re
+from pathlib import Path
+
 import pytest
 from editor_client import Editor
 from lsp_samples import PROJECT, SCALE, TREE, place, start_of
@@ -152,6 +158,22 @@ def test_choosing_a_variant_dims_lines_and_shows_it(editor, tmp_path):
     assert left_out(editor, path) == [7]
 
 
+@pytest.mark.skipif(os.environ.get("SPVGEN_WITH_BACKEND") == "0", reason="cost needs the backend")
+def test_the_cost_is_that_of_the_command(start, tmp_path, monkeypatch):
+    manifests = sorted(Path("/usr/share/vulkan/icd.d").glob("radeon_icd*.json"))
+    if not manifests:
+        pytest.skip("Mesa's AMD driver is not installed")
+    monkeypatch.setenv("VK_DRIVER_FILES", ":".join(map(str, manifests)))
+    monkeypatch.setenv("SPVGEN_DRIVERS", str(tmp_path / "drivers"))
+    path = write_tree(tmp_path / "tree", TREE) / "scale.glsl"
+    flags = ["--profile", "amd-navi21"]
+    printed = spvgen("cost", path.parent, "--variant", "scale_float", "--json", *flags).stdout
+    (pipeline,) = json.loads(printed)["pipelines"]
+    editor = start(*flags)
+    editor.open(path)
+    assert f"instructions {pipeline['instructions']}," in editor.command("show", path, "cost")
+
+
 CONDITIONS = [
     "1 + 2 * 3 == 7",
     "(1 + 2) * 3 == 7",
@@ -196,11 +218,46 @@ void two(int y) {
   $if
   one(y);
 }
+#define LOADER(kind) \\
+  Pair load_##kind(int y) { \\
+    const Pair found = Pair(y + 1); return found; }
 """
     path = write_tree(tmp_path, {"a.comp": text}) / "a.comp"
     editor.open(path)
     found = editor.ask("completion", path, place(text, "pair.|"))
     assert [item["label"] for item in found] == ["first"]
-    for use, declaration in [("|x +=", "float |x"), ("one(|y", "int |y"), ("|one(y", "|one(float")]:
+    for use, declaration in [
+        ("|x +=", "float |x"),
+        ("one(|y", "two(int |y"),
+        ("|one(y", "|one(float"),
+        ("|y + 1", "kind(int |y"),
+        ("return |found", "Pair |found"),
+    ]:
         found = editor.ask("definition", path, place(text, use))
         assert [start_of(location) for location in found] == [place(text, declaration)]
+
+
+def test_random_edits_and_questions_get_answers(editor, tmp_path):
+    """Under the sanitizers, this fuzzes all that is built on the scanner."""
+    chance = random.Random(int(os.environ.get("SEED", 0)))
+    write_tree(tmp_path / "tree", TREE)
+    write_tree(tmp_path / "project", PROJECT)
+    texts = {path: path.read_text() for path in sorted(tmp_path.rglob("*")) if path.is_file()}
+    pieces = re.findall(r"\w+ ?|\$\{|.|\n", "".join(texts.values())) + ["é", "\\\n", "/*", "##"]
+    methods = ["definition", "references", "hover", "signatureHelp", "completion"]
+    methods += ["documentSymbol", "spvgen/variants"]
+    for path in texts:
+        editor.open(path)
+    answered = 0
+    for _ in range(int(os.environ.get("EDITS", 60))):
+        path = chance.choice(list(texts))
+        lines = texts[path].split("\n")
+        line = chance.randrange(len(lines))
+        column = chance.randint(0, len(lines[line]))
+        added = "".join(chance.choices(pieces, k=chance.randint(0, 6)))
+        editor.replace(path, (line, column), (line, column + chance.randint(0, 9)), added)
+        for method in methods:
+            for at in [(line, column), (line, column + len(added)), (chance.randrange(30), 12)]:
+                answered += bool(editor.ask(method, path, at))
+        editor.change(path, [{"text": texts[path]}] * (chance.random() < 0.7))
+    assert answered > 300

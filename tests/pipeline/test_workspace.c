@@ -115,12 +115,13 @@ static void a_trial_does_what_is_wanted_and_forgets_nothing_else(void **state) {
         workspace_set_text(workspace, path_of(site, "b.glsl"), SIZED("${3 + 4}"));
         workspace_begin_trial(workspace);
         assert_true(workspace_update(workspace, GOAL_COMPILED, &(Observer){.wants = wants_b}));
-        assert_int_equal(size_of(site, "b"), 7);
+        assert_true(str_contains(workspace_unit(workspace, "b")->expansion.text, "x = 7"));
+        assert_int_equal(workspace_unit(workspace, "b")->state, UNIT_PARSED);
         assert_int_equal(workspace_unit(workspace, "a")->state, UNIT_LISTED);
     }
     assert_true(workspace_refresh(workspace, true));
     assert_true(workspace_update(workspace, GOAL_COMPILED, NULL));
-    assert_int_equal(size_of(site, "a"), 1);
+    assert_int_equal(size_of(site, "b"), 7);
     assert_false(workspace_unit(workspace, "a")->job.ran_front_end);
 }
 

@@ -149,6 +149,9 @@ def test_entries_are_found_through_the_index_and_despite_damage_to_it(tree):
             SLOT.pack_into(segment, index * SLOT.size, rng.randbytes(16), TABLE_SIZE, 24)
         (path.with_name(f"{number:032x}.entries") if number else path).write_bytes(segment)
     assert explain(tree, *CACHE, out="indexing") == {}
+    # That run also began a segment, which the next index counts.
+    files(tree, "*.index")[0].unlink()
+    assert explain(tree, *CACHE, out="again") == {}
 
     (index,) = files(tree, "*.index")
     whole = index.read_bytes()

@@ -125,8 +125,10 @@ step_no_backend() {
     build_without backend volk.h volk.c vulkan/{vulkan.h,vulkan_core.h,vk_platform.h}
 }
 
+# Neither part has headers of its own to hide.
 step_no_profiling() {
-    build_without profiling
+    build_variant no-profiling -DSPVGEN_WITH_{PROFILING,SIMULATOR}=OFF
+    run_tests "$matrix/no-profiling" -L configuration
 }
 
 # The language server in Neovim, Helix and VS Code in a browser. They get only a loopback network,

@@ -65,7 +65,10 @@ step_clang_cl() {
     has_micromamba || skip_step "the Windows libraries come through micromamba, which is not here"
     need clang-tools llvm lld gcc-mingw-w64-x86-64-win32
     install_windows_libraries
+    # MinGW built two of the libraries, under names that CMake does not seek for this compiler.
     configure "$matrix/clang-cl" --toolchain "$root/tests/windows/clang-cl.cmake" \
+        "-DSPVGEN_json_LIBRARY=$windows_libraries/Library/lib/libjson-c.a" \
+        "-DSPVGEN_blake2_LIBRARY=$windows_libraries/Library/lib/libb2.a" \
         "-DCMAKE_FIND_ROOT_PATH=$windows_libraries/Library" -DSPVGEN_WITH_SHADERC=OFF \
         -DSPVGEN_WERROR=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=/Od
     local objects

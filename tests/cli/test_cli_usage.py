@@ -95,7 +95,7 @@ def test_every_command_has_help_with_examples():
     for command in commands():
         text = spvgen("help", command).stdout
         assert text.startswith(f"Usage: spvgen {command}")
-        if "-DSPVGEN_WITH_BACKEND=ON" not in text:
+        if not re.search("-DSPVGEN_WITH_(BACKEND|SIMULATOR)=ON", text):
             assert spvgen(command, "--help").stdout == text
             assert f"\n  spvgen {command}" in text.split("Examples:")[1]
 

@@ -39,3 +39,12 @@ def test_part_works_or_names_its_option(tmp_path, part, arguments):
     result = spvgen(*arguments, status=None, cwd=tmp_path, env={"PATH": str(tmp_path)})
     assert (result.returncode == 0) == has(part), result.stderr
     assert (f"SPVGEN_WITH_{part}" in result.stderr) != has(part), result.stderr
+
+
+def test_simulator_works_or_names_its_option():
+    arguments = ["--variant", "narrow", "--device", "simulator", "--glslc", GLSLC]
+    result = spvgen("run", SHADERS, *arguments, status=None)
+    assert (result.returncode == 0) == has("SIMULATOR"), result.stderr
+    if not has("SIMULATOR"):
+        assert f"SPVGEN_WITH_{'SIMULATOR' if has('BACKEND') else 'BACKEND'}" in result.stderr
+        assert "SPVGEN_WITH_SIMULATOR" in spvgen("simulate", "--", "true", status=1).stderr

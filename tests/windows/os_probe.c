@@ -90,6 +90,33 @@ static void probe_lock(char **arguments) {
     (void)getchar();
 }
 
+// Spells out its input up to a full stop, so that any translation of it shows.
+static void probe_spell(char **arguments) {
+    (void)arguments;
+    for (int c; (c = getchar()) != EOF && c != '.';) {
+        if (c < ' ') {
+            printf("<%d>", c);
+        } else {
+            (void)putchar(c);
+        }
+    }
+}
+
+static void probe_child(char **arguments) {
+    (void)arguments;
+    OsChild *child = os_child_start(NULL, "spell");
+    report("start", child != NULL);
+    report("silent until asked", !os_child_wait(child, 20));
+    report("write", os_child_write(child, STR("a\r\n\032b.")));
+    report("wait", os_child_wait(child, 200000));
+    Buf answer = {0};
+    while (os_child_read(child, &answer)) {
+    }
+    printf("it said: %.*s\n", STR_ARG(buf_str(&answer)));
+    buf_free(&answer);
+    os_child_end(child);
+}
+
 static volatile int depth_limit = INT32_MAX;
 
 static int recurse(int depth) {
@@ -119,7 +146,7 @@ int main(int count, char **arguments) {
         void (*run)(char **arguments);
     } probes[] = {{"errors", probe_errors}, {"replace", probe_replace},     {"run", probe_run},
                   {"tokens", probe_tokens}, {"jobserver", probe_jobserver}, {"lock", probe_lock},
-                  {"crash", probe_crash}};
+                  {"crash", probe_crash},   {"spell", probe_spell},         {"child", probe_child}};
     os_start(&count, &arguments);
     for (size_t i = 0; count > 1 && i < COUNT_OF(probes); i++) {
         if (strcmp(arguments[1], probes[i].name) == 0) {

@@ -7,13 +7,15 @@ import select
 import shutil
 import subprocess
 import sys
-from pathlib import Path
+import time
+from pathlib import Path, PureWindowsPath
 
 import pytest
 from support import GLSLC, ROOT, read_tree, spvgen, write_tree
 
-sys.path.insert(0, str(ROOT / "tests/cmake"))
+sys.path[:0] = [str(ROOT / "tests/cmake"), str(ROOT / "bench")]
 import consumers  # noqa: E402
+from editor_client import Editor  # noqa: E402
 
 if "SPVGEN_WINDOWS_BUILD_DIR" not in os.environ:
     pytest.skip("run by ./dev full windows", allow_module_level=True)
@@ -97,6 +99,52 @@ def test_streams_are_binary_and_errors_equal_those_on_linux(tmp_path):
     )
     with_excerpt = re.compile("^é/one.glsl:3:.*unknown.*\n.*\n.*\n", re.MULTILINE)
     assert with_excerpt.search(errors)[0] == with_excerpt.search(on_linux.stderr)[0]
+
+
+def test_watch_follows_an_included_file(tmp_path):
+    write_tree(tmp_path, {"in/one.glsl": SHADER, "in/größe.glslh": "#define SIZE 4\n"})
+    manifest = tmp_path / "out/shaders.json"
+
+    def has_size(size):
+        shaders = json.loads(manifest.read_text())["shaders"] if manifest.exists() else []
+        return [shader["workgroup_size"][0] for shader in shaders] == [size]
+
+    command = ["wine", BUILD / "bin/spvgen.exe", "watch", "in", "-o", "out"]
+    with subprocess.Popen(command, cwd=tmp_path) as watch:
+        try:
+            for size in 4, 9:
+                write_tree(tmp_path, {"in/größe.glslh": f"#define SIZE {size}\n"})
+                deadline = time.monotonic() + 300
+                while not has_size(size):
+                    assert watch.poll() is None and time.monotonic() < deadline
+                    time.sleep(0.05)
+        finally:
+            watch.kill()
+
+
+def test_language_server_checks_unsaved_text(tmp_path):
+    folder = write_tree(tmp_path / "é b", {"one.glsl": SHADER, "größe.glslh": "#define SIZE 4\n"})
+    path = PureWindowsPath(windows_path(folder / "one.glsl"))
+    editor = Editor(["wine", BUILD / "bin/spvgen.exe", "lsp"])
+    try:
+        editor.open(path, SHADER.replace("{}", "{ unknown = 1; }").replace("\n", "\r\n"))
+        [fault] = editor.all_checked(path)
+        assert "'unknown'" in fault["message"] and fault["range"]["start"]["line"] == 3
+        editor.change(path, [{"text": SHADER}])
+        assert editor.all_checked(path) == []
+        assert editor.shut_down() == 0
+    finally:
+        editor.process.kill()
+
+
+def test_child_answers_until_it_ends():
+    assert wine(PROBE, "child")[0].splitlines() == [
+        "start: ok",
+        "silent until asked: ok",
+        "write: ok",
+        "wait: ok",
+        "it said: a<13><10><26>b",
+    ]
 
 
 def test_arguments_reach_glslc_unchanged(tmp_path):

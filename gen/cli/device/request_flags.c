@@ -187,7 +187,8 @@ bool device_from_arguments(Invocation *invocation, DeviceChoice *choice) {
         usage_error(invocation, "%s is for the simulator, and --device names another", flag->name);
     }
     if ((flag || choice->is_simulator) && !simulator_is_built) {
-        usage_error(invocation, "this spvgen was built without the simulator");
+        usage_error(invocation, "this spvgen was built without the simulator "
+                                "(SPVGEN_WITH_SIMULATOR=OFF)");
     }
     return invocation->diags.error_count == 0;
 }

@@ -63,8 +63,10 @@ step_windows() {
 # Our C under the flags that MSVC gets. The C++ needs Microsoft's library headers, so it is left out.
 step_clang_cl() {
     has_micromamba || skip_step "the Windows libraries come through micromamba, which is not here"
-    need clang-tools llvm lld gcc-mingw-w64-x86-64-win32
+    need clang-tools llvm gcc-mingw-w64-x86-64-win32
     install_windows_libraries
+    # json-c spells this header as Microsoft does.
+    ln -sf /usr/share/mingw-w64/include/basetsd.h "$windows_libraries/Library/include/BaseTsd.h"
     # MinGW built two of the libraries, under names that CMake does not seek for this compiler.
     configure "$matrix/clang-cl" --toolchain "$root/tests/windows/clang-cl.cmake" \
         "-DSPVGEN_json_LIBRARY=$windows_libraries/Library/lib/libjson-c.a" \

@@ -60,7 +60,8 @@ static void put_int(Builder *out, const char *key, int64_t value) {
 }
 
 static void put_text(Builder *out, const char *key, const char *text_or_null) {
-    put(out, key, text_or_null ? string_datum(str_from(text_or_null)) : (Datum){DATUM_NULL});
+    put(out, key,
+        text_or_null ? string_datum(str_from(text_or_null)) : (Datum){.kind = DATUM_NULL});
 }
 
 static void put_texts(Builder *out, const char *key, StringList texts) {

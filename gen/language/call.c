@@ -598,7 +598,8 @@ Value module_member(Machine *m, Value module, Str name, ExceptionType if_absent)
     }
     Suggestion similar = {.wanted = name};
     if (built_in->functions == builtin_math) {
-        static const struct {
+        // Not static: on Windows, INFINITY and NAN need not be constants.
+        const struct {
             const char *name;
             double value;
         } constants[] = {

@@ -372,7 +372,7 @@ static bool try_to_decode(Decoder *d, const SimProgramInfo *info) {
 }
 
 SimProgram *sim_program_create(const SimProgramInfo *info, SimError *error) {
-    *error = (SimError){SIM_OK};
+    *error = (SimError){.status = SIM_OK};
     Decoder d = {.program = calloc(1, sizeof(SimProgram)), .error = error};
     if (d.program == NULL) {
         *error = (SimError){SIM_OUT_OF_MEMORY, .message = "out of memory"};

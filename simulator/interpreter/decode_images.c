@@ -16,7 +16,10 @@ static Op begin(Decoder *d, OpCode code, Value image) {
     if ((dim > SpvDim3D && dim != SpvDimBuffer) || operand(type, IMAGE_MULTISAMPLED) != 0) {
         sim_lacks(d, dim == SpvDimCube ? "cube images" : "multisampled images and attachments");
     }
-    Op op = {(uint8_t)code, (uint8_t)(dim == SpvDimBuffer ? 0 : dim + 1), 4, 8};
+    Op op = {.code = (uint8_t)code,
+             .size = (uint8_t)(dim == SpvDimBuffer ? 0 : dim + 1),
+             .out_count = 4,
+             .in_count = 8};
     op.bound = operand(type, IMAGE_ARRAYED) != 0 && dim != SpvDim3D;
     op.in[IN_HANDLE] = image.rows[0];
     op.in[IN_SAMPLER] = code == OP_IMAGE_SAMPLE ? image.rows[image.type->rows - 1] : 0;

@@ -6,6 +6,9 @@ set(CMAKE_C_COMPILER_TARGET x86_64-pc-windows-msvc)
 set(CMAKE_C_FLAGS_INIT
   "/imsvc /usr/share/mingw-w64/include \"/FI${CMAKE_CURRENT_LIST_DIR}/mingw_for_clang_cl.h\"")
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+# Some objects wait for other programs to be linked, so linking succeeds and does nothing.
+find_program(CMAKE_LINKER true REQUIRED)
+set(CMAKE_EXE_LINKER_FLAGS_INIT /MANIFEST:NO)
 
 set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)

@@ -264,7 +264,11 @@ ExitStatus tool_main(Invocation *invocation, Dialect dialect, int (*run)(Tool *t
     invocation->operands = (StringList){0};
     Tool tool = {.invocation = invocation,
                  .arena = arena,
-                 .reader = {arena, dialect, words.items, words.count, &tool.sources},
+                 .reader = {.arena = arena,
+                            .dialect = dialect,
+                            .words = words.items,
+                            .count = words.count,
+                            .store = &tool.sources},
                  .cache = options_from_arguments(invocation).cache};
     Cache *cache = tool.toolchain.cache = cache_open(tool.cache.directory, 0, false);
     StringList program = {0};

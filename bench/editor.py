@@ -19,6 +19,7 @@ from editor_client import Editor, Json
 
 SOURCE_NAME = re.compile(r"\.(glsl\w*|h|comp|vert|frag)$")
 TYPING_SECONDS = 0.12
+PAUSE_SECONDS = 0.25  # by when the check of all variants has begun
 NO_CODE = re.compile(r'//.*|/\*(?s:.*?)\*/|".*?"')
 # Words after the | that no file declares: directives, swizzles, attributes and the templates' own.
 NO_DECLARATION = re.compile(
@@ -28,12 +29,19 @@ NO_DECLARATION = re.compile(
 
 
 def milliseconds(times: list[float]) -> str:
-    last = sorted(times)[int(0.95 * (len(times) - 1))]
+    last = sorted(times)[int(0.95 * len(times))]
     return f"median {1000 * statistics.median(times):.1f} ms, 95th percentile {1000 * last:.1f} ms"
 
 
 def read(path: Path) -> str:
     return path.read_text(errors="replace")
+
+
+def resident_kilobytes(editor: Editor) -> str:
+    """Of the server and each of its children, on Linux."""
+    tasks = Path(f"/proc/{editor.process.pid}/task").glob("*/children")
+    ids = [str(editor.process.pid), *(i for task in tasks for i in read(task).split())]
+    return " + ".join(read(Path(f"/proc/{i}/status")).split("VmRSS:")[1].split()[0] for i in ids)
 
 
 class Bench:
@@ -51,7 +59,7 @@ class Bench:
         """From the trace of a build, in the order of compiling. The first is not warm."""
         with tempfile.TemporaryDirectory() as scratch:
             trace = Path(scratch) / "trace.json"
-            names = [f"--variant={name}" for name in variants]
+            names = [f"--only=^{re.escape(name)}$" for name in variants]
             command = [self.arguments.spvgen, "build", str(self.root), *self.arguments.flags]
             command += ["-o", f"{scratch}/out", "-O0", "-j1", "--no-cache", f"--trace={trace}"]
             subprocess.run(command + names, check=True, capture_output=True)
@@ -77,6 +85,7 @@ class Bench:
     def keys(self) -> None:
         typed: dict[str, list[float]] = {}
         opening = []
+        interrupting = []
         editor = self.start()
         count = min(self.arguments.samples, len(self.shaders))
         for path in self.chance.sample(self.shaders, count):
@@ -85,6 +94,8 @@ class Bench:
             opening.append(editor.chosen_checked(path)["arrived"] - started)
             if chosen := editor.ask("spvgen/variants", path)["chosen"]:
                 typed[chosen] = self.type_into(editor, path, 12, TYPING_SECONDS)
+                editor.change(path, [{"text": read(path)}])
+                interrupting += self.type_into(editor, path, 3, PAUSE_SECONDS)
             # One stays open, and so does the project.
             if len(opening) > 1:
                 editor.close(path)
@@ -93,6 +104,7 @@ class Bench:
         print(f"first diagnostics of a further file: {milliseconds(opening[1:] or opening)}")
         every = [seconds for times in typed.values() for seconds in times]
         print(f"keystroke to diagnostics, {len(every)} times: {milliseconds(every)}")
+        print(f"the same, into the check of all variants: {milliseconds(interrupting)}")
         runs = [self.front_end_seconds(list(typed)) for _ in range(3)]
         warm = {name: min(run[name] for run in runs) for name in list(runs[0])[1:]}
         shares = [t / (1.5 * warm[name] + 0.005) for name in warm for t in typed[name]]
@@ -122,12 +134,12 @@ class Bench:
                 its_times.append(editor.log[-1]["arrived"] - asked)
         print(f"{path.name}: first diagnostics in {1000 * first:.0f} ms")
         print(f"{path.name}: all {count} variants in {time.perf_counter() - started:.1f} s")
+        print(f"memory then: {resident_kilobytes(editor)} kB")
         for method, its_times in times.items():
             print(f"{method} meanwhile: {milliseconds(its_times)}")
         editor.shut_down()
 
     def memory(self) -> None:
-        """Resident memory of the server and its children, on Linux."""
         editor = self.start()
         path = min(self.shaders, key=lambda p: len(read(p)) * (1 + read(p).count("#include")))
         editor.open(path)
@@ -137,10 +149,7 @@ class Bench:
             editor.change(path, [{"text": read(path)}])
             editor.all_checked(path)
             done = total
-            tasks = Path(f"/proc/{editor.process.pid}/task").glob("*/children")
-            ids = [str(editor.process.pid), *(i for task in tasks for i in read(task).split())]
-            sizes = [read(Path(f"/proc/{i}/status")).split("VmRSS:")[1].split()[0] for i in ids]
-            print(f"memory after {total} edits of {path.name}: {' + '.join(sizes)} kB")
+            print(f"memory after {total} edits of {path.name}: {resident_kilobytes(editor)} kB")
         editor.shut_down()
 
     def errors(self) -> None:

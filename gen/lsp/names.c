@@ -328,6 +328,23 @@ static void choose_overload(Cursor cursor, size_t token, Meanings *meanings) {
 
 // Names
 
+// As in #ifdef: the first rule that gives it to another variant of the shader.
+static void add_macro_of_sibling(const Reading *reading, Str name, Meanings *meanings) {
+    const Variants *variants = &reading->query->document->project->workspace->variants;
+    for (size_t i = 0; reading->variant && meanings->count == 0 && i < variants->count; i++) {
+        const Variant *other = &variants->items[i];
+        for (size_t k = 0; k < other->macros.count; k++) {
+            if (str_equal(macro_name(other->macros.items[k].name), name) &&
+                strcmp(other->source->path, reading->variant->source->path) == 0 &&
+                language_of(other->origin.path) == LANGUAGE_YAML) {
+                Macro macro = {name, .origin = other->origin};
+                add_meaning(reading->arena, meanings,
+                            meaning_of_given_macro(reading->query, &macro));
+            }
+        }
+    }
+}
+
 static Meanings resolve(Cursor cursor, size_t token, unsigned depth) {
     Arena *arena = cursor.reading->arena;
     Str name = token_at(cursor, token);
@@ -352,6 +369,10 @@ static Meanings resolve(Cursor cursor, size_t token, unsigned depth) {
     }
     if (meanings.count == 0) {
         meanings = find_globals(cursor.reading, name);
+    }
+    Str line = lines_get(&cursor.file->scan->lines, scan_line_of(cursor.file->scan, name.ptr));
+    if (str_starts_with(str_trim(line), "#")) {
+        add_macro_of_sibling(cursor.reading, name, &meanings);
     }
     if (meanings.count > 1 && depth == 0 && str_is(token_at(cursor, token + 1), "(")) {
         choose_overload(cursor, token, &meanings);

@@ -69,6 +69,7 @@ def places(locations):
         ("copy.comp", "|value = COUNT", "types.glsl", "float |value"),
         ("copy.comp", "|value = vec4", "types.glsl", "vec4 |value"),  # by the variant that has it
         ("copy.comp", "= |COUNT", "spvgen.yaml", "|COUNT"),
+        ("copy.comp", "defined(|WIDE", "spvgen.yaml", "|WIDE"),  # which another variant is given
         ("spvgen.yaml", "${|lower", "names.py", "def |lower"),
     ],
 )

@@ -73,8 +73,9 @@ def test_the_backend_builds_under_the_rules_of_the_ndk(tmp_path, prefix, way):
         settings = {"SPVGEN_EXECUTABLE": SPVGEN[0]}
     script.write_text(text)
     consumer.configure(*TOOLCHAIN, CMAKE_FIND_ROOT_PATH=tmp_path / "sysroot", **settings)
-    assert " /usr/include" not in (consumer.binary / "build.ninja").read_text()
     consumer.build()
+    included = run("ninja", "-C", consumer.binary, "-t", "deps")
+    assert "/volk/volk.c" in included and " /usr/include/volk" not in included
     assert run(*QEMU, consumer.binary / "runtime").splitlines()[-2:] == RUNTIME_OUTPUT
 
 

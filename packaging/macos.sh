@@ -8,7 +8,8 @@ prepare_macos() {
     cross_work=$release/macos
     cross_prefix=$cross_work/libraries
     cross_settings=(--toolchain "$root/cmake/toolchains/zig-macos.cmake" "-DSPVGEN_ZIG=$zig/bin/zig"
-        "-DCMAKE_PROJECT_spirv-tools_INCLUDE=$root/packaging/precompile.cmake")
+        "-DCMAKE_PROJECT_spirv-tools_INCLUDE=$root/packaging/precompile.cmake"
+        -DCMAKE_{C,CXX}_FLAGS_RELEASE="$cross_level -DNDEBUG")
     export ZIG_GLOBAL_CACHE_DIR=$cross_work/zig-cache ZIG_LOCAL_CACHE_DIR=$cross_work/zig-cache
     # zig knows only libSystem. This describes what we use of the system's iconv.
     mkdir -p "$cross_prefix/lib"

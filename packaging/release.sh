@@ -22,6 +22,8 @@ collect_licences() {
         cp "$unpacked/usr/share/doc/$package/copyright" "$directory/${package%-dev}.txt"
     done
     cp /usr/share/common-licenses/{Apache-2.0,GPL-3} "$directory/"
+    printf '%s\n' "Some built-in device profiles are derived from the Khronos Group's Vulkan-Profiles" \
+        "and Vulkan registry, under the licence in the file Apache-2.0." >"$directory/vulkan-profiles.txt"
 }
 
 # package_linux [CPACK_ARGUMENT...]

@@ -551,16 +551,17 @@ static bool read_file(Reader *reader, const char *wanted, unsigned depth, Facts 
         return false;
     }
     reader->text.ptr = str_copy(reader->arena, reader->text);
-    Datum root;
+    Datum *root = ARENA_NEW(reader->arena, Datum);
     Loc loc;
-    const char *fault = datum_parse_json(reader->arena, reader->path, reader->text, &root, &loc);
+    const char *fault = datum_parse_json(reader->arena, reader->path, reader->text, root, &loc);
     if (fault) {
         diag_error(reader->diags, loc, "a profile must be JSON: %s", fault);
         return false;
     }
-    const Place file = {.value = &root};
-    reader->blocks = member(&file, "capabilities");
-    reader->profiles = member(&file, "profiles");
+    Place *file = ARENA_NEW(reader->arena, Place); // the reader's places lead back to it
+    file->value = root;
+    reader->blocks = member(file, "capabilities");
+    reader->profiles = member(file, "profiles");
     const size_t count = count_of(reader, &reader->profiles, DATUM_DICT);
     (void)count_of(reader, &reader->blocks, DATUM_DICT);
     if (count == 0) {

@@ -35,7 +35,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../device/install
 file(READ ../device/install_drivers.sh script HEX)
 string(REGEX REPLACE "(..)" "0x\\1," script "${script}")
 string(REPLACE "0x0d," "" script "${script}")
-file(CONFIGURE OUTPUT install_drivers.inc CONTENT "${script}")
+file(CONFIGURE OUTPUT install_drivers.inc CONTENT "${script}\n")
 target_include_directories(spvgen_cli PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 add_executable(spvgen main.c)

@@ -33,7 +33,7 @@ static double divisor(const Entry *entry) {
 
 static const char *bar(Arena *arena, double share, bool blocks) {
     Buf text = {0};
-    for (long i = 0; i == 0 || i < lround(share * BAR_WIDTH); i++) {
+    for (long i = 0; i == 0 || i < lround(share * (double)BAR_WIDTH); i++) {
         buf_add_text(&text, blocks ? "\xE2\x96\x87" : "#");
     }
     return buf_finish(&text, arena).ptr;

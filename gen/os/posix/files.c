@@ -41,7 +41,7 @@ static bool close_after(int descriptor, bool succeeded) {
 bool os_file_info(const char *path, OsFileInfo *info) {
     struct stat status;
     bool found = stat(path, &status) == 0;
-    *info = found ? info_of(&status) : (OsFileInfo){OS_MISSING};
+    *info = found ? info_of(&status) : (OsFileInfo){.kind = OS_MISSING};
     return found;
 }
 

@@ -22,8 +22,11 @@ collect_licences() {
         cp "$unpacked/usr/share/doc/$package/copyright" "$directory/${package%-dev}.txt"
     done
     cp /usr/share/common-licenses/{Apache-2.0,GPL-3} "$directory/"
-    printf '%s\n' "Some built-in device profiles are derived from the Khronos Group's Vulkan-Profiles" \
-        "and Vulkan registry, under the licence in the file Apache-2.0." >"$directory/vulkan-profiles.txt"
+    cat >"$directory/khronos-data.txt" <<'END'
+The built-in device profiles and the tables of Vulkan's features are derived from the Khronos Group's
+Vulkan-Profiles and Vulkan registry, under the licence in Apache-2.0. The tables of SPIR-V are derived
+from its SPIRV-Headers, under the licence in spirv-headers.txt.
+END
 }
 
 # package_linux [CPACK_ARGUMENT...]

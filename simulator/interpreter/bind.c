@@ -47,9 +47,9 @@ static SimBuffer bind_view(Resource *resource, const SimView *view) {
     const SimImage *image = &view->image;
     const ImageFormat *format = sim_format(image->format);
     double texels = (double)image->extent[0] * image->extent[1] * image->extent[2] * image->layers;
-    if (image->memory == NULL || format == NULL || texels < 1 || texels > (double)SIM_MAX_BUFFER_SIZE ||
-        image->levels > 32 || view->levels == 0 || view->layers == 0 ||
-        (uint64_t)view->first_level + view->levels > image->levels ||
+    if (image->memory == NULL || format == NULL || texels < 1 ||
+        texels > (double)SIM_MAX_BUFFER_SIZE || image->levels > 32 || view->levels == 0 ||
+        view->layers == 0 || (uint64_t)view->first_level + view->levels > image->levels ||
         (uint64_t)view->first_layer + view->layers > image->layers) {
         return (SimBuffer){0};
     }

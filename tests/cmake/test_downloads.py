@@ -117,6 +117,8 @@ def test_conda_package(tmp_path, dist):
 @needs("git")
 def test_pip_builds_a_git_url(tmp_path):
     quick = {"CMAKE_ARGS": "-DCMAKE_C_FLAGS_RELEASE=-O0 -DCMAKE_CXX_FLAGS_RELEASE=-O0"}
+    if run("git", "-C", ROOT, "rev-parse", "--is-shallow-repository").strip() == "true":
+        pytest.skip("pip's partial clone of a shallow checkout makes git 2.39 fork without end")
     pip(tmp_path / "venv", *PIP_INSTALL, f"git+{ROOT.as_uri()}", env=os.environ | quick)
     check_serves_a_project(tmp_path, tmp_path / "venv")
     check_simulator(tmp_path, tmp_path / "venv")

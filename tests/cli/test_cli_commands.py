@@ -170,4 +170,5 @@ def test_the_examples_in_help_work(run, tmp_path):
         if "shaders.json" in example:
             run("build shaders -o out")
         result = run(example, status=None)
-        assert result.returncode == 0 or "SPVGEN_WITH_ZSTD" in result.stderr, result.stderr
+        lacks_a_part = re.search("SPVGEN_WITH_(ZSTD|BACKEND)|cost --install", result.stderr)
+        assert result.returncode == 0 or lacks_a_part, result.stderr

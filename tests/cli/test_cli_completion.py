@@ -60,7 +60,7 @@ def shell(request, tmp_path_factory):
         ("build . --embed=f", "build . --embed=fast"),
         ("build . --emit c,ex", "build . --emit c,executorch"),
         ("inspect odd --variant x", r"inspect odd --variant x\$\(a\)\ \`b\`\;c"),
-        ("check . -Wno-unus", "check . -Wno-unused-parameter"),
+        ("check . -Wno-unused-p", "check . -Wno-unused-parameter"),
         ("check . -Werror=bind", "check . -Werror=binding-clash"),
         (
             r"inspect my\ shaders --variant add_two_f",

@@ -42,7 +42,7 @@ def test_part_works_or_names_its_option(tmp_path, part, arguments):
 
 
 def test_simulator_works_or_names_its_option():
-    arguments = ["--variant", "narrow", "--device", "simulator", "--glslc", GLSLC]
+    arguments = ["--variant", "narrow", "--groups", 1, "--device", "simulator", "--glslc", GLSLC]
     result = spvgen("run", SHADERS, *arguments, status=None)
     assert (result.returncode == 0) == has("SIMULATOR"), result.stderr
     if not has("SIMULATOR"):

@@ -58,31 +58,54 @@ static Datum datum_of(Arena *arena, json_object *json) {
     }
 }
 
-const char *datum_parse_json(Arena *arena, const char *path, Str text, Datum *datum, Loc *fault) {
-    *fault = FILE_LOC(path);
-    if (text.len >= INT_MAX) {
-        return "it is too large";
-    }
+// Gives the fault, if any, and its offset. Either way, the caller releases `json`.
+static const char *parse(Str text, int flags, json_object **json, size_t *offset) {
     json_tokener *tokener = json_tokener_new_ex(MAX_DEPTH);
     if (!tokener) {
         fatal("spvgen: error: out of memory\n");
     }
-    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
-    json_object *json = json_tokener_parse_ex(tokener, text.len > 0 ? text.ptr : "", (int)text.len);
+    json_tokener_set_flags(tokener, flags);
+    *json = json_tokener_parse_ex(tokener, text.len > 0 ? text.ptr : "", (int)text.len);
     size_t end = json_tokener_get_parse_end(tokener);
     if (json_tokener_get_error(tokener) == json_tokener_continue) {
-        json = json_tokener_parse_ex(tokener, "", 1); // a NUL says that no more will come
+        *json = json_tokener_parse_ex(tokener, "", 1); // a NUL says that no more will come
     }
     enum json_tokener_error error = json_tokener_get_error(tokener);
     if (error == json_tokener_success && end < text.len) {
         error = json_tokener_error_parse_unexpected;
     }
-    if (error == json_tokener_success) {
-        *datum = datum_of(arena, json);
-    } else {
-        *fault = source_locate(path, text, end < text.len || end == 0 ? end : text.len - 1);
-    }
-    json_object_put(json);
+    *offset = end < text.len || end == 0 ? end : text.len - 1;
     json_tokener_free(tokener);
     return error == json_tokener_success ? NULL : json_tokener_error_desc(error);
+}
+
+const char *datum_parse_json(Arena *arena, const char *path, Str text, Datum *datum, Loc *fault) {
+    *fault = FILE_LOC(path);
+    if (text.len >= INT_MAX) {
+        return "it is too large";
+    }
+    // In strict mode, json-c 0.18 takes any byte past ASCII for a control character. So the syntax
+    // is checked with those bytes masked, and if there were any, the text itself is read after.
+    Buf ascii = {0};
+    buf_add(&ascii, text);
+    for (size_t i = 0; i < text.len; i++) {
+        if ((unsigned char)text.ptr[i] >= 0x80) {
+            ascii.data[i] = '?';
+        }
+    }
+    json_object *json = NULL;
+    size_t offset = 0;
+    const char *error = parse(buf_str(&ascii), JSON_TOKENER_STRICT, &json, &offset);
+    if (!error && !str_equal(buf_str(&ascii), text)) {
+        json_object_put(json);
+        error = parse(text, JSON_TOKENER_VALIDATE_UTF8, &json, &offset);
+    }
+    if (error) {
+        *fault = source_locate(path, text, offset);
+    } else {
+        *datum = datum_of(arena, json);
+    }
+    json_object_put(json);
+    buf_free(&ascii);
+    return error;
 }

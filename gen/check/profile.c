@@ -569,7 +569,7 @@ static bool read_file(Reader *reader, const char *wanted, unsigned depth, Facts 
                "this is no Vulkan Profiles file, such as 'vulkaninfo --json' writes: it has no "
                "\"profiles\"");
     }
-    if (reader->error) {
+    if (count == 0 || reader->error) {
         return false;
     }
     const Place profile =

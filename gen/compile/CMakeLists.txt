@@ -8,6 +8,9 @@ else()
 endif()
 if(SPVGEN_WITH_SHADERC AND SPVGEN_HAVE_GLSLANG)
   target_sources(spvgen_gen PRIVATE glslang.cpp)
+  # glslang is built without type information, which UBSan would otherwise look for.
+  set_property(SOURCE glslang.cpp TARGET_DIRECTORY spvgen_gen
+    PROPERTY COMPILE_OPTIONS $<IF:$<BOOL:${MSVC}>,/GR-,-fno-rtti>)
 else()
   target_sources(spvgen_gen PRIVATE glslang_absent.c)
 endif()

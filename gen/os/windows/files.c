@@ -98,8 +98,8 @@ bool os_file_info(const char *path, OsFileInfo *info) {
 
 bool os_file_stamp(const char *path, Hash *stamp) {
     HANDLE file = open_file(path, FILE_READ_ATTRIBUTES, OPEN_EXISTING);
-    OsFileInfo info;
-    FILE_BASIC_INFO times;
+    OsFileInfo info = {0};
+    FILE_BASIC_INFO times = {0};
     if (!file || !close_after(file, describe(file, &info) &&
                                         (GetFileInformationByHandleEx(file, FileBasicInfo, &times,
                                                                       sizeof times) ||

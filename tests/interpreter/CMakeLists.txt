@@ -14,3 +14,5 @@ spvgen_add_script_test(findings)
 spvgen_add_script_test(interpreter LABELS threads)
 spvgen_add_script_test(against_vulkan)
 spvgen_add_script_test(simulated_kernels)
+set_property(TEST against_vulkan simulated_kernels APPEND PROPERTY ENVIRONMENT
+  "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/lavapipe.supp'")

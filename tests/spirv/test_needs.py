@@ -114,9 +114,11 @@ def test_oracle_is_silent_with_the_needs_and_complains_without_any_one(built):
 def test_oracle_is_silent_when_the_backend_enables_the_needs(built):
     directory, shaders = built
     ran = set()
+    # These shaders exist for their instructions, and compute nothing sensible.
+    careless = ["-Wno-race", "-Wno-uninitialised", "-Wno-undefined", "-Wno-out-of-bounds"]
     for name, shader in shaders.items():
         if shader["needs"] and len(shader["bindings"]) == 1 and not shader["push_constants"]:
-            result = spvgen("run", "src", "--variant", name, "-Wno-error=invalid-spirv",
+            result = spvgen("run", "src", "--variant", name, "-Wno-error=invalid-spirv", *careless,
                             "--validate", "Data:float32=zeros:80", "--groups", "1", cwd=directory,
                             status=None)
             assert result.returncode == 0 or "the device lacks" in result.stderr, result.stderr

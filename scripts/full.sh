@@ -6,11 +6,11 @@ source "$root/scripts/windows.sh"
 
 full_steps=(
     demo slow address thread current-shaderc current-driver shared
-    no-shaderc no-remote-cache no-zstd no-backend no-profiling autocrlf windows clang-cl bazel
+    no-shaderc no-zstd no-backend autocrlf windows clang-cl bazel
 )
-# These run only when named. They download much, or depend on Debian unstable, which changes from
-# day to day.
-extra_steps=(editors buildbox)
+# These run only when named. They take long, download much, or depend on Debian unstable, which
+# changes from day to day.
+extra_steps=(address-all editors buildbox)
 matrix=$root/build-full
 
 # Unoptimised and without debug information, so that most objects are equal in every
@@ -48,14 +48,22 @@ step_slow() {
     run_tests "$build" -L slow
 }
 
-step_address() {
+# These start the compiler hundreds of times, along paths that other tests take too.
+repetitive='line_endings_utf|cli_(usage|commands|review|excerpts)|remote_cache|cache_store|rebuilds'
+repetitive+='|header_names|registry_names|executorch|backend_programs|bench|faults'
+
+step_address_all() {
     build_variant address -DSPVGEN_SANITIZE=address,undefined "-DCMAKE_C_FLAGS_DEBUG=-O1 -g1"
-    run_tests "$matrix/address" -LE 'slow|project'
+    run_tests "$matrix/address" -LE 'slow|project' "$@"
+}
+
+step_address() {
+    step_address_all -E "^($repetitive|miscompiles|validation|stage_reflection)$"
 }
 
 step_thread() {
     build_variant thread -DSPVGEN_SANITIZE=thread "-DCMAKE_C_FLAGS_DEBUG=-O0 -g1"
-    run_tests "$matrix/thread" -L threads -LE slow
+    run_tests "$matrix/thread" -L threads -LE slow -E '^remote_cache$'
 }
 
 build_with_current_shaderc() {
@@ -68,7 +76,8 @@ build_with_current_shaderc() {
 
 step_current_shaderc() {
     build_with_current_shaderc
-    run_tests "$matrix/current-shaderc" -LE 'slow|base|cache|faults|fuzz|inputs|project|template'
+    run_tests "$matrix/current-shaderc" -E "^($repetitive)$" \
+        -LE 'slow|base|cache|faults|fuzz|inputs|project|template'
 }
 
 # The backend on a lavapipe that has cooperative matrices, under a layer that knows today's rules.
@@ -92,18 +101,22 @@ step_shared() {
     run_tests "$matrix/shared" -L 'configuration|package'
 }
 
-# build_without PART HEADER...: builds with the part off, where using its headers is an error.
+# build_without 'PART...' HEADER...: builds with those parts off, where using their headers is an
+# error. The first part names the build.
 build_without() {
-    local part=$1 header
+    local parts header
+    read -ra parts <<<"${1^^}"
+    local part=${1%% *}
     local hidden=$matrix/hidden/$part
     shift
     for header in "$@"; do
         mkdir -p "$(dirname "$hidden/$header")"
         if [[ ! -f $hidden/$header ]]; then
-            echo "#error SPVGEN_WITH_${part^^} is off" >"$hidden/$header"
+            echo "#error this header's part is off" >"$hidden/$header"
         fi
     done
-    build_variant "no-$part" "-DSPVGEN_WITH_${part^^}=OFF" \
+    parts=("${parts[@]/#/-DSPVGEN_WITH_}")
+    build_variant "no-$part" "${parts[@]/%/=OFF}" \
         "-DCMAKE_C_FLAGS=-I\"$hidden\"" "-DCMAKE_CXX_FLAGS=-I\"$hidden\""
     run_tests "$matrix/no-$part" -L configuration
 }
@@ -113,22 +126,13 @@ step_no_shaderc() {
         spirv-tools/{libspirv.h,libspirv.hpp,optimizer.hpp}
 }
 
-step_no_remote_cache() {
-    build_without remote_cache curl/curl.h
-}
-
 step_no_zstd() {
-    build_without zstd zstd.h zstd_errors.h zdict.h
+    build_without 'zstd profiling simulator' zstd.h zstd_errors.h zdict.h
 }
 
 step_no_backend() {
-    build_without backend volk.h volk.c vulkan/{vulkan.h,vulkan_core.h,vk_platform.h}
-}
-
-# Neither part has headers of its own to hide.
-step_no_profiling() {
-    build_variant no-profiling -DSPVGEN_WITH_{PROFILING,SIMULATOR}=OFF
-    run_tests "$matrix/no-profiling" -L configuration
+    build_without 'backend remote_cache' curl/curl.h volk.h volk.c \
+        vulkan/{vulkan.h,vulkan_core.h,vk_platform.h}
 }
 
 # The language server in Neovim, Helix and VS Code in a browser. They get only a loopback network,
